@@ -1,0 +1,63 @@
+"""A tuned classifier and an honest performance estimate for small labelled tables.
+
+Names are imported on first use, so that ``covey --help`` does not wait for the numeric stack.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from covey._errors import CoveyError, CoveyWarning
+
+if TYPE_CHECKING:
+    from covey.data import Dataset, read
+    from covey.evaluation import Comparison, Evaluation, compare, evaluate
+    from covey.models import (
+        BlendClassifier,
+        CoveyClassifier,
+        CoveySearchCV,
+        EvolvedBaggingClassifier,
+        HeterogeneousBoostingClassifier,
+        load,
+        save,
+    )
+    from covey.optimize import minimize
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "BlendClassifier",
+    "Comparison",
+    "CoveyClassifier",
+    "CoveyError",
+    "CoveySearchCV",
+    "CoveyWarning",
+    "Dataset",
+    "Evaluation",
+    "EvolvedBaggingClassifier",
+    "HeterogeneousBoostingClassifier",
+    "compare",
+    "evaluate",
+    "load",
+    "minimize",
+    "read",
+    "save",
+]
+
+_SUBPACKAGES = ("learners", "optimize", "plots", "stats")
+_HOMES = {
+    "minimize": "optimize",
+    **dict.fromkeys(["Dataset", "read"], "data"),
+    **dict.fromkeys(["Comparison", "Evaluation", "compare", "evaluate"], "evaluation"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"covey.{name}")
+    if name in __all__:
+        return getattr(import_module(f"covey.{_HOMES.get(name, 'models')}"), name)
+    raise AttributeError(f"module 'covey' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_SUBPACKAGES])

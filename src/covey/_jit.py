@@ -1,0 +1,30 @@
+"""How covey compiles its kernels: lazily, without the GIL, and cached on disk."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+# Lets sums vectorise. Full fastmath would also assume that nothing is NaN, our missing value.
+REORDER = {"reassoc", "contract", "nsz"}
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile a function with numba, as ``@kernel`` or ``@kernel(option=...)``.
+
+    The cache does not notice edits to another file, so a kernel calls only its file's helpers.
+    """
+
+    def compile_lazily(function: Callable[..., Any]) -> Any:
+        settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+        try:
+            return numba.njit(cache=True, **settings)(function)
+        except RuntimeError:  # numba found no writable folder for its cache
+            return numba.njit(**settings)(function)
+
+    return compile_lazily if function is None else compile_lazily(function)
+
+
+def helper(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile a function that only kernels call. Without a Python wrapper it compiles faster."""
+    return kernel(function, no_cpython_wrapper=True, **options)

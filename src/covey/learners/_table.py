@@ -1,0 +1,127 @@
+"""The one conversion from a user's table to the numbers that kernels read."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from covey._errors import CoveyError
+from covey._storable import storable
+
+_NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+
+
+@dataclass(frozen=True)
+class Table:
+    """Labelled rows as numbers.
+
+    Attributes
+    ----------
+    values : float64 array of shape (n_rows, n_columns), C-ordered and never written to
+        A nominal cell is the position of its value among the declared ones. NaN is missing.
+    sizes : int64 array of shape (n_columns,)
+        The number of declared values of each nominal column, and 0 for a numeric one.
+    labels : int64 array of shape (n_rows,)
+        Class numbers below `n_classes`. A class may have no rows.
+    """
+
+    values: np.ndarray
+    sizes: np.ndarray
+    labels: np.ndarray
+    n_classes: int
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(self.values[rows], self.sizes, self.labels[rows], self.n_classes)
+
+
+@storable("schema")
+@dataclass(frozen=True)
+class Schema:
+    """Which columns are nominal, and their declared values, by column position."""
+
+    n_columns: int
+    categories: dict[int, list[Any]]
+
+    @classmethod
+    def infer(cls, X: pd.DataFrame | np.ndarray) -> Self:
+        categories = {}
+        if isinstance(X, pd.DataFrame):
+            for position in _non_numeric(X):
+                declared = _declared_values(X.iloc[:, position])
+                if declared is not None:
+                    categories[position] = declared
+        return cls(X.shape[1], categories)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        sizes = np.zeros(self.n_columns, np.int64)
+        for position, declared in self.categories.items():
+            sizes[position] = len(declared)
+        return sizes
+
+    def encode(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
+        """Return `X` as :attr:`Table.values`. An undeclared nominal value becomes missing."""
+        if isinstance(X, np.ndarray) and not self.categories:
+            return _for_kernels(X)
+        frame = pd.DataFrame(X, copy=False)
+        special = sorted({*_non_numeric(frame), *self.categories})
+        if not special:
+            values = frame.to_numpy(np.float64, na_value=np.nan)
+        else:
+            values = np.empty(frame.shape)
+            plain = np.delete(np.arange(self.n_columns), special)
+            values[:, plain] = frame.iloc[:, plain].to_numpy(np.float64, na_value=np.nan)
+            for position in special:
+                values[:, position] = self._encode_column(frame.iloc[:, position], position)
+        infinite = np.isinf(values).any(axis=0)
+        if infinite.any():
+            raise CoveyError(
+                f"Column {frame.columns[infinite.argmax()]!r} contains infinity. "
+                "Replace it by NaN, which covey treats as missing."
+            )
+        return _for_kernels(values)
+
+    def _encode_column(self, column: pd.Series, position: int) -> np.ndarray:
+        if position not in self.categories:
+            try:
+                return pd.to_numeric(column.astype(object)).to_numpy(np.float64, na_value=np.nan)
+            except (TypeError, ValueError) as error:
+                raise CoveyError(
+                    f"Column {column.name!r} held numbers in training, but not here ({error}). "
+                    "Correct the cell or replace it by NaN."
+                ) from error
+        code_of = {value: code for code, value in enumerate(self.categories[position])}
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            local, present = column.array.codes, column.dtype.categories
+        else:
+            local, present = pd.factorize(column)
+        # A missing cell has the local code -1, so it takes the NaN at the end.
+        return np.array([*(code_of.get(value, np.nan) for value in present), np.nan])[local]
+
+
+def _for_kernels(values: np.ndarray) -> np.ndarray:
+    # numba would compile every kernel again for a read-only or a column-ordered array.
+    return np.require(values, np.float64, ["C", "W", "E"])
+
+
+def _non_numeric(frame: pd.DataFrame) -> list[int]:
+    return [position for position, dtype in enumerate(frame.dtypes) if dtype.kind not in "fiub"]
+
+
+def _declared_values(column: pd.Series) -> list[Any] | None:
+    """A nominal column's values in order, or None for numbers kept as Python objects."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return list(column.dtype.categories.tolist())
+    if column.dtype.kind in "mMc":
+        raise CoveyError(
+            f"Column {column.name!r} has type {column.dtype}, which is neither a real number nor "
+            "a category. Convert it to one, or leave it out."
+        )
+    if types.infer_dtype(column, skipna=True) in _NUMBER_KINDS:
+        return None
+    return sorted(column.dropna().unique().tolist(), key=str)
