@@ -1,0 +1,75 @@
+"""Groups are named once and reach every ``fit`` that accepts them."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import get_config
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from covey._errors import CoveyError, CoveyWarning
+
+
+def group_codes(groups: Any, n_rows: int) -> np.ndarray | None:
+    """Number the groups from 0, in order of first appearance."""
+    if groups is None:
+        return None
+    groups = np.asarray(groups)
+    if groups.shape != (n_rows,):
+        raise CoveyError(
+            f"groups has shape {groups.shape} but there are {n_rows} rows. Give one group per row."
+        )
+    codes = pd.factorize(groups)[0]
+    if (codes < 0).any():
+        raise CoveyError(
+            f"{(codes < 0).sum()} rows have no group. Give every row one; a row that is unrelated "
+            "to the others gets a group of its own."
+        )
+    return codes.astype(np.int64, copy=False)
+
+
+def take_rows(data: Any, rows: np.ndarray) -> Any:
+    """The given rows of a DataFrame, Series, array, sparse matrix or list. None stays None."""
+    if data is None:
+        return None
+    if hasattr(data, "iloc"):
+        return data.take(rows)
+    return [data[row] for row in rows] if isinstance(data, list | tuple) else data[rows]
+
+
+def groups_argument(estimator: Any, groups: np.ndarray | None) -> dict[str, np.ndarray]:
+    """The keywords that hand `groups` to ``estimator.fit``, or to the steps of a pipeline."""
+    if groups is None:
+        return {}
+    routes = _routes(estimator)
+    if routes and get_config()["enable_metadata_routing"]:
+        return {"groups": groups}
+    return dict.fromkeys(routes, groups)
+
+
+def warn_if_groups_ignored(estimator: Any, groups: np.ndarray | None) -> None:
+    """Warn of each part of `estimator` that splits rows by a ``cv`` that groups cannot reach."""
+    if groups is None:
+        return
+    reached = {route.removesuffix("groups") for route in _routes(estimator)}
+    parts = {f"{name}__": part for name, part in estimator.get_params().items()}
+    for prefix, part in {"": estimator, **parts}.items():
+        handed_on = any(prefix.startswith(route) for route in reached)
+        if hasattr(part, "cv") and not (handed_on and has_fit_parameter(part, "groups")):
+            warnings.warn(
+                f"{type(part).__name__} makes its own splits, which the groups do not reach. The "
+                "outer estimate stays honest, but its inner choices may be poor. CoveySearchCV "
+                "and covey's other estimators obey groups.",
+                CoveyWarning,
+                stacklevel=3,
+            )
+
+
+def _routes(estimator: Any) -> list[str]:
+    if isinstance(estimator, Pipeline):
+        return [f"{name}__{route}" for name, step in estimator.steps for route in _routes(step)]
+    # scikit-learn's searches take groups through **params, and pass them to their splitter.
+    is_search = hasattr(estimator, "cv") and type(estimator).__name__.endswith("SearchCV")
+    return ["groups"] if is_search or has_fit_parameter(estimator, "groups") else []
