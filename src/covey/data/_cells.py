@@ -1,0 +1,151 @@
+"""What a column of written cells means: missing values, numbers or categories."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from covey._errors import CoveyError
+from covey.data._wording import counted, listing, quoted
+
+_MISSING = frozenset(
+    {"", "?", ".", "--", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "(null)", "\\n"}
+    | {"#n/a", "#na", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#nv"}
+)
+_DASHES = frozenset("-–—")
+# Among words these can be real answers, as in "treatment: none".
+_MISSING_NUMBER = _MISSING | _DASHES | {"none", "missing"}
+
+_SYMBOLS = "%$€£¥"
+_FEW_VALUES = 10
+
+
+def _number_pattern(mark: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:[{thousands} '\u2019\u00a0\u202f][0-9]{{3}})+"
+    return re.compile(
+        rf"[-+]?(?:(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
+    )
+
+
+_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_NOT_DIGITS = " '\u2019\u00a0\u202f"
+_PLAIN = {
+    ".": str.maketrans("", "", "," + _NOT_DIGITS),
+    ",": str.maketrans(",", ".", "." + _NOT_DIGITS),
+}
+
+
+def to_number(cell: str, decimal: str = ".") -> float | None:
+    """The number in a cell, which may have thousands separators; None if it holds none."""
+    cell = cell.lower().replace("−", "-")
+    return float(cell.translate(_PLAIN[decimal])) if _NUMBER[decimal].fullmatch(cell) else None
+
+
+def is_number(cell: str) -> bool:
+    return to_number(cell, ".") is not None or to_number(cell, ",") is not None
+
+
+def is_missing_number(cell: str) -> bool:
+    return cell.lower() in _MISSING_NUMBER
+
+
+def marks_shown(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that some cell proves: '0,5' proves the comma, '1,234' nothing."""
+    marks = set()
+    for cell in cells:
+        if "." in cell or "," in cell:
+            fitting = [mark for mark in ".," if to_number(cell, mark) is not None]
+            if len(fitting) == 1:
+                marks.add(fitting[0])
+    return marks
+
+
+def ambiguous_number(cell: str, place: str) -> CoveyError:
+    return CoveyError(
+        f"The number {quoted(cell)} in {place} may have a decimal mark or a thousands separator. "
+        "Name the file's decimal mark with --decimal . or --decimal ,"
+    )
+
+
+def to_categories(cells: np.ndarray, missing: Sequence[str] = ()) -> pd.Series:
+    """Cells as a categorical, in which the spellings of missing are missing."""
+    values = {cell for cell in set(cells) if cell.lower() not in _MISSING and cell not in missing}
+    # A dash is an answer beside "+", or where it is one of only two.
+    if len(values) > 2 and not any("+" in value for value in values):
+        values -= _DASHES
+    return categorical(cells, sorted(values))
+
+
+def categorical(cells: Sequence[str | None] | np.ndarray, values: list[str]) -> pd.Series:
+    """Cells as a categorical of the given values. Any other cell is missing."""
+    code_of: dict[str | None, int] = {value: code for code, value in enumerate(values)}
+    codes = np.array([code_of.get(cell, -1) for cell in cells], np.int64)
+    return pd.Series(pd.Categorical.from_codes(codes, values))
+
+
+class WrittenColumn:
+    """A column of text, split into its numbers, its missing cells and its words."""
+
+    def __init__(
+        self,
+        name: str,
+        cells: np.ndarray,
+        lines: Sequence[int],
+        decimal: str | None,
+        missing: Sequence[str],
+    ) -> None:
+        self.name, self.cells, self.lines = name, cells, lines
+        codes, distinct = pd.factorize(cells)
+        absent = np.array([is_missing_number(cell) or cell in missing for cell in distinct], bool)
+        bare = _without_unit(distinct[~absent].tolist())
+        self.mark = decimal or _only(marks_shown(bare))
+        parsed = [to_number(cell, self.mark or ".") for cell in bare]
+        values = np.full(len(distinct), np.nan)
+        values[~absent] = [np.nan if number is None else number for number in parsed]
+        self.numbers = values[codes]
+        self.is_word = (np.isnan(values) & ~absent)[codes]
+        self.n_distinct_words = parsed.count(None)
+        self.n_distinct_numbers = len(parsed) - self.n_distinct_words
+
+    @property
+    def is_mostly_numbers(self) -> bool:
+        return bool(np.count_nonzero(~np.isnan(self.numbers)) > self.is_word.sum())
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether it holds measurements, perhaps with stray words, and not codes such as '3+'."""
+        if self.n_distinct_numbers > max(_FEW_VALUES, 2 * self.n_distinct_words):
+            return True
+        return bool(self.is_word.sum() <= 0.1 * np.count_nonzero(~np.isnan(self.numbers)))
+
+    def to_numbers(self, other_ways: str = "") -> np.ndarray:
+        """The numbers, unless a cell is stray or can be read in two ways."""
+        if self.is_word.any():
+            first = int(self.is_word.argmax())
+            words = list(dict.fromkeys(self.cells[self.is_word]))
+            others = f" ({counted(self.is_word.sum(), 'such cell')}: {listing(words)})"
+            raise CoveyError(
+                f"Column {quoted(self.name)} holds numbers, but row {self.lines[first]} has "
+                f"{quoted(words[0])}{others if self.is_word.sum() > 1 else ''}. Correct it, or "
+                f"read it as missing with --missing {quoted(words[0])}{other_ways}."
+            )
+        if self.mark is None:
+            for row, cell in enumerate(self.cells):
+                if "," in cell and not np.isnan(self.numbers[row]):
+                    place = f"column {quoted(self.name)}, row {self.lines[row]},"
+                    raise ambiguous_number(cell, place)
+        return self.numbers
+
+
+def _only(marks: set[str]) -> str | None:
+    return next(iter(marks)) if len(marks) == 1 else None
+
+
+def _without_unit(cells: list[str]) -> list[str]:
+    """Drop a percent or currency sign that every number has."""
+    with_digits = [cell for cell in cells if any(map(str.isdigit, cell))]
+    for symbol in _SYMBOLS:
+        if with_digits and all(symbol in cell for cell in with_digits):
+            return [cell.replace(symbol, "", 1).strip() for cell in cells]
+    return cells

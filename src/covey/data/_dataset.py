@@ -1,0 +1,41 @@
+"""What reading a file gives."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """A table's features, labels, groups and ids, all indexed by the row's position from 0.
+
+    Attributes
+    ----------
+    X : DataFrame of shape (n_rows, n_features)
+        Numeric columns are float64 and nominal ones categorical. NaN is missing.
+    y : Series of shape (n_rows,) or None
+        The labels as they are spelled, as a categorical.
+    groups : Series of shape (n_rows,) or None
+        Text that is equal in rows which must stay in one fold.
+    ids : Series of shape (n_rows,) or None
+        Text that names each row.
+    warnings : tuple of str
+        What was set aside or is in doubt, and what to do about it.
+    recipe : dict
+        What ``covey predict`` needs in order to read another file in the same way.
+        Its keys are not part of the public interface.
+    """
+
+    X: pd.DataFrame
+    y: pd.Series | None = None
+    groups: pd.Series | None = None
+    ids: pd.Series | None = None
+    warnings: tuple[str, ...] = ()
+    recipe: dict[str, Any] = field(default_factory=dict)
+    _kept: frozenset[str] = frozenset()  # columns that the user vouches for as features
+
+    def __repr__(self) -> str:
+        target = "no target" if self.y is None else f"target {self.y.name!r}"
+        rows, features = self.X.shape
+        return f"<Dataset: {rows} rows, {features} features, {target}>"

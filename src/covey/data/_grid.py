@@ -1,0 +1,215 @@
+"""Rows of written cells, from text or a worksheet, into a table.
+
+Numbers are converted a row at a time, so that neither the work per column nor the text of the
+whole file is ever paid for: gene tables have tens of thousands of columns.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from covey._errors import CoveyError
+from covey.data import _limits
+from covey.data._cells import ambiguous_number, is_missing_number, marks_shown, to_number
+from covey.data._header import Header, Row, find_header
+from covey.data._raw import Layout, RawTable
+from covey.data._wording import counted, quoted
+
+Rows = Callable[[], Iterator[Row]]
+
+_SAMPLE_ROWS = 100
+_SAMPLE_CELLS = 5_000
+_ROW_NAMES = ("", "Unnamed: 0")
+
+
+def read_grid(rows: Rows, max_rows: int, layout: Layout, *, comma_likely: bool = False) -> RawTable:
+    """Read the table in `rows`, a function that starts a new walk over at most `max_rows` rows."""
+    sample = _sample(rows(), layout.header_row or 0)
+    header = find_header(sample, layout.header_row)
+    width = len(header.names)
+    _limits.check_shape(max_rows - header.line - 1, width)
+    below = [row for row in sample if row[0] > header.line]
+    decimal = layout.decimal or _decimal_mark(below, comma_likely)
+
+    body = _Body(rows, header, max_rows)
+    converter = _Converter(width, decimal, layout.missing, max_rows)
+    numbers = np.empty((max_rows, width))
+    lines: list[int] = []
+    for line, cells in body:
+        body.remember(cells, converter.worded)
+        numbers[len(lines)] = converter.convert(cells)
+        lines.append(line)
+    if not lines:
+        raise CoveyError("The file has a header but no rows below it. Check that it is complete.")
+    table = RawTable(
+        [name or f"column {at + 1}" for at, name in enumerate(header.names)],
+        numbers[: len(lines)],
+        lines,
+        texts=body.spell(sorted(converter.worded), len(lines)),
+        respell=lambda positions: body.spell(positions, len(lines)),
+        decimal=decimal,
+        warnings=header.warnings + body.warnings(),
+    )
+    _set_aside_unnamed(table, header.names)
+    return table
+
+
+def _sample(rows: Iterator[Row], header_row: int) -> list[Row]:
+    sample, n_cells = [], 0
+    for line, cells in rows:
+        if line >= header_row and _is_filled(cells):
+            _limits.check_shape(1, len(cells))
+            sample.append((line, list(map(str.strip, cells))))
+            n_cells += len(cells)
+            if len(sample) >= _SAMPLE_ROWS or (n_cells > 20 * _SAMPLE_CELLS and len(sample) >= 6):
+                break
+    return sample
+
+
+def _is_filled(cells: list[str]) -> bool:
+    return any(map(str.strip, cells))
+
+
+def _decimal_mark(sample: list[Row], comma_likely: bool) -> str | None:
+    cells = list(islice((cell for _, row in sample for cell in row), _SAMPLE_CELLS))
+    marks = marks_shown(cells)
+    if marks:
+        # With both, the cells of the rarer kind are the strays.
+        return max(sorted(marks), key=lambda m: sum(marks_shown([cell]) == {m} for cell in cells))
+    if comma_likely:
+        for line, row in sample:
+            for cell in row[:_SAMPLE_CELLS]:
+                if "." in cell and None not in (to_number(cell, "."), to_number(cell, ",")):
+                    raise ambiguous_number(cell, f"row {line}")
+    return None
+
+
+class _Body:
+    """The rows below the header, all of one width, and the spelling of some columns."""
+
+    def __init__(self, rows: Rows, header: Header, max_rows: int) -> None:
+        self.rows, self.header, self.max_rows = rows, header, max_rows
+        self.notes: list[int] = []
+        self.first: list[str] = []
+        # Labels and ids are mostly at the edges. Any other column costs a second walk.
+        self.remembered: dict[int, list[str]] = {0: [], len(header.names) - 1: []}
+
+    def __iter__(self) -> Iterator[Row]:
+        names = self.header.names
+        width = len(names)
+        lone: list[Row] = []  # rows of one cell, which are notes if nothing follows them
+        for line, cells in self.rows():
+            if line <= self.header.line or not _is_filled(cells) or cells == names:
+                continue
+            if width > 2 and _is_note(cells, width):
+                lone.append((line, cells))
+                continue
+            for earlier in lone:
+                yield self._fitted(*earlier)
+            lone.clear()
+            yield self._fitted(line, cells)
+        self.notes = [line for line, _ in lone]
+
+    def _fitted(self, line: int, cells: list[str]) -> Row:
+        width = len(self.header.names)
+        if len(cells) == width:
+            return line, cells
+        if len(cells) < self.header.min_width or _is_filled(cells[width:]):
+            raise CoveyError(
+                f"Row {line} has {counted(len(cells), 'cell')}, but the header has "
+                f"{self.header.min_width}. It starts with {quoted(cells[0])}. Complete or delete "
+                "it, and put quotes round text that contains the separator; or name the separator "
+                "with --sep, or the header with --header-row."
+            )
+        return line, cells[:width] + [""] * (width - len(cells))
+
+    def remember(self, cells: list[str], worded: Iterable[int]) -> None:
+        if len(self.remembered[0]) <= 1:
+            # The first row has been converted by the time that the second comes.
+            for position in worded:
+                self.remembered.setdefault(position, [self.first[position].strip()])
+            self.first = cells.copy()
+        for position, column in self.remembered.items():
+            column.append(cells[position].strip())
+
+    def spell(self, positions: list[int], n_rows: int) -> dict[int, np.ndarray]:
+        late: dict[int, list[str]] = {at: [] for at in positions if at not in self.remembered}
+        if late:
+            _limits.check_text_cells(len(late) * n_rows)
+            for _, cells in self:
+                for position, column in late.items():
+                    column.append(cells[position].strip())
+            self.remembered |= late
+        return {position: np.array(self.remembered[position], object) for position in positions}
+
+    def warnings(self) -> list[str]:
+        if not self.notes:
+            return []
+        return [
+            f"The end of the file, from row {self.notes[0]}, has one cell in each row and was "
+            "skipped as a note. If it is data, complete it."
+        ]
+
+
+def _is_note(cells: list[str], width: int) -> bool:
+    """Whether a row has only a first cell, which is a phrase or lacks even the separators."""
+    return not any(map(str.strip, islice(cells, 1, None))) and (
+        len(cells) < width or " " in cells[0].strip()
+    )
+
+
+class _Converter:
+    """Turns rows into numbers, and learns which columns hold anything else."""
+
+    def __init__(
+        self, width: int, decimal: str | None, missing: Sequence[str], n_rows: int
+    ) -> None:
+        self.width, self.n_rows, self.has_comma = width, n_rows, decimal == ","
+        self.worded: set[int] = set()
+        self.as_nan = dict.fromkeys(missing, "nan")
+
+    def convert(self, cells: list[str]) -> np.ndarray:
+        for position in self.worded:
+            cells[position] = "nan"
+        try:
+            return self._at_once(cells)
+        except ValueError:
+            return np.array([self._one(at, cell) for at, cell in enumerate(cells)])
+
+    def _at_once(self, cells: list[str]) -> np.ndarray:
+        if self.as_nan:
+            cells = list(map(self.as_nan.get, cells, cells))
+        joined = "\0".join(cells)
+        # float() would take "1_2" for 12, and beside decimal commas "1.234" is 1234.
+        if "_" in joined or (self.has_comma and "." in joined):
+            raise ValueError
+        if self.has_comma:
+            cells = joined.replace(",", ".").split("\0")
+        return np.fromiter(map(float, cells), np.float64, self.width)
+
+    def _one(self, position: int, cell: str) -> float:
+        bare = cell.strip()
+        if bare in self.as_nan or is_missing_number(bare):
+            self.as_nan[cell] = "nan"
+            return np.nan
+        if "_" not in cell and not (self.has_comma and "." in cell):
+            try:
+                return float(cell.replace(",", ".") if self.has_comma else cell)
+            except ValueError:
+                pass
+        self.worded.add(position)
+        _limits.check_text_cells(len(self.worded) * self.n_rows)
+        return np.nan
+
+
+def _set_aside_unnamed(table: RawTable, header: list[str]) -> None:
+    """Pass over blank columns, and take R's and pandas' row names as the ids."""
+    unnamed = [at for at, name in enumerate(header) if name in _ROW_NAMES]
+    for position, cells in table.spelled(unnamed).items():
+        if not any(cells):
+            table.ignored.add(position)
+        elif position == len(table.ignored) and table.ids is None and len(set(cells)) == len(cells):
+            table.ids = pd.Series(cells, name="id")
+            table.ignored.add(position)

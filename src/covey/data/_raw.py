@@ -1,0 +1,134 @@
+"""What every format's reader returns: columns that have no roles yet."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from covey._errors import CoveyError
+from covey.data._wording import folded, listing, quoted
+
+Column = str | int
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The user's word on how a file is written. None leaves it to the file."""
+
+    labels: Any = None
+    transpose: bool = False
+    sheet: Column | None = None
+    encoding: str | None = None
+    sep: str | None = None
+    decimal: str | None = None
+    header_row: int | None = None
+    missing: Sequence[str] = ()
+
+
+@dataclass
+class RawTable:
+    """Columns by position. One that is in neither `texts` nor `typed` is numeric.
+
+    Attributes
+    ----------
+    numbers : float64 array of shape (n_rows, n_columns)
+        Meaningless in the columns that are not numeric.
+    lines : sequence of int
+        The number under which the user finds each row in the file.
+    texts : dict of object arrays
+        Cells as written, whose type is still to be settled.
+    typed : dict of Series
+        Columns whose type the file declares.
+    respell : callable
+        Gives the cells of numeric columns as they were written, for labels and ids.
+    decimal : {".", ",", None}
+        The decimal mark, if the user or the file has settled it.
+    annotations : RawTable or None
+        Facts about the rows, such as a sample sheet: labels and groups, but never features.
+    ignored : set of int
+        Columns that are only layout: blank ones, and the row names.
+    as_declared : bool
+        Whether columns that look like identifiers stay among the features.
+    """
+
+    names: list[str]
+    numbers: np.ndarray
+    lines: Sequence[int]
+    texts: dict[int, np.ndarray] = field(default_factory=dict)
+    typed: dict[int, pd.Series] = field(default_factory=dict)
+    respell: Callable[[list[int]], dict[int, np.ndarray]] | None = None
+    decimal: str | None = None
+    ids: pd.Series | None = None
+    annotations: "RawTable | None" = None
+    ignored: set[int] = field(default_factory=set)
+    as_declared: bool = False
+    transposed: bool = False
+    warnings: list[str] = field(default_factory=list)
+    repeated: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.repeated = [name for name, count in Counter(self.names).items() if count > 1]
+        if self.repeated:
+            self.names = _numbered(self.names)
+            self.warnings.append(
+                f"Column names are repeated ({listing(self.repeated)}), so the later ones got a "
+                "suffix such as '.1'. Rename them, or keep their order in files to predict."
+            )
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def spelled(self, positions: Iterable[int]) -> dict[int, np.ndarray]:
+        """The cells of some columns as text; an empty cell is ''."""
+        cells, numeric = {}, []
+        for position in positions:
+            if position in self.texts:
+                cells[position] = self.texts[position]
+            elif position in self.typed:
+                column = self.typed[position]
+                cells[position] = np.where(column.isna(), "", column.astype(str).to_numpy(object))
+            else:
+                numeric.append(position)
+        if self.respell and numeric:
+            return cells | self.respell(numeric)
+        for position in numeric:
+            cells[position] = np.array(list(map(spell, self.numbers[:, position].tolist())), object)
+        return cells
+
+    def search(self, name: str) -> int | None:
+        """The position of the column of this name, in this or else in any case and spacing."""
+        if name in self.names:
+            found = [self.names.index(name)]
+        else:
+            wanted = folded(name)
+            found = [at for at, other in enumerate(self.names) if folded(other) == wanted]
+        if len(found) > 1 or (found and self.names[found[0]] in self.repeated):
+            raise CoveyError(
+                f"Several columns are named {quoted(name)}. Rename all but the one that you mean."
+            )
+        return found[0] if found else None
+
+
+def spell(value: object) -> str:
+    """A typed cell as a spreadsheet would show it."""
+    if isinstance(value, float):
+        return "" if value != value else repr(value).removesuffix(".0")
+    return str(value)
+
+
+def _numbered(names: list[str]) -> list[str]:
+    taken = set(names)
+    last_suffix: dict[str, int] = {}
+    distinct = []
+    for name in names:
+        candidate = name
+        while name in last_suffix and candidate in taken:
+            last_suffix[name] += 1
+            candidate = f"{name}.{last_suffix[name]}"
+        last_suffix.setdefault(name, 0)
+        taken.add(candidate)
+        distinct.append(candidate)
+    return distinct

@@ -1,0 +1,114 @@
+"""Giving a table's columns their roles and types."""
+
+from collections.abc import Collection, Sequence
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from covey._errors import CoveyError
+from covey.data._cells import WrittenColumn, to_categories
+from covey.data._identifiers import has_id_name
+from covey.data._raw import Column, RawTable
+from covey.data._wording import listing, quoted
+
+
+def locate(table: RawTable, column: Column, option: str) -> tuple[RawTable, int]:
+    """Find a column by name or position, among the annotations first if there are any."""
+    homes = [table] if table.annotations is None else [table.annotations, table]
+    if isinstance(column, str):
+        for home in homes:
+            position = home.search(column)
+            if position is not None:
+                return home, position
+    shown = [at for at in range(len(homes[0].names)) if at not in homes[0].ignored]
+    if not isinstance(column, str) and -len(shown) <= column < len(shown):
+        return homes[0], shown[column]
+    names = [homes[0].names[at] for at in shown]
+    close = get_close_matches(str(column), names, 1)
+    advice = f"Did you mean {quoted(close[0])}? " if close else ""
+    raise CoveyError(
+        f"There is no column {quoted(column)} for {option}. {advice}"
+        f"The columns are {listing(names, 12)}."
+    )
+
+
+def positions_of(table: RawTable, columns: Column | Sequence[Column], option: str) -> set[int]:
+    """The positions of columns in the table itself. 'a,b' names two unless it is one's name."""
+    listed: list[Column] = []
+    for column in [columns] if isinstance(columns, str | int) else columns:
+        if isinstance(column, str) and table.search(column) is None:
+            listed += column.split(",")
+        else:
+            listed.append(column)
+    places = [locate(table, column, option) for column in listed]
+    return {position for home, position in places if home is table}
+
+
+def labels_of(table: RawTable, position: int, missing: Sequence[str]) -> pd.Series:
+    """A column as a categorical of text: its declared values, or else its sorted ones."""
+    column = table.typed.get(position)
+    if column is None or not isinstance(column.dtype, pd.CategoricalDtype):
+        column = to_categories(table.spelled([position])[position], missing)
+    else:
+        column = column.cat.remove_categories(column.cat.categories.intersection(list(missing)))
+    return column.rename(table.names[position])
+
+
+def text_of(table: RawTable, position: int) -> pd.Series:
+    return pd.Series(table.spelled([position])[position], name=table.names[position])
+
+
+def written(table: RawTable, position: int, missing: Sequence[str]) -> WrittenColumn:
+    cells = table.spelled([position])[position]
+    return WrittenColumn(table.names[position], cells, table.lines, table.decimal, missing)
+
+
+def features_of(
+    table: RawTable, positions: list[int], nominal: Collection[int], missing: Sequence[str]
+) -> pd.DataFrame:
+    """The columns at `positions`, each with the type that its cells call for."""
+    table.spelled(nominal)  # in one walk over the file
+    others = {}
+    for position in positions:
+        if position in nominal:
+            others[position] = labels_of(table, position, missing)
+        elif position in table.typed:
+            others[position] = table.typed[position]
+        elif position in table.texts and not _settle_as_numbers(table, position, missing):
+            others[position] = to_categories(table.texts[position], missing)
+    return assemble(table.numbers, positions, others, [table.names[at] for at in positions])
+
+
+def assemble(
+    numbers: np.ndarray, positions: list[int], others: dict[int, pd.Series], names: list[str]
+) -> pd.DataFrame:
+    """A frame whose numeric columns form one block, which keeps wide tables fast."""
+    numeric = [position for position in positions if position not in others]
+    is_run = bool(numeric) and numeric == list(range(numeric[0], numeric[-1] + 1))
+    block = numbers[:, numeric[0] : numeric[-1] + 1] if is_run else numbers.take(numeric, axis=1)
+    X = pd.DataFrame(block, columns=numeric, copy=False)
+    if others:
+        X = pd.concat([X, pd.DataFrame(others)], axis=1)[positions]
+    X.columns = pd.Index(names)
+    return X
+
+
+def _settle_as_numbers(table: RawTable, position: int, missing: Sequence[str]) -> bool:
+    column = written(table, position, missing)
+    name = quoted(column.name)
+    if column.is_word.any() and has_id_name(column.name):
+        return False
+    if column.is_numeric:
+        table.numbers[:, position] = column.to_numbers(
+            f"; or read the column as categories with --nominal {name}, or --drop it"
+        )
+        return True
+    if column.is_mostly_numbers:
+        row = int(column.is_word.argmax())
+        table.warnings.append(
+            f"Column {name} is read as categories, because among its numbers row "
+            f"{table.lines[row]} has {quoted(column.cells[row])}. Confirm this with --nominal "
+            f"{name}, or name the cells that stand for no value with --missing."
+        )
+    return False
