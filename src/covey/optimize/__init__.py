@@ -1,0 +1,27 @@
+"""Optimizers of real vectors in a box, behind one ask/tell interface."""
+
+from covey.optimize._aco import ACO
+from covey.optimize._base import Optimizer
+from covey.optimize._csa import CSA
+from covey.optimize._functions import ackley, rastrigin, rosenbrock, schaffer_f6, sphere
+from covey.optimize._ga import GA
+from covey.optimize._grid import Grid
+from covey.optimize._minimize import minimize
+from covey.optimize._pso import PSO
+from covey.optimize._random import Random
+
+__all__ = [
+    "ACO",
+    "CSA",
+    "GA",
+    "PSO",
+    "Grid",
+    "Optimizer",
+    "Random",
+    "ackley",
+    "minimize",
+    "rastrigin",
+    "rosenbrock",
+    "schaffer_f6",
+    "sphere",
+]

@@ -1,0 +1,31 @@
+"""The optimizers by name."""
+
+from covey._errors import CoveyError
+from covey.optimize._aco import ACO
+from covey.optimize._base import Optimizer
+from covey.optimize._csa import CSA
+from covey.optimize._ga import GA
+from covey.optimize._grid import Grid
+from covey.optimize._pso import PSO
+from covey.optimize._random import Random
+
+OPTIMIZERS: dict[str, Optimizer] = {
+    "pso": PSO(),
+    "aco": ACO(),
+    "csa": CSA(),
+    "ga": GA(),
+    "random": Random(),
+    "grid": Grid(),
+}
+AUTO = "pso"
+
+
+def resolve_optimizer(optimizer: str | Optimizer) -> Optimizer:
+    if isinstance(optimizer, Optimizer):
+        return optimizer
+    if isinstance(optimizer, str) and (optimizer == "auto" or optimizer in OPTIMIZERS):
+        return OPTIMIZERS[AUTO if optimizer == "auto" else optimizer]
+    raise CoveyError(
+        f"There is no optimizer {optimizer!r}. Choose from auto, {', '.join(OPTIMIZERS)}, "
+        "or give an instance such as covey.optimize.PSO(population=5)."
+    )

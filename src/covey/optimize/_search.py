@@ -1,0 +1,189 @@
+"""The budgeted loop: an optimizer proposes points, and each distinct setting is evaluated once."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from covey._errors import CoveyError
+from covey.optimize._base import Optimizer, Run, as_generator, check_count
+from covey.optimize._grid import Grid, spread_order
+from covey.optimize._names import resolve_optimizer
+from covey.optimize._parameters import LONGEST_LISTING
+from covey.optimize._random import Random
+from covey.optimize._space import Setting, Space
+from covey.optimize._trials import Evaluate, Ledger, Trials
+
+DEFAULT_TRIALS = 100
+# A population has converged after so many iterations without a new setting,
+PATIENCE = 2
+# or once it spans less than this share of every coordinate.
+COLLAPSED = 1e-3
+# A space that cannot be listed counts as exhausted after so many iterations with nothing new.
+EXHAUSTED = 200
+
+
+def search(
+    evaluate: Evaluate,
+    space: Space,
+    *,
+    optimizer: str | Optimizer = "auto",
+    n_trials: int | None = None,
+    max_iter: int | None = None,
+    first: Iterable[Setting] = (),
+    timeout: float | None = None,
+    refine: int = 0,
+    callback: Callable[[Trials], Any] | None = None,
+    random_state: Any = None,
+) -> Trials:
+    """Look for the setting of lowest loss.
+
+    Parameters
+    ----------
+    evaluate : callable
+        Takes a list of settings that are new and distinct, and returns their losses.
+    n_trials : int, optional
+        The number of distinct settings; by default all for a grid, and otherwise 100.
+    max_iter : int, optional
+        The published stopping rule: so many iterations, without restarts and without `first`.
+        A grid has no iterations, and runs to its end.
+    first : iterable of dict
+        Settings that head the first batch. They count in the budget, and need not be in the space.
+    timeout : float, optional
+        Seconds after which no batch starts.
+    refine : int
+        Further trials, in the continuous space between the winner's neighbours.
+    callback : callable
+        Gets the trials so far after each batch, and stops the search by returning True.
+    """
+    optimizer = resolve_optimizer(optimizer)
+    budget = trial_budget(space, optimizer, n_trials, max_iter)
+    check_count("refine", refine, 0)
+    if timeout is not None and not (isinstance(timeout, Real) and float(timeout) > 0):
+        raise CoveyError(f"timeout must be a positive number of seconds, not {timeout!r}.")
+    rng = as_generator(random_state)
+    ledger = Ledger(evaluate, timeout, callback)
+    ledger.limit = budget
+
+    if max_iter is None:
+        ledger.queue(_own_version(setting, space) for setting in first)
+    if max_iter is None or isinstance(optimizer, Grid):
+        _spend(ledger, space, optimizer, budget, rng)
+    else:
+        _iterate(ledger, space, optimizer, max_iter, rng)
+
+    trials = ledger.trials()
+    if refine and not ledger.stopped and not np.isnan(trials.losses[trials.best]):
+        ledger.limit = len(ledger.settings) + refine
+        _spend(ledger, space.around(trials.settings[trials.best]), optimizer, refine, rng)
+    return ledger.trials()
+
+
+def trial_budget(
+    space: Space, optimizer: Optimizer, n_trials: int | None, max_iter: int | None
+) -> float:
+    """The most settings to try; infinite where the grid's end or `max_iter` stops the search."""
+    check_count("n_trials", n_trials)
+    check_count("max_iter", max_iter)
+    if n_trials is not None:
+        return n_trials
+    if not isinstance(optimizer, Grid):
+        return DEFAULT_TRIALS if max_iter is None else math.inf
+    if space.size == math.inf:
+        raise CoveyError(
+            "A grid search cannot try every value of a continuous distribution. "
+            "Give lists of values, or set n_trials."
+        )
+    return math.inf
+
+
+def _own_version(setting: Setting, space: Space) -> Setting:
+    """A setting as the space spells it, so that C=1 and C=1.0 are not both tried."""
+    own = space.within(setting)
+    return own if own is not None and own.keys() == setting.keys() else dict(setting)
+
+
+def _spend(
+    ledger: Ledger, space: Space, optimizer: Optimizer, budget: float, rng: np.random.Generator
+) -> None:
+    """Try new settings until the ledger is full or the space is exhausted."""
+    if isinstance(optimizer, Grid) and space.size == math.inf:
+        space = space.lattice(int(budget))
+    if space.size <= budget:
+        ledger.queue(space)
+    elif isinstance(optimizer, Grid):
+        ledger.queue(map(space.at, spread_order(space.n_indices)))
+    else:
+        run = optimizer.start([(0, 1)] * space.n_coordinates, budget=int(budget), random_state=rng)
+        if not isinstance(optimizer, Random):
+            _evolve(ledger, space, run, budget)
+        elif space.size > LONGEST_LISTING or not space.is_uniform:
+            _draw(ledger, space, run)
+        if ledger.room and space.size <= LONGEST_LISTING:
+            ledger.queue(_shuffled(space, rng))
+    ledger.settle()
+
+
+def _evolve(ledger: Ledger, space: Space, run: Run, budget: float) -> None:
+    """Run a population, and restart it whenever it converges."""
+    barren = 0
+    # In a nearly exhausted space even new populations find nothing; the caller lists the rest.
+    give_up = 4 * PATIENCE if space.size <= LONGEST_LISTING else EXHAUSTED
+    while ledger.room and barren < give_up:
+        run.progress = max(1 - ledger.room / budget, 0)
+        points = run.ask()
+        barren = 0 if _step(ledger, space, run) else barren + 1
+        collapsed = space.size > LONGEST_LISTING and np.ptp(points, axis=0).max() < COLLAPSED
+        if collapsed or (barren and barren % PATIENCE == 0):
+            run.restart()
+    ledger.settle()
+
+
+def _draw(ledger: Ledger, space: Space, run: Run) -> None:
+    """Fill the queue with random draws, which need no losses in between."""
+    barren = 0
+    while ledger.room and barren < EXHAUSTED:
+        room = ledger.room
+        ledger.queue(space.decode(_blind_points(run, math.ceil(room / run.size))))
+        barren = 0 if ledger.room < room else barren + math.ceil(room / run.size)
+
+
+def _iterate(
+    ledger: Ledger, space: Space, optimizer: Optimizer, max_iter: int, rng: np.random.Generator
+) -> None:
+    """The published rule: a fixed number of iterations, however few settings they visit."""
+    budget = None if ledger.limit == math.inf else int(ledger.limit)
+    run = optimizer.start([(0, 1)] * space.n_coordinates, budget=budget, random_state=rng)
+    if isinstance(optimizer, Random):
+        ledger.queue(space.decode(_blind_points(run, max_iter)))
+        ledger.settle()
+        return
+    for iteration in range(max_iter):
+        run.progress = max(iteration / max_iter, len(ledger.settings) / ledger.limit)
+        _step(ledger, space, run)
+        if not ledger.room:
+            break
+
+
+def _step(ledger: Ledger, space: Space, run: Run) -> bool:
+    """One iteration. Returns whether it found a new setting."""
+    known = len(ledger.settings)
+    positions = ledger.queue(space.decode(run.ask()))
+    ledger.settle()
+    if ledger.room:
+        run.tell([ledger.losses[position] for position in positions])
+    return len(ledger.settings) > known
+
+
+def _blind_points(run: Run, n_iterations: int) -> np.ndarray:
+    points = []
+    for _ in range(n_iterations):
+        points.append(run.ask())
+        run.tell(np.zeros(len(points[-1])))
+    return np.concatenate(points)
+
+
+def _shuffled(space: Space, rng: np.random.Generator) -> Iterator[Setting]:
+    return map(space.at, rng.permutation(space.n_indices).tolist())
