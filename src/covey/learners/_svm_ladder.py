@@ -20,6 +20,8 @@ from covey.learners import _svm_solver as solver
 from covey.learners._svm_machine import Machine, base_matrix
 
 LOWEST_RUNG = 2.0**-5
+# The distances and one kernel of this many rows take 1.8 GB.
+MAX_ROWS = 15_000
 # What one fold may keep between calls. Beyond it work is repeated, with the same results.
 _KEPT_BYTES = 48 * 2**20
 _BLOCK_ROWS = 512
@@ -43,6 +45,7 @@ class _Ladder:
 
     states: list[np.ndarray]
     progress: np.ndarray
+    rung_sums: np.ndarray
     top: float = 0.0
     decisions: dict[float, np.ndarray] = field(default_factory=dict)
 
@@ -57,6 +60,11 @@ class SVMFold:
     def __init__(
         self, x_train: np.ndarray, labels: np.ndarray, n_classes: int, x_test: np.ndarray | None
     ) -> None:
+        if len(labels) > MAX_ROWS:
+            raise CoveyError(
+                f"covey's SVM holds its kernel in memory, so it takes at most {MAX_ROWS:,} "
+                f"training rows, not {len(labels):,}. Use the default model, or fewer rows."
+            )
         self._order = np.argsort(labels, kind="stable")
         rows = x_train[self._order]
         self._rows = np.asarray(rows if x_test is None else np.vstack([rows, x_test]), np.float64)
@@ -127,7 +135,8 @@ class SVMFold:
             state[solver.LIMIT, : self._counts[a]] = weights[a]
             state[solver.LIMIT, self._counts[a] :] = -weights[b]
             states.append(state)
-        return _Ladder(states, np.zeros((len(states), solver.PROGRESS_ENTRIES)), decisions=known)
+        progress = np.zeros((len(states), solver.PROGRESS_ENTRIES))
+        return _Ladder(states, progress, np.zeros((len(states), self._n_test)), decisions=known)
 
     def _climb(self, ladder: _Ladder, setting: SVMSetting, wanted: set[float]) -> None:
         first = 2 * ladder.top or LOWEST_RUNG
@@ -137,15 +146,14 @@ class SVMFold:
         base, gamma, shift = self._kernel_source(setting)
         decisions = np.zeros((len(self._pairs), len(steps), self._n_test))
         ladder.progress[:, solver.STEP] = 0
-        for (column, _, _, spans), state, progress in zip(
-            self._solved, ladder.states, ladder.progress, strict=True
-        ):
-            K = np.empty((state.shape[1], state.shape[1] + self._n_test), np.float32)
+        largest = max((state.shape[1] for state in ladder.states), default=0)
+        memory = np.empty(largest * (largest + self._n_test), np.float32)
+        for pair, (column, _, _, spans) in enumerate(self._solved):
+            n = ladder.states[pair].shape[1]
+            K = memory[: n * (n + self._n_test)].reshape(n, -1)
             solver.gather(base, spans, gamma, shift, K)
-            tolerance = float(setting.tol)
-            while not solver.climb(
-                K, state, progress, costs, is_rung, tolerance, decisions[column]
-            ):
+            problem = K, ladder.states[pair], ladder.progress[pair], ladder.rung_sums[pair]
+            while not solver.climb(*problem, costs, is_rung, float(setting.tol), decisions[column]):
                 pass
         if ladder.progress[:, solver.UNCONVERGED].any():
             message = "The SVM solver stopped before it converged. Scale the columns, or lower C."

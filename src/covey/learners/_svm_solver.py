@@ -17,8 +17,8 @@ from covey._jit import REORDER, helper, kernel
 BETA, RESIDUAL, RUNG_BETA, RUNG_RESIDUAL, LIMIT, LOW, HIGH = range(7)
 STATE_ROWS = 7
 # The entries of its progress, which let `climb` return to Python and go on where it stopped.
-STEP, STARTED, RUNG_COST, SETTLED, SMO_CYCLES, ITERATIONS, BIAS, UNCONVERGED = range(8)
-PROGRESS_ENTRIES = 8
+STEP, STARTED, RUNG_COST, SETTLED, RATIO, SMO_CYCLES, ITERATIONS, BIAS, UNCONVERGED = range(9)
+PROGRESS_ENTRIES = 9
 
 _SLICE_CYCLES = 5e8
 _MAX_NEWTON_SIZE = 1500
@@ -65,6 +65,7 @@ def climb(
     K: np.ndarray,
     state: np.ndarray,
     progress: np.ndarray,
+    rung_sums: np.ndarray,
     costs: np.ndarray,
     is_rung: np.ndarray,
     tolerance: float,
@@ -72,8 +73,9 @@ def climb(
 ) -> bool:
     """Solve for each of the ascending `costs`, each from the last rung solved before it.
 
-    `K` has shape (n, n + n_held_out). Row i of `decisions`, zero on entry, receives the held-out
-    decision values at ``costs[i]``. `state` and `progress` are updated, and hold the last solution.
+    `K` has shape (n, n + n_held_out). Row i of `decisions` receives the held-out decision values
+    at ``costs[i]``. `state`, `progress` and `rung_sums` (the last rung's decisions without the
+    bias) start as zeros but for the limits; they are updated, and hold the last solution.
     Returns False, to be called again, when a slice of time is used up.
     """
     n = uint64(K.shape[0])
@@ -121,7 +123,7 @@ def climb(
         for i in range(n_free):
             total += residual[free[i]]
         progress[BIAS] = total / n_free if n_free else (top + bottom) / 2
-        _finish(K, state, progress, decisions[step], is_rung[step], costs[step])
+        _finish(K, state, progress, rung_sums, decisions[step], is_rung[step], costs[step])
     return True
 
 
@@ -129,7 +131,7 @@ def climb(
 def _start(state: np.ndarray, progress: np.ndarray, cost: float) -> None:
     """Scale the rung's solution to `cost`, unless no variable was at its limit there."""
     rung_cost = progress[RUNG_COST]
-    ratio = cost / rung_cost if rung_cost and not progress[SETTLED] else 1.0
+    ratio = progress[RATIO] = cost / rung_cost if rung_cost and not progress[SETTLED] else 1.0
     for k in range(uint64(state.shape[1])):
         limit, beta = state[LIMIT, k], state[RUNG_BETA, k]
         y = 1.0 if limit > 0 else -1.0
@@ -144,23 +146,30 @@ def _finish(
     K: np.ndarray,
     state: np.ndarray,
     progress: np.ndarray,
+    rung_sums: np.ndarray,
     decisions: np.ndarray,
     is_rung: bool,
     cost: float,
 ) -> None:
-    n, at_limit = uint64(K.shape[0]), False
+    """Get the held-out decisions from the rung's, adding only the variables that moved."""
+    n, n_held_out, ratio = uint64(K.shape[0]), uint64(len(decisions)), progress[RATIO]
+    for k in range(n_held_out):
+        decisions[k] = ratio * rung_sums[k]
+    at_limit = False
     for i in range(n):
-        beta = state[BETA, i]
-        if beta:
-            at_limit |= beta == state[LIMIT, i] * cost
-            for k in range(uint64(len(decisions))):
-                decisions[k] += beta * K[i, n + k]
-    for k in range(uint64(len(decisions))):
-        decisions[k] += progress[BIAS]
+        at_limit |= state[BETA, i] == state[LIMIT, i] * cost
+        change = state[BETA, i] - ratio * state[RUNG_BETA, i]
+        if change:
+            for k in range(n_held_out):
+                decisions[k] += change * K[i, n + k]
     if is_rung:
         for k in range(n):
             state[RUNG_BETA, k], state[RUNG_RESIDUAL, k] = state[BETA, k], state[RESIDUAL, k]
+        for k in range(n_held_out):
+            rung_sums[k] = decisions[k]
         progress[RUNG_COST], progress[SETTLED] = cost, not at_limit
+    for k in range(n_held_out):
+        decisions[k] += progress[BIAS]
     progress[STEP] += 1
     progress[STARTED] = 0
 
@@ -298,7 +307,7 @@ def _factorise(K: np.ndarray, free: np.ndarray, U: np.ndarray) -> bool:
     ridge = largest * 2e-7 * np.sqrt(m)
     for a in range(m):
         for b in range(a, m):
-            U[a, b] = K[free[a], free[b]] + 4.0 * largest  # undoes the harm of a shift
+            U[a, b] = K[free[a], free[b]] + 1e5 * largest  # K − 1 alone is not definite
         U[a, a] += ridge
         c = uint64(0)
         while c + uint64(4) <= a:
