@@ -1,5 +1,6 @@
 """The one conversion from a user's table to the numbers that kernels read."""
 
+import weakref
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,6 +12,8 @@ from covey._errors import CoveyError
 from covey._storable import storable
 
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+_REAL = "fiub"  # dtype kinds
+_category_lists: dict[int, list[Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,15 @@ class Schema:
     def infer(cls, X: pd.DataFrame | np.ndarray) -> Self:
         categories = {}
         if isinstance(X, pd.DataFrame):
-            for position in _non_numeric(X):
-                declared = _declared_values(X.iloc[:, position])
-                if declared is not None:
-                    categories[position] = declared
-        return cls(X.shape[1], categories)
+            for positions, cells in _blocks(X):
+                if isinstance(cells, pd.Categorical):
+                    categories[int(positions[0])] = category_list(cells.dtype).copy()
+                elif cells.dtype.kind not in _REAL:
+                    for position in positions.tolist():
+                        declared = _declared_values(X.iloc[:, position])
+                        if declared is not None:
+                            categories[position] = declared
+        return cls(X.shape[1], dict(sorted(categories.items())))
 
     @property
     def sizes(self) -> np.ndarray:
@@ -68,26 +75,35 @@ class Schema:
         """Return `X` as :attr:`Table.values`. An undeclared nominal value becomes missing."""
         if isinstance(X, np.ndarray) and not self.categories:
             return _for_kernels(X)
-        frame = pd.DataFrame(X, copy=False)
-        special = sorted({*_non_numeric(frame), *self.categories})
-        if not special:
-            values = frame.to_numpy(np.float64, na_value=np.nan)
-        else:
-            values = np.empty(frame.shape)
-            plain = np.delete(np.arange(self.n_columns), special)
-            values[:, plain] = frame.iloc[:, plain].to_numpy(np.float64, na_value=np.nan)
-            for position in special:
-                values[:, position] = self._encode_column(frame.iloc[:, position], position)
-        infinite = np.isinf(values).any(axis=0)
+        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, copy=False)
+        columns = np.empty(frame.shape[::-1])
+        coded = {}
+        for positions, cells in _blocks(frame):
+            listed = positions.tolist()
+            if isinstance(cells, pd.Categorical):
+                if category_list(cells.dtype) == self.categories.get(listed[0]):
+                    coded[listed[0]] = cells.codes
+                    continue
+            elif _holds_reals(cells):
+                columns[positions] = cells
+                listed = [position for position in listed if position in self.categories]
+            for position in listed:
+                columns[position] = self._encode_column(frame.iloc[:, position], position)
+        if coded:
+            codes = np.array(list(coded.values()))
+            columns[list(coded)] = codes if codes.min(initial=0) == 0 else _nan_for_missing(codes)
+        infinite = np.isinf(columns)
         if infinite.any():
             raise CoveyError(
-                f"Column {frame.columns[infinite.argmax()]!r} contains infinity. "
+                f"Column {frame.columns[infinite.any(axis=1).argmax()]!r} contains infinity. "
                 "Replace it by NaN, which covey treats as missing."
             )
-        return _for_kernels(values)
+        return columns.T.copy()
 
     def _encode_column(self, column: pd.Series, position: int) -> np.ndarray:
         if position not in self.categories:
+            if column.dtype.kind in _REAL:
+                return column.to_numpy(np.float64, na_value=np.nan)
             try:
                 return pd.to_numeric(column.astype(object)).to_numpy(np.float64, na_value=np.nan)
             except (TypeError, ValueError) as error:
@@ -109,14 +125,43 @@ def _for_kernels(values: np.ndarray) -> np.ndarray:
     return np.require(values, np.float64, ["C", "W", "E"])
 
 
-def _non_numeric(frame: pd.DataFrame) -> list[int]:
-    return [position for position, dtype in enumerate(frame.dtypes) if dtype.kind not in "fiub"]
+def _blocks(frame: pd.DataFrame) -> list[tuple[np.ndarray, Any]]:
+    """Positions of columns, with the array that holds them, one column per row.
+
+    Taking a column from pandas costs more than the fastest learners spend on it. So this reads
+    pandas' private blocks, and goes column by column should those ever change.
+    """
+    try:
+        return [(block.mgr_locs.as_array, block.values) for block in frame._mgr.blocks]
+    except AttributeError:
+        return _single_columns(frame)
+
+
+def _single_columns(frame: pd.DataFrame) -> list[tuple[np.ndarray, Any]]:
+    return [(np.array([at]), column.array) for at, (_, column) in enumerate(frame.items())]
+
+
+def _holds_reals(cells: Any) -> bool:
+    return isinstance(cells, np.ndarray) and cells.dtype.kind in _REAL
+
+
+def _nan_for_missing(codes: np.ndarray) -> np.ndarray:
+    numbers = codes.astype(np.promote_types(codes.dtype, np.float32))
+    numbers[codes < 0] = np.nan
+    return numbers
+
+
+def category_list(dtype: pd.CategoricalDtype) -> list[Any]:
+    """The declared values, not to be modified. Listing is slow, and all folds share one index."""
+    index = dtype.categories
+    if id(index) not in _category_lists:
+        _category_lists[id(index)] = index.tolist()
+        weakref.finalize(index, _category_lists.pop, id(index), None)
+    return _category_lists[id(index)]
 
 
 def _declared_values(column: pd.Series) -> list[Any] | None:
-    """A nominal column's values in order, or None for numbers kept as Python objects."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return list(column.dtype.categories.tolist())
+    """A text column's values in order, or None for numbers kept as Python objects."""
     if column.dtype.kind in "mMc":
         raise CoveyError(
             f"Column {column.name!r} has type {column.dtype}, which is neither a real number nor "

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from covey.learners._base import TableClassifier
-from covey.learners._table import Table
+from covey.learners._classic._sorting import sorted_rows
+from covey.learners._table import Table, category_list
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Sample(Table):
     @cached_property
     def order(self) -> np.ndarray:
         """For each column, its rows by ascending value, missing last: (n_columns, n_rows)."""
-        return np.argsort(self.columns, axis=1, kind="stable").astype(np.int32)
+        return sorted_rows(self.columns, self.sizes)
 
 
 class Model(Protocol):
@@ -57,16 +58,29 @@ class ClassicLearner(TableClassifier):
         values = self._read_rows(X)
         return in_class_order(self.model_.probabilities(values), self.declared_)
 
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the most probable class of each row. A tie goes to the class declared first."""
+        values = self._read_rows(X)
+        return self.classes_[winners(self.model_.probabilities(values), self.declared_)]
+
 
 def declared_sample(table: Table, y: Any, classes: np.ndarray) -> tuple[Sample, np.ndarray]:
     """Renumber the labels as `y` declares them. Also return the new number of each class."""
     dtype = getattr(y, "dtype", None)
     if isinstance(dtype, pd.CategoricalDtype):
-        declared, n_declared = dtype.categories.get_indexer(classes), len(dtype.categories)
+        number_of = {label: number for number, label in enumerate(category_list(dtype))}
+        declared = np.array([number_of[label] for label in classes.tolist()])
+        n_declared = len(number_of)
     else:
         declared, n_declared = np.arange(len(classes)), len(classes)
     declared = declared.astype(np.int64)
     return Sample(table.values, table.sizes, declared[table.labels], n_declared), declared
+
+
+def winners(probabilities: np.ndarray, declared: np.ndarray) -> np.ndarray:
+    """The position in ``classes_`` of each row's most probable class."""
+    by_declaration = declared.argsort()
+    return by_declaration[probabilities[:, declared[by_declaration]].argmax(axis=1)]
 
 
 def in_class_order(probabilities: np.ndarray, declared: np.ndarray) -> np.ndarray:
@@ -75,12 +89,11 @@ def in_class_order(probabilities: np.ndarray, declared: np.ndarray) -> np.ndarra
     A tie goes to the class declared first. It gets one more unit in the last place, so that
     the largest probability names it in any column order.
     """
-    present = np.sort(declared)
-    kept = probabilities[:, present]
+    rows, chosen = np.arange(len(probabilities)), winners(probabilities, declared)
+    kept = probabilities[:, declared]
     kept[kept.sum(axis=1) == 0] = 1.0
-    rows, winners = np.arange(len(kept)), kept.argmax(axis=1)
     kept /= kept.sum(axis=1, keepdims=True)
-    best = kept[rows, winners]
+    best = kept[rows, chosen]
     tied = (kept == best[:, None]).sum(axis=1) > 1
-    kept[rows[tied], winners[tied]] = np.nextafter(best[tied], 1.0)
-    return kept[:, np.searchsorted(present, declared)]
+    kept[rows[tied], chosen[tied]] = np.nextafter(best[tied], 1.0)
+    return kept

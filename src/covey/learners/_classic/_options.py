@@ -1,0 +1,33 @@
+"""Checks of an estimator's options, which return the option in the type that kernels take."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+from covey._errors import CoveyError
+
+
+def whole_number(estimator: Any, name: str, least: int = 1) -> int:
+    value = getattr(estimator, name)
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise _refusal(estimator, name, f"a whole number of at least {least}")
+    return int(value)
+
+
+def positive_number(estimator: Any, name: str) -> float:
+    value = getattr(estimator, name)
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise _refusal(estimator, name, "a number above 0")
+    return float(value)
+
+
+def share(estimator: Any, name: str) -> float:
+    value = getattr(estimator, name)
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise _refusal(estimator, name, "a number from 0 to 1")
+    return float(value)
+
+
+def _refusal(estimator: Any, name: str, wanted: str) -> CoveyError:
+    owner, value = type(estimator).__name__, getattr(estimator, name)
+    return CoveyError(f"{owner}'s {name} must be {wanted}, but is {value!r}.")
