@@ -35,6 +35,7 @@ def grow_forest(
     randomised: bool,
     max_features: int,
     min_leaf: int = 1,
+    count_constant: bool = False,
     bootstrap: bool,
     seed: int,
 ) -> tuple[Forest, np.ndarray | None]:
@@ -47,10 +48,12 @@ def grow_forest(
     randomised : bool
         Whether a column offers a uniform random threshold (extra trees) or its best one.
     max_features : int
-        The columns tried at a node, not counting those that are constant there. More are tried
-        if none of them can split it.
+        The columns tried at a node, and more if none of them can split it.
     min_leaf : int
         The fewest rows in a leaf. A row counts as often as the bootstrap drew it.
+    count_constant : bool
+        Whether a column that is constant in a node counts towards `max_features`, as it does in
+        scikit-learn. On one-hot columns that makes the trees more random, and cheaper.
 
     Returns
     -------
@@ -66,7 +69,7 @@ def grow_forest(
     by_class = np.argsort(labels, kind="stable").astype(np.uint32)
     seeds = np.random.SeedSequence(seed).generate_state(n_trees, np.uint64)
     work = Work.reserve(n_rows, n_columns, n_classes)
-    options = bool(randomised), int(max_features), max(1, int(min_leaf))
+    options = bool(randomised), int(max_features), max(1, int(min_leaf)), bool(count_constant)
     step = max(1, min(_ROWS_PER_CALL, _CELLS_PER_CALL // max(1, max_features)) // n_rows)
 
     parts = []

@@ -87,7 +87,8 @@ def _random_split(
     # Rows are grouped by class, so each class's entry ends as the running total after it.
     running = 0
     for i in range(size):
-        running += np.int64(work.node_weights[i]) * (values[rows[i]] <= threshold)
+        # The shift drops a row on the right. A product would compile to an unpredictable jump.
+        running += np.int64(work.node_weights[i]) >> ((values[rows[i]] > threshold) << 5)
         left[work.node_labels[i]] = running
     if running == 0 or running == weight:
         return _CONSTANT, 0.0
@@ -169,6 +170,7 @@ def grow_trees(
     randomised: bool,
     max_features: int,
     min_leaf: int,
+    count_constant: bool,
     seeds: np.ndarray,
     in_bag: np.ndarray,
     room: Room,
@@ -226,11 +228,17 @@ def grow_trees(
 
                 best, best_column, best_threshold = _NO_SPLIT, 0, 0.0
                 seen = n_constant if weight >= 2 * min_leaf else n_columns
+                n_tried, undrawn_constant = 0, n_constant * count_constant
                 # The score reaches the weight when both sides are pure, which nothing can beat.
                 while seen < n_columns and best < weight:
-                    if seen - n_constant >= max_features and best > _NO_SPLIT:
+                    if n_tried >= max_features and best > _NO_SPLIT:
                         break
-                    pick = seen + np.int64(_uniform(work.state) * (n_columns - seen))
+                    n_tried += 1
+                    first = seen - undrawn_constant
+                    pick = first + np.int64(_uniform(work.state) * (n_columns - first))
+                    if pick < seen:
+                        undrawn_constant -= 1
+                        continue
                     column = np.int64(candidates[pick])
                     candidates[pick], candidates[seen] = candidates[seen], column
                     two_valued = ranks.counts[column] == 2
@@ -242,6 +250,7 @@ def grow_trees(
                     if found[0] == _CONSTANT:
                         candidates[seen], candidates[n_constant] = candidates[n_constant], column
                         n_constant += 1
+                        n_tried -= not count_constant
                     elif found[0] > best:
                         best, best_column, best_threshold = found[0], column, found[1]
                     seen += 1
@@ -253,10 +262,9 @@ def grow_trees(
                     n_left = n_right = 0
                     for i in range(size):
                         row = node_rows[i]
-                        goes_left = values[best_column, row] <= best_threshold
                         rows[np.uint64(start + n_left)] = node_rows[np.uint64(n_right)] = row
-                        n_left += goes_left
-                        n_right += not goes_left
+                        n_right += values[np.uint64(best_column), row] > best_threshold
+                        n_left = i + 1 - n_right
                     for i in range(n_right):
                         rows[np.uint64(start + n_left + i)] = node_rows[i]
                     for side in range(2):

@@ -114,30 +114,48 @@ class BinaryTrees:
         totals = np.zeros((len(x), self.leaves.shape[1]))
         arrays = (self.roots, self.columns, self.thresholds, self.children, self.leaves)
         trees = Room(*(np.require(array, requirements=["C", "W"]) for array in arrays))
-        step = max(1, min(4096, _WALKS_PER_CALL // max(1, len(self))))
+        step = max(1, min(512, _WALKS_PER_CALL // max(1, len(self))))
+        scratch = np.empty((3, step), np.int32)
         for start in range(0, len(x), step):
             rows = slice(start, start + step)
             left_out = np.empty((0, 0), bool) if skipped is None else skipped[:, rows].copy()
-            if not _add_leaves(trees, x[rows], left_out, totals[rows]):
+            if not _add_leaves(trees, x[rows], left_out, totals[rows], scratch):
                 raise CoveyError("The model's trees are damaged. Fit the model again.")
         return totals
 
 
 @kernel(boundscheck=True, _nrt=False)
-def _add_leaves(trees: Room, x: np.ndarray, skipped: np.ndarray, totals: np.ndarray) -> bool:
-    """Add to `totals`. Return False at a link that leads backwards, and so perhaps in a circle."""
+def _add_leaves(
+    trees: Room, x: np.ndarray, skipped: np.ndarray, totals: np.ndarray, scratch: np.ndarray
+) -> bool:
+    """Add to `totals`. Return False at a link that leads backwards, and so perhaps in a circle.
+
+    All rows descend together, a level at a time, so that no jump depends on a row's path.
+    """
     roots, columns, thresholds, children, leaves = trees
+    links, moving, walkers = scratch[0], scratch[1], scratch[2]
     for tree in range(len(roots)):
+        n_walkers = 0
         for row in range(len(x)):
-            if len(skipped) and skipped[tree, row]:
-                continue
-            link = roots[tree]
-            while link >= 0:
-                split = np.uint32(link)
-                above = x[row, np.uint32(columns[split])] > thresholds[split]
-                link = children[split, np.uint32(above)]
+            links[row] = roots[tree]
+            walkers[n_walkers] = moving[n_walkers] = row
+            n_walkers += len(skipped) == 0 or not skipped[tree, row]
+        n_moving = n_walkers if roots[tree] >= 0 else 0
+        while n_moving:
+            still_moving = 0
+            for i in range(n_moving):
+                walker = np.uint32(moving[i])
+                split = np.uint32(links[walker])
+                above = x[walker, np.uint32(columns[split])] > thresholds[split]
+                link = links[walker] = children[split, np.uint32(above)]
                 if np.uint32(link) <= split:
                     return False
+                moving[np.uint32(still_moving)] = walker
+                still_moving += link >= 0
+            n_moving = still_moving
+        for i in range(n_walkers):
+            walker = np.uint32(walkers[i])
+            leaf = np.uint32(~links[walker])
             for output in range(totals.shape[1]):
-                totals[row, output] += leaves[~link, output]
+                totals[walker, output] += leaves[leaf, output]
     return True

@@ -31,6 +31,7 @@ class Work(NamedTuple):
     state: np.ndarray
     rows: np.ndarray  # the rows drawn; each node owns a stretch
     spare: np.ndarray
+    links: np.ndarray
     slopes: np.ndarray
     curvatures: np.ndarray
     totals: np.ndarray
@@ -46,6 +47,7 @@ class Work(NamedTuple):
             np.random.SeedSequence(seed).generate_state(1, np.uint64),
             np.zeros(n_rows + 1, np.uint32),
             np.zeros(n_rows + 1, np.uint32),
+            np.zeros(n_rows, np.int32),
             np.zeros((n_rows, width)),
             np.zeros((n_rows, n_outputs)),
             np.zeros(width),
@@ -99,7 +101,7 @@ def _differentiate(scores: np.ndarray, label: int, slopes: np.ndarray, bends: np
 def _best_cut(
     codes: np.ndarray, n_ranks: int, start: int, size: int, options: Options, work: Work
 ) -> tuple[float, int]:
-    """Return the best score of one column, or -1 if it has no cut, and the last rank on the left."""
+    """Return a column's best score, or -1 if it has no cut, and the last rank on the left."""
     histogram, left, totals = work.histogram, work.left, work.totals
     stride = _UNIT if n_ranks <= N_BINS else _UNIT * N_BINS // n_ranks
     shift = _below(work.state, _UNIT)
@@ -128,6 +130,26 @@ def _best_cut(
             best, gap = score, cell + 1 + trailing_zeros(occupied)
     # The cut falls in the middle of the empty bins between the two sides.
     return best, (gap * (_UNIT // 2) - shift - 1) // stride
+
+
+@helper(_nrt=False, forceinline=True)
+def _add_tree(x: np.ndarray, room: Room, root: int, scores: np.ndarray, work: Work) -> None:
+    """Send all rows down together, a level at a time, and add their leaves to `scores`."""
+    links, moving = work.links, work.spare
+    for row in range(len(x)):
+        links[row], moving[row] = root, row
+    n_moving = len(x) if root >= 0 else 0
+    while n_moving:
+        n_before, n_moving = n_moving, 0
+        for i in range(n_before):
+            walker = moving[np.uint32(n_moving)] = moving[i]
+            split = np.uint32(links[walker])
+            above = x[walker, np.uint32(room.columns[split])] > room.thresholds[split]
+            links[walker] = room.children[split, np.uint32(above)]
+            n_moving += links[walker] >= 0
+    for row in range(len(x)):
+        for output in range(scores.shape[1]):
+            scores[row, output] += room.leaves[np.uint32(~links[row]), output]
 
 
 @kernel(_nrt=False)
@@ -189,10 +211,9 @@ def boost_rounds(
                 n_left = n_right = 0
                 for i in range(size):
                     row = rows[np.uint64(start + i)]
-                    goes_right = ranks.codes[best_column, row] > best_cut
                     rows[np.uint64(start + n_left)] = work.spare[np.uint64(n_right)] = row
-                    n_right += goes_right
-                    n_left += not goes_right
+                    n_right += ranks.codes[best_column, row] > best_cut
+                    n_left = i + 1 - n_right
                 for i in range(n_right):
                     rows[np.uint64(start + n_left + i)] = work.spare[i]
                 stack[pending, 0], stack[pending, 1] = start + n_left, n_right
@@ -214,11 +235,5 @@ def boost_rounds(
             else:
                 room.children[slot >> 1, slot & 1] = link
 
-        for row in range(n_rows):
-            link = room.roots[tree]
-            while link >= 0:
-                above = x[row, np.uint32(room.columns[link])] > room.thresholds[link]
-                link = room.children[link, np.uint32(above)]
-            for output in range(n_outputs):
-                scores[row, output] += room.leaves[~link, output]
+        _add_tree(x, room, room.roots[tree], scores, work)
     return n_splits, n_leaves
