@@ -42,8 +42,14 @@ def to_number(cell: str, decimal: str = ".") -> float | None:
     return float(cell.translate(_PLAIN[decimal])) if _NUMBER[decimal].fullmatch(cell) else None
 
 
+def as_number(cell: str) -> float | None:
+    """The number in a cell, with whichever decimal mark fits."""
+    number = to_number(cell, ".")
+    return to_number(cell, ",") if number is None else number
+
+
 def is_number(cell: str) -> bool:
-    return to_number(cell, ".") is not None or to_number(cell, ",") is not None
+    return as_number(cell) is not None
 
 
 def is_missing_number(cell: str) -> bool:
@@ -130,12 +136,15 @@ class WrittenColumn:
                 f"{quoted(words[0])}{others if self.is_word.sum() > 1 else ''}. Correct it, or "
                 f"read it as missing with --missing {quoted(words[0])}{other_ways}."
             )
+        self.check_mark()
+        return self.numbers
+
+    def check_mark(self) -> None:
         if self.mark is None:
             for row, cell in enumerate(self.cells):
                 if "," in cell and not np.isnan(self.numbers[row]):
                     place = f"column {quoted(self.name)}, row {self.lines[row]},"
                     raise ambiguous_number(cell, place)
-        return self.numbers
 
 
 def _only(marks: set[str]) -> str | None:

@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from covey._errors import CoveyError
 from covey.data._grid import read_grid
@@ -54,10 +55,8 @@ def _find_separator(lines: list[str]) -> str:
         if not any(sep in line for line in lines):
             return 0
         widths: Counter[int] = Counter()
-        try:
+        with suppress(CoveyError):  # the sample may end inside quotes
             widths.update(len(cells) for _, cells in split(lines, sep) if len(cells) > 1)
-        except CoveyError:
-            pass  # the sample may end inside quotes
         # R leaves the header one cell short.
         return max((count + (widths[width - 1] == 1) for width, count in widths.items()), default=0)
 

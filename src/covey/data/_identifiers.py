@@ -1,12 +1,13 @@
 """Columns that name a row or a subject instead of describing it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
-from covey.data._wording import listing
+from covey.data._columns import is_numeric
+from covey.data._wording import counted, listing, quoted
 
 _SUBJECT = (
     "patient|subject|participant|respondent|person|individual|donor|animal|mouse|sample|specimen|"
@@ -30,8 +31,8 @@ def has_id_name(name: str) -> bool:
     return bool(_SUBJECT_NAME.fullmatch(name) or _ID_NAME.fullmatch(name))
 
 
-def non_numeric(X: pd.DataFrame) -> list[str]:
-    return [name for name, dtype in zip(X.columns, X.dtypes, strict=True) if dtype.kind != "f"]
+def has_subject_name(name: str) -> bool:
+    return bool(_SUBJECT_NAME.fullmatch(name))
 
 
 def is_dates(column: pd.Series) -> bool:
@@ -55,7 +56,7 @@ def find_identifiers(X: pd.DataFrame, kept: Collection[str]) -> list[str]:
     """
     names = X.columns.tolist()
     named = [name for name in names if has_id_name(name) and _has_id_values(name, X[name])]
-    worded = [name for name in non_numeric(X) if _is_distinct_words(X[name])]
+    worded = [name for name in X.columns[~is_numeric(X)] if _is_distinct_words(X[name])]
     counters = [name for name in dict.fromkeys(names[:2] + names[-1:]) if _counts_rows(X[name])]
     return [name for name in dict.fromkeys(named + worded + counters) if name not in kept]
 
@@ -65,6 +66,16 @@ def identifier_warning(names: list[str]) -> str:
         f"Left out as identifiers: {listing(names)}. Name an id with --id or --drop to confirm "
         "this, or a real feature with --keep."
     )
+
+
+def repeat_warnings(id_columns: Iterable[pd.Series]) -> Iterator[str]:
+    for column in id_columns:
+        if n_repeats := column[column.notna() & (column != "")].duplicated().sum():
+            name = quoted(column.name)
+            yield (
+                f"The id {name} repeats in {counted(n_repeats, 'row')}. If rows with one id come "
+                f"from one subject, add --groups {name}, or the estimate will flatter."
+            )
 
 
 def _has_id_values(name: str, column: pd.Series) -> bool:

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
+from covey._files import PathLike
 from covey.data._wording import folded, listing, quoted
 
 Column = str | int
@@ -18,7 +18,8 @@ Column = str | int
 class Layout:
     """The user's word on how a file is written. None leaves it to the file."""
 
-    labels: Any = None
+    labels: PathLike | None = None
+    ids: Column | None = None
     transpose: bool = False
     sheet: Column | None = None
     encoding: str | None = None
@@ -28,7 +29,7 @@ class Layout:
     missing: Sequence[str] = ()
 
 
-@dataclass
+@dataclass(eq=False)
 class RawTable:
     """Columns by position. One that is in neither `texts` nor `typed` is numeric.
 
@@ -52,6 +53,8 @@ class RawTable:
         Columns that are only layout: blank ones, and the row names.
     as_declared : bool
         Whether columns that look like identifiers stay among the features.
+    omits_zeros : bool
+        Whether a column that is absent holds zeros.
     """
 
     names: list[str]
@@ -66,6 +69,7 @@ class RawTable:
     ignored: set[int] = field(default_factory=set)
     as_declared: bool = False
     transposed: bool = False
+    omits_zeros: bool = False
     warnings: list[str] = field(default_factory=list)
     repeated: list[str] = field(init=False)
 
@@ -80,6 +84,10 @@ class RawTable:
 
     def __len__(self) -> int:
         return len(self.numbers)
+
+    @property
+    def positions(self) -> list[int]:
+        return [at for at in range(len(self.names)) if at not in self.ignored]
 
     def spelled(self, positions: Iterable[int]) -> dict[int, np.ndarray]:
         """The cells of some columns as text; an empty cell is ''."""

@@ -1,17 +1,23 @@
 """From a file to a Dataset."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 
 from covey._errors import CoveyError
 from covey._files import PathLike
+from covey.data._columns import is_numeric
+from covey.data._counts import to_log_cpm
 from covey.data._dataset import Dataset
 from covey.data._formats import load
-from covey.data._identifiers import find_identifiers, identifier_warning
-from covey.data._raw import Column, Layout
-from covey.data._roles import features_of, labels_of, locate, positions_of, text_of
+from covey.data._identifiers import (
+    find_identifiers,
+    has_subject_name,
+    identifier_warning,
+    repeat_warnings,
+)
+from covey.data._raw import Column, Layout, RawTable
+from covey.data._roles import features_of, labels_of, locate, locate_target, positions_of, text_of
 from covey.data._wording import quoted
 
 
@@ -88,44 +94,61 @@ def read(
         settles it as the command spells it: ``--header-row`` is `header_row`, ``--id`` is `ids`.
     """
     missing = [missing] if isinstance(missing, str) else list(map(str, missing))
-    table = load(
-        path, Layout(labels, transpose, sheet, encoding, sep, decimal, header_row, missing)
-    )
+    layout = Layout(labels, ids, transpose, sheet, encoding, sep, decimal, header_row, missing)
+    table = load(path, layout)
 
-    asked = {"--target": target, "--groups": groups, "--id": ids}
-    places = {
-        option: locate(table, column, option)
-        for option, column in asked.items()
-        if column is not None
-    }
-    y = labels_of(*places["--target"], missing) if target is not None else None
-    group_column = labels_of(*places["--groups"], missing) if groups is not None else None
-    id_column = text_of(*places["--id"]) if ids is not None else None
-    if y is not None and group_column is not None and y.name == group_column.name:
+    target_at = None if target is None else locate_target(table, target)
+    groups_at = None if groups is None else locate(table, groups, "--groups")
+    ids_at = None if ids is None else locate(table, ids, "--id")
+    if target_at and target_at in (groups_at, ids_at):
         raise CoveyError(
-            f"Column {quoted(y.name)} cannot be both the target and the groups. Name the column "
-            "of labels with --target."
+            f"Column {quoted(target_at[0].names[target_at[1]])} cannot be both the target and the "
+            "groups or ids. Name the column of labels with --target."
         )
+    y = labels_of(*target_at, missing) if target_at else None
+    group_column = labels_of(*groups_at, missing).astype(object) if groups_at else None
 
-    taken = table.ignored | positions_of(table, drop, "--drop")
-    taken |= {position for home, position in places.values() if home is table}
+    taken = positions_of(table, drop, "--drop")
+    taken |= {at for home, at in filter(None, [target_at, groups_at, ids_at]) if home is table}
     as_nominal = positions_of(table, nominal, "--nominal")
-    kept = frozenset(table.names[at] for at in positions_of(table, keep, "--keep") | as_nominal)
-    X = features_of(
-        table, [at for at in range(len(table.names)) if at not in taken], as_nominal, missing
-    )
+    kept = {table.names[at] for at in positions_of(table, keep, "--keep") | as_nominal}
+    if table.transposed or table.omits_zeros:  # genes and words, which name no row
+        kept.update(table.names)
+    X = features_of(table, [at for at in table.positions if at not in taken], as_nominal, missing)
 
-    if not (table.as_declared or table.transposed) and (found := find_identifiers(X, kept)):
+    id_columns = [text_of(*ids_at)] if ids_at else []
+    if not table.as_declared and (found := find_identifiers(X, kept)):
         X = X.drop(columns=found)
         table.warnings.append(identifier_warning(found))
-        if id_column is None:
-            id_column = text_of(table, table.names.index(found[0]))
-    if id_column is None:
-        id_column = table.ids
+        id_columns += [text_of(table, table.names.index(name)) for name in found]
+    if table.ids is not None:
+        id_columns.insert(0 if table.annotations and not ids_at else len(id_columns), table.ids)
+    if group_column is None:
+        table.warnings += dict.fromkeys(repeat_warnings(id_columns + _subjects(table.annotations)))
 
-    recipe: dict[str, Any] = {}
-    return Dataset(X, y, _as_groups(group_column), id_column, tuple(table.warnings), recipe, kept)
+    genes = X.columns[is_numeric(X)].tolist() if log_cpm else None
+    recipe = {
+        "target": None if y is None else y.name,
+        "ids": id_columns[0].name if id_columns else None,
+        "groups": None if group_column is None else group_column.name,
+        "missing": missing,
+        "log_cpm": genes,
+    }
+    return Dataset(
+        X if genes is None else to_log_cpm(X, genes),
+        y,
+        group_column,
+        id_columns[0] if id_columns else None,
+        tuple(table.warnings),
+        recipe,
+        frozenset(kept),
+    )
 
 
-def _as_groups(column: pd.Series | None) -> pd.Series | None:
-    return None if column is None else column.astype(object)
+def _subjects(annotations: RawTable | None) -> list[pd.Series]:
+    """The columns of a sample sheet that say whom each sample came from."""
+    if annotations is None:
+        return []
+    named = [at for at in annotations.positions if has_subject_name(annotations.names[at])]
+    columns = [labels_of(annotations, at, ()) for at in named]
+    return [column for column in columns if column.nunique() > 2]

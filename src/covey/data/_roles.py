@@ -21,7 +21,7 @@ def locate(table: RawTable, column: Column, option: str) -> tuple[RawTable, int]
             position = home.search(column)
             if position is not None:
                 return home, position
-    shown = [at for at in range(len(homes[0].names)) if at not in homes[0].ignored]
+    shown = homes[0].positions
     if not isinstance(column, str) and -len(shown) <= column < len(shown):
         return homes[0], shown[column]
     names = [homes[0].names[at] for at in shown]
@@ -31,6 +31,30 @@ def locate(table: RawTable, column: Column, option: str) -> tuple[RawTable, int]
         f"There is no column {quoted(column)} for {option}. {advice}"
         f"The columns are {listing(names, 12)}."
     )
+
+
+def locate_target(table: RawTable, target: Column) -> tuple[RawTable, int]:
+    """Like `locate`; but where the last column is no convention, it must look like labels."""
+    if target != -1 or (table.annotations is None and not table.transposed):
+        return locate(table, target, "--target")
+    home = table.annotations or table
+    last = home.positions[-1:]
+    candidates = []
+    for position in dict.fromkeys([*sorted(set(home.texts) - home.ignored), *last]):
+        labels = labels_of(home, position, ())
+        if 2 <= labels.nunique() <= max(2, labels.count() / 2):
+            candidates.append(position)
+    if len(candidates) == 1 or (last and last[0] in candidates):
+        return home, candidates[-1]
+    if table.annotations is None and not candidates:
+        raise CoveyError(
+            "The file has no labels. Give a sample sheet or a CLS file with --labels, or name "
+            "the row of labels with --target."
+        )
+    if len(home.positions) == 1:
+        return home, last[0]
+    names = [home.names[position] for position in candidates or home.positions]
+    raise CoveyError(f"Name the labels with --target. They may be one of {listing(names, 12)}.")
 
 
 def positions_of(table: RawTable, columns: Column | Sequence[Column], option: str) -> set[int]:

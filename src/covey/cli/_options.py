@@ -1,0 +1,73 @@
+"""The options by which every command reads a table."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Group, Parameter
+
+if TYPE_CHECKING:
+    from covey.data import Dataset
+
+_READING = Group("Reading the file")
+_Words = Annotated[tuple[str, ...], Parameter(negative="", show_default=False)]
+_Flag = Annotated[bool, Parameter(negative="", show_default=False)]
+
+
+@Parameter(name="*", group=_READING)
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How to read a table.
+
+    Parameters
+    ----------
+    ids
+        The column that names the rows.
+    drop
+        A column that is not a feature. Repeat the option, or put commas between names.
+    keep
+        A column that is a feature although it looks like an identifier or free text.
+    nominal
+        A column to read as categories although it holds numbers.
+    missing
+        A cell that stands for no value, such as n.d. or -999.
+    labels
+        A sample sheet to join by id, or a CLS file.
+    transpose
+        The file has genes in rows and samples in columns.
+    log_cpm
+        Turn each sample's counts into log2(counts per million + 1). The model remembers this.
+    sheet
+        The name of the worksheet.
+    encoding
+        The encoding of text that is not UTF-8, such as cp1252.
+    sep
+        The separator of cells: a character, tab or space.
+    decimal
+        The decimal mark: a point or a comma.
+    header_row
+        The row of column names, counted from 1; 0 if there is none.
+    """
+
+    ids: Annotated[str | None, Parameter(name="--id")] = None
+    drop: _Words = ()
+    keep: _Words = ()
+    nominal: _Words = ()
+    missing: _Words = ()
+    labels: Path | None = None
+    transpose: _Flag = False
+    log_cpm: _Flag = False
+    sheet: str | None = None
+    encoding: str | None = None
+    sep: str | None = None
+    decimal: str | None = None
+    header_row: int | None = None
+
+    def read(
+        self, path: Path, *, target: str | None = None, groups: str | None = None
+    ) -> "Dataset":
+        """Read a labelled table. Without a `target`, the labels are in the last column."""
+        from covey.data import read
+
+        options: dict[str, Any] = asdict(self)
+        return read(path, target=-1 if target is None else target, groups=groups, **options)

@@ -1,0 +1,27 @@
+"""CSV that is safe to open in a spreadsheet."""
+
+import re
+
+import pandas as pd
+
+_HARMLESS = re.compile(r"[-+]|[-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """`frame` without its index. Text that could run as a formula gets a leading apostrophe."""
+    safe = frame.copy()
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "fiub":
+            safe.isetitem(position, frame.iloc[:, position].astype(object).map(_inert))
+    safe.columns = pd.Index([_inert(name) for name in frame.columns])
+    return safe.to_csv(index=False, lineterminator="\n")
+
+
+def _inert(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    # The CSV writer quotes a line feed but not a bare return, which would start a new row.
+    cell = cell.replace("\r\n", "\n").replace("\r", "\n")
+    is_formula = cell.lstrip().startswith(_FORMULA_STARTS) and not _HARMLESS.fullmatch(cell)
+    return f"'{cell}" if is_formula or cell.startswith("\t") else cell
