@@ -1,6 +1,6 @@
 """The options by which every command reads a table."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -71,3 +71,13 @@ class ReadOptions:
 
         options: dict[str, Any] = asdict(self)
         return read(path, target=-1 if target is None else target, groups=groups, **options)
+
+    def read_for(self, model: Any, path: Path, *, target: str | None = None) -> "Dataset":
+        """Read a table with the columns and types of a fitted model."""
+        from covey.data._matching import Expected, read_new
+        from covey.data._raw import Layout
+
+        layout = Layout(**{field.name: getattr(self, field.name) for field in fields(Layout)})
+        return read_new(
+            path, Expected.of(model), layout, target=target, drop=self.drop, log_cpm=self.log_cpm
+        )

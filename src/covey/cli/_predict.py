@@ -1,0 +1,139 @@
+"""``covey predict``."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import covey
+from covey._errors import CoveyError, CoveyWarning
+from covey._files import write_text
+from covey.cli._options import ReadOptions
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from covey.data import Dataset
+
+_METRIC_NAMES = {"roc_auc": "AUC", "f1": "F-measure", "balanced_accuracy": "balanced accuracy"}
+
+
+def predict(
+    model: Path,
+    data: Path,
+    /,
+    *,
+    out: Path | None = None,
+    target: str | None = None,
+    reading: ReadOptions | None = None,
+) -> None:
+    """Predict the class of each row of a table. With labels, also say how well that went.
+
+    Parameters
+    ----------
+    model
+        The model.covey that 'covey fit' wrote.
+    data
+        The table. Its columns are matched by name, in any order.
+    out
+        The CSV file to write. By default, the predictions are printed.
+    target
+        The column of true labels, if it is not named as in training.
+    """
+    import pandas as pd
+
+    from covey.data._writing import csv_text
+
+    reading = reading or ReadOptions()
+    inputs = [path for path in (model, data, reading.labels) if path and path.exists()]
+    if out is not None and out.exists() and any(map(out.samefile, inputs)):
+        raise CoveyError(f"The predictions would replace the input {out}. Give --out another name.")
+    fitted = covey.load(model)
+    dataset = reading.read_for(fitted, data, target=target)
+    for warning in dataset.warnings:
+        warnings.warn(warning, CoveyWarning, stacklevel=1)
+
+    X = dataset.X
+    if not hasattr(fitted, "feature_names_in_"):
+        X = X.set_axis(range(X.shape[1]), axis=1)
+    predicted = fitted.predict(X)
+    parts = [dataset.ids, pd.Series(predicted, name="prediction")]
+    if hasattr(fitted, "predict_proba"):
+        scores = fitted.predict_proba(X)
+        parts.append(pd.DataFrame(scores, columns=[f"probability_{c}" for c in fitted.classes_]))
+    else:
+        scores = fitted.decision_function(X)
+    text = csv_text(pd.concat(parts, axis=1))
+    if out is None:
+        sys.stdout.write(text)
+    else:
+        write_text(out, text)
+        print(f"Wrote {len(X):,} predictions to {out}.", file=sys.stderr)
+    if validation := _validation(fitted, dataset, predicted, scores):
+        print(validation, file=sys.stderr if out is None else sys.stdout)
+
+
+def _validation(model: Any, data: "Dataset", predicted: "np.ndarray", scores: "np.ndarray") -> str:
+    import numpy as np
+
+    from covey.data._wording import counted, quoted
+    from covey.stats._metrics import chance, summarise
+
+    classes = model.classes_.tolist()
+    labels = _class_numbers(data, classes)
+    rows = labels >= 0
+    if not rows.any():
+        return ""
+    label = getattr(model, "positive_", classes[1] if len(classes) == 2 else None)
+    positive = None if label is None else classes.index(label)
+    if scores.ndim == 1:
+        scores = np.column_stack([-scores, scores])
+    # The last class stands for all that the model does not know, and is never predicted.
+    n_classes = len(classes) + 1
+    metrics = summarise(
+        labels[rows],
+        np.searchsorted(model.classes_, predicted)[None, rows],
+        np.pad(scores, [(0, 0), (0, 1)])[None, rows],
+        np.zeros((1, rows.sum()), int),
+        n_classes=n_classes,
+        positive=positive,
+        groups=None if data.groups is None else data.groups.fillna("").to_numpy(str)[rows],
+        cross_validated=False,
+    )
+    of_class = "" if label is None else f" (positive class: {quoted(label)})"
+    lines = [f"External validation on {counted(rows.sum(), 'labelled row')}{of_class}"]
+    for name, metric in metrics.items():
+        low, high = metric.interval
+        figures = f"{metric.estimate:.3f}  (95% interval {low:.3f} to {high:.3f})"
+        shown = "undefined on these rows" if np.isnan(metric.estimate) else figures
+        lines.append(f"  {_METRIC_NAMES.get(name, name):<19}{shown}")
+    lines.append(
+        f"Always guessing the largest class has an accuracy of "
+        f"{chance('accuracy', labels[rows], n_classes, positive):.3f}. These figures flatter if "
+        "any of the rows, or their subjects, were in the training data."
+    )
+    return "\n".join(lines)
+
+
+def _class_numbers(data: "Dataset", classes: list[Any]) -> "np.ndarray":
+    """Each row's position in `classes`: -1 without a label, and one past the end if unknown."""
+    import numpy as np
+
+    from covey.data._matching import match_values
+    from covey.data._wording import listing
+
+    if data.y is None:
+        return np.full(len(data.X), -1)
+    present = data.y.dropna().unique().tolist()
+    number_of = match_values(present, classes)
+    if unknown := [label for label in present if label not in number_of]:
+        outcome = "their rows count as errors" if number_of else "there are no metrics"
+        warnings.warn(
+            f"The model does not know the labels {listing(unknown)}, so {outcome}. Its classes "
+            f"are {listing(classes, 10)}.",
+            CoveyWarning,
+            stacklevel=1,
+        )
+        if number_of:
+            number_of |= dict.fromkeys(unknown, len(classes))
+    return np.array([number_of.get(label, -1) for label in data.y])

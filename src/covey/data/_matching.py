@@ -1,0 +1,230 @@
+"""Reading a new file with a model's own columns and types."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from covey._errors import CoveyError
+from covey._files import PathLike
+from covey.data._cells import to_categories
+from covey.data._columns import without_infinities
+from covey.data._counts import to_log_cpm
+from covey.data._dataset import Dataset
+from covey.data._drift import drift_warnings
+from covey.data._formats import load
+from covey.data._identifiers import has_id_name
+from covey.data._libsvm import PREFIX
+from covey.data._raw import Column, Layout, RawTable
+from covey.data._roles import assemble, labels_of, locate, positions_of, text_of, written
+from covey.data._target_checks import loose_key
+from covey.data._wording import counted, folded, listing, quoted
+
+Place = tuple[RawTable, int]
+
+_TRUTH = {"true": 1.0, "false": 0.0}
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a model takes.
+
+    Attributes
+    ----------
+    names : list of str
+        All its columns, in order. They are made up if not `is_named`.
+    categories : dict
+        The values of each nominal column, by name.
+    used : frozenset of str
+        The columns on which predictions depend. The others may be absent.
+    recipe : dict
+        The training table's `Dataset.recipe`, with its `describe_columns` as "columns".
+    """
+
+    names: list[str]
+    categories: dict[str, list[Any]]
+    used: frozenset[str]
+    recipe: dict[str, Any]
+    is_named: bool = True
+
+    @classmethod
+    def of(cls, model: Any) -> Self:
+        """A model saved from Python has no recipe, and one fitted on an array no names."""
+        recipe = getattr(model, "recipe_", None) or {}
+        if "columns" in recipe:
+            names, categories = recipe["columns"]["names"], recipe["columns"]["categories"]
+        else:
+            numbered = [f"column {at + 1}" for at in range(model.schema_.n_columns)]
+            names = list(getattr(model, "feature_names_in_", numbered))
+            categories = {names[at]: values for at, values in model.schema_.categories.items()}
+        is_named = "columns" in recipe or hasattr(model, "feature_names_in_")
+        used = getattr(model, "used_features_", names) if is_named else names
+        return cls(list(names), categories, frozenset(used), recipe, is_named)
+
+
+def read_new(
+    path: PathLike,
+    expected: Expected,
+    layout: Layout,
+    *,
+    target: str | None = None,
+    drop: Sequence[Column] = (),
+    log_cpm: bool = False,
+) -> Dataset:
+    """Every row of a file, in the model's columns, with whichever labels and ids it has."""
+    recipe = expected.recipe
+    missing = [*recipe.get("missing", ()), *layout.missing]
+    table = load(path, replace(layout, missing=missing), expected.used)
+    target_at = _place(table, target, recipe.get("target"), "--target")
+    ids_at = _place(table, layout.ids, recipe.get("ids"), "--id")
+    groups_at = _place(table, None, recipe.get("groups"), "--groups")
+    taken = positions_of(table, drop, "--drop")
+    taken |= {at for home, at in filter(None, [target_at, ids_at]) if home is table}
+    free = [position for position in table.positions if position not in taken]
+
+    genes = recipe.get("log_cpm")
+    if log_cpm and recipe and not genes:
+        raise CoveyError("This model was fitted without --log-cpm. Leave the option out.")
+    if log_cpm and not genes:
+        genes = [name for name in expected.names if name not in expected.categories]
+    names = list(dict.fromkeys([*expected.names, *(genes or ())]))
+    needed = expected.used.union(genes or ())
+    found = _by_name(table, free, names) if expected.is_named else _by_position(free, names)
+    _check_present(table, [name for name in names if name in needed and name not in found], genes)
+
+    X = _typed_columns(table, names, found, needed, expected.categories, missing)
+    if genes:
+        X = to_log_cpm(X, genes)[expected.names]
+    X = without_infinities(X, table.warnings)
+    table.warnings += drift_warnings(X, expected.used, recipe.get("columns"))
+
+    y = labels_of(*target_at, missing) if target_at else None
+    groups = labels_of(*groups_at, missing).astype(object) if groups_at else None
+    if not ids_at:
+        extra = sorted(set(free) - set(found.values()))
+        ids_at = next(((table, at) for at in extra if has_id_name(table.names[at])), None)
+    ids = text_of(*ids_at) if ids_at else table.ids
+    return Dataset(X, y, groups, ids, tuple(table.warnings))
+
+
+def match_values(cells: Iterable[str], values: Sequence[Any]) -> dict[str, int]:
+    """The position in `values` of each cell that is one of them, despite case and padding."""
+    exact = {str(value): position for position, value in enumerate(values)}
+    loose = defaultdict(list)
+    for position, value in enumerate(values):
+        loose[loose_key(value)].append(position)
+    matched = {}
+    for cell in cells:
+        alike = [exact[cell]] if cell in exact else loose[loose_key(cell)]
+        if len(alike) == 1:
+            matched[cell] = alike[0]
+    return matched
+
+
+def _place(
+    table: RawTable, asked: Column | None, remembered: str | None, option: str
+) -> Place | None:
+    """A column that the user asks for must exist. One that the model remembers need not."""
+    if asked is not None:
+        return locate(table, asked, option)
+    for home in (table.annotations, table):
+        if home is not None and remembered is not None:
+            position = home.search(remembered)
+            if position is not None:
+                return home, position
+    return None
+
+
+def _by_name(table: RawTable, free: list[int], names: list[str]) -> dict[str, int]:
+    exact = {table.names[position]: position for position in free}
+    found = {name: exact.pop(name) for name in names if name in exact}
+    if twice := [name for name in table.repeated if name in found and f"{name}.1" not in found]:
+        raise CoveyError(
+            f"Several columns are named {listing(twice)}, and the model has one. Keep just it."
+        )
+    offered, wanted = defaultdict(list), defaultdict(list)
+    for name, position in exact.items():
+        offered[folded(name)].append(position)
+    for name in names:
+        if name not in found:
+            wanted[folded(name)].append(name)
+    for key, alike in wanted.items():
+        if len(alike) == len(offered[key]) == 1:
+            found[alike[0]] = offered[key][0]
+    return found
+
+
+def _by_position(free: list[int], names: list[str]) -> dict[str, int]:
+    if len(free) != len(names):
+        raise CoveyError(
+            f"The model was fitted on {counted(len(names), 'column')} without names, so they are "
+            f"taken in order, but the file has {len(free):,}. Name those that are not features "
+            "with --target, --id or --drop."
+        )
+    return dict(zip(names, free, strict=True))
+
+
+def _is_omitted_zero(table: RawTable, name: str) -> bool:
+    return table.omits_zeros and name.startswith(PREFIX)
+
+
+def _check_present(table: RawTable, absent: list[str], genes: list[str] | None) -> None:
+    absent = [name for name in absent if not _is_omitted_zero(table, name)]
+    if absent:
+        why = " (log-CPM sums over every gene of the training file)" if genes else ""
+        raise CoveyError(
+            f"The file lacks {counted(len(absent), 'column')} that the model uses{why}: "
+            f"{listing(absent, 30)}. Add or rename them. The file has {listing(table.names)}."
+        )
+
+
+def _typed_columns(
+    table: RawTable,
+    names: list[str],
+    found: dict[str, int],
+    needed: frozenset[str],
+    categories: dict[str, list[Any]],
+    missing: Sequence[str],
+) -> pd.DataFrame:
+    numbers = table.numbers.take([found.get(name, 0) for name in names], axis=1)
+    spelled = table.spelled(found[name] for name in categories if name in found)
+    nominal = {}
+    for column, name in enumerate(names):
+        position = found.get(name)
+        if name in categories:
+            is_read = position is not None and name in needed
+            cells = spelled[found[name]] if is_read else np.full(len(table), "", object)
+            nominal[column] = _as_categories(name, cells, categories[name], missing, table.warnings)
+        elif position is None:
+            numbers[:, column] = 0 if _is_omitted_zero(table, name) else np.nan
+        elif position in table.texts or position in table.typed:
+            numbers[:, column] = _as_numbers(table, position, missing) if name in needed else np.nan
+    return assemble(numbers, list(range(len(names))), nominal, names)
+
+
+def _as_numbers(table: RawTable, position: int, missing: Sequence[str]) -> np.ndarray:
+    column = written(table, position, missing)
+    words = [cell.lower() for cell in column.cells[column.is_word]]
+    if not set(words) <= set(_TRUTH):
+        return column.to_numbers()
+    # A DataFrame's booleans are numbers to a model, and words once saved.
+    column.numbers[column.is_word] = [_TRUTH[word] for word in words]
+    column.check_mark()
+    return column.numbers
+
+
+def _as_categories(
+    name: str, cells: np.ndarray, values: list[Any], missing: Sequence[str], warnings: list[str]
+) -> pd.Series:
+    code_of = match_values(set(cells) - {"", *missing}, values)
+    unseen = [cell for cell in to_categories(cells, missing).cat.categories if cell not in code_of]
+    if unseen:
+        warnings.append(
+            f"Column {quoted(name)} has values that the model has not seen, which are treated as "
+            f"missing: {listing(unseen, 10)}. If they are misspelt, use {listing(values, 10)}."
+        )
+    codes = np.array([code_of.get(cell, -1) for cell in cells], np.int64)
+    return pd.Series(pd.Categorical.from_codes(codes, values))
