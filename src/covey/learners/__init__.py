@@ -10,10 +10,12 @@ from covey.learners._classic._rbf_network import RBFNetwork
 from covey.learners._classic._rep_tree import REPTree
 from covey.learners._classic._smo import SMO
 from covey.learners._genes import bss_wss, tnom
+from covey.learners._mlp import MLP
 from covey.learners._svm import SVM
 
 __all__ = [
     "J48",
+    "MLP",
     "PART",
     "SMO",
     "SVM",
