@@ -1,6 +1,7 @@
 """Atomic writing: a file is replaced only by a finished one."""
 
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,3 +37,15 @@ def write_text(path: PathLike, text: str) -> None:
     """Replace `path` by `text`, in UTF-8."""
     with replacing(path) as file:
         file.write(text.encode())
+
+
+def make_folder(path: Path) -> None:
+    """Make sure that `path` is a folder in which files can be written."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path).close()
+    except OSError as error:
+        raise CoveyError(
+            f"Cannot write in the folder {path}: {error.strerror or error}. "
+            "Choose another with --out."
+        ) from error

@@ -54,6 +54,17 @@ def make_splits(
     return splits
 
 
+def stratified_sample(rows: np.ndarray, labels: np.ndarray, size: int, seed: int) -> np.ndarray:
+    """At most `size` of `rows`, in order, with the classes in proportion and none left out."""
+    if len(rows) <= size:
+        return rows
+    shuffled = np.random.default_rng(seed).permutation(rows)
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    counts = np.bincount(labels[rows])
+    places = np.concatenate([np.arange(count) / max(count, 1) for count in counts])
+    return np.sort(by_class[np.argsort(places, kind="stable")[:size]])
+
+
 def _possible_folds(
     wanted: int, labels: np.ndarray, groups: np.ndarray | None, announce: bool
 ) -> int:

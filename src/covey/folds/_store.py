@@ -12,6 +12,7 @@ Results are filed by *scope*, a fingerprint of one unit's data. The parent reads
 import json
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -38,6 +39,9 @@ class Memo:
 
     def get(self, key: str | None) -> np.ndarray | None:
         return None if key is None else self._known.get(key)
+
+    def __getitem__(self, key: str) -> np.ndarray:
+        return self._known[key]
 
     def put(self, key: str | None, result: np.ndarray) -> None:
         if key is not None and key not in self._known:
@@ -69,6 +73,7 @@ class Store:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
+        self._lock = threading.Lock()  # joblib reads the next unit from a thread of its own
         connection.execute(
             "CREATE TABLE IF NOT EXISTS blocks (scope TEXT, contents TEXT, arrays BLOB)"
         )
@@ -77,13 +82,15 @@ class Store:
     def memo(self, scope: str | None) -> Memo:
         known: Results = {}
         query = "SELECT contents, arrays FROM blocks WHERE scope = ?"
-        for contents, arrays in self._connection.execute(query, [f"{numerics_version()}{scope}"]):
+        with self._lock:
+            blocks = self._connection.execute(query, [f"{numerics_version()}{scope}"]).fetchall()
+        for contents, arrays in blocks:
             known |= _unpack(contents, arrays)
         return Memo(known)
 
     def commit(self, scope: str | None, results: Results) -> None:
         if scope is not None and results:
-            with self._connection:
+            with self._lock, self._connection:
                 self._connection.execute(
                     "INSERT INTO blocks VALUES (?, ?, ?)",
                     [f"{numerics_version()}{scope}", *_pack(results)],
@@ -96,7 +103,7 @@ def open_store(store: Any) -> Iterator[Store | Memo | NoStore]:
     if store is None or isinstance(store, Memo):
         yield NoStore() if store is None else store
     elif isinstance(store, str | os.PathLike):
-        with closing(sqlite3.connect(Path(store))) as connection:
+        with closing(sqlite3.connect(Path(store), check_same_thread=False)) as connection:
             yield Store(connection)
     else:
         raise CoveyError(f"store must be the path of a file, or None, not {store!r}.")

@@ -1,18 +1,20 @@
 """Imputing, one-hot encoding and scaling, learned from training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Self
 
 import numpy as np
+from scipy.special import ndtri
 
 from covey._storable import storable
 from covey.learners._table import Table
 
-Scaling = Literal["standard", "range"]
+Scaling = Literal["standard", "range", "rank"]
 
 # A nominal column keeps only its commonest values, so that an identifier cannot fill the memory.
 MAX_LEVELS = 100
 _MISSING_LEVEL = -1.0
+_QUANTILES = (np.arange(32) + 0.5) / 32
 
 
 @storable("preprocessor")
@@ -21,7 +23,8 @@ class Preprocessor:
     """Turns encoded rows into a finite matrix: numeric columns first, then 0/1 indicators.
 
     A missing number becomes its column's mean. In a nominal column, missing is a value of its
-    own. Columns that are constant in training are left out.
+    own. Columns that are constant in training are left out. `knots` and `scores`, where they have
+    rows, map each numeric column to normal scores by interpolation.
     """
 
     numeric: np.ndarray
@@ -30,10 +33,12 @@ class Preprocessor:
     scale: np.ndarray
     nominal: np.ndarray
     levels: np.ndarray
+    knots: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    scores: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
 
     @classmethod
     def fit(cls, table: Table, scaling: Scaling = "standard") -> Self:
-        """Learn z-scores (``"standard"``) or the map to [0, 1] (``"range"``)."""
+        """Learn z-scores ("standard"), the map to [0, 1] ("range") or normal scores ("rank")."""
         numeric = np.flatnonzero(table.sizes == 0)
         values = table.values.take(numeric, axis=1)
         low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
@@ -55,6 +60,9 @@ class Preprocessor:
         values -= centre
         values[missing] = 0.0
         deviation = span * np.sqrt(np.einsum("ij,ij->j", values, values) / known)
+        if scaling == "rank":
+            knots = _normal_scores(values * (span / deviation))
+            return cls(numeric, mean, mean, deviation, *_levels(table), *knots)
         return cls(numeric, mean, mean, deviation, *_levels(table))
 
     def transform(self, values: np.ndarray) -> np.ndarray:
@@ -63,10 +71,29 @@ class Preprocessor:
         np.copyto(numbers, self.fill, where=np.isnan(numbers))
         numbers -= self.offset
         numbers /= self.scale
+        for column, (knots, scores) in enumerate(zip(self.knots, self.scores, strict=True)):
+            numbers[:, column] = np.interp(numbers[:, column], knots, scores)
         if len(self.nominal):
             codes = np.fmax(values.take(self.nominal, axis=1), _MISSING_LEVEL)
             return np.hstack([numbers, codes == self.levels])
         return numbers if len(self.numeric) else np.zeros((len(values), 1))
+
+
+def _normal_scores(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's quantiles and extremes, and their standardised normal scores."""
+    ordered = np.sort(values.T, axis=1)
+    n_rows = ordered.shape[1]
+    positions = np.r_[0, (_QUANTILES * n_rows).astype(int), n_rows - 1]
+    # Tied values share their middle rank.
+    steps = np.arange(n_rows)
+    starts = np.ones((len(ordered), n_rows + 1), bool)
+    starts[:, 1:-1] = ordered[:, 1:] > ordered[:, :-1]
+    first = np.maximum.accumulate(steps * starts[:, :-1], axis=1)
+    after = np.maximum.accumulate(steps * starts[:, :0:-1], axis=1)[:, ::-1]
+    scores = ndtri((first + n_rows - after)[:, positions] / (2 * n_rows))
+    spread = scores[:, 1:-1].std(axis=1, keepdims=True)
+    # In a column that is nearly all one value, no spread is a reason not to blow up the rest.
+    return ordered[:, positions], scores / np.maximum(spread, 0.5)
 
 
 def _levels(table: Table) -> tuple[np.ndarray, np.ndarray]:

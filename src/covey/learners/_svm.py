@@ -14,7 +14,7 @@ from covey.learners._base import TableClassifier
 from covey.learners._svm_ladder import SVMFold, SVMSetting
 from covey.learners._svm_machine import one_against_rest
 
-KERNELS = ("rbf", "linear", "poly", "laplacian")
+KERNELS = ("rbf", "linear", "poly")
 
 
 @storable("svm")
@@ -29,7 +29,7 @@ class SVM(TableClassifier):
     ----------
     C : float, default=1.0
         The cost of a margin violation.
-    kernel : {"rbf", "linear", "poly", "laplacian"}, default="rbf"
+    kernel : {"rbf", "linear", "poly"}, default="rbf"
     gamma : float, "scale" or "auto", default="scale"
         ``"auto"`` is 1 / n_features; ``"scale"`` divides that by the variance of all cells.
     degree : int, default=3

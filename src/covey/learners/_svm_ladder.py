@@ -186,7 +186,7 @@ class SVMFold:
                     # Apart, so that held-out rows cannot change the rounding of the others.
                     base[block, :n] = base_matrix(kernel, train[block], train)
                     base[block, n:] = base_matrix(kernel, train[block], rows[n:])
-            if kernel in ("rbf", "laplacian"):
+            if kernel == "rbf":
                 np.fill_diagonal(base, 0.0)
             self._bases[kernel] = base, float(_finite(base[:, :n].mean()))
         return self._bases[kernel]

@@ -1,11 +1,11 @@
 """A fitted SVM as plain arrays, and the ways to read its pairwise decisions."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from covey._storable import storable
 
@@ -41,11 +41,14 @@ class Machine:
             decisions[block] = values @ self.coefficients + self.intercepts
         return decisions
 
+    def scores(self, x: np.ndarray) -> np.ndarray:
+        """One score per row and class, for calibration."""
+        n_classes = math.isqrt(2 * len(self.intercepts)) + 1
+        return class_scores(self.decisions(x), n_classes)
+
 
 def base_matrix(kernel: str, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """The part of a kernel that does not depend on γ: distances, or else products."""
-    if kernel == "laplacian":
-        return cdist(left, right, "cityblock")
     products = left @ right.T
     if kernel != "rbf":
         return products
@@ -81,3 +84,8 @@ def one_against_rest(decisions: np.ndarray, n_classes: int) -> np.ndarray:
         return -decisions[..., 0]
     summed = margins(decisions, n_classes)
     return votes(decisions, n_classes) + summed / (3 * (np.abs(summed) + 1))
+
+
+def class_scores(decisions: np.ndarray, n_classes: int) -> np.ndarray:
+    """Summed margins, limited so that an easy win over a distant class cannot drown the rest."""
+    return margins(decisions if n_classes == 2 else np.clip(decisions, -1.0, 1.0), n_classes)

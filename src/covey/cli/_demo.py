@@ -1,0 +1,28 @@
+"""``covey demo``."""
+
+import shlex
+from pathlib import Path
+
+from covey._files import make_folder, write_text
+from covey.cli._fit import fit
+from covey.cli._terminal import say
+
+
+def demo(*, out: Path = Path("covey-demo")) -> None:
+    """Write scikit-learn's breast-cancer table as a CSV, and fit it as you would your own.
+
+    Parameters
+    ----------
+    out
+        The folder for the table and the results.
+    """
+    from sklearn.datasets import load_breast_cancer
+
+    bundled = load_breast_cancer(as_frame=True)
+    table = bundled.data.assign(diagnosis=bundled.target_names[bundled.target])
+    path = out / "breast-cancer.csv"
+    make_folder(out)
+    write_text(path, table.to_csv(index=False, lineterminator="\n"))
+    say(f"Wrote {path}: the Wisconsin diagnostic data of Wolberg, Street and Mangasarian.")
+    say("Running: " + shlex.join(["covey", "fit", str(path), "--out", str(out)]))
+    fit(path, out=out)

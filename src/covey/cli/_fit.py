@@ -1,0 +1,132 @@
+"""``covey fit``."""
+
+import shlex
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from covey._errors import CoveyError, CoveyWarning
+from covey._files import make_folder
+from covey.cli._options import ReadOptions
+from covey.cli._terminal import progress
+
+# Above this many rows five folds estimate as well as ten, in half the time.
+PLENTIFUL_ROWS = 5000
+
+
+def fit(
+    data: Path,
+    /,
+    *,
+    target: str | None = None,
+    groups: str | None = None,
+    model: str = "auto",
+    optimizer: str = "auto",
+    trials: int | None = None,
+    time_limit: float | None = None,
+    selection: str = "auto",
+    metric: str = "accuracy",
+    positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    permutations: int = 0,
+    seed: int = 0,
+    jobs: int = -1,
+    out: Path = Path("covey-run"),
+    no_ids: Annotated[bool, Parameter(negative="", show_default=False)] = False,
+    reading: ReadOptions | None = None,
+) -> None:
+    """Tune a classifier, estimate its performance by nested cross-validation, and save both.
+
+    Parameters
+    ----------
+    data
+        The labelled table.
+    target
+        The column of labels. By default the last.
+    groups
+        A column, such as the patient, whose equal rows must stay in one fold.
+    model
+        auto (a blend), svm, mlp, logistic, forest, bagging, boosting, or one of naive_bayes,
+        rbf_network, smo, j48, rep_tree, ibk, decision_stump, one_r, part and decision_table.
+    optimizer
+        auto, pso, aco, csa, ga, random or grid.
+    trials
+        The most distinct settings to try in each family.
+    time_limit
+        Seconds to aim for. They are turned into a number of trials before the first fold.
+    selection
+        How genes are ranked: auto (bss_wss on wide tables), bss_wss, tnom or none.
+    metric
+        The headline and the decision rule: accuracy, balanced_accuracy, roc_auc or f1.
+    positive
+        The positive one of two classes. By default the rarer.
+    folds
+        The outer folds. By default 10, or 5 above 5,000 rows.
+    repeats
+        How often the folds are drawn. By default 3 up to 300 rows, and otherwise 1.
+    permutations
+        How often to repeat everything on shuffled labels, for a p-value.
+    seed
+        The same seed gives the same answer.
+    jobs
+        Worker processes; -1 is one for each available core.
+    out
+        The folder for the model, the report and the other results.
+    no_ids
+        Leave the misclassified rows and their ids out of the report, for sharing.
+    """
+    from covey.cli._outputs import STORE, write_outputs
+    from covey.data._checks import prepare
+    from covey.data._columns import describe_columns
+    from covey.evaluation._budget import saved_budget
+    from covey.evaluation._evaluate import evaluate_and_fit
+    from covey.evaluation._wording import plain_words
+    from covey.models import CoveyClassifier
+
+    classifier = CoveyClassifier(
+        model, metric=metric, optimizer=optimizer, n_trials=trials, selection=selection
+    )
+    classifier._check_options()
+    if jobs == 0:
+        raise CoveyError("--jobs cannot be 0. Give 1 or more, or -1 for all cores.")
+    if trials is not None and time_limit is not None:
+        raise CoveyError("--trials and --time-limit both set the budget. Give one of them.")
+    read = (reading or ReadOptions()).read(data, target=target, groups=groups)
+    dataset = prepare(read, n_folds=folds or 10)
+    del read  # the largest tables must not be held twice
+    notes = list(dataset.warnings)
+    if folds is None and len(dataset.X) > PLENTIFUL_ROWS:
+        folds = 5
+        notes.append("Using 5 folds, not 10, as rows are plentiful. Set their number with --folds.")
+    for note in notes:
+        warnings.warn(note, CoveyWarning, stacklevel=1)
+    make_folder(out)
+
+    design = {"cv": 10 if folds is None else folds, "n_repeats": repeats, "n_jobs": jobs}
+    design |= {"groups": dataset.groups, "n_permutations": permutations, "random_state": seed}
+    if time_limit is not None:
+        budget = saved_budget(out / "budget.json", time_limit, classifier, dataset, **design)
+        classifier.set_params(n_trials=budget)
+    with progress("Fitting and testing") as advance:
+        evaluation, fitted = evaluate_and_fit(
+            classifier,
+            dataset.X,
+            dataset.y,
+            metric=metric,
+            positive=positive,
+            store=out / STORE,
+            with_model=True,
+            progress=advance,
+            **design,
+        )
+    fitted.recipe_ = dataset.recipe | {"columns": describe_columns(dataset.X)}
+    summary = evaluation.summary()
+    summary |= {"data": data.name, "target": str(dataset.y.name), "groups": groups}
+    summary["warnings"] = notes + summary["warnings"]
+    write_outputs(out, fitted, evaluation, summary, dataset, show_ids=not no_ids)
+    print(plain_words(summary))
+    print(f"\nThe report is {out / 'report.html'}. For new rows:")
+    print(f"  covey predict {shlex.quote(str(out / 'model.covey'))} NEW_FILE")

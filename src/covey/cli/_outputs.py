@@ -1,0 +1,50 @@
+"""The files that ``covey fit`` leaves in its folder."""
+
+import json
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from covey._files import replacing
+from covey.data import Dataset
+from covey.data._writing import csv_text
+from covey.evaluation import Evaluation
+from covey.models._file import model_bytes
+
+STORE = "results.sqlite"
+
+
+def write_outputs(
+    folder: Path,
+    model: Any,
+    evaluation: Evaluation,
+    summary: dict[str, Any],
+    dataset: Dataset,
+    *,
+    show_ids: bool,
+) -> None:
+    """Replace the folder's results, but only once all the new ones are complete."""
+    rows = (dataset.X.index + 1).tolist()
+    ids = None if dataset.ids is None else dataset.ids.astype(str).tolist()
+    details = evaluation._details() | {"rows": rows, "ids": ids, "show_ids": show_ids}
+    contents = {
+        "model.covey": model_bytes(model),
+        "predictions.csv": _predictions(evaluation, dataset).encode(),
+        "details.json": json.dumps(details, separators=(",", ":")).encode(),
+        "summary.json": (json.dumps(summary, indent=2) + "\n").encode(),
+    }
+    with ExitStack() as stack:
+        for name, content in contents.items():
+            file = stack.enter_context(replacing(folder / name))
+            file.write(content)
+            file.flush()
+
+
+def _predictions(evaluation: Evaluation, dataset: Dataset) -> str:
+    table = evaluation.predictions.copy()
+    table.insert(0, "row", table.index + 1)
+    if dataset.ids is not None:
+        name = str(dataset.ids.name or "id")
+        ids = dataset.ids.loc[table.index].to_numpy()
+        table.insert(0, f"id_{name}" if name in table else name, ids)
+    return csv_text(table.reset_index(drop=True))

@@ -1,0 +1,84 @@
+"""Turning a time limit into a number of trials, once, so that every fold gets the same search."""
+
+import json
+import math
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import clone
+
+from covey._errors import CoveyError, CoveyWarning
+from covey._files import write_text
+from covey.data import Dataset
+from covey.evaluation._evaluate import count_repeats
+from covey.folds._groups import take_rows
+from covey.folds._identity import fingerprint
+from covey.folds._splits import stratified_sample
+from covey.models._classifier import CoveyClassifier
+from covey.models._presets import TUNED, model_name
+
+_PILOT_TRIALS = 9
+_MOST_TRIALS = 1000
+
+
+def saved_budget(
+    path: Path, seconds: float, classifier: CoveyClassifier, dataset: Dataset, **design: Any
+) -> int:
+    """The budget that `path` holds for this job, or else a measured one, which is saved there.
+
+    `design` holds :func:`covey.evaluate`'s arguments. A resumed run thus repeats the same search,
+    however fast the machine is by then.
+    """
+    if not 0 < seconds < math.inf:
+        raise CoveyError(f"--time-limit must be a positive number of seconds, not {seconds}.")
+    if model_name(classifier.model) not in TUNED:
+        raise CoveyError(
+            f"--time-limit sets a number of trials, but {classifier.model} has none to set. "
+            f"Leave it out, or choose a model among {', '.join(TUNED)}."
+        )
+    n_jobs = design.pop("n_jobs")
+    options = classifier.get_params()
+    job = fingerprint(seconds, options, dataset.X, dataset.y, design)
+    try:
+        saved = json.loads(path.read_text())
+        if saved["job"] == job:
+            return int(saved["n_trials"])
+    except (OSError, ValueError, KeyError, TypeError):
+        pass  # nothing usable is saved, so measure
+    n_folds = design["cv"] * count_repeats(design["cv"], design["n_repeats"], len(dataset.X))
+    rounds = math.ceil((n_folds * (1 + design["n_permutations"]) + 1) / effective_n_jobs(n_jobs))
+    n_trials = _measure(seconds, max(rounds, 1), classifier, dataset)
+    write_text(path, json.dumps({"job": job, "seconds": seconds, "n_trials": n_trials}))
+    return n_trials
+
+
+def _measure(seconds: float, rounds: int, classifier: CoveyClassifier, dataset: Dataset) -> int:
+    """Time two small searches, and extend the line through them. Only their time is used."""
+
+    def pilot(n_trials: int, rows: np.ndarray) -> float:
+        parts = [take_rows(part, rows) for part in (dataset.X, dataset.y, dataset.groups)]
+        start = time.perf_counter()
+        clone(classifier).set_params(n_trials=n_trials, random_state=0).fit(*parts)
+        return time.perf_counter() - start
+
+    rows = np.arange(len(dataset.X))
+    labels = np.unique(np.asarray(dataset.y), return_inverse=True)[1]
+    few = stratified_sample(rows, labels, 300, 0) if dataset.groups is None else rows
+    pilot(1, few)  # loads the kernels
+    least = pilot(1, rows)
+    if least * (rounds + 1) >= seconds:
+        warnings.warn(
+            f"The default settings alone need about {least * rounds:.2g} s, so nothing is tuned. "
+            "Raise --time-limit, or lower --folds or --repeats.",
+            CoveyWarning,
+            stacklevel=2,
+        )
+        return 1
+    more = pilot(_PILOT_TRIALS, rows)
+    per_trial = max(more - least, more / 10) / (_PILOT_TRIALS - 1)
+    spare = (seconds - least - more) / rounds - least
+    return int(np.clip(1 + spare / per_trial, 1, _MOST_TRIALS))

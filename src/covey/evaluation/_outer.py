@@ -1,0 +1,188 @@
+"""The outer folds: each is one unit of work, stored as soon as it finishes."""
+
+import json
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+
+from covey._errors import CoveyWarning
+from covey.evaluation._records import describe_fit, describe_held_out
+from covey.folds._groups import groups_argument, take_rows
+from covey.folds._identity import fingerprint
+from covey.folds._parallel import map_units
+from covey.folds._predictions import class_scores
+from covey.folds._store import Memo, Results, open_store
+from covey.models._classifier import CoveyClassifier
+
+
+@dataclass(frozen=True)
+class Study:
+    """What every unit shares. `groups`, `labels` and `positive` are numbers from 0."""
+
+    estimator: Any
+    X: Any
+    y: Any
+    groups: np.ndarray | None
+    classes: np.ndarray
+    labels: np.ndarray
+    positive: int | None
+    seed: int
+    data_hash: str | None
+
+
+class Unit(NamedTuple):
+    """Fit on `train` and predict `test`; with no `test`, hand back the fitted model instead.
+
+    A `shuffle` gives each row the label of another. Such a unit keeps nothing but its predictions.
+    """
+
+    train: np.ndarray
+    test: np.ndarray | None
+    shuffle: np.ndarray | None = None
+    with_importance: bool = False
+
+
+class Outcome(NamedTuple):
+    """`arrays` holds ``predicted`` and ``scores``, and the same for the untuned model, if any."""
+
+    arrays: Results
+    record: dict[str, Any]
+    model: Any = None
+
+
+def run_units(
+    study: Study,
+    units: Sequence[Unit],
+    *,
+    store: Any,
+    n_jobs: int | None,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[Outcome]:
+    """Each unit's outcome, from the store where it is there."""
+    data = None if store is None else study.data_hash
+    procedure = data and fingerprint(data, study.estimator, study.seed)
+    keys = [
+        None if unit.test is None else procedure and fingerprint(procedure, unit) for unit in units
+    ]
+    # Candidates are filed by their rows alone, so that another search finds them too.
+    scopes = [data and fingerprint(data, u.train) if u.shuffle is None else None for u in units]
+    with open_store(store) as opened:
+        finished = opened.memo(procedure)
+        outcomes = {at: found for at, key in enumerate(keys) if (found := _recall(finished, key))}
+        pending = [at for at in range(len(units)) if at not in outcomes]
+
+        def tasks() -> Iterator[tuple[Unit, Memo | None]]:
+            for at in pending:
+                yield units[at], opened.memo(scopes[at]) if scopes[at] else None
+
+        if progress:
+            progress(len(outcomes), len(units))
+        workers = n_jobs if len(pending) > 1 else 1
+        for position, (outcome, added) in map_units(_run, study, tasks(), n_jobs=workers):
+            at = pending[position]
+            outcomes[at] = outcome
+            opened.commit(scopes[at], added)
+            if key := keys[at]:
+                opened.commit(procedure, _as_results(outcome, key))
+            if progress:
+                progress(len(outcomes), len(units))
+    return [outcomes[at] for at in range(len(units))]
+
+
+def _run(study: Study, task: tuple[Unit, Memo | None]) -> tuple[Outcome, Results]:
+    unit, memo = task
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", CoveyWarning)
+        outcome = _fit_and_predict(study, unit, memo)
+    noted = {(w.category.__module__, w.category.__name__, str(w.message)): None for w in caught}
+    # Through JSON even now, so that a fresh record equals a stored one.
+    record = json.loads(json.dumps(outcome.record | {"warnings": list(noted)}, default=_plain))
+    return outcome._replace(record=record), memo.added if memo else {}
+
+
+def _fit_and_predict(study: Study, unit: Unit, memo: Memo | None) -> Outcome:
+    y = study.y if unit.shuffle is None else take_rows(study.y, unit.shuffle)
+    training = study.X, y, study.groups
+    if unit.test is not None:
+        training = tuple(take_rows(part, unit.train) for part in training)
+    in_full = unit.shuffle is None and unit.test is not None
+    model, untuned = _fit(study.estimator, *training, memo=memo, with_untuned=in_full)
+    record = describe_fit(model) if unit.shuffle is None else {}
+    if unit.test is None:
+        return Outcome({}, record, model)
+    X_test = take_rows(study.X, unit.test)
+    arrays = _predict(model, X_test, study.classes)
+    if untuned is not None:
+        arrays |= {f"untuned_{k}": v for k, v in _predict(untuned, X_test, study.classes).items()}
+    if in_full:
+        labels = study.labels[unit.test]
+        donors = training[0] if unit.with_importance else None
+        record |= describe_held_out(model, X_test, labels, study.classes, donors, study.seed)
+    return Outcome(arrays, record)
+
+
+def _fit(
+    estimator: Any, X: Any, y: Any, groups: Any, *, memo: Memo | None, with_untuned: bool
+) -> tuple[Any, Any]:
+    """The fitted model and, where it tunes something and it is wanted, its untuned twin."""
+    model = clone(estimator)
+    # Only the parent may touch the store's file.
+    stores = [name for name in model.get_params() if name.rpartition("__")[2] == "store"]
+    model.set_params(**dict.fromkeys(stores, memo))
+    if isinstance(model, CoveyClassifier):
+        untuned = model._fit(X, y, groups, with_untuned=with_untuned)
+    else:
+        model.fit(X, y, **groups_argument(model, groups))
+        untuned = None
+        if with_untuned and hasattr(model, "best_params_") and hasattr(model, "estimator"):
+            untuned = _fit_default(clone(model.estimator), X, y, groups)
+    model.set_params(**dict.fromkeys(stores))
+    return model, untuned
+
+
+def _fit_default(default: Any, X: Any, y: Any, groups: Any) -> Any:
+    try:
+        return default.fit(X, y, **groups_argument(default, groups))
+    except (ValueError, TypeError, AttributeError):  # a search may start from a mere template
+        return None
+
+
+def _predict(model: Any, X: Any, classes: np.ndarray) -> Results:
+    scores = class_scores(model, X, classes)
+    if isinstance(model, CoveyClassifier):
+        labels = model.classes_[model._decide(scores[:, np.searchsorted(classes, model.classes_)])]
+    else:
+        labels = model.predict(X)
+    return {"predicted": np.searchsorted(classes, labels), "scores": scores}
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else repr(value)
+
+
+def _as_results(outcome: Outcome, key: str) -> Results:
+    text = json.dumps([list(outcome.arrays), outcome.record]).encode()
+    arrays = {f"{key}/{name}": array for name, array in outcome.arrays.items()}
+    return {key: np.frombuffer(text, np.uint8), **arrays}
+
+
+def _recall(memo: Memo, key: str | None) -> Outcome | None:
+    text = memo.get(key)
+    if text is None:
+        return None
+    names, record = json.loads(text.tobytes())
+    return Outcome({name: memo[f"{key}/{name}"] for name in names}, record)
+
+
+def issue_warnings(outcomes: list[Outcome]) -> list[str]:
+    """Issue each of the units' warnings once, and return their texts."""
+    distinct = {tuple(noted): None for outcome in outcomes for noted in outcome.record["warnings"]}
+    for module, name, message in distinct:
+        category = getattr(sys.modules.get(module), name, UserWarning)
+        warnings.warn(message, category, stacklevel=4)
+    return [message for _, _, message in distinct]

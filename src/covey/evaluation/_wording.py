@@ -1,0 +1,133 @@
+"""A summary in plain words, for the terminal and the report's first screen."""
+
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+Summary = Mapping[str, Any]
+
+METRIC_NAMES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "roc_auc": "AUC",
+    "precision": "precision",
+    "recall": "recall",
+    "specificity": "specificity",
+    "f1": "F-measure",
+}
+FAMILY_NAMES = {
+    "svm": "SVM",
+    "mlp": "neural network",
+    "logistic": "logistic regression",
+    "forest": "random forest",
+    "extra_trees": "extra trees",
+}
+_VERDICTS = {
+    "better": "Tuning beat the default",
+    "worse": "Tuning did worse than the default",
+    "equivalent": "Tuning made no difference that matters",
+    "inconclusive": "These rows cannot tell whether tuning beat the default",
+}
+_LABEL_WIDTH = 11
+
+
+def plain_words(summary: Summary) -> str:
+    """The result as labelled lines."""
+    others = [name for name in ("balanced_accuracy", "roc_auc") if name != summary["metric"]]
+    lines = {
+        "Target": [target_words(summary)],
+        "Estimate": [
+            f"{metric_words(summary, summary['metric'])}; chance is {summary['chance']:.3f}",
+            *(metric_words(summary, name) for name in others),
+            f"on new rows like these, by {design_words(summary)}",
+        ],
+        "Chance": [chance_words(summary)],
+        "Chosen": chosen_words(summary),
+        "Tuning": [tuning_words(summary)],
+    }
+    return "\n".join(
+        textwrap.fill(
+            text,
+            99,
+            initial_indent=("" if number else label).ljust(_LABEL_WIDTH),
+            subsequent_indent=" " * _LABEL_WIDTH,
+            break_on_hyphens=False,
+        )
+        for label, texts in lines.items()
+        for number, text in enumerate(texts)
+    )
+
+
+def target_words(summary: Summary) -> str:
+    classes = ", ".join(f"{name} ({count})" for name, count in summary["classes"].items())
+    text = f"{summary['target']}: {classes}" if summary.get("target") else classes
+    if summary["positive"] is not None:
+        text += f". The positive class is {summary['positive']}"
+    return f"{text}. {summary['n_rows']:,} rows, {summary['n_features']:,} features."
+
+
+def metric_words(summary: Summary, name: str) -> str:
+    metric = summary["metrics"][name]
+    if metric["estimate"] is None:
+        return f"{METRIC_NAMES[name]} is undefined on these folds"
+    low, high = metric["interval"]
+    return f"{METRIC_NAMES[name]} {metric['estimate']:.3f} (95% interval {low:.2f} to {high:.2f})"
+
+
+def design_words(summary: Summary) -> str:
+    procedure = summary["procedure"]
+    nested = "" if summary["tuning"]["verdict"] == "not tuned" else "nested "
+    text = f"{nested}{procedure['n_folds']}-fold cross-validation"
+    if procedure["n_repeats"] > 1:
+        text += f", repeated {procedure['n_repeats']} times"
+    if procedure["n_groups"]:
+        text += f", keeping each of {procedure['n_groups']:,} groups whole"
+    return text
+
+
+def chance_words(summary: Summary) -> str:
+    if summary["metrics"]["roc_auc"]["estimate"] is None:
+        text = "No verdict on chance: that needs the AUC, and no test fold holds two classes."
+    elif summary["better_than_chance"]:
+        text = "Better than chance: the whole interval of the AUC lies above 0.5."
+    else:
+        text = "Not shown to be better than chance: the interval of the AUC reaches 0.5."
+    if permutations := summary["permutations"]:
+        count = len(permutations["estimates"])
+        text += f" Against {count} runs on shuffled labels, p = {permutations['p_value']:.3g}."
+    return text
+
+
+def tuning_words(summary: Summary) -> str:
+    tuning = summary["tuning"]
+    if tuning["verdict"] not in _VERDICTS:
+        return "Nothing was tuned."
+    if tuning["difference"] is None or None in tuning["interval"]:
+        return f"{_VERDICTS[tuning['verdict']]}."
+    low, high = tuning["interval"]
+    change = f"{METRIC_NAMES[summary['metric']]} {tuning['difference']:+.3f}"
+    return f"{_VERDICTS[tuning['verdict']]}: {change} (95% interval {low:+.2f} to {high:+.2f})."
+
+
+def chosen_words(summary: Summary) -> list[str]:
+    """A line for each family of the final model."""
+    lines = []
+    for family, setting in summary["chosen"].items():
+        share = f"{summary['weights'][family]:.0%} " if len(summary["chosen"]) > 1 else ""
+        lines.append(f"{share}{FAMILY_NAMES.get(family, family)}: {setting_words(setting)}")
+    return lines
+
+
+def setting_words(setting: Mapping[str, Any]) -> str:
+    phrases = {
+        "n_genes": "the best {:,} features",
+        "n_trees": "{} trees",
+        "n_repeats": "mean of {} trainings",
+        "hidden_units": "{} hidden units",
+        "learning_rate": "learning rate {:g}",
+        "momentum": "momentum {:g}",
+        "C": "C = {:.5g}",
+        "gamma": "gamma = {:.3g}",
+    }
+    words = [phrase.format(setting[name]) for name, phrase in phrases.items() if name in setting]
+    return ", ".join(words + ["features as normal scores"] * (setting.get("scaling") == "rank"))

@@ -1,0 +1,216 @@
+"""``model.covey``: a zip of a JSON manifest and NumPy arrays. It holds data and never code."""
+
+import hashlib
+import io
+import json
+import math
+import zipfile
+from dataclasses import fields, is_dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from covey import __version__
+from covey._errors import CoveyError
+from covey._files import PathLike, replacing
+from covey._storable import CLASSES, NAMES
+
+FORMAT_VERSION = 1
+MAX_BYTES = 2 * 2**30
+_MAX_MANIFEST_BYTES = 64 * 2**20
+_MANIFEST = "manifest.json"
+# Where a model was fitted, not what it is: a saved model has these at None.
+_LOCAL_PARAMETERS = ("store", "n_jobs")
+
+
+def save(model: Any, path: PathLike) -> None:
+    """Write one of covey's fitted models to `path`, replacing it only when finished.
+
+    The file holds no pickle, so it is safe to open and outlives library versions. SVMs and IBk
+    contain some of the training rows: share their files as you would share the data.
+    """
+    content = model_bytes(model)
+    with replacing(path) as file:
+        file.write(content)
+
+
+def model_bytes(model: Any) -> bytes:
+    """The contents of the model's file."""
+    if type(model) not in NAMES or not hasattr(model, "predict"):
+        raise _foreign(model)
+    try:
+        check_is_fitted(model)
+    except NotFittedError as error:
+        raise CoveyError(f"This {type(model).__name__} is not fitted. Call fit first.") from error
+    encoder = _Encoder()
+    manifest = {"format_version": FORMAT_VERSION, "covey": __version__}
+    manifest["model"] = encoder.encode(model)
+    manifest["sha256"] = _checksum(manifest["model"], encoder.arrays)
+    entries = {_MANIFEST: json.dumps(manifest).encode(), **encoder.arrays}
+    if _is_too_large({name: len(content) for name, content in entries.items()}):
+        raise CoveyError("The model is too large for a model file (2 GiB). Fit a smaller one.")
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in entries.items():
+            # A bare ZipInfo has a fixed date, so that equal models give equal files.
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+    return buffer.getvalue()
+
+
+def load(path: PathLike) -> Any:
+    """Read a model that :func:`save` or ``covey fit`` wrote, with this or any earlier release."""
+    for package in ("optimize", "learners", "models"):
+        import_module(f"covey.{package}")  # registers its storable classes
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest, arrays = _read_entries(archive, path)
+        if manifest["sha256"] != _checksum(manifest["model"], arrays):
+            raise ValueError("its contents do not match their checksum")
+        model = _decode(manifest["model"], arrays)
+        check_is_fitted(model)
+    except CoveyError:
+        raise
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise CoveyError(
+            f"Cannot open the model {path}: {error.strerror}. "
+            "Give the path of the model.covey that `covey fit` wrote."
+        ) from error
+    except Exception as error:  # a damaged archive can fail in any way
+        raise CoveyError(
+            f"{path} is damaged or is not a covey model ({type(error).__name__}: {error}). "
+            "Copy it again from its source, or fit the model again."
+        ) from error
+    return model
+
+
+def _read_entries(archive: zipfile.ZipFile, path: PathLike) -> tuple[Any, dict[str, bytes]]:
+    entries = {entry.filename: entry for entry in archive.infolist()}
+    if _is_too_large({name: entry.file_size for name, entry in entries.items()}):
+        raise CoveyError(
+            f"{path} would expand beyond the size of any model that covey writes (2 GiB). "
+            "It is damaged or is not a covey model; fit the model again."
+        )
+
+    def read(name: str) -> bytes:
+        if entries[name].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError("unknown compression")
+        with archive.open(name) as entry:
+            return entry.read(entries[name].file_size + 1)  # bounded, even if the size is false
+
+    manifest = json.loads(read(_MANIFEST))
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise CoveyError(
+            f"{path} has format version {manifest['format_version']}, but this covey reads up to "
+            f"{FORMAT_VERSION}. Upgrade covey."
+        )
+    return manifest, {name: read(name) for name in entries if name.endswith(".npy")}
+
+
+def _is_too_large(sizes: dict[str, int]) -> bool:
+    return sum(sizes.values()) > MAX_BYTES or sizes.get(_MANIFEST, 0) > _MAX_MANIFEST_BYTES
+
+
+def _checksum(model: Any, arrays: dict[str, bytes]) -> str:
+    digest = hashlib.sha256(json.dumps(model).encode())
+    for name in sorted(arrays):
+        digest.update(arrays[name])
+    return digest.hexdigest()
+
+
+class _Encoder:
+    """Turns a model into JSON. All but lists and plain values become a dict that names a kind."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[str, bytes] = {}
+        self._names: dict[bytes, str] = {}
+
+    def encode(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, float) and not math.isfinite(value):
+            return {"float": repr(value)}
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, np.ndarray):
+            return self._array(value)
+        if type(value) in NAMES:
+            return self._instance(value)
+        if isinstance(value, list):
+            return [self.encode(item) for item in value]
+        if isinstance(value, tuple):
+            return {"tuple": self.encode(list(value))}
+        if isinstance(value, dict):
+            return {"dict": [self.encode(list(item)) for item in value.items()]}
+        if isinstance(value, pd.Interval):  # the categories that pandas.cut makes
+            return {"interval": self.encode([value.left, value.right, value.closed])}
+        raise _foreign(value)
+
+    def _array(self, array: np.ndarray) -> Any:
+        if array.dtype.hasobject:
+            return {"objects": self.encode(array.ravel().tolist()), "shape": list(array.shape)}
+        buffer = io.BytesIO()
+        np.save(buffer, array, allow_pickle=False)
+        content = buffer.getvalue()
+        name = self._names.setdefault(content, f"arrays/{len(self._names)}.npy")
+        self.arrays.setdefault(name, content)
+        return {"array": name}
+
+    def _instance(self, value: Any) -> Any:
+        if is_dataclass(value):
+            arguments = {f.name: getattr(value, f.name) for f in fields(value) if f.init}
+            fitted = {}
+        else:
+            arguments = {
+                name: _portable(name, argument)
+                for name, argument in value.get_params(deep=False).items()
+            }
+            fitted = {name: getattr(value, name) for name in value._stored if name in vars(value)}
+        return {
+            "class": NAMES[type(value)],
+            "arguments": {name: self.encode(item) for name, item in arguments.items()},
+            "fitted": {name: self.encode(item) for name, item in fitted.items()},
+        }
+
+
+def _portable(name: str, argument: Any) -> Any:
+    """Splitters and generators are code; they shaped the fit, but predictions do not need them."""
+    is_code = name in ("cv", "random_state") and not isinstance(argument, int | np.integer)
+    return None if is_code or name in _LOCAL_PARAMETERS else argument
+
+
+def _decode(value: Any, arrays: dict[str, bytes]) -> Any:
+    match value:
+        case list():
+            return [_decode(item, arrays) for item in value]
+        case {"float": text}:
+            return float(text)
+        case {"tuple": items}:
+            return tuple(_decode(items, arrays))
+        case {"dict": items}:
+            return dict(_decode(items, arrays))
+        case {"interval": items}:
+            return pd.Interval(*_decode(items, arrays))
+        case {"objects": items, "shape": shape}:
+            return np.fromiter(_decode(items, arrays), object, len(items)).reshape(shape)
+        case {"array": name}:
+            return np.load(io.BytesIO(arrays[name]), allow_pickle=False)
+        case {"class": name, "arguments": arguments, "fitted": fitted}:
+            instance = CLASSES[name](**{key: _decode(v, arrays) for key, v in arguments.items()})
+            for key in getattr(instance, "_stored", ()):
+                if key in fitted:
+                    setattr(instance, key, _decode(fitted[key], arrays))
+            return instance
+        case dict():
+            raise ValueError(f"unknown entry {sorted(value)}")
+    return value
+
+
+def _foreign(value: Any) -> CoveyError:
+    return CoveyError(
+        f"Cannot save a {type(value).__name__}: a model file holds only covey's own models, as "
+        "plain data. Use joblib.dump for other estimators, and for ensembles that contain them."
+    )

@@ -1,0 +1,53 @@
+"""How a blend combines its families' probabilities, learned from their held-out ones."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from covey._storable import storable
+from covey.learners._calibration import Calibration, calibrate
+
+_GREEDY_ROUNDS = 20
+_FLOOR = 1e-3
+
+
+@storable("weighting")
+@dataclass(frozen=True)
+class Weighting:
+    """A weighted mean, calibrated again because a mean of calibrated models is too modest."""
+
+    weights: np.ndarray
+    calibration: Calibration | None
+
+    @classmethod
+    def fit(cls, held_out: np.ndarray, labels: np.ndarray, *, equal: bool = False) -> Self:
+        """Learn from probabilities of shape (n_families, n_rows, n_classes).
+
+        Half the weight is shared equally, since few rows cannot rank the families reliably. The
+        rest goes by greedy selection with replacement on the Brier score (Caruana et al. 2004).
+        """
+        weights = np.full(len(held_out), 1 / len(held_out))
+        if len(held_out) == 1:
+            return cls(weights, None)
+        if not equal:
+            weights = (weights + _greedy_weights(held_out, labels)) / 2
+        return cls(weights, calibrate(_log_mean(weights, held_out), labels)[0])
+
+    def combine(self, probabilities: np.ndarray) -> np.ndarray:
+        if self.calibration is None:
+            return probabilities[0]
+        return self.calibration.probabilities(_log_mean(self.weights, probabilities))
+
+
+def _log_mean(weights: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    return np.log(np.einsum("f,frc->rc", weights, probabilities) + _FLOOR)
+
+
+def _greedy_weights(held_out: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    errors = (held_out - np.eye(held_out.shape[2])[labels]).reshape(len(held_out), -1)
+    products = errors @ errors.T
+    counts = np.zeros(len(held_out))
+    for _ in range(_GREEDY_ROUNDS):
+        counts[(2 * products @ counts + products.diagonal()).argmin()] += 1
+    return counts / _GREEDY_ROUNDS
