@@ -91,7 +91,7 @@ class MLP(TableClassifier):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to a table. Rows with the same value in `groups` are held out together."""
-        setting = checked_setting(self.get_params())
+        setting = checked_setting(vars(self))
         table = self._read_training(X, y)
         self.preprocessor_ = Preprocessor.fit(table, scaling="range")
         fold = MLPFold(
@@ -123,9 +123,10 @@ def checked_setting(options: Mapping[str, Any]) -> MLPSetting:
             words, allows = _RANGES[name]
             if not (isinstance(value, Real) and allows(value)):
                 raise CoveyError(f"{name} must be a number {words}, not {value!r}.")
-        elif name in _COUNTS and not (name == "hidden_units" and value is None):
-            if not isinstance(value, Integral) or value < 1:
-                raise CoveyError(f"{name} must be a whole number of at least 1, not {value!r}.")
+        elif name == "hidden_units" and value is None:
+            continue
+        elif name in _COUNTS and not (isinstance(value, Integral) and int(value) >= 1):
+            raise CoveyError(f"{name} must be a whole number of at least 1, not {value!r}.")
     names = {field.name for field in fields(MLPSetting)}
     return MLPSetting(**{name: value for name, value in options.items() if name in names})
 

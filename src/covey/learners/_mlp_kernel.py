@@ -28,7 +28,7 @@ LANES = 16
 SATURATION = 16.0
 BEST, MASK = 2, 3
 # The fields of a training's `progress`.
-EPOCH, POSITION, CURRENT, WAITED, BEST_LOSS, MARK = range(6)
+EPOCH, POSITION, CURRENT, WAITED, BEST_LOSS, LOSS_TO_BEAT = range(6)
 # A smaller fall of the held-out squared error per row does not restart the patience.
 _TOLERANCE = 1e-3
 
@@ -211,7 +211,12 @@ def _move(weights: np.ndarray, now: int, then: int, momentum: float, step: Any) 
 
 @_inlined
 def _update_later_layers(
-    net: Layout, weights: np.ndarray, now: int, momentum: float, outputs: Any, errors: Any
+    net: Layout,
+    weights: np.ndarray,
+    now: int,
+    momentum: float,
+    outputs: np.ndarray,
+    errors: np.ndarray,
 ) -> None:
     """Pass the classes' errors down to the first layer, moving the weights on the way."""
     stride, then = net.width + LANES, net.size - now
@@ -264,13 +269,15 @@ def _update_first_layer(
 
 @kernel(_nrt=False)
 def initialise(net: Layout, weights: np.ndarray, density: float, random: np.ndarray) -> None:
-    """Draw the connections and their weights. Padding must be zero already."""
+    """Draw the connections and their weights. `weights` must be all zeros."""
     start = net.width * net.row_length
     for layer in range(net.n_layers + 1):
         n_inputs = net.n_units if layer else net.n_inputs
         n_units = net.n_units if layer < net.n_layers else net.n_classes
         n_kept = max(1, int(density * n_inputs + 0.5)) if layer < net.n_layers else n_inputs
-        bound = np.sqrt(6 / (n_kept + n_units))
+        # Glorot and Bengio's (2010) range. Between hidden layers it makes up for the sigmoid's
+        # slope of 1/4, or deep networks would hardly start to learn.
+        bound = np.sqrt(6 / (n_kept + n_units)) * (4 if 0 < layer < net.n_layers else 1)
         for unit in range(n_units):
             if layer:
                 first, step, bias = start, 1, start + net.width
@@ -287,18 +294,17 @@ def initialise(net: Layout, weights: np.ndarray, density: float, random: np.ndar
                 at = first + source * step
                 weights[at] = weights[net.size + at] = kept * bound * (2 * _uniform(random) - 1)
                 weights[MASK * net.size + at] = kept
-            weights[bias] = weights[net.size + bias] = 0
             weights[MASK * net.size + bias] = 1
 
 
 @kernel(_nrt=False)
 def predict(
-    net: Layout, weights: np.ndarray, part: int, x: np.ndarray, outputs: Any, results: np.ndarray
+    net: Layout, weights: np.ndarray, x: np.ndarray, outputs: np.ndarray, results: np.ndarray
 ) -> None:
-    """Write the output units' values for each row of `x` into `results`."""
+    """Write the output units' values for each row of `x`, under the best weights, to `results`."""
     for row in range(len(x)):
-        _first_layer(net, weights, part * net.size, x, row, outputs)
-        _later_layers(net, weights, part * net.size, outputs)
+        _first_layer(net, weights, BEST * net.size, x, row, outputs)
+        _later_layers(net, weights, BEST * net.size, outputs)
         for label in range(net.n_classes):
             results[row, label] = outputs[net.n_layers * (net.width + LANES) + label]
 
@@ -355,8 +361,8 @@ def advance(
                 loss += ((label == labels[row]) - outputs[top + label]) ** 2 / (len(x) - n_train)
         progress[EPOCH] += 1
         progress[WAITED] += 1
-        if loss < progress[MARK] - _TOLERANCE or n_train == len(x):
-            progress[MARK], progress[WAITED] = loss, 0
+        if loss < progress[LOSS_TO_BEAT] - _TOLERANCE or n_train == len(x):
+            progress[LOSS_TO_BEAT], progress[WAITED] = loss, 0
         if loss <= progress[BEST_LOSS]:
             progress[BEST_LOSS] = loss
             for at in range(0, net.size, LANES):

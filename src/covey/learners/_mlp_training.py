@@ -100,7 +100,7 @@ class MLPFold:
         results = np.empty((n_repeats, len(self._x_test), net.n_classes))
         for repeat in range(n_repeats):
             self._train(setting, repeat, net, weights, outputs, errors)
-            kernels.predict(net, weights, BEST, self._x_test, outputs, results[repeat])
+            kernels.predict(net, weights, self._x_test, outputs, results[repeat])
         return _as_shares(results, self._known)
 
     def train(self, setting: MLPSetting, n_repeats: int = 1) -> list[Network]:
@@ -132,6 +132,7 @@ class MLPFold:
     ) -> int:
         """Leave the best weights in `weights`, and return the number of epochs."""
         random = np.array([self._key + repeat], np.uint64)
+        weights.fill(0)
         kernels.initialise(net, weights, float(setting.density), random)
         rule = (
             float(setting.learning_rate),
