@@ -53,13 +53,15 @@ def read_arff(text: TextFile) -> RawTable:
     zeros = [_zero(attribute) for attribute in attributes]
     numbers = np.empty((max_rows, len(attributes)))
     lines: list[int] = []
-    n_weighted = 0
+    n_weighted = n_held = 0
     for number, line in source:
         tokens, is_weighted = _row(number, line, zeros)
         n_weighted += is_weighted
         for position, column in worded.items():
             column.append(tokens[position])
+            n_held += len(tokens[position])
             tokens[position] = "0"
+        _limits.check_held_text(n_held)
         numbers[len(lines)] = _numbers(number, tokens, attributes)
         lines.append(number)
     if not lines:

@@ -14,8 +14,8 @@ _MISSING = frozenset(
     | {"#n/a", "#na", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#nv"}
 )
 _DASHES = frozenset("-–—")
-# Among words these can be real answers, as in "treatment: none".
-_MISSING_NUMBER = _MISSING | _DASHES | {"none", "missing"}
+# Among words these can be real answers, as in "treatment: None".
+_MISSING_NUMBER = _MISSING | _DASHES | {"missing"}
 
 _SYMBOLS = "%$€£¥"
 _FEW_VALUES = 10
@@ -53,7 +53,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_missing_number(cell: str) -> bool:
-    return cell.lower() in _MISSING_NUMBER
+    return cell.lower() in _MISSING_NUMBER or cell == "None"
 
 
 def marks_shown(cells: Iterable[str]) -> set[str]:

@@ -17,6 +17,7 @@ from covey.data._identifiers import (
     identifier_warning,
     is_dates,
     is_free_text,
+    may_be_serial,
     repeat_warnings,
 )
 from covey.data._target_checks import check_groups, check_target, lookalikes
@@ -71,7 +72,7 @@ def prepare(dataset: Dataset, *, n_folds: int = 10) -> Dataset:
         warnings += check_groups(y, groups, n_folds)
 
     X = _usable_columns(without_infinities(X, warnings), dataset._kept, warnings)
-    warnings += _doubts_about_columns(X, y)
+    warnings += _doubts_about_columns(X, y, dataset._kept)
     warnings += _doubts_about_rows(X, y, groups)
     if not dataset.recipe.get("log_cpm") and looks_like_counts(X):
         warnings.append(
@@ -133,7 +134,12 @@ def _fault_of_words(column: pd.Series, is_kept: bool) -> str:
     return "text" if not is_kept and is_free_text(column) else ""
 
 
-def _doubts_about_columns(X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
+def _doubts_about_columns(X: pd.DataFrame, y: pd.Series, kept: Collection[str]) -> Iterator[str]:
+    if X.columns[0] not in kept and may_be_serial(X.iloc[:, 0]):
+        yield (
+            f"Column {quoted(X.columns[0])} rises in every row, like a serial number, but is used "
+            "as a feature. If it is an identifier, name it with --id; if not, --keep it."
+        )
     if giveaways := find_giveaways(X, y):
         yield (
             f"One column alone gives away the target: {listing(giveaways)}. If it is derived from "

@@ -15,6 +15,8 @@ from covey.data._wording import folded, listing, quoted
 
 _CELL = re.compile(rb"<(?:\w+:)?c(\s[^<>]*)?(?<!/)>(?:\s*<(?:\w+:)?v>(\d{1,9})<)?")
 _ADDRESS = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,12})""")
+_CELL_START = re.compile(rb"<(?:\w+:)?c[\s/>]")
+_ROW_NUMBER = re.compile(rb"""row\s(?:[^<>]*\s)?r=["'](\d{1,12})""")
 _SHARED_STRING = re.compile(rb"<(?:\w+:)?si[\s/>]")
 _UNIQUE_COUNT = re.compile(rb"""uniqueCount=["'](\d{1,30})""")
 
@@ -109,15 +111,21 @@ def _measure_sheet(xml: bytes, string_lengths: list[int]) -> tuple[int, int]:
     """The cells in a worksheet's rectangle, and the bytes of the shared strings in them."""
     _limits.check_text_cells(xml.count(b"</c>"))
     height, letters, n_cells, n_bytes = 0, set(), 0, 0
+    is_addressed = True
     for match in _CELL.finditer(xml):
         attributes = match[1] or b""
         n_cells += 1
         if address := _ADDRESS.search(attributes):
             letters.add(address[1])
             height = max(height, int(address[2]))
+        else:
+            is_addressed = False
         if match[2] and b't="s"' in attributes and int(match[2]) < len(string_lengths):
             n_bytes += string_lengths[int(match[2])]
     width = 0
     for letter in max(letters, key=lambda column: (len(column), column), default=b"").upper():
         width = 26 * width + letter - ord("A") + 1
+    if not is_addressed:  # such a cell follows the one before it, in the row that holds it
+        height = max([height, *map(int, _ROW_NUMBER.findall(xml))]) + xml.count(b"<row>")
+        width += max(len(_CELL_START.findall(row)) for row in xml.split(b"row>"))
     return max(n_cells, height * width), n_bytes

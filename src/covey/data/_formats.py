@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from covey._errors import CoveyError
 from covey._files import PathLike
 from covey.data import _genes
 from covey.data._arff import is_arff, read_arff
+from covey.data._cells import as_number
 from covey.data._delimited import read_delimited
 from covey.data._excel import read_excel
 from covey.data._libsvm import is_libsvm, read_libsvm
@@ -28,6 +31,9 @@ def load(path: PathLike, layout: Layout, features: frozenset[str] = frozenset())
     if (layout.header_row or 0) < 0:
         raise CoveyError("--header-row counts from 1, and 0 means that there is no header.")
     table = _read_file(Path(path), layout)
+    for code in map(as_number, layout.missing):
+        if code is not None:  # -999 also stands for -999.0, and holds in typed formats too
+            table.numbers[table.numbers == code] = np.nan
     if not table.transposed and (layout.transpose or _has_in_rows(table, features)):
         table = _genes.transposed(table, layout)
     if layout.labels is None:

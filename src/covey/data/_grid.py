@@ -4,7 +4,9 @@ Numbers are converted a row at a time, so that neither the work per column nor t
 whole file is ever paid for: gene tables have tens of thousands of columns.
 """
 
+import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from io import BytesIO
 from itertools import islice
 
 import numpy as np
@@ -15,12 +17,13 @@ from covey.data import _limits
 from covey.data._cells import ambiguous_number, is_missing_number, marks_shown, to_number
 from covey.data._header import Header, Row, find_header
 from covey.data._raw import Layout, RawTable
-from covey.data._wording import counted, quoted
+from covey.data._wording import counted, quoted, tidy
 
 Rows = Callable[[], Iterator[Row]]
 
 _SAMPLE_ROWS = 100
 _SAMPLE_CELLS = 5_000
+_LONG_ROW = 3_000
 _ROW_NAMES = ("", "Unnamed: 0")
 
 
@@ -44,7 +47,7 @@ def read_grid(rows: Rows, max_rows: int, layout: Layout, *, comma_likely: bool =
     if not lines:
         raise CoveyError("The file has a header but no rows below it. Check that it is complete.")
     table = RawTable(
-        [name or f"column {at + 1}" for at, name in enumerate(header.names)],
+        [tidy(name) or f"column {at + 1}" for at, name in enumerate(header.names)],
         numbers[: len(lines)],
         lines,
         texts=body.spell(sorted(converter.worded), len(lines)),
@@ -52,7 +55,7 @@ def read_grid(rows: Rows, max_rows: int, layout: Layout, *, comma_likely: bool =
         decimal=decimal,
         warnings=header.warnings + body.warnings(),
     )
-    _set_aside_unnamed(table, header.names)
+    _set_aside_unnamed(table, header)
     return table
 
 
@@ -93,6 +96,7 @@ class _Body:
         self.rows, self.header, self.max_rows = rows, header, max_rows
         self.notes: list[int] = []
         self.first: list[str] = []
+        self.n_held = 0
         # Labels and ids are mostly at the edges. Any other column costs a second walk.
         self.remembered: dict[int, list[str]] = {0: [], len(header.names) - 1: []}
 
@@ -129,10 +133,15 @@ class _Body:
         if len(self.remembered[0]) <= 1:
             # The first row has been converted by the time that the second comes.
             for position in worded:
-                self.remembered.setdefault(position, [self.first[position].strip()])
+                self.remembered.setdefault(position, [tidy(self.first[position])])
             self.first = cells.copy()
         for position, column in self.remembered.items():
-            column.append(cells[position].strip())
+            self._hold(column, cells[position])
+
+    def _hold(self, column: list[str], cell: str) -> None:
+        self.n_held += len(cell)
+        _limits.check_held_text(self.n_held)
+        column.append(tidy(cell))
 
     def spell(self, positions: list[int], n_rows: int) -> dict[int, np.ndarray]:
         late: dict[int, list[str]] = {at: [] for at in positions if at not in self.remembered}
@@ -140,7 +149,7 @@ class _Body:
             _limits.check_text_cells(len(late) * n_rows)
             for _, cells in self:
                 for position, column in late.items():
-                    column.append(cells[position].strip())
+                    self._hold(column, cells[position])
             self.remembered |= late
         return {position: np.array(self.remembered[position], object) for position in positions}
 
@@ -171,6 +180,9 @@ class _Converter:
         self.as_nan = dict.fromkeys(missing, "nan")
 
     def convert(self, cells: list[str]) -> np.ndarray:
+        for edge in (0, self.width - 1):  # where ids and labels would send a row the slow way
+            if edge not in self.worded:
+                self._one(edge, cells[edge])
         for position in self.worded:
             cells[position] = "nan"
         try:
@@ -181,13 +193,17 @@ class _Converter:
     def _at_once(self, cells: list[str]) -> np.ndarray:
         if self.as_nan:
             cells = list(map(self.as_nan.get, cells, cells))
-        joined = "\0".join(cells)
+        joined = "\n".join(cells)
         # float() would take "1_2" for 12, and beside decimal commas "1.234" is 1234.
         if "_" in joined or (self.has_comma and "." in joined):
             raise ValueError
         if self.has_comma:
-            cells = joined.replace(",", ".").split("\0")
-        return np.fromiter(map(float, cells), np.float64, self.width)
+            joined = joined.replace(",", ".")
+        if self.width >= _LONG_ROW:
+            numbers = _parse_as_column(joined)
+        else:
+            numbers = np.array(list(map(float, joined.split("\n") if self.has_comma else cells)))
+        return numbers.reshape(self.width)  # fails if a cell had a line break
 
     def _one(self, position: int, cell: str) -> float:
         bare = cell.strip()
@@ -204,12 +220,30 @@ class _Converter:
         return np.nan
 
 
-def _set_aside_unnamed(table: RawTable, header: list[str]) -> None:
+def _parse_as_column(lines: str) -> np.ndarray:
+    """pandas parses numbers four times as fast as float(), if it is spared the many columns."""
+    return pd.read_csv(
+        BytesIO(f"{lines}\n".encode()),
+        header=None,
+        dtype=np.float64,
+        na_values=["", "nan"],
+        keep_default_na=False,
+        skip_blank_lines=False,
+        quoting=csv.QUOTE_NONE,
+    ).to_numpy()
+
+
+def _set_aside_unnamed(table: RawTable, header: Header) -> None:
     """Pass over blank columns, and take R's and pandas' row names as the ids."""
-    unnamed = [at for at, name in enumerate(header) if name in _ROW_NAMES]
-    for position, cells in table.spelled(unnamed).items():
-        if not any(cells):
+    for position, name in enumerate(header.names):
+        if name not in _ROW_NAMES:
+            continue
+        is_blank = position not in table.texts and np.isnan(table.numbers[:, position]).all()
+        if is_blank and (header.line or position == len(header.names) - 1):
             table.ignored.add(position)
-        elif position == len(table.ignored) and table.ids is None and len(set(cells)) == len(cells):
-            table.ids = pd.Series(cells, name="id")
+        elif header.line and position == len(table.ignored) and table.ids is None:
+            # They may repeat, as in frames that pandas has stacked.
+            table.ids = pd.Series(table.spelled([position])[position], name="id")
             table.ignored.add(position)
+    if not table.positions:
+        raise CoveyError("The file has no column of values. Check that it is the right one.")

@@ -15,11 +15,12 @@ _SUBJECT = (
 )
 _SUBJECT_NAME = re.compile(
     rf"(?:{_SUBJECT})[\W_]*(?:id|no|nr|num|number|code|name|#)?\.?|"
-    r"(?:sample code number|row[\W_]*(?:id|no|number|names?)|id|mrn|uuid|identifier|barcode)",
+    r"(?:sample code number|row[\W_]*(?:id|no|number|names?)|id|mrn|uuid|identifier|barcode)|"
+    r"(?:u?subjid|ptid|pid|no\.|nr\.?|#)",
     re.IGNORECASE,
 )
 # "ID" must be a word of its own: BID and ID1 are genes, and lipid is a measurement.
-_ID_NAME = re.compile(r"(?i:.*[\W_]id|id[\W_].*)|.*[a-z](?:ID|Id)")
+_ID_NAME = re.compile(r"(?i:.*[\W_]id|id[\W_][a-z].*)|.*[a-z](?:ID|Id)")
 _DATE = re.compile(
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|"
     r"[A-Za-z]{3,9}\.? \d\d?,? \d{4})(?:[ T]\d\d?:\d\d.*)?"
@@ -59,6 +60,13 @@ def find_identifiers(X: pd.DataFrame, kept: Collection[str]) -> list[str]:
     worded = [name for name in X.columns[~is_numeric(X)] if _is_distinct_words(X[name])]
     counters = [name for name in dict.fromkeys(names[:2] + names[-1:]) if _counts_rows(X[name])]
     return [name for name in dict.fromkeys(named + worded + counters) if name not in kept]
+
+
+def may_be_serial(column: pd.Series) -> bool:
+    """Whether whole numbers rise in every row, as ids do and a sorted measurement rarely does."""
+    if column.dtype.kind != "f" or len(column) < 2 * _MIN_ROWS:
+        return False
+    return bool((column == column.round()).all() and (np.diff(column) > 0).all())
 
 
 def identifier_warning(names: list[str]) -> str:

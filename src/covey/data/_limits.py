@@ -12,6 +12,7 @@ MAX_LINES = 2_000_000  # to read: predictions, and genes in rows, may go past MA
 MAX_LINE_LENGTH = 2**25
 # Text and worksheet cells are held as objects, which take many times the memory of a number.
 MAX_TEXT_CELLS = 20_000_000
+MAX_HELD_CHARACTERS = 2**28
 MAX_WORKBOOK_BYTES = 2**29
 
 
@@ -44,6 +45,14 @@ def check_text_cells(n_cells: int) -> None:
             f"The table has more than {MAX_TEXT_CELLS:,} cells of text or of a worksheet, which "
             "is the most that covey reads. Keep fewer rows or columns, or save it as a CSV file "
             "of plain numbers."
+        )
+
+
+def check_held_text(n_characters: int) -> None:
+    if n_characters > MAX_HELD_CHARACTERS:
+        raise CoveyError(
+            f"The table's columns of text have more than {MAX_HELD_CHARACTERS:,} characters, which "
+            "is the most that covey reads. Delete the columns of long text from the file."
         )
 
 

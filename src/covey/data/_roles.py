@@ -74,8 +74,9 @@ def labels_of(table: RawTable, position: int, missing: Sequence[str]) -> pd.Seri
     column = table.typed.get(position)
     if column is None or not isinstance(column.dtype, pd.CategoricalDtype):
         column = to_categories(table.spelled([position])[position], missing)
-    else:
-        column = column.cat.remove_categories(column.cat.categories.intersection(list(missing)))
+    elif missing:
+        values = [value for value in column.cat.categories if value not in missing]
+        column = column.cat.set_categories(values)
     return column.rename(table.names[position])
 
 
@@ -98,7 +99,9 @@ def features_of(
         if position in nominal:
             others[position] = labels_of(table, position, missing)
         elif position in table.typed:
-            others[position] = table.typed[position]
+            column = table.typed[position]
+            is_nominal = isinstance(column.dtype, pd.CategoricalDtype)
+            others[position] = labels_of(table, position, missing) if is_nominal else column
         elif position in table.texts and not _settle_as_numbers(table, position, missing):
             others[position] = to_categories(table.texts[position], missing)
     return assemble(table.numbers, positions, others, [table.names[at] for at in positions])

@@ -33,7 +33,7 @@ def lookalikes(values: Iterable[object]) -> list[object]:
     spellings = defaultdict(list)
     for value in values:
         key = loose_key(value)
-        spellings[key.replace(" ", "") if isinstance(key, str) else key].append(value)
+        spellings[key.replace(" ", "").rstrip(".") if isinstance(key, str) else key].append(value)
     return [value for alike in spellings.values() if len(alike) > 1 for value in alike]
 
 

@@ -1,5 +1,6 @@
 """Users' names and values inside messages."""
 
+import unicodedata
 from collections.abc import Iterable
 
 
@@ -23,4 +24,9 @@ def counted(count: int, noun: str) -> str:
 
 def folded(text: object) -> str:
     """Text without the differences of case and spacing."""
-    return " ".join(str(text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
+
+
+def tidy(cell: str) -> str:
+    """A cell without padding, and with accents in one form: macOS stores them apart."""
+    return unicodedata.normalize("NFC", cell.strip())
