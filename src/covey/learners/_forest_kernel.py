@@ -9,10 +9,9 @@ allocates nothing, so it runs without reference counts (``_nrt=False``).
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from covey._jit import helper, kernel
-from covey.learners._forest_trees import MAX_RANKS, Ranks, Room
+from covey.learners._forest_trees import MAX_RANKS, Ranks, Room, trailing_zeros
 
 _CONSTANT = -1.0  # the score of a column that has one value in the node
 _NO_SPLIT = 0.0  # the score of a column that cannot leave `min_leaf` rows on both sides
@@ -47,7 +46,7 @@ class Work(NamedTuple):
             node_labels,
             totals,
             left,
-            np.zeros(n_columns, np.uint32),
+            np.zeros(n_columns, np.int64),
             np.zeros(MAX_RANKS * n_classes, np.uint32),
             np.zeros(MAX_RANKS // 64, np.uint64),
             np.zeros((n_rows + 1, 4), np.int64),
@@ -192,7 +191,7 @@ def grow_trees(
             weights[row] = len(in_bag) == 0
         if len(in_bag):
             for _ in range(n_rows):
-                row = np.int64(_uniform(work.state) * n_rows)
+                row = int(_uniform(work.state) * n_rows)
                 weights[row] += 1
                 in_bag[tree, row] = True
         n_drawn = 0
@@ -235,11 +234,11 @@ def grow_trees(
                         break
                     n_tried += 1
                     first = seen - undrawn_constant
-                    pick = first + np.int64(_uniform(work.state) * (n_columns - first))
+                    pick = first + int(_uniform(work.state) * (n_columns - first))
                     if pick < seen:
                         undrawn_constant -= 1
                         continue
-                    column = np.int64(candidates[pick])
+                    column = candidates[pick]
                     candidates[pick], candidates[seen] = candidates[seen], column
                     two_valued = ranks.counts[column] == 2
                     if randomised or two_valued:

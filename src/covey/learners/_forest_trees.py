@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numba.cpython.unsafe import numbers
 
 from covey._errors import CoveyError
 from covey._jit import kernel
 from covey._storable import storable
+
+trailing_zeros: Any = numbers.trailing_zeros  # one machine instruction, for kernels only
 
 MAX_RANKS = 1024
 # Rows times trees in one call of the walker, so that it soon returns to Python.
@@ -93,7 +96,8 @@ class BinaryTrees:
 
     @classmethod
     def join(cls, parts: Sequence["BinaryTrees"]) -> Self:
-        roots, children = [], []
+        roots: list[np.ndarray] = []
+        children: list[np.ndarray] = []
         n_splits = n_leaves = 0
         for part in parts:
             for joined, links in ((roots, part.roots), (children, part.children)):

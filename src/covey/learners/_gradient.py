@@ -39,7 +39,7 @@ def boost(
     learning_rate: float = 0.06,
     max_depth: int = 6,
     min_leaf: int = 2,
-    l2: float = 3.0,
+    l2: float | None = None,
     subsample: float = 0.6,
     max_features: int | None = None,
     seed: int,
@@ -52,8 +52,9 @@ def boost(
     labels : array of class numbers below `n_classes`
     min_leaf : int
         The fewest rows of a round's sample in a leaf.
-    l2 : float
-        The penalty on squared leaf values.
+    l2 : float, optional
+        The penalty on squared leaf values. By default 6 / `n_classes`, because it is added to
+        curvatures that shrink as classes multiply.
     subsample : float
         Each row's chance of entering a round.
     max_features : int, optional
@@ -68,7 +69,7 @@ def boost(
         float(learning_rate),
         int(max_depth),
         max(1, int(min_leaf)),
-        max(_LEAST_L2, float(l2)),
+        6 / n_classes if l2 is None else max(_LEAST_L2, float(l2)),
         float(subsample),
         int(max_features),
     )

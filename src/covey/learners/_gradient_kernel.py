@@ -7,10 +7,9 @@ keeps histograms short, and lets the trees together cut anywhere and average to 
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from covey._jit import helper, kernel
-from covey.learners._forest_trees import Ranks, Room
+from covey.learners._forest_trees import Ranks, Room, trailing_zeros
 
 N_BINS = 16
 _UNIT = 1 << 16  # one bin, in the fixed-point arithmetic that maps ranks to bins
@@ -52,7 +51,7 @@ class Work(NamedTuple):
             np.zeros((n_rows, n_outputs)),
             np.zeros(width),
             np.zeros(width),
-            np.arange(n_columns, dtype=np.uint32),
+            np.arange(n_columns),
             np.zeros((N_BINS + 1, width)),
             np.zeros((n_rows + 1, 4), np.int64),
         )
@@ -62,7 +61,7 @@ class Work(NamedTuple):
 def _below(state: np.ndarray, bound: int) -> int:
     """A random integer, from the high bits of Knuth's 64-bit congruential generator."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return (np.int64(state[0] >> np.uint64(33)) * bound) >> 31
+    return int(np.int64(state[0] >> np.uint64(33)) * bound) >> 31
 
 
 @helper(_nrt=False, forceinline=True)
@@ -193,7 +192,7 @@ def boost_rounds(
             if depth < options.max_depth and size >= 2 * options.min_leaf:
                 for seen in range(min(options.max_features, n_columns)):
                     pick = seen + _below(work.state, n_columns - seen)
-                    column = np.int64(candidates[pick])
+                    column = candidates[pick]
                     candidates[pick], candidates[seen] = candidates[seen], column
                     codes, n_ranks = ranks.codes[column], ranks.counts[column]
                     score, cut = _best_cut(codes, n_ranks, start, size, options, work)

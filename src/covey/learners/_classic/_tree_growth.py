@@ -31,7 +31,7 @@ def grow(sample: Sample, settings: Settings, weights: np.ndarray) -> tuple[np.nd
     A tree's nodes include those that pruning cut off. PART's are the paths of its rules, in turn.
     """
     data, state = Data.of(sample), State.start(sample, weights)
-    while not _advance(data, settings, state):
+    while not _advance(data, settings, state, _CELLS_PER_CALL):
         state = state.enlarged()
     n_nodes = state.progress["n_nodes"][0]
     return state.nodes[:n_nodes], state.counts[:n_nodes]
@@ -312,8 +312,8 @@ def _branch(node: Any, value: float) -> int:
     if np.isnan(value):
         return node.width
     if node.test == EACH_VALUE:
-        return np.int64(value)
-    return np.int64((value > node.operand) | ((value == node.operand) & (node.test == BELOW)))
+        return int(value)
+    return int((value > node.operand) | ((value == node.operand) & (node.test == BELOW)))
 
 
 @helper(_nrt=False)
@@ -403,13 +403,13 @@ def _take_rule(data: Data, state: State) -> None:
 
 
 @kernel(_nrt=False)
-def _advance(data: Data, settings: Settings, state: State) -> bool:
+def _advance(data: Data, settings: Settings, state: State, most_cells: int) -> bool:
     """Go on growing. Return False to pause, for more room or to let Python handle signals."""
     progress, nodes, weight_of = state.progress[0], state.nodes, state.weight_of
     rows, weights = state.rows, state.weights
     n_lists = len(data.sizes) - len(data.nominal)
     cells_read = 0
-    while cells_read < _CELLS_PER_CALL:
+    while cells_read < most_cells:
         depth = progress.depth
         visit, below = state.visits[depth], state.visits[depth + 1]
         node, size = nodes[visit.node], visit.size
