@@ -51,6 +51,8 @@ class _Lanes(types.Type):
 
 _lanes = _Lanes("covey.lanes")
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+# Callers leave out the first argument, which a type checker cannot know.
+_intrinsic: Any = extending.intrinsic
 extending.register_model(_Lanes)(
     lambda manager, kind: extending.models.PrimitiveModel(manager, kind, _VECTOR)
 )
@@ -101,7 +103,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any, kind: Any)
     return builder.bitcast(builder.gep(data, [values[1]]), kind.as_pointer())
 
 
-@extending.intrinsic
+@_intrinsic
 def _load(_: Any, array: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, signature, values, _VECTOR), align=4)
@@ -109,7 +111,7 @@ def _load(_: Any, array: Any, at: Any) -> Any:
     return _lanes(array, types.intp), emit
 
 
-@extending.intrinsic
+@_intrinsic
 def _spread(_: Any, array: Any, at: Any) -> Any:
     """One element of the flattened array, in every lane."""
 
@@ -120,7 +122,7 @@ def _spread(_: Any, array: Any, at: Any) -> Any:
     return _lanes(array, types.intp), emit
 
 
-@extending.intrinsic
+@_intrinsic
 def _store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature, values, _VECTOR), align=4)
@@ -128,12 +130,12 @@ def _store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     return types.void(array, types.intp, _lanes), emit
 
 
-@extending.intrinsic
+@_intrinsic
 def _zeros(_: Any) -> Any:
     return _lanes(), lambda *_: _VECTOR(None)
 
 
-@extending.intrinsic
+@_intrinsic
 def _total(_: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         sums = values[0]
