@@ -11,6 +11,7 @@ from covey.cli._check import check
 from covey.cli._demo import demo
 from covey.cli._fit import fit
 from covey.cli._predict import predict
+from covey.cli._report import report
 from covey.cli._terminal import plain_warnings
 
 __all__ = ["main"]
@@ -27,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         version=__version__,
         result_action="return_value",
     )
-    for position, command in enumerate([fit, predict, check, demo]):
+    for position, command in enumerate([fit, predict, check, report, demo]):
         app.command(command, sort_key=position)
     try:
         with plain_warnings():

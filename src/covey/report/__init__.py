@@ -1,0 +1,3 @@
+"""The HTML page and the methods paragraph, rendered from saved results."""
+
+__all__: list[str] = []

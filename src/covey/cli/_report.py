@@ -1,0 +1,68 @@
+"""``covey report``."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from covey._errors import CoveyError
+from covey._files import write_text
+
+
+def report(
+    folder: Path,
+    /,
+    *,
+    figures: Literal["svg", "pdf"] | None = None,
+    no_ids: Annotated[bool, Parameter(negative="", show_default=False)] = False,
+) -> None:
+    """Write report.html again from saved results, without fitting anything.
+
+    Parameters
+    ----------
+    folder
+        The folder that covey fit or covey compare wrote.
+    figures
+        Also save each figure in this format, in the subfolder figures.
+    no_ids
+        Leave the misclassified rows and their ids out of the report, for sharing.
+    """
+    is_comparison = _holds_comparison(folder)
+
+    from covey.report._figures import save_charts
+    from covey.report._page import PAGE
+    from covey.report._saved import blaming
+
+    with blaming(folder):
+        if is_comparison:
+            from covey.report._comparison import comparison_charts, comparison_page
+
+            page, charts = comparison_page(folder), comparison_charts(folder) if figures else []
+        else:
+            from covey.report._fit import fit_charts, fit_page, read_results
+
+            results = read_results(folder)
+            page = fit_page(results, show_ids=not no_ids)
+            charts = fit_charts(results) if figures else []
+        write_text(folder / PAGE, page)
+        print(f"The report is {folder / PAGE}.")
+        if figures:
+            paths = save_charts(charts, folder / "figures", figures)
+            print(f"Figures in {folder / 'figures'}: {', '.join(path.name for path in paths)}")
+
+
+def _holds_comparison(folder: Path) -> bool:
+    """Whether the folder's latest results are those of ``covey compare``."""
+    remedy = "Give the folder that covey fit or covey compare wrote (their --out)."
+    if not folder.is_dir():
+        problem = "is a file, not a folder" if folder.exists() else "does not exist"
+        raise CoveyError(f"{folder} {problem}. {remedy}")
+    found = [
+        path for name in ("comparison", "summary") if (path := folder / f"{name}.json").exists()
+    ]
+    if not found:
+        raise CoveyError(
+            f"{folder} holds no results: it has neither summary.json nor comparison.json. {remedy} "
+            "If that command was interrupted, run it again to finish."
+        )
+    return max(found, key=lambda path: path.stat().st_mtime).stem == "comparison"

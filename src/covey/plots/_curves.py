@@ -1,0 +1,147 @@
+"""Curves of an evaluation's held-out scores."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from covey._errors import CoveyError
+from covey.plots._results import Results
+from covey.plots._style import COLOURS, GREY, add_legend, prepare_axes, series_style
+from covey.stats._curves import calibration_curve, precision_recall_curve, roc_curve
+
+if TYPE_CHECKING:
+    from covey.evaluation import Evaluation
+
+_GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "linestyle": ":"}
+# Points nearer than this share of the axes look like one.
+_RESOLUTION = 1 / 400
+_MAX_INNER_LEGEND = 4
+
+
+def roc(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -> Axes:
+    """Plot the mean of the test folds' ROC curves, whose area is the reported AUC.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        With more than two classes, each gets a curve against the rest.
+    ax : matplotlib Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    ax : matplotlib Axes
+    """
+    results = Results.of(evaluation)
+    curves = _class_curves(results, roc_curve)
+    if not curves:
+        raise CoveyError("There is no ROC curve: no test fold holds two classes. Use fewer folds.")
+    ax = _unit_square(ax, "False positive rate (1 − specificity)", "Recall (sensitivity)")
+    _draw(ax, curves, ax.plot([0, 1], [0, 1], **_GUIDE), "lower right")
+    return ax
+
+
+def precision_recall(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -> Axes:
+    """Plot precision against recall, over the held-out rows of all folds together.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        With more than two classes, each gets a curve against the rest.
+    ax : matplotlib Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    ax : matplotlib Axes
+    """
+    results = Results.of(evaluation)
+    # Steps, since a straight line between two thresholds promises a precision that none has.
+    curves = {
+        name: (np.append(0, np.repeat(recall, 2)[:-1]), np.repeat(precision, 2))
+        for name, (recall, precision) in _class_curves(results, precision_recall_curve).items()
+    }
+    ax = _unit_square(ax, "Recall (sensitivity)", "Precision")
+    guide = []
+    if results.positive is not None:
+        guide = ax.plot([0, 1], [np.mean(results.labels == results.positive)] * 2, **_GUIDE)
+    _draw(ax, curves, guide, "lower left")
+    return ax
+
+
+def calibration(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -> Axes:
+    """Plot how often an outcome happened against the probability that it was given.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        Of an estimator with ``predict_proba``. The outcome is the positive class or, with more
+        than two classes, that the most probable class is right.
+    ax : matplotlib Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    ax : matplotlib Axes
+    """
+    results = Results.of(evaluation)
+    if not results.summary["procedure"]["probabilities"]:
+        raise CoveyError("A calibration curve needs an estimator with predict_proba.")
+    if results.positive is None:
+        labels = "Probability of the most probable class", "Share of rows where it is right"
+    else:
+        labels = "Probability of the positive class", "Share of rows that are positive"
+    ax = _unit_square(ax, *labels)
+    lines = ax.plot(*calibration_points(results)[:2], "o-", color=COLOURS[0], markersize=5)
+    lines += ax.plot([0, 1], [0, 1], **_GUIDE)
+    add_legend(ax, lines, ["Observed", "Perfect calibration"], loc="upper left")
+    return ax
+
+
+def calibration_points(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Mean probability, observed share, and rows per repeat of each bin."""
+    scores, folds = results.scores, results.folds
+    if results.positive is not None:
+        return calibration_curve(results.labels, scores, folds, results.positive)
+    # The outcome differs between repeats, so they are laid end to end.
+    is_wrong = (scores.argmax(axis=2) != results.labels).ravel()
+    n_bins = min(max(folds.shape[1] // 20, 3), 10)
+    given, observed, sizes = calibration_curve(
+        is_wrong, scores.max(axis=2).reshape(1, -1, 1), folds.reshape(1, -1), 0, n_bins
+    )
+    return given, observed, sizes / len(folds)
+
+
+def _class_curves(
+    results: Results, curve: Callable[..., tuple[np.ndarray, np.ndarray]]
+) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Each class's curve by name. One that has none is empty, so that colours do not shift."""
+    curves = {
+        results.classes[label]: curve(results.labels, results.scores, results.folds, label)
+        for label in results.curve_classes
+    }
+    return curves if any(len(x) for x, _ in curves.values()) else {}
+
+
+def _unit_square(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
+    ax = prepare_axes(ax, xlabel=xlabel, ylabel=ylabel)
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+    return ax
+
+
+def _draw(
+    ax: Axes, curves: dict[str, tuple[np.ndarray, np.ndarray]], guide: list[Any], corner: str
+) -> None:
+    lines, names = [], []
+    for position, (name, (x, y)) in enumerate(curves.items()):
+        if len(x) > 1:
+            cells = np.round(np.column_stack([x, y]) / _RESOLUTION)
+            shown = np.r_[True, (cells[1:-1] != cells[:-2]).any(axis=1), True]
+            lines += ax.plot(x[shown], y[shown], **series_style(position))
+            names.append(name)
+    place: dict[str, Any] = {"loc": corner}
+    if len(lines) > _MAX_INNER_LEGEND:
+        place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
+    add_legend(ax, lines + guide, names + ["Chance"] * len(guide), **place)

@@ -1,0 +1,40 @@
+"""Filling the templates. Every value is escaped, so a user's text stays text."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from covey import __version__
+from covey.report._figures import inline_chart
+
+PAGE = "report.html"
+
+
+def render(template: str, /, **context: Any) -> str:
+    """Fill a template that extends ``base.html``. With ``fragment=True``, for a notebook."""
+    return _environment().get_template(template).render({"fragment": False, **context})
+
+
+def number(value: float | None, form: str = ".3f") -> str:
+    """A dash where it is undefined, and a true minus sign."""
+    if value is None or value != value:
+        return "–"
+    text = format(value, form)
+    if not text.strip("+-0.%"):
+        text = text.lstrip("+-")
+    return text.replace("-", "−")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("covey.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(version=__version__, inline_chart=inline_chart)
+    environment.filters.update(number=number)
+    return environment
