@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import clone
 
 from covey._errors import CoveyError, CoveyWarning
 from covey.evaluation._documents import describe_procedure
@@ -23,6 +22,7 @@ from covey.folds._splits import Split, fixed_seed, make_splits
 from covey.learners._base import encode_labels
 from covey.models._classifier import CoveyClassifier
 from covey.models._decision import check_metric, positive_class
+from covey.models._pool import seeded
 from covey.optimize._base import check_count
 from covey.stats._significance import permutation_p_value
 
@@ -146,7 +146,7 @@ def make_study(estimator: Any, X: Any, y: Any, groups: Any, positive: Any, seed:
         raise CoveyError("An evaluation needs at least two classes, but y has one class.")
     positive = positive_class(classes, labels, positive)
     groups = group_codes(groups, len(labels))
-    estimator = _seeded(estimator, seed)
+    estimator = seeded(estimator, seed)
     if isinstance(estimator, CoveyClassifier) and positive is not None:
         estimator.set_params(positive=classes.tolist()[positive])
     warn_if_groups_ignored(estimator, groups)
@@ -181,15 +181,6 @@ def count_repeats(cv: Any, n_repeats: int | None, n_rows: int) -> int:
     if n_repeats not in (None, 1):
         raise CoveyError("n_repeats needs a number of folds as cv. Or use a repeated splitter.")
     return 1
-
-
-def _seeded(estimator: Any, seed: int) -> Any:
-    unseeded = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return clone(estimator).set_params(**dict.fromkeys(unseeded, seed))
 
 
 def _check_training_classes(

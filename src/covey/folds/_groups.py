@@ -57,7 +57,7 @@ def warn_if_groups_ignored(estimator: Any, groups: np.ndarray | None) -> None:
     parts = {f"{name}__": part for name, part in estimator.get_params().items()}
     for prefix, part in {"": estimator, **parts}.items():
         handed_on = any(prefix.startswith(route) for route in reached)
-        if hasattr(part, "cv") and not (handed_on and has_fit_parameter(part, "groups")):
+        if hasattr(part, "cv") and not (handed_on and _obeys_groups(part)):
             warnings.warn(
                 f"{type(part).__name__} makes its own splits, which the groups do not reach. The "
                 "outer estimate stays honest, but its inner choices may be poor. CoveySearchCV "
@@ -67,9 +67,17 @@ def warn_if_groups_ignored(estimator: Any, groups: np.ndarray | None) -> None:
             )
 
 
+def _obeys_groups(estimator: Any) -> bool:
+    return has_fit_parameter(estimator, "groups") or _searches_by_group(estimator)
+
+
+def _searches_by_group(estimator: Any) -> bool:
+    """scikit-learn's searches take groups through ``**params``, for a splitter that uses them."""
+    splitter = type(getattr(estimator, "cv", None)).__name__
+    return type(estimator).__name__.endswith("SearchCV") and "Group" in splitter
+
+
 def _routes(estimator: Any) -> list[str]:
     if isinstance(estimator, Pipeline):
         return [f"{name}__{route}" for name, step in estimator.steps for route in _routes(step)]
-    # scikit-learn's searches take groups through **params, and pass them to their splitter.
-    is_search = hasattr(estimator, "cv") and type(estimator).__name__.endswith("SearchCV")
-    return ["groups"] if is_search or has_fit_parameter(estimator, "groups") else []
+    return ["groups"] if _obeys_groups(estimator) else []

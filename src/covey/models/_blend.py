@@ -1,0 +1,158 @@
+"""A blend of any classifiers, weighted by their held-out predictions."""
+
+import warnings
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from covey._errors import CoveyError, CoveyWarning
+from covey._storable import storable
+from covey.folds._groups import group_codes, groups_argument, take_rows, warn_if_groups_ignored
+from covey.folds._identity import fingerprint
+from covey.folds._parallel import map_units
+from covey.folds._predictions import class_scores
+from covey.folds._solvers import log_scores
+from covey.folds._splits import Split, fixed_seed, make_splits
+from covey.folds._store import open_store
+from covey.learners._base import TableClassifier
+from covey.learners._calibration import calibrate
+from covey.models._pool import named_pool, seeded
+from covey.models._weighting import Weighting
+
+
+class _Data(NamedTuple):
+    X: Any
+    y: Any
+    groups: np.ndarray | None
+    classes: np.ndarray
+    seed: int
+
+
+@storable("blend")
+class BlendClassifier(TableClassifier):
+    """Calibrate each of a pool of classifiers, and weight them, on inner folds.
+
+    Half the weight is shared equally, and half goes by greedy selection on the held-out Brier
+    score. This is how ``CoveyClassifier(model="auto")`` combines its families.
+
+    Parameters
+    ----------
+    estimators : list of classifiers, or of (name, classifier) pairs
+        Each gets `X` as it is, so it may be a pipeline. It may give probabilities, decision values
+        or only classes. One that fails is dropped, with a warning.
+    cv : int or splitter, default=5
+    store : path, optional
+        A file in which held-out predictions are kept for later fits.
+    n_jobs : int, optional
+    random_state : int, optional
+        Seeds the folds, and each classifier whose own ``random_state`` is None.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    estimators_ : dict
+        The classifiers by name, fitted on all rows.
+    weights_ : dict
+        Their weights, which sum to 1.
+    """
+
+    _stored = (*TableClassifier._stored, "estimators_", "calibrations_", "weighting_")
+
+    def __init__(
+        self,
+        estimators: list[Any],
+        *,
+        cv: Any = 5,
+        store: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimators = estimators
+        self.cv = cv
+        self.store = store
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit the pool. Rows with equal `groups` stay on one side of every inner split."""
+        pool = named_pool(self.estimators)
+        table = self._read_training(X, y)
+        if table.n_classes < 2:
+            raise CoveyError("A blend needs at least two classes, but y has one class.")
+        X = X if isinstance(X, pd.DataFrame) else table.values
+        y = y if isinstance(y, pd.Series) else self.classes_[table.labels]
+        groups = group_codes(groups, len(table))
+        data = _Data(X, y, groups, self.classes_, fixed_seed(self.random_state))
+        for estimator in pool.values():
+            warn_if_groups_ignored(estimator, groups)
+        splits = make_splits(self.cv, table.labels, groups, data.seed)
+        labels = table.labels[np.concatenate([split.test for split in splits])]
+
+        self.estimators_, self.calibrations_, probabilities, failures = {}, {}, [], {}
+        for name, results in self._run(data, pool, splits).items():
+            if errors := [result for result in results if isinstance(result, Exception)]:
+                failures[name] = f"{name} failed with {type(errors[0]).__name__}: {errors[0]}"
+                continue
+            self.estimators_[name], scores = results[-1], np.vstack(results[:-1])
+            self.calibrations_[name] = calibrate(scores, labels)[0]
+            probabilities.append(self.calibrations_[name].probabilities(scores))
+        if not probabilities:
+            raise CoveyError(f"No classifier of the pool works. {next(iter(failures.values()))}")
+        for failure in failures.values():
+            warnings.warn(f"Left out of the blend: {failure}", CoveyWarning, stacklevel=2)
+        self.weighting_ = Weighting.fit(np.array(probabilities), labels)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each row's class probabilities, in the order of ``classes_``."""
+        values = self._read_rows(X)
+        X = X if isinstance(X, pd.DataFrame) else values
+        probabilities = [
+            self.calibrations_[name].probabilities(_scores(model, X, self.classes_))
+            for name, model in self.estimators_.items()
+        ]
+        return self.weighting_.combine(np.array(probabilities))
+
+    @property
+    def weights_(self) -> dict[str, float]:
+        return dict(zip(self.estimators_, self.weighting_.weights.tolist(), strict=True))
+
+    def _run(self, data: _Data, pool: dict[str, Any], splits: list[Split]) -> dict[str, list[Any]]:
+        """For each classifier, its scores on each split and then its model, or else errors."""
+        scope = None if self.store is None else fingerprint(data)
+        units = [(estimator, split) for estimator in pool.values() for split in [*splits, None]]
+        keys = [
+            scope and split and fingerprint(scope, seeded(estimator, data.seed), split)
+            for estimator, split in units
+        ]
+        with open_store(self.store) as store:
+            memo = store.memo(scope)
+            results: list[Any] = [memo.get(key) for key in keys]
+            pending = [at for at, result in enumerate(results) if result is None]
+            tasks = (units[at] for at in pending)
+            for position, result in map_units(_attempt, data, tasks, n_jobs=self.n_jobs):
+                results[pending[position]] = result
+                if isinstance(result, np.ndarray) and (key := keys[pending[position]]):
+                    store.commit(scope, {key: result})
+        size = len(splits) + 1
+        return {name: results[at * size : (at + 1) * size] for at, name in enumerate(pool)}
+
+
+def _attempt(data: _Data, unit: tuple[Any, Split | None]) -> Any:
+    estimator, split = unit
+    X, y, groups = data[:3] if split is None else (take_rows(p, split.train) for p in data[:3])
+    try:
+        model = seeded(estimator, data.seed)
+        model.fit(X, y, **groups_argument(model, groups))
+        if split is None:
+            return model
+        scores = _scores(model, take_rows(data.X, split.test), data.classes)
+        return scores if np.isfinite(scores).all() else ValueError("its scores are not finite")
+    except Exception as error:  # whatever a user's classifier raises
+        return error
+
+
+def _scores(model: Any, X: Any, classes: np.ndarray) -> np.ndarray:
+    scores = class_scores(model, X, classes)
+    return log_scores(scores) if hasattr(model, "predict_proba") else scores

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.feature_selection import SelectKBest, f_classif
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from covey.folds._held_out import HeldOut
+from covey.folds._solvers import ForestSolver, SVMSolver
+from covey.folds._splits import make_splits
+from covey.folds._store import Memo
+from covey.learners._table import Table
+from covey.stats._curves import auc
+
+
+def held_out(X, y, groups=None):
+    splits = make_splits(4, y, groups, 0)
+    table = Table(X, np.zeros(X.shape[1], np.int64), y, 2)
+    options = {"gene_score": "bss_wss", "seed": 0, "memo": Memo(), "identity": ""}
+    return HeldOut(table, groups, splits, **options), splits
+
+
+def test_shared_work_equals_a_plain_pipeline():
+    X, y = make_classification(60, 300, random_state=0)
+    fast, splits = held_out(X, y)
+    settings = [{"C": C, "gamma": 0.02, "n_genes": k} for C in (0.5, 8.0) for k in (10, 50)]
+    for setting, scores in zip(settings, fast.scores(SVMSolver, settings), strict=True):
+        plain = make_pipeline(
+            SelectKBest(f_classif, k=setting["n_genes"]),
+            StandardScaler(),
+            SVC(C=setting["C"], gamma=0.02),
+        )
+        expected = cross_val_predict(plain, X, y, cv=splits, method="decision_function")
+        np.testing.assert_allclose(scores[:, 1], expected[fast.rows], atol=5e-3)
+
+
+@pytest.mark.parametrize("leak", ["groups", "genes"])
+def test_forests_do_not_use_out_of_bag_rows_where_those_would_leak(leak):
+    rng = np.random.default_rng(0)
+    setting, groups = {"n_trees": 60, "random_thresholds": False}, None
+    if leak == "groups":
+        groups = np.repeat(np.arange(60), 3)
+        X, y = rng.normal(size=(60, 5))[groups], groups % 2
+    else:
+        X, y = rng.normal(size=(60, 3000)), np.arange(60) % 2
+        setting["n_genes"] = 30
+    folds, _ = held_out(X, y, groups)
+    assert auc(folds.labels == 1, folds.scores(ForestSolver, [setting])[0][:, 1]) < 0.72

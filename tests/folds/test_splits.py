@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from sklearn.model_selection import GroupKFold, KFold
+
+from covey import CoveyError, CoveyWarning
+from covey.folds._splits import make_splits, stratified_sample
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_folds_partition_the_rows_and_balance_each_class(seed):
+    labels = np.random.default_rng(seed).choice(3, 97, p=[0.7, 0.26, 0.04])
+    splits = make_splits(10, labels, None, seed)
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(97))
+    assert all(len(np.union1d(*split)) == 97 == sum(map(len, split)) for split in splits)
+    counts = np.array([np.bincount(labels[test], minlength=3) for _, test in splits])
+    assert np.ptp(counts, axis=0).max() <= 1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_groups_stay_whole_and_spread_their_classes(seed):
+    rng = np.random.default_rng(seed)
+    groups = np.repeat(np.arange(30), rng.integers(1, 9, 30))
+    labels = (groups < 6).astype(int)
+    for train, test in make_splits(5, labels, groups, seed, n_repeats=2):
+        assert not set(groups[train]) & set(groups[test])
+        assert set(labels[test]) == {0, 1}
+
+
+def test_repeats_and_seeds_differ():
+    labels = np.arange(40) % 2
+    first = make_splits(4, labels, None, 0, n_repeats=2)
+    assert set(first[0].test) != set(first[4].test)
+    assert set(first[0].test) != set(make_splits(4, labels, None, 1)[0].test)
+
+
+def test_too_few_groups_lower_the_folds_and_say_so():
+    with pytest.warns(CoveyWarning, match="Using 4 folds, not 10: there are only 4 groups"):
+        splits = make_splits(10, np.arange(40) % 2, np.arange(40) // 10, 0, announce=True)
+    assert len(splits) == 4
+
+
+def test_own_splits_that_leak_are_refused():
+    labels, groups = np.arange(12) % 2, np.arange(12) % 4
+    assert len(make_splits(GroupKFold(4), labels, groups, 0)) == 4
+    with pytest.raises(CoveyError, match="has a group in both"):
+        make_splits(KFold(3), labels, groups, 0)
+    with pytest.raises(CoveyError, match="has a row in both"):
+        make_splits([([0, 1, 2], [2, 3])], labels, None, 0)
+
+
+def test_a_sample_keeps_proportions_and_rare_classes():
+    labels = np.repeat([0, 1, 2], [799, 200, 1])
+    assert np.bincount(labels[stratified_sample(np.arange(1000), labels, 51, 0)]).tolist() == [
+        40,
+        10,
+        1,
+    ]
