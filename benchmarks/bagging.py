@@ -87,15 +87,13 @@ def print_reproduction(runs: pd.DataFrame, published: pd.DataFrame) -> None:
         """Each published column and then covey's, as text, with a last row of means."""
         both = {}
         for theirs, own in columns.items():
-            both |= {theirs: published[theirs], own: ours[own]}
+            both |= {f"published_{own}": published[theirs], own: ours[own]}
         table = pd.DataFrame(both)
         table.loc["Mean"] = table.mean()
         return table.map(lambda value: f"{value:.{digits}f}")
 
     errors = beside({"rbf_test_error": "RBFNetwork", "evolved_test_error": "evolved"}, 4)
-    errors.loc[ours.index, "evolved_test_error"] += published.evolved_test_sd.map(
-        " ± {:.3f}".format
-    )
+    errors.loc[ours.index, "published_evolved"] += published.evolved_test_sd.map(" ± {:.3f}".format)
     errors.loc[ours.index, "evolved"] += spread.map(" ± {:.3f}".format)
     errors["away"] = away.map("{:+.1f}".format)
     errors["published_p"] = published.p_value.map("{:.2f}".format)

@@ -58,6 +58,18 @@ def test_the_model_file_keeps_an_ensemble(ensemble, tmp_path):
     loaded = covey.load(tmp_path / "model.covey")
     np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
     assert loaded.composition_ == model.composition_
+    np.testing.assert_equal(loaded.history_, model.history_)
+
+
+def test_the_model_file_keeps_each_of_the_ten(tmp_path):
+    X, y = mixed_table()
+    model = EvolvedBaggingClassifier(n_generations=0, random_state=0).fit(X, y)
+    covey.save(model, tmp_path / "model.covey")
+    members = covey.load(tmp_path / "model.covey").estimators_
+    assert len({type(member) for member in members}) == 10
+    for loaded, original in zip(members, model.estimators_, strict=True):
+        np.testing.assert_array_equal(loaded.predict_proba(X), original.predict_proba(X))
+        assert str(loaded) == str(original)
 
 
 @each

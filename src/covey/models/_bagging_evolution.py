@@ -120,6 +120,6 @@ def creep(
 
 def _never_empty(chromosomes: np.ndarray, n_learners: int, rng: np.random.Generator) -> np.ndarray:
     """Give each chromosome without members one at random, in place."""
-    for empty in (~chromosomes.any(axis=1)).nonzero()[0]:
+    for empty in np.flatnonzero(~chromosomes.any(axis=1)):
         chromosomes[empty, rng.integers(chromosomes.shape[1])] = 1 + rng.integers(n_learners)
     return chromosomes

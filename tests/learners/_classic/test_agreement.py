@@ -38,3 +38,10 @@ def test_predictions_agree_with_weka(name, references):
     mean, worst = (0.9899, 0.9539) if name == "IBk" else (0.995, 0.97)
     assert np.mean(agreement) >= mean
     assert min(agreement) >= worst
+
+
+@pytest.mark.filterwarnings("error")
+def test_smo_converges_on_the_near_twins_of_anneal(references):
+    X, y, _ = references[0][0][3]
+    bag = covey.EvolvedBaggingClassifier([covey.learners.SMO()], random_state=3).fit(X, y)
+    assert bag.score(X, y) > 0.95

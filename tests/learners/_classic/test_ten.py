@@ -33,8 +33,9 @@ def test_probabilities_follow_sorted_classes_and_name_the_prediction(learner):
 @each
 def test_a_row_does_not_depend_on_those_predicted_with_it(learner):
     (X, y), new = mixed_table(0), mixed_table(1, n_rows=12)[0]
-    new.loc[0, "dose"] = 1000.0
+    new.loc[:1, "dose"] = 1000.0, 1e200
     together = learner.fit(X, y).predict_proba(new)
+    assert np.isfinite(together).all()
     alone = [learner.predict_proba(new[row : row + 1])[0] for row in range(len(new))]
     np.testing.assert_allclose(alone, together, atol=1e-8)
 
@@ -94,6 +95,11 @@ def test_one_r_prints_its_rule():
         "dose is missing: low",
     ]
     assert model.predict(X[:2].assign(dose=[5.5, 11.5])).tolist() == ["fine", "high"]
+
+
+def test_one_r_prints_a_column_without_values():
+    X = pd.DataFrame({"site": pd.Categorical([None] * 3)})
+    assert str(OneR().fit(X, ["a", "b", "b"])) == "site is known: a\nsite is missing: b"
 
 
 def test_decision_table_prints_its_cells():

@@ -16,7 +16,7 @@ def midpoints(inclusive: np.ndarray, exclusive: np.ndarray) -> np.ndarray:
 def bin_names(names: Names, column: int, cuts: np.ndarray, *, upper_closed: bool) -> list[str]:
     """The test for each declared value or interval of a column, then that for missing."""
     name = names.column(column)
-    if column in names.categories:
+    if names.categories.get(column):
         tests = [f"{name} = {value}" for value in names.categories[column]]
     elif len(cuts):
         above, lower, upper = (">", "<", "<=") if upper_closed else (">=", "<=", "<")

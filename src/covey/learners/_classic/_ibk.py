@@ -30,17 +30,17 @@ class IBkModel:
 
     def probabilities(self, values: np.ndarray) -> np.ndarray:
         n_rows = len(self.labels)
+        scaled = np.ascontiguousarray(_scale(values[:, ~self.nominal], self.low, self.span))
+        # A missing value matches nothing, not even another missing one.
+        codes = np.fmax(values[:, self.nominal], -2).astype(np.int32, order="C")
         # The kernel checks no bounds, and these arrays may come from a file.
         if not (
-            self.scaled.shape == (len(self.nominal) - self.nominal.sum(), n_rows)
-            and self.codes.shape == (self.nominal.sum(), n_rows)
+            self.scaled.shape == (scaled.shape[1], n_rows)
+            and self.codes.shape == (codes.shape[1], n_rows)
             and 0 <= self.labels.min() <= self.labels.max() < self.n_classes
             and 1 <= self.n_neighbors <= n_rows
         ):
             raise CoveyError("The model's arrays do not fit together. Fit the model again.")
-        scaled = np.ascontiguousarray(_scale(values[:, ~self.nominal], self.low, self.span))
-        # A missing value matches nothing, not even another missing one.
-        codes = np.fmax(values[:, self.nominal], -2).astype(np.int32, order="C")
         votes = np.full((len(values), self.n_classes), 1 / n_rows)
         step = max(1, _CELLS_PER_CALL // (n_rows * (values.shape[1] + self.n_neighbors)))
         for start in range(0, len(values), step):

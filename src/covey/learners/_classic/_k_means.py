@@ -24,7 +24,7 @@ def _first_centres(rows: np.ndarray, n_clusters: int, seed: int) -> list[int]:
     centres: dict[bytes, int] = {}
     moved: dict[int, int] = {}
     last = len(rows) - 1
-    for position in java_draws(seed, np.arange(len(rows), 0, -1)):
+    for position in map(int, java_draws(seed, np.arange(len(rows), 0, -1))):
         row = moved.get(position, position)
         centres.setdefault(rows[row].tobytes(), row)
         if len(centres) == n_clusters:

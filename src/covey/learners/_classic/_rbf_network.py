@@ -11,6 +11,8 @@ from covey.learners._classic._k_means import k_means
 from covey.learners._classic._logistic import fit_logistic
 from covey.learners._classic._options import positive_number, whole_number
 
+_FARTHEST = 1e100  # standard deviations, whose square is still finite
+
 
 @storable("rbf_basis")
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Basis:
         """Each row's share in each cluster: (n_clusters, n_rows)."""
         nominal, missing = self.sizes > 0, values != values
         standard = np.where(missing, 0.0, (values - self.centre) / self.scale).T[~nominal]
+        standard = standard.clip(-_FARTHEST, _FARTHEST)
         # The Gaussians' exponents, multiplied out so that matrix products sum them.
         inverse = self.deviations**-2.0
         scores = (self.means * inverse) @ standard - (inverse / 2) @ np.square(standard)

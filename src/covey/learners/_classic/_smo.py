@@ -120,6 +120,8 @@ def _separate(
     centred = features - centre
     # With a copy as the second factor, NumPy is spared its slow mirroring of a triangle.
     products = centred.astype(np.float32) @ centred.T.astype(np.float32)
+    # A few units in the last place keep near twins apart, or the solver would swap them forever.
+    products.ravel()[:: len(products) + 1] *= 1 + 5e-7
     state, progress = np.zeros((solver.STATE_ROWS, len(limits))), np.zeros(solver.PROGRESS_ENTRIES)
     state[solver.LIMIT] = limits
     is_rung, no_decisions = np.ones(len(costs), np.bool_), np.empty((len(costs), 0))
