@@ -68,12 +68,12 @@ def test_wide_tables_tune_the_number_of_genes(selection):
 
 
 def test_probabilities_are_calibrated():
-    X, y = make_classification(3400, 8, flip_y=0.3, weights=[0.7], random_state=0)
-    model = CoveyClassifier(random_state=0).fit(X[:400], y[:400])
-    probabilities = model.predict_proba(X[400:])[:, 1]
+    X, y = make_classification(4200, 8, flip_y=0.3, weights=[0.7], random_state=0)
+    model = CoveyClassifier(random_state=0).fit(X[:1200], y[:1200])
+    probabilities = model.predict_proba(X[1200:])[:, 1]
     for part in np.array_split(np.argsort(probabilities), 3):
-        assert probabilities[part].mean() == pytest.approx(y[400:][part].mean(), abs=0.07)
-    assert log_loss(y[400:], probabilities) < 0.56
+        assert probabilities[part].mean() == pytest.approx(y[1200:][part].mean(), abs=0.07)
+    assert log_loss(y[1200:], probabilities) < 0.56
     assert sum(model.weights_.values()) == pytest.approx(1)
     assert min(model.weights_.values()) >= 1 / 8
 

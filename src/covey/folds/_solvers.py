@@ -120,6 +120,7 @@ class ForestSolver(Solver):
             n_trees=options["n_trees"],
             randomised=options["random_thresholds"],
             max_features=round(fold.x_train.shape[1] ** 0.5),
+            count_constant=True,
             bootstrap=True,
             seed=self.seed,
         )

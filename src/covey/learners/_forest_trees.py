@@ -1,4 +1,4 @@
-"""What forests and boosting share: rank-coded columns, flat binary trees and their walker."""
+"""Rank-coded columns, flat binary trees and their walker."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
