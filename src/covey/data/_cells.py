@@ -115,15 +115,20 @@ class WrittenColumn:
         self.n_distinct_numbers = len(parsed) - self.n_distinct_words
 
     @property
-    def is_mostly_numbers(self) -> bool:
-        return bool(np.count_nonzero(~np.isnan(self.numbers)) > self.is_word.sum())
+    def has_many_numbers(self) -> bool:
+        """Whether numbers outweigh words, by cells or by distinct values."""
+        by_cells = np.count_nonzero(~np.isnan(self.numbers)) > self.is_word.sum()
+        return bool(by_cells) or self.n_distinct_numbers > self.n_distinct_words
 
     @property
     def is_numeric(self) -> bool:
         """Whether it holds measurements, perhaps with stray words, and not codes such as '3+'."""
         if self.n_distinct_numbers > max(_FEW_VALUES, 2 * self.n_distinct_words):
             return True
-        return bool(self.is_word.sum() <= 0.1 * np.count_nonzero(~np.isnan(self.numbers)))
+        numbers = self.numbers[~np.isnan(self.numbers)]
+        if self.n_distinct_numbers > self.n_distinct_words and (numbers != numbers.round()).any():
+            return True
+        return bool(self.is_word.sum() <= 0.1 * len(numbers))
 
     def to_numbers(self, other_ways: str = "") -> np.ndarray:
         """The numbers, unless a cell is stray or can be read in two ways."""
@@ -131,10 +136,11 @@ class WrittenColumn:
             first = int(self.is_word.argmax())
             words = list(dict.fromkeys(self.cells[self.is_word]))
             others = f" ({counted(self.is_word.sum(), 'such cell')}: {listing(words)})"
+            above = " Delete a row of units; skip titles with --header-row." if first == 0 else ""
             raise CoveyError(
                 f"Column {quoted(self.name)} holds numbers, but row {self.lines[first]} has "
                 f"{quoted(words[0])}{others if self.is_word.sum() > 1 else ''}. Correct it, or "
-                f"read it as missing with --missing {quoted(words[0])}{other_ways}."
+                f"read it as missing with --missing {quoted(words[0])}{other_ways}.{above}"
             )
         self.check_mark()
         return self.numbers

@@ -9,6 +9,7 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey.data import _limits
+from covey.data._cells import WrittenColumn
 from covey.data._delimited import split
 from covey.data._grid import read_grid
 from covey.data._header import Row
@@ -36,7 +37,7 @@ def transposed(table: RawTable, layout: Layout, n_facts: int = 0) -> RawTable:
     is_worded = np.zeros(len(table), bool)  # rows such as the labels, or with a stray cell
     for position in positions[n_facts:]:
         column = written(table, position, layout.missing) if position in table.texts else None
-        is_text = position in table.typed or (column and not column.is_mostly_numbers)
+        is_text = position in table.typed or (column and _describes_genes(column))
         if is_text or folded(table.names[position]) in _GENE_FACTS:
             facts.append(table.names[position])
             continue
@@ -73,6 +74,10 @@ def transposed(table: RawTable, layout: Layout, n_facts: int = 0) -> RawTable:
         transposed=True,
         warnings=warnings,
     )
+
+
+def _describes_genes(column: WrittenColumn) -> bool:
+    return column.is_word.sum() > np.count_nonzero(~np.isnan(column.numbers))
 
 
 def annotations(columns: dict[str, list[str]], n_rows: int) -> RawTable:

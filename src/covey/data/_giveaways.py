@@ -49,7 +49,9 @@ def _counts_by_value(column: pd.Series, labels: np.ndarray) -> np.ndarray:
 
 
 def _errors_by_value(counts: np.ndarray) -> int:
-    """The errors of giving each value its commonest class. A value seen once earns nothing."""
+    """The errors of giving each value its commonest class. Rare values earn nothing."""
+    if len(counts) > max(counts.sum() / 5, counts.shape[1] + 2):
+        return int(counts.sum())  # with so many, rows that are copies would pass for a rule
     hits = counts.max(axis=1)
     return int(counts.sum() - hits[hits > 1].sum())
 

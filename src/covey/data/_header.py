@@ -35,11 +35,17 @@ def find_header(sample: list[Row], header_row: int | None) -> Header:
             f"Row {line} looks like data, not like column names. If the file has no header, say "
             f"--header-row 0; if these are the names, say --header-row {line}."
         )
+    warnings = []
     if below and all(len(cells) == len(names) + 1 for cells in below):
         first_cells = {cells[0] for cells in below}
         if len(first_cells) == len(below) and any(cells[-1] for cells in below):
             names = ["", *names]  # R's write.table gives the row names no header cell
-    warnings = []
+            counting = {str(row + 1) for row in range(len(below))}
+            if first_cells != counting and all(map(is_number, first_cells)):
+                warnings.append(
+                    "The header is one cell shorter than the rows, so their first cells were taken "
+                    "as row names, as R writes them. If they are not, complete the header."
+                )
     if any(_n_filled(cells) > 2 and cells[0][:1] != "#" for _, cells in sample[:start]):
         warnings.append(
             f"The column names were taken from row {line}, and the rows above it were skipped. "
@@ -63,9 +69,17 @@ def _count_titles(sample: list[Row]) -> int:
         has_row_names = not cells[0] and _n_filled(cells) == fullest - 1
         is_full = _n_filled(cells) > 0.7 * fullest and len(cells) >= 0.7 * width
         lacks_corner = len(cells) == _n_filled(cells) == width - 1 > 1
+        if len(cells) == width - 1 and _has_names_next(sample[start + 1 : start + 3]):
+            continue
         if not is_comment and (is_full or has_row_names or lacks_corner):
             return start
     return 0
+
+
+def _has_names_next(rows: list[Row]) -> bool:
+    """Whether, of two rows, the first has only words and the second has numbers."""
+    has_numbers = [any(map(is_number, cells[:100])) for _, cells in rows]
+    return has_numbers == [False, True] and not any(map(is_missing_number, rows[0][1]))
 
 
 def _is_data(cells: list[str], below: list[list[str]]) -> bool:

@@ -38,7 +38,8 @@ def locate_target(table: RawTable, target: Column) -> tuple[RawTable, int]:
     if target != -1 or (table.annotations is None and not table.transposed):
         return locate(table, target, "--target")
     home = table.annotations or table
-    last = home.positions[-1:]
+    # A gene with few counts can look like labels, so only words are candidates.
+    last = home.positions[-1:] if table.annotations else []
     candidates = []
     for position in dict.fromkeys([*sorted(set(home.texts) - home.ignored), *last]):
         labels = labels_of(home, position, ())
@@ -46,12 +47,12 @@ def locate_target(table: RawTable, target: Column) -> tuple[RawTable, int]:
             candidates.append(position)
     if len(candidates) == 1 or (last and last[0] in candidates):
         return home, candidates[-1]
-    if table.annotations is None and not candidates:
+    if not (candidates or last):
         raise CoveyError(
             "The file has no labels. Give a sample sheet or a CLS file with --labels, or name "
             "the row of labels with --target."
         )
-    if len(home.positions) == 1:
+    if home.positions == last:
         return home, last[0]
     names = [home.names[position] for position in candidates or home.positions]
     raise CoveyError(f"Name the labels with --target. They may be one of {listing(names, 12)}.")
@@ -131,7 +132,7 @@ def _settle_as_numbers(table: RawTable, position: int, missing: Sequence[str]) -
             f"; or read the column as categories with --nominal {name}, or --drop it"
         )
         return True
-    if column.is_mostly_numbers:
+    if column.has_many_numbers:
         row = int(column.is_word.argmax())
         table.warnings.append(
             f"Column {name} is read as categories, because among its numbers row "

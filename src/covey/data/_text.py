@@ -59,9 +59,9 @@ class TextFile:
                     _limits.check_shape(n_lines, 1)
         except UnicodeError as error:
             raise CoveyError(
-                f"{self.path} is not {self.encoding} text, or has NUL bytes. If it is a table, save "
-                "it as UTF-8 or name its encoding: Windows programs write --encoding cp1252 or "
-                "--encoding utf-16."
+                f"{self.path} is not {self.encoding} text, or has NUL bytes. If it is a table, "
+                "save it as UTF-8 or name its encoding: Windows programs write --encoding cp1252 "
+                "or --encoding utf-16."
             ) from error
         except LookupError as error:
             raise CoveyError(

@@ -1,0 +1,174 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris
+
+from covey import CoveyError
+from covey.data._checks import prepare
+from covey.data._columns import describe_columns
+from covey.data._writing import csv_text
+
+N = 60
+ROWS = np.arange(N)
+LABELS = np.array(["ill", "well"] * (N // 2), object)
+ILL = LABELS == "ill"
+NOISE = np.random.default_rng(0).normal(size=N)
+SHUFFLED = np.random.default_rng(1).permutation(N)
+
+
+@pytest.fixture
+def prepared(read_text):
+    def prepared(columns=(), y=LABELS, **options):
+        frame = pd.DataFrame({**dict(columns), "x": NOISE, "y": y})
+        return prepare(read_text(frame.to_csv(index=False), **options))
+
+    return prepared
+
+
+def test_a_clean_table_has_no_warning_and_a_recipe_of_plain_data(prepared):
+    data = prepared()
+    assert data.warnings == ()
+    assert json.loads(json.dumps(data.recipe))["target"] == "y"
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reason"),
+    [
+        ("PatientID", SHUFFLED * 37 + 1000, "identifiers"),
+        ("subject", ROWS // 3, "identifiers"),
+        ("n", ROWS + 1, "identifiers"),
+        ("tube", [f"T-{n}" for n in SHUFFLED], "identifiers"),
+        ("site", "Leeds", "constant"),
+        ("dose", 5, "constant"),
+        ("tbg", np.nan, "empty"),
+        ("seen", [f"2020-01-{n % 28 + 1:02}" for n in ROWS], "dates"),
+        ("note", [f"came back after {n} days" for n in ROWS], "free text"),
+    ],
+)
+def test_a_useless_column_is_left_out_visibly(prepared, name, values, reason):
+    data = prepared({name: values})
+    assert data.X.columns.tolist() == ["x"]
+    assert f"Left out as {reason}: '{name}'" in data.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        *((name, SHUFFLED * 37 + 1000) for name in ["platelets", "ID1", "Id-2", "BID", "lipid"]),
+        ("site_id", ROWS % 7),
+        ("sample", ["blood"] * 30 + ["urine"] * 30),
+    ],
+)
+def test_a_real_feature_is_not_taken_for_an_identifier(prepared, name, values):
+    data = prepared({name: values})
+    assert (data.X.columns.tolist(), data.warnings) == ([name, "x"], ())
+
+
+def test_keep_overrules_the_guess(prepared):
+    data = prepared({"day": ROWS + 1}, keep=["day"])
+    assert (data.X.columns.tolist(), data.warnings) == (["day", "x"], ())
+
+
+def test_a_repeating_id_suggests_groups_without_quoting_an_id(prepared):
+    columns = {"sample_id": ROWS, "patient": [f"secret{n // 2}" for n in ROWS]}
+    warnings = " ".join(prepared(columns).warnings)
+    assert "--groups 'patient'" in warnings
+    assert "secret" not in warnings
+    assert "repeats" not in " ".join(prepared(columns, groups="patient").warnings)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [np.where(ILL, "drug", "nothing"), ILL * 1, NOISE + 10 * ILL, np.where(ILL, NOISE, np.nan)],
+    ids=["category", "code", "threshold", "presence"],
+)
+def test_a_giveaway_is_reported_but_kept(prepared, values):
+    data = prepared({"leak": values})
+    assert "gives away the target: 'leak'." in data.warnings[0]
+    assert "leak" in data.X
+
+
+def test_among_genes_only_a_recoded_label_is_a_giveaway(prepared):
+    genes = pd.DataFrame(np.random.default_rng(2).normal(size=(N, 300))).add_prefix("g")
+    data = prepared(genes.assign(marker=NOISE + 10 * ILL, code=ILL * 1))
+    assert "gives away the target: 'code'." in data.warnings[0]
+
+
+def test_iris_has_no_giveaway(read_text):
+    data = prepare(read_text(load_iris(as_frame=True).frame.to_csv(index=False)))
+    assert [warning[:17] for warning in data.warnings] == ["Duplicated: 1 row"]
+
+
+def test_unlabelled_rows_go_and_the_others_keep_their_numbers(prepared):
+    data = prepared({"id": ROWS}, y=np.where(ROWS < 2, "", LABELS))
+    assert data.X.index.tolist() == data.y.index.tolist() == data.ids.index.tolist()
+    assert data.X.index[0] == 2
+    assert "lack of a label: 2 rows" in data.warnings[1]
+
+
+def test_infinities_become_missing(prepared):
+    data = prepared({"ratio": np.where(ROWS == 5, -np.inf, NOISE), "sex": ["m", "f", "f"] * 20})
+    assert data.X["ratio"].isna().tolist() == (ROWS == 5).tolist()
+    assert "1 cell of 'ratio'" in data.warnings[0]
+
+
+def test_copies_matter_only_across_groups(read_text):
+    rows = "".join(f"{n % 30},{n % 30 / 7},{LABELS[n]}\n" for n in ROWS)
+    assert "Duplicated: 30 rows" in prepare(read_text("g,x,y\n" + rows)).warnings[0]
+    assert prepare(read_text("g,x,y\n" + rows, groups="g")).warnings == ()
+
+
+def test_groups_in_doubt_are_joined(prepared):
+    names = ["p0", "P0", "", "", *(f"p{n}" for n in ROWS[4:])]
+    data = prepared({"who": names}, groups="who")
+    assert data.groups.tolist()[:5] == ["p0", "p0", "", "", "p4"]
+    assert len(data.warnings) == 2
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        (["Ill"] * 20 + ["ill"] * 20 + ["well"] * 20, "'Ill', 'ill' differ only"),
+        (["1"] * 20 + ["1.0"] * 20 + ["0"] * 20, "'1', '1.0' differ only"),
+        (["a"] * 55 + ["b"] * 5, "balanced_accuracy"),
+        (["a"] * 52 + ["b"] * 8, "fewer rows than the 10 folds asked for: 'b' has 8"),
+    ],
+)
+def test_doubtful_labels_are_reported_and_not_changed(prepared, y, message):
+    data = prepared(y=y)
+    assert message in " ".join(data.warnings)
+    assert data.y.tolist() == y
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"y": NOISE.round(2)}, "regression"),
+        ({"y": SHUFFLED // 2 + 40}, "regression"),
+        ({"y": "ill"}, "only one class, 'ill'"),
+        ({"y": ["rare", *LABELS[1:]]}, "only one row has the class 'rare'"),
+        ({"y": np.nan}, "is empty"),
+        ({"columns": {"c": 1}, "drop": ["x"]}, "no usable feature"),
+        ({"columns": {"g": 1}, "groups": "g"}, "one group"),
+        ({"columns": {"g": np.where(ILL, -1, ROWS)}, "groups": "g"}, "class 'ill' are in one"),
+    ],
+)
+def test_a_hopeless_table_is_refused(prepared, arguments, message):
+    with pytest.raises(CoveyError, match=message):
+        prepared(**arguments)
+
+
+def test_columns_are_described_by_their_quantiles():
+    X = pd.DataFrame({"c": pd.Categorical(["b"] * 102, ["b", "a"]), "x": [np.nan, *range(101)]})
+    columns = describe_columns(X)
+    assert columns["categories"] == {"c": ["b", "a"]}
+    assert columns["quantiles"][:, 1].tolist() == [0, 5, 95, 100]
+
+
+def test_text_never_becomes_a_formula_but_numbers_and_signs_stay():
+    cells = ["=1+1", "@a", "-a", "+1+1", " =a", "a\r=b", "+", "-", "-1", "+1.5e3"]
+    text = csv_text(pd.DataFrame({"=h": pd.Categorical(cells), "n": -0.5}))
+    expected = ["'=1+1", "'@a", "'-a", "'+1+1", "' =a", '"a\n=b"', "+", "-", "-1", "+1.5e3"]
+    assert text == "'=h,n\n" + "".join(f"{cell},-0.5\n" for cell in expected)
