@@ -15,7 +15,8 @@ from covey.learners import SVM
 
 pytestmark = pytest.mark.filterwarnings("ignore:The best setting is at the edge")
 
-GRID = {"select__k": [3, 6], "last__C": [0.3, 20], "last__gamma": ["scale", "auto", 0.04]}
+# At a smaller C every α may be at its bound, and the intercept is then not unique.
+GRID = {"select__k": [3, 6], "last__C": [3.0, 20], "last__gamma": ["scale", "auto", 0.04]}
 
 
 class GeneralSVC(SVC):
@@ -122,6 +123,8 @@ def test_what_svc_refuses_is_refused(parameters):
 def test_the_order_of_trials_changes_no_score():
     grid = {"last__C": 3.0 ** np.arange(-3, 7), "last__gamma": [0.01, 0.1, 1]}
     whole = searched(SVC(), table(4), grid, scoring=mean_decision).cv_results_
-    part = searched(SVC(), table(4), grid, scoring=mean_decision, n_trials=20).cv_results_
+    part = searched(
+        SVC(), table(4), grid, scoring=mean_decision, n_trials=20, random_state=0
+    ).cv_results_
     rows = [whole["params"].index(setting) for setting in part["params"]]
     assert part["mean_test_score"].tolist() == whole["mean_test_score"][rows].tolist()

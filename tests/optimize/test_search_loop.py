@@ -56,7 +56,11 @@ def test_a_small_space_is_exhausted(optimizer):
 @every_optimizer
 def test_an_endless_space_with_few_likely_values_ends(optimizer):
     space = Space({"C": poisson(0.5, loc=1)})
-    assert 3 < len(search(Bowl(), space, optimizer=optimizer, n_trials=50).settings) < 15
+    assert (
+        3
+        < len(search(Bowl(), space, optimizer=optimizer, n_trials=50, random_state=0).settings)
+        < 15
+    )
 
 
 @pytest.mark.parametrize("optimizer", ["pso", "aco", "csa", "ga"])
@@ -106,7 +110,7 @@ def test_refinement_improves_between_the_winners_neighbours(optimizer):
 
 @every_optimizer
 def test_callback_and_timeout_stop_the_search(optimizer):
-    options = {"optimizer": optimizer, "n_trials": 300, "refine": 5}
+    options = {"optimizer": optimizer, "n_trials": 300, "refine": 5, "random_state": 0}
     trials = search(Bowl(), GRID, callback=lambda trials: len(trials.losses) >= 40, **options)
     assert 40 <= len(trials.settings) < 80
 

@@ -86,7 +86,8 @@ class Planner:
         whole = Step(-1 - len(self._families), None, estimator)
         if not (self._steps and owners <= set(self._steps) and hasattr(estimator[-1], "fit")):
             return [whole]
-        steps, so_far = [], {}
+        steps = []
+        so_far: Setting = {}
         for name, step in estimator.steps[:-1]:
             so_far |= {key: setting[key] for key in setting if key.partition("__")[0] == name}
             if step not in (None, "passthrough"):

@@ -11,7 +11,6 @@ from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
 from covey.folds._candidates import Candidate, Family, configured
-from covey.folds._groups import take_rows
 from covey.folds._stages import Problem, Stage, Stages, private_copy
 from covey.folds._svc_path import SharedSolver, StandIn, Unsupported, Variant
 
@@ -50,9 +49,9 @@ class _FoldScorer:
     def __init__(self, problem: Problem, stages: Stages, candidates: Sequence[Candidate]) -> None:
         self._problem, self._stages, self._candidates = problem, stages, candidates
         self._scores = Scores(len(candidates))
-        self._y_fit = take_rows(problem.y, stages.split.train)
+        self._y_fit = stages.labels(problem)["train"]
         scored = stages.scored_rows(problem).items()
-        self._y = {side: take_rows(problem.y, rows) for side, rows in scored}
+        self._y = {side: stages.labels(problem)[side] for side, _ in scored}
         self._weights = {side: problem.score_weights(rows) for side, rows in scored}
 
     def run(self) -> Scores:

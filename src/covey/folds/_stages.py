@@ -72,6 +72,14 @@ class Stages:
         self.split = split
         self._most_bytes = most_bytes
         self._kept: dict[int | None, Stage] = {}
+        self._labels: dict[str, Any] = {}
+
+    def labels(self, problem: Problem) -> dict[str, Any]:
+        """y on the "train" and the "test" rows."""
+        if not self._labels:
+            sides = self.split._asdict().items()
+            self._labels = {side: take_rows(problem.y, rows) for side, rows in sides}
+        return self._labels
 
     def scored_rows(self, problem: Problem) -> dict[str, np.ndarray]:
         train, test = self.split
@@ -112,7 +120,7 @@ class Stages:
 
     def _apply(self, step: Step, before: Stage, problem: Problem) -> Stage:
         transformer = clone(step.estimator)
-        x, y = private_copy(before.x_fit), take_rows(problem.y, self.split.train)
+        x, y = private_copy(before.x_fit), private_copy(self.labels(problem)["train"])
         keywords = problem.fit_keywords(step, self.split.train)
         if hasattr(transformer, "fit_transform"):
             x = transformer.fit_transform(x, y, **keywords)

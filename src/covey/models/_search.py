@@ -4,6 +4,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -74,7 +75,7 @@ class CoveySearchCV(ActsAsWinner):
         A SQLite file in which scores are kept and looked up.
     n_jobs : int, optional
     verbose : int, default=0
-        Above 0, report progress on standard error.
+        1 reports each batch and the path taken on standard error, and 2 each fold as well.
     random_state : int, Generator or RandomState, optional
         Seeds the optimizer, but neither the folds nor the estimator.
 
@@ -213,8 +214,11 @@ class CoveySearchCV(ActsAsWinner):
     def _search(self, space: Space, problem: Problem, splits: list[Split]) -> Results:
         own = space.within(self.estimator.get_params())
         self._say(f"searching on {len(splits)} folds")
-        with open_store(self.store) as store, one_thread():
-            stored = None if self.store is None else StoredScores(store, problem, splits)
+        with open_store(self.store) as store, one_thread(), ExitStack() as at_exit:
+            stored = None
+            if self.store is not None:
+                stored = StoredScores(store, problem, splits)
+                at_exit.callback(stored.commit)  # also after Ctrl-C
             folds = CrossValidator(problem, splits, stored, self.n_jobs, self._show_progress)
 
             def losses(settings: list[Setting]) -> np.ndarray:
@@ -254,7 +258,7 @@ class CoveySearchCV(ActsAsWinner):
         table = self.cv_results_
         if callable(self.refit):
             index = self.refit(table)
-            if not (isinstance(index, Integral) and 0 <= index < self.n_trials_):
+            if not (isinstance(index, Integral) and 0 <= int(index) < self.n_trials_):
                 raise CoveyError(f"refit must return the number of a trial, not {index!r}.")
         else:
             winners = np.flatnonzero(table[f"rank_test_{metric}"] == 1)
@@ -276,8 +280,10 @@ class CoveySearchCV(ActsAsWinner):
             )
         )
 
-    def _show_progress(self, results: Results) -> None:
-        if self.verbose:
+    def _show_progress(self, results: Results, n_done: int, n_units: int) -> None:
+        if self.verbose > 1 and n_done < n_units:
+            self._say(f"{n_done / n_units:.0%} of batch {results.n_batches}")
+        elif self.verbose and n_done == n_units:
             best = np.fmax.reduce(self._means(results))
             self._say(f"{len(results.settings)} tried, best score {best:.4f}")
 
@@ -288,7 +294,7 @@ class CoveySearchCV(ActsAsWinner):
 
 def _point_out_edges(winners: list[Setting], space: Space) -> None:
     """Warn of the winner's edges, but not of those from which an equal score leads inwards."""
-    edges = space.edges(winners[0]).items()
+    edges = set(space.edges(winners[0]).items())
     for rival in winners[1:]:
         edges = edges and edges & space.edges(rival).items()
     if edges:

@@ -54,7 +54,7 @@ class CrossValidator:
         splits: list[Split],
         stored: StoredScores | None,
         n_jobs: int | None,
-        on_progress: Callable[[Results], None],
+        on_progress: Callable[[Results, int, int], None],
     ) -> None:
         self.results = Results(len(splits))
         self._problem, self._stored, self._n_jobs = problem, stored, n_jobs
@@ -107,10 +107,10 @@ class CrossValidator:
             n_jobs=n_jobs if units else 1,
             prefer="threads" if threads else None,
         )
-        for position, (scores, stages) in finished:
+        for n_done, (position, (scores, stages)) in enumerate(finished, 1):
             (fold, lane), chosen = shares[position]
             self._stages[fold, lane] = stages
             self.results.record(rows[chosen], fold, scores)
             if self._stored:
                 self._stored.keep(self.results, rows[chosen], fold)
-        self._on_progress(self.results)
+            self._on_progress(self.results, n_done, len(units))

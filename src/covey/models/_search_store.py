@@ -1,5 +1,6 @@
 """A search's scores in the result store, one entry for each setting and fold."""
 
+import time
 from collections.abc import Hashable
 from typing import Any
 
@@ -11,6 +12,9 @@ from covey.folds._splits import Split
 from covey.folds._stages import Problem
 from covey.models._search_results import Results
 from covey.optimize._space import Setting, setting_key
+
+# A commit takes longer than a quick unit of work, so results wait this long for company.
+_COMMIT_SECONDS = 0.5
 
 
 class StoredScores:
@@ -31,6 +35,8 @@ class StoredScores:
         self._folds = [fingerprint(self._scope, *split) for split in splits]
         self._identities: list[str | None] = []
         self._estimators: dict[Hashable, str | None] = {}
+        self._waiting: dict[str | None, np.ndarray] = {}
+        self._committed_at = time.monotonic()
 
     def recall(self, results: Results, rows: np.ndarray) -> np.ndarray:
         """Fill in what is known of new settings. Returns which (row, fold) cells were."""
@@ -51,7 +57,14 @@ class StoredScores:
         if kept:
             entries = np.column_stack([results[name][kept, fold] for name in self._columns])
             keys = [self._key(row, fold) for row in kept]
-            self._store.commit(self._scope, dict(zip(keys, entries, strict=True)))
+            self._waiting.update(zip(keys, entries, strict=True))
+        if time.monotonic() - self._committed_at > _COMMIT_SECONDS:
+            self.commit()
+
+    def commit(self) -> None:
+        waiting, self._waiting = self._waiting, {}
+        self._store.commit(self._scope, waiting)
+        self._committed_at = time.monotonic()
 
     def _key(self, row: int, fold: int) -> str | None:
         return self._identities[row] and f"{self._folds[fold]}{self._identities[row]}"

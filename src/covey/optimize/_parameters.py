@@ -178,8 +178,8 @@ def is_number(value: Any) -> bool:
     return numeric and not isinstance(value, bool) and value == value
 
 
-def token(value: Any) -> Hashable:
-    """What identifies a value. 1, 1.0 and True differ, as they do for `max_features`."""
+def token(value: Any) -> Any:
+    """A hashable identity. 1, 1.0 and True differ, as they do for `max_features`."""
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float | int | str):

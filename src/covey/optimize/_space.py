@@ -123,7 +123,7 @@ class Space:
                 ]
             )
 
-        return with_side(bisect_left(range(size), size, 1, key=lambda n: with_side(n).size))
+        return with_side(bisect_left(range(size), True, 1, key=lambda n: with_side(n).size >= size))
 
     def _branch_of(self, setting: Setting) -> dict[str, Parameter]:
         """The branch that holds most of a setting, which may lie outside the space."""
