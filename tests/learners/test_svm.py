@@ -66,10 +66,10 @@ def test_solutions_satisfy_the_optimality_conditions(seed):
 
 def test_the_vectorised_exponential_is_accurate():
     base = np.geomspace(1e-9, 70, 300, dtype=np.float32).reshape(3, 100)
-    spans, out = np.array([[0, 1], [1, 3], [3, 100]]), np.empty_like(base)
-    _svm_solver.gather(base, spans, 1.0, 0.0, out)
+    cells, out = (np.arange(3), np.array([[0, 1], [1, 100]])), np.empty_like(base)
+    _svm_solver.gather(base, *cells, 1.0, 0.0, out)
     np.testing.assert_allclose(out, np.exp(-base.astype(float)), rtol=3e-7)
-    _svm_solver.gather(base, spans, 1.0, 1.0, out)
+    _svm_solver.gather(base, *cells, 1.0, 1.0, out)
     np.testing.assert_allclose(out, np.expm1(-base.astype(float)), rtol=3e-7)
 
 

@@ -24,7 +24,7 @@ LOWEST_RUNG = 2.0**-5
 MAX_ROWS = 15_000
 # What one fold may keep between calls. Beyond it work is repeated, with the same results.
 _KEPT_BYTES = 48 * 2**20
-_BLOCK_ROWS = 512
+_BLOCK_ROWS = 128
 
 
 class SVMSetting(NamedTuple):
@@ -37,6 +37,16 @@ class SVMSetting(NamedTuple):
     coef0: float = 0.0
     tol: float = 1e-3
     class_weight: tuple[float, ...] | None = None
+
+
+class _Pair(NamedTuple):
+    """Two classes that both have rows: their column of decisions, and their rows."""
+
+    column: int
+    first: int
+    second: int
+    rows: np.ndarray
+    spans: np.ndarray
 
 
 @dataclass
@@ -74,11 +84,13 @@ class SVMFold:
         ends = np.cumsum(self._counts)
         spans = np.column_stack([ends - self._counts, ends])
         self._pairs = list(combinations(range(n_classes), 2))
+        members = [np.arange(*span) for span in spans.tolist()]
         self._solved = [
-            (column, a, b, np.array([spans[a], spans[b], [self._n_train, len(self._rows)]]))
+            _Pair(column, a, b, np.concatenate([members[a], members[b]]), spans[[a, b]])
             for column, (a, b) in enumerate(self._pairs)
             if self._counts[a] and self._counts[b]
         ]
+        self._held_out = np.arange(self._n_train), np.array([[self._n_train, len(self._rows)]])
         present = np.sign(self._counts)
         self._walkovers = np.array([present[a] - present[b] for a, b in self._pairs], np.float64)
         self._bases: dict[str, tuple[np.ndarray, float]] = {}
@@ -109,11 +121,9 @@ class SVMFold:
         self._climb(ladder, setting, {setting.C})
         coefficients = np.zeros((self._n_train, len(self._pairs)))
         intercepts = self._walkovers.copy()
-        for (column, _, _, spans), state, progress in zip(
-            self._solved, ladder.states, ladder.progress, strict=True
-        ):
-            coefficients[np.r_[slice(*spans[0]), slice(*spans[1])], column] = state[solver.BETA]
-            intercepts[column] = progress[solver.BIAS]
+        for pair, state, progress in zip(self._solved, ladder.states, ladder.progress, strict=True):
+            coefficients[pair.rows, pair.column] = state[solver.BETA]
+            intercepts[pair.column] = progress[solver.BIAS]
         support = np.flatnonzero(coefficients.any(axis=1))
         return Machine(
             setting.kernel,
@@ -130,7 +140,7 @@ class SVMFold:
     def _new_ladder(self, setting: SVMSetting, known: dict[float, np.ndarray]) -> _Ladder:
         weights = setting.class_weight or (1.0,) * self._n_classes
         states = []
-        for _, a, b, _ in self._solved:
+        for _, a, b, _, _ in self._solved:
             state = np.zeros((solver.STATE_ROWS, self._counts[a] + self._counts[b]))
             state[solver.LIMIT, : self._counts[a]] = weights[a]
             state[solver.LIMIT, self._counts[a] :] = -weights[b]
@@ -146,18 +156,19 @@ class SVMFold:
         base, gamma, shift = self._kernel_source(setting)
         decisions = np.zeros((len(self._pairs), len(steps), self._n_test))
         ladder.progress[:, solver.STEP] = 0
-        largest = max((state.shape[1] for state in ladder.states), default=0)
-        memory = np.empty(largest * (largest + self._n_test), np.float32)
-        for pair, (column, _, _, spans) in enumerate(self._solved):
-            n = ladder.states[pair].shape[1]
-            K = memory[: n * (n + self._n_test)].reshape(n, -1)
-            solver.gather(base, spans, gamma, shift, K)
-            problem = K, ladder.states[pair], ladder.progress[pair], ladder.rung_sums[pair]
-            while not solver.climb(*problem, costs, is_rung, float(setting.tol), decisions[column]):
+        held_out = np.empty((self._n_train, self._n_test), np.float32)
+        solver.gather(base, *self._held_out, gamma, shift, held_out)
+        memory = np.empty(max([len(pair.rows) for pair in self._solved] + [0]) ** 2, np.float32)
+        plan = costs, is_rung, float(setting.tol)
+        for at, (column, _, _, rows, spans) in enumerate(self._solved):
+            K = memory[: len(rows) ** 2].reshape(len(rows), -1)
+            solver.gather(base, rows, spans, gamma, shift, K)
+            state = ladder.states[at], ladder.progress[at], ladder.rung_sums[at]
+            while not solver.climb(K, held_out, rows, *state, *plan, decisions[column]):
                 pass
-        if ladder.progress[:, solver.UNCONVERGED].any():
-            message = "The SVM solver stopped before it converged. Scale the columns, or lower C."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            if ladder.progress[at, solver.UNCONVERGED]:
+                message = "The SVM solver stopped before converging. Scale the columns, or lower C."
+                warnings.warn(message, ConvergenceWarning, stacklevel=2)
         ladder.top = max(rungs, default=ladder.top)
         by_step = decisions.transpose(1, 2, 0) + self._walkovers
         ladder.decisions.update(zip(steps, by_step, strict=True))

@@ -17,52 +17,59 @@ from covey._jit import REORDER, helper, kernel
 BETA, RESIDUAL, RUNG_BETA, RUNG_RESIDUAL, LIMIT, LOW, HIGH = range(7)
 STATE_ROWS = 7
 # The entries of its progress, which let `climb` return to Python and go on where it stopped.
-STEP, STARTED, RUNG_COST, SETTLED, RATIO, SMO_CYCLES, ITERATIONS, BIAS, UNCONVERGED = range(9)
-PROGRESS_ENTRIES = 9
+STEP, COST, STARTED, RUNG_COST, SETTLED, RATIO, SMO_CYCLES, ITERATIONS, BIAS, UNCONVERGED = range(
+    10
+)
+PROGRESS_ENTRIES = 10
 
 _SLICE_CYCLES = 5e8
 _MAX_NEWTON_SIZE = 1500
 _BURST = 16
+_PLACE_BITS = 2**16 - 1
+_NOBODY = 2**63 - 2**16
 _BARRED = float32(1e30)
 
 
 @kernel(fastmath={"contract"})
 def gather(
-    base: np.ndarray, spans: np.ndarray, gamma: float, shift: float, out: np.ndarray
+    base: np.ndarray,
+    rows: np.ndarray,
+    spans: np.ndarray,
+    gamma: float,
+    shift: float,
+    out: np.ndarray,
 ) -> None:
     """Fill `out` with exp(−γ·base) − shift, or with `base` itself if γ is negative.
 
-    The first two `spans` (start, stop) are the two classes, which give the rows. All three give
-    the columns: the third is the held-out rows.
+    Only `rows` are read, and the columns in `spans`, each a (start, stop).
     """
     scale, minus = float32(-gamma), float32(shift)
-    row = 0
-    for side in range(2):
-        for source in range(spans[side, 0], spans[side, 1]):
-            column = uint64(0)
-            for span in range(3):
-                start, length = uint64(spans[span, 0]), uint64(spans[span, 1] - spans[span, 0])
-                if gamma < 0:
-                    for k in range(length):
-                        out[row, column + k] = base[source, start + k]
-                else:
-                    for k in range(length):
-                        # exp(x) = 2ⁿ·(1 + p(f)) with x = n·ln 2 + f; libm's would not vectorise.
-                        x = max(scale * base[source, start + k], float32(-80.0))
-                        n = np.rint(x * float32(1.442695041))
-                        f = x - n * float32(0.693359375) + n * float32(2.12194440e-4)
-                        p = float32(1 / 720) + f * float32(1 / 5040)
-                        p = float32(1 / 24) + f * (float32(1 / 120) + f * p)
-                        p = f + f * f * (float32(1 / 2) + f * (float32(1 / 6) + f * p))
-                        power = int32((int32(n) + 127) << 23).view(float32)
-                        out[row, column + k] = power * p + (power - minus)
-                column += length
-            row += 1
+    for row, source in enumerate(rows):
+        column = uint64(0)
+        for span in range(len(spans)):
+            start, length = uint64(spans[span, 0]), uint64(spans[span, 1] - spans[span, 0])
+            if gamma < 0:
+                for k in range(length):
+                    out[row, column + k] = base[source, start + k]
+            else:
+                for k in range(length):
+                    # exp(x) = 2ⁿ·(1 + p(f)) with x = n·ln 2 + f; libm's would not vectorise.
+                    x = max(scale * base[source, start + k], float32(-80.0))
+                    n = np.rint(x * float32(1.442695041))
+                    f = x - n * float32(0.693359375) + n * float32(2.12194440e-4)
+                    p = float32(1 / 720) + f * float32(1 / 5040)
+                    p = float32(1 / 24) + f * (float32(1 / 120) + f * p)
+                    p = f + f * f * (float32(1 / 2) + f * (float32(1 / 6) + f * p))
+                    power = int32((int32(n) + 127) << 23).view(float32)
+                    out[row, column + k] = power * p + (power - minus)
+            column += length
 
 
 @kernel(fastmath=REORDER)
 def climb(
     K: np.ndarray,
+    K_held_out: np.ndarray,
+    rows: np.ndarray,
     state: np.ndarray,
     progress: np.ndarray,
     rung_sums: np.ndarray,
@@ -73,9 +80,9 @@ def climb(
 ) -> bool:
     """Solve for each of the ascending `costs`, each from the last rung solved before it.
 
-    `K` has shape (n, n + n_held_out). Row i of `decisions` receives the held-out decision values
-    at ``costs[i]``. `state`, `progress` and `rung_sums` (the last rung's decisions without the
-    bias) start as zeros but for the limits; they are updated, and hold the last solution.
+    `K` is square, and `rows` are its rows in `K_held_out`. Row i of `decisions` receives the
+    held-out decision values at ``costs[i]``. `state`, `progress` and `rung_sums` (the last rung's
+    decisions without the bias) start as zeros but for the limits, and end with the last solution.
     Returns False, to be called again, when a slice of time is used up.
     """
     n = uint64(K.shape[0])
@@ -92,16 +99,7 @@ def climb(
         while True:
             if cycles > _SLICE_CYCLES:
                 return False
-            rising, top, bottom, n_free, total = uint64(0), -np.inf, np.inf, 0, 0.0
-            for k in range(n):
-                can_rise, can_fall = beta[k] < high[k], beta[k] > low[k]
-                scratch[1, k] = float32(0) if can_rise else _BARRED
-                scratch[2, k] = float32(0) if can_fall else _BARRED
-                if residual[k] - scratch[1, k] > top:
-                    rising, top = k, residual[k] - scratch[1, k]
-                bottom = min(bottom, residual[k] + scratch[2, k])
-                free[n_free] = k
-                n_free += can_rise & can_fall
+            rising, top, bottom, n_free, free_total = _survey(beta, residual, low, high, scratch)
             if not top - bottom > tolerance:
                 break
             if progress[ITERATIONS] > 1e6 + 1000 * n:
@@ -111,6 +109,10 @@ def climb(
             iteration_cycles = 150 + 0.6 * n
             newton_cycles = 1000 + n_free * (n_free * (5 + n_free / 30) + 0.3 * n)
             if 2 <= n_free <= _MAX_NEWTON_SIZE and progress[SMO_CYCLES] >= newton_cycles:
+                found = uint64(0)
+                for k in range(n):
+                    free[found] = k
+                    found += uint64((beta[k] < high[k]) & (beta[k] > low[k]))
                 _newton(K, beta, residual, low, high, free[:n_free])
                 progress[SMO_CYCLES] = 0
                 cycles += 3 * newton_cycles
@@ -120,10 +122,8 @@ def climb(
                 progress[SMO_CYCLES] += burst * iteration_cycles
                 progress[ITERATIONS] += burst
                 cycles += burst * iteration_cycles
-        for i in range(n_free):
-            total += residual[free[i]]
-        progress[BIAS] = total / n_free if n_free else (top + bottom) / 2
-        _finish(K, state, progress, rung_sums, decisions[step], is_rung[step], costs[step])
+        progress[BIAS] = free_total / n_free if n_free else (top + bottom) / 2
+        _finish(K_held_out, rows, state, progress, rung_sums, decisions[step], is_rung[step])
     return True
 
 
@@ -138,21 +138,47 @@ def _start(state: np.ndarray, progress: np.ndarray, cost: float) -> None:
         state[LOW, k], state[HIGH, k] = min(limit * cost, 0.0), max(limit * cost, 0.0)
         state[BETA, k] = limit * cost if beta and beta == limit * rung_cost else beta * ratio
         state[RESIDUAL, k] = y + ratio * (state[RUNG_RESIDUAL, k] - y) if rung_cost else y
-    progress[STARTED], progress[SMO_CYCLES], progress[ITERATIONS] = 1, 0, 0
+    progress[COST], progress[STARTED], progress[SMO_CYCLES], progress[ITERATIONS] = cost, 1, 0, 0
+
+
+@helper(fastmath={"reassoc"})
+def _survey(
+    beta: np.ndarray, residual: np.ndarray, low: np.ndarray, high: np.ndarray, scratch: np.ndarray
+) -> tuple[uint64, float, float, int, float]:
+    """Note in `scratch` which variables cannot rise or fall, and sum up the others.
+
+    Returns the place and value of the top residual that can rise, the bottom one that can fall,
+    and the number of free variables with the sum of their residuals.
+    """
+    highest, lowest, n_free, free_total = -_NOBODY, _NOBODY, 0, 0.0
+    for k in range(uint64(len(beta))):
+        can_rise, can_fall, value = beta[k] < high[k], beta[k] > low[k], residual[k]
+        scratch[1, k] = float32(0) if can_rise else _BARRED
+        scratch[2, k] = float32(0) if can_fall else _BARRED
+        # An integer that sorts as the value does, with the place in its lowest bits.
+        bits = np.float64(value).view(np.int64)
+        key = (bits ^ ((bits >> 63) & (2**63 - 1))) & ~_PLACE_BITS | np.int64(k)
+        highest = max(highest, key if can_rise else -_NOBODY)
+        lowest = min(lowest, key if can_fall else _NOBODY)
+        n_free += can_rise & can_fall
+        free_total += value if can_rise & can_fall else 0.0
+    rising, falling = uint64(highest & _PLACE_BITS), uint64(lowest & _PLACE_BITS)
+    return rising, residual[rising], residual[falling], n_free, free_total
 
 
 @helper(fastmath={"contract"})
 def _finish(
-    K: np.ndarray,
+    K_held_out: np.ndarray,
+    rows: np.ndarray,
     state: np.ndarray,
     progress: np.ndarray,
     rung_sums: np.ndarray,
     decisions: np.ndarray,
     is_rung: bool,
-    cost: float,
 ) -> None:
     """Get the held-out decisions from the rung's, adding only the variables that moved."""
-    n, n_held_out, ratio = uint64(K.shape[0]), uint64(len(decisions)), progress[RATIO]
+    n, n_held_out = uint64(len(rows)), uint64(len(decisions))
+    cost, ratio = progress[COST], progress[RATIO]
     for k in range(n_held_out):
         decisions[k] = ratio * rung_sums[k]
     at_limit = False
@@ -160,8 +186,9 @@ def _finish(
         at_limit |= state[BETA, i] == state[LIMIT, i] * cost
         change = state[BETA, i] - ratio * state[RUNG_BETA, i]
         if change:
+            row = uint64(rows[i])
             for k in range(n_held_out):
-                decisions[k] += change * K[i, n + k]
+                decisions[k] += change * K_held_out[row, k]
     if is_rung:
         for k in range(n):
             state[RUNG_BETA, k], state[RUNG_RESIDUAL, k] = state[BETA, k], state[RESIDUAL, k]

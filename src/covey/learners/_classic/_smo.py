@@ -125,9 +125,9 @@ def _separate(
     state, progress = np.zeros((solver.STATE_ROWS, len(limits))), np.zeros(solver.PROGRESS_ENTRIES)
     state[solver.LIMIT] = limits
     is_rung, no_decisions = np.ones(len(costs), np.bool_), np.empty((len(costs), 0))
-    while not solver.climb(
-        products, state, progress, np.empty(0), costs, is_rung, tolerance, no_decisions
-    ):
+    kernels = products, np.empty((len(limits), 0), np.float32), np.arange(len(limits))
+    plan = costs, is_rung, tolerance
+    while not solver.climb(*kernels, state, progress, np.empty(0), *plan, no_decisions):
         pass
     if progress[solver.UNCONVERGED]:
         message = "SMO stopped before it converged. Lower C, or raise tol."
