@@ -20,6 +20,7 @@ from covey.data._identifiers import (
     may_be_serial,
     repeat_warnings,
 )
+from covey.data._raw import spell
 from covey.data._target_checks import check_groups, check_target, lookalikes
 from covey.data._wording import counted, folded, listing, quoted
 
@@ -51,7 +52,7 @@ def prepare(dataset: Dataset, *, n_folds: int = 10) -> Dataset:
         if groups is None:
             warnings += repeat_warnings(X[name] for name in identifiers)
         if ids is None:
-            ids = X[identifiers[0]].astype(str).str.removesuffix(".0").fillna("")
+            ids = X[identifiers[0]].astype(object).map(spell)
         X = X.drop(columns=identifiers)
 
     is_labelled = y.notna()

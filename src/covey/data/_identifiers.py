@@ -46,7 +46,7 @@ def is_dates(column: pd.Series) -> bool:
 def is_free_text(column: pd.Series) -> bool:
     values = column.dropna().unique()
     is_varied = len(values) >= max(_MIN_ROWS, 0.5 * column.count())
-    return is_varied and np.mean([len(str(value).split()) for value in values[:200]]) > 3
+    return bool(is_varied and np.mean([len(str(value).split()) for value in values[:200]]) > 3)
 
 
 def find_identifiers(X: pd.DataFrame, kept: Collection[str]) -> list[str]:

@@ -124,7 +124,7 @@ def spell(value: object) -> str:
     """A typed cell as a spreadsheet would show it."""
     if isinstance(value, float):
         return "" if value != value else repr(value).removesuffix(".0")
-    return str(value)
+    return "" if value is None else str(value)
 
 
 def _numbered(names: list[str]) -> list[str]:

@@ -115,7 +115,7 @@ def assemble(
     numeric = [position for position in positions if position not in others]
     is_run = bool(numeric) and numeric == list(range(numeric[0], numeric[-1] + 1))
     block = numbers[:, numeric[0] : numeric[-1] + 1] if is_run else numbers.take(numeric, axis=1)
-    X = pd.DataFrame(block, columns=numeric, copy=False)
+    X = pd.DataFrame(block, columns=pd.Index(numeric, np.int64), copy=False)
     if others:
         X = pd.concat([X, pd.DataFrame(others)], axis=1)[positions]
     X.columns = pd.Index(names)
