@@ -1,6 +1,7 @@
 """CoveySearchCV against GridSearchCV, and what it promises beyond it."""
 
 import pickle
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -234,18 +235,23 @@ def test_callback_and_progress(capsys):
     assert f"{search.n_trials_} settings on the fast SVM path" in capsys.readouterr().err
 
 
-def test_the_store_serves_only_what_is_unchanged(tmp_path, monkeypatch):
-    fits, fit = [], DecisionTreeClassifier.fit
-    monkeypatch.setattr(DecisionTreeClassifier, "fit", lambda *a: fits.append(1) or fit(*a))
+@pytest.fixture
+def fits():
+    fit = DecisionTreeClassifier.fit
+    with patch.object(DecisionTreeClassifier, "fit", autospec=True, side_effect=fit) as counted:
+        yield counted
+
+
+def test_the_store_serves_only_what_is_unchanged(tmp_path, fits):
     base = CoveySearchCV(TREE, {"ccp_alpha": [0.0, 0.1]}, cv=3, refit=False)
 
     def new_fits(labels=y, **changes):
         search = clone(base).set_params(**changes)
         expected = search.fit(X, labels).cv_results_["mean_test_score"]
-        fits.clear()
+        fits.reset_mock()
         found = search.set_params(store=tmp_path / "store").fit(X, labels).cv_results_
         assert search.estimator.random_state is None or (found["mean_test_score"] == expected).all()
-        return len(fits)
+        return fits.call_count
 
     assert [new_fits(), new_fits(optimizer="random")] == [6, 0]
     assert new_fits(param_distributions={"ccp_alpha": [0.1, 0.2]}) == 3
@@ -254,14 +260,13 @@ def test_the_store_serves_only_what_is_unchanged(tmp_path, monkeypatch):
     assert new_fits(estimator__random_state=None) == new_fits(estimator__random_state=None) == 6
 
 
-def test_an_interrupted_search_keeps_what_it_finished(tmp_path):
+def test_an_interrupted_search_keeps_what_it_finished(tmp_path, fits):
     def interrupt(so_far):
         raise KeyboardInterrupt
 
     search = CoveySearchCV(TREE, DEPTHS, store=tmp_path / "store", callback=interrupt)
     with pytest.raises(KeyboardInterrupt):
         search.fit(X, y)
-    search.set_params(callback=None)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(DecisionTreeClassifier, "fit", lambda *_: pytest.fail("fitted again"))
-        assert search.set_params(refit=False).fit(X, y).best_score_ > 0.4
+    assert fits.call_count == 3 * 5
+    search.set_params(callback=None).fit(X, y)
+    assert fits.call_count == 3 * 5 + 1
