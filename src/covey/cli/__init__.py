@@ -1,5 +1,6 @@
 """The ``covey`` command. Commands import the numeric stack themselves, so that help is instant."""
 
+import os
 import sys
 from collections.abc import Sequence
 
@@ -8,16 +9,18 @@ from cyclopts import App, CycloptsError
 from covey import __version__
 from covey._errors import CoveyError
 from covey.cli._check import check
+from covey.cli._compare import compare
 from covey.cli._demo import demo
 from covey.cli._fit import fit
+from covey.cli._interrupt import HOW_TO_RESUME, INTERRUPTED, ending_on_interrupt
 from covey.cli._predict import predict
 from covey.cli._report import report
-from covey.cli._terminal import plain_warnings
+from covey.cli._terminal import announcing_compilation, plain_warnings, say
 
 __all__ = ["main"]
 
 INPUT_FAULT = 2
-INTERRUPTED = 130
+NOBODY_READS = 141  # as a shell reports a program whose pipe was closed
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,18 +31,43 @@ def main(argv: Sequence[str] | None = None) -> int:
         version=__version__,
         result_action="return_value",
     )
-    for position, command in enumerate([fit, predict, check, report, demo]):
+    for position, command in enumerate([fit, predict, check, compare, report, demo]):
         app.command(command, sort_key=position)
+    arguments = sys.argv[1:] if argv is None else argv
     try:
-        with plain_warnings():
-            app(sys.argv[1:] if argv is None else argv, exit_on_error=False, print_error=False)
+        # Called with arguments, the process is somebody else's, and not ours to end.
+        with ending_on_interrupt(argv is None), plain_warnings(), announcing_compilation():
+            app(arguments, exit_on_error=False, print_error=False)
+            sys.stdout.flush()
     except CycloptsError as error:
-        print(f"Error: {error} See covey --help.", file=sys.stderr)
-        return INPUT_FAULT
+        return _refuse(f"{' '.join(str(error).split())} See covey --help.")
     except CoveyError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        return INPUT_FAULT
+        return _refuse(str(error))
+    except MemoryError:
+        return _refuse(
+            "There is not enough memory. Lower --jobs, close other programs, or use fewer rows "
+            "or columns. Finished folds are kept."
+        )
+    except BrokenPipeError:
+        _discard_output()
+        return NOBODY_READS
+    except OSError as error:
+        _discard_output()
+        return _refuse(f"The system refused an operation: {error}. Finished folds are kept.")
     except KeyboardInterrupt:
-        print("Interrupted. Run the same command again to resume.", file=sys.stderr)
+        say(HOW_TO_RESUME)
         return INTERRUPTED
     return 0
+
+
+def _refuse(message: str) -> int:
+    say(f"Error: {message}")
+    return INPUT_FAULT
+
+
+def _discard_output() -> None:
+    """Drop what stdout could not take, or Python would fail on it again as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,133 @@
+"""``covey compare``."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from covey._files import replacing
+from covey.cli._options import ReadOptions
+from covey.cli._terminal import progress
+from covey.cli._workspace import workspace
+
+if TYPE_CHECKING:
+    from covey.evaluation import Comparison
+
+
+def compare(
+    *data: Path,
+    model: Annotated[tuple[str, ...], Parameter(negative="")],
+    target: str | None = None,
+    groups: str | None = None,
+    protocol: str = "C",
+    runs: int = 1,
+    trials: int | None = None,
+    folds: int | None = None,
+    repeats: int = 1,
+    variant: str | None = None,
+    published: Annotated[bool, Parameter(negative="", show_default=False)] = False,
+    iterations: int | None = None,
+    selection: str = "auto",
+    positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    seed: int = 0,
+    jobs: int = -1,
+    scheduler: str | None = None,
+    out: Path = Path("covey-comparison"),
+    reading: ReadOptions | None = None,
+) -> None:
+    """Compare models, or one model under several optimizers, on the same folds.
+
+    Parameters
+    ----------
+    data
+        One or more labelled tables.
+    model
+        A model of covey fit, such as auto or j48. Repeat the option for each. svm, mlp and
+        logistic may add an optimizer or default, as in svm:pso, svm:grid and svm:default.
+    target
+        The column of labels. By default the last.
+    groups
+        A column, such as the patient, whose equal rows must stay in one fold.
+    protocol
+        C is nested cross-validation. A and B choose one setting for all folds, and are optimistic.
+    runs
+        How often each search is repeated, with another seed for the optimizer alone.
+    trials
+        The distinct settings that each search may try. By default 100 with the SVM, and all for
+        a grid.
+    folds
+        The outer folds. By default 10, or 5 under protocol A.
+    repeats
+        How often the folds are drawn.
+    variant
+        The inner folds and the trainings of each network, as in 10/10 or 1/1.
+    published
+        Follow Rossi (2009): choose settings by error, and stop searches by iterations.
+    iterations
+        Replaces the published number of iterations.
+    selection
+        How genes are ranked: auto (bss_wss on wide tables), bss_wss, tnom or none.
+    positive
+        The positive one of two classes. By default the rarer.
+    seed
+        The same seed gives the same answer.
+    jobs
+        Worker processes; -1 is one for each available core.
+    scheduler
+        The address of a Dask scheduler, whose workers then do the fitting.
+    out
+        The folder for the tables, the report and the saved results.
+    """
+    from covey.cli._outputs import STORE
+    from covey.evaluation._comparison._compare import Plan
+    from covey.evaluation._comparison._contenders import read_contenders
+    from covey.evaluation._comparison._design import Design
+    from covey.evaluation._comparison._tasks import about, name_datasets
+
+    design = Design.checked(
+        protocol=protocol,
+        variant=variant,
+        published=published,
+        n_runs=runs,
+        n_trials=trials,
+        max_iter=iterations,
+        selection=selection,
+        random_state=seed,
+    )
+    contenders = read_contenders(
+        [name.strip() for part in model for name in part.split(",")], design
+    )
+    datasets = name_datasets(data)
+    for name, path in datasets.items():
+        with about(name):
+            datasets[name] = (reading or ReadOptions()).read(path, target=target, groups=groups)
+    plan = Plan(contenders, datasets, design, cv=folds, n_repeats=repeats, positive=positive)
+    with workspace(out, jobs=jobs, scheduler=scheduler) as n_jobs:
+        with progress("Comparing") as advance:
+            result = plan.run(store=out / STORE, n_jobs=n_jobs, progress=advance)
+        _write(result, out)
+    print(result)
+    print(f"\nThe report is {out / 'report.html'}. The tables are beside it, as CSV and LaTeX.")
+
+
+def _write(result: "Comparison", folder: Path) -> None:
+    """Replace the folder's results, but only once all the new ones are complete."""
+    from covey.data._writing import csv_text
+    from covey.evaluation._comparison._result import FILE_NAME
+    from covey.report._comparison import render_comparison
+    from covey.report._page import PAGE
+
+    tables = ("folds", "pairs", "standings", "grids")
+    contents = {
+        FILE_NAME: result._json(),
+        "comparison.csv": result.to_csv(),
+        "comparison.tex": result.to_latex(),
+        **{f"{name}.csv": csv_text(getattr(result, name)) for name in tables},
+        PAGE: render_comparison(result),
+    }
+    with ExitStack() as stack:
+        for name, content in contents.items():
+            file = stack.enter_context(replacing(folder / name))
+            file.write(content.encode())
+            file.flush()

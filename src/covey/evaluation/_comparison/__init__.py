@@ -1,0 +1,1 @@
+"""Several models on the same folds of one or many data sets."""

@@ -1,0 +1,199 @@
+"""The data sets of a comparison, each with the outer folds that all models share."""
+
+import os
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import get_tags
+
+from covey._errors import CoveyError, CoveyWarning
+from covey.data import Dataset, read
+from covey.data._checks import prepare
+from covey.evaluation._comparison._contenders import Search
+from covey.evaluation._comparison._design import Design
+from covey.evaluation._evaluate import _check_training_classes, count_repeats, make_study
+from covey.evaluation._outer import Study
+from covey.folds._groups import warn_if_groups_ignored
+from covey.folds._splits import Split, make_splits
+from covey.learners._base import TableClassifier
+from covey.learners._svm_ladder import MAX_ROWS
+from covey.models._classifier import CoveyClassifier
+
+
+class Fold(NamedTuple):
+    """Only protocol A sets `validation` rows aside; the others split `train` again."""
+
+    number: int
+    train: np.ndarray
+    test: np.ndarray
+    validation: np.ndarray
+
+
+@dataclass(frozen=True)
+class Task:
+    """One data set. `repeats` holds the outer folds of each time that they were drawn."""
+
+    name: str
+    data: Study
+    repeats: list[list[Fold]]
+
+    @property
+    def folds(self) -> list[Fold]:
+        return [fold for repeat in self.repeats for fold in repeat]
+
+
+def name_datasets(datasets: Any) -> dict[str, Any]:
+    """A file goes by its name, or by its path where two names are alike."""
+    if isinstance(datasets, Mapping):
+        named = {str(name): given for name, given in datasets.items()}
+    else:
+        listed = datasets if _is_collection(datasets) else [datasets]
+        names = [
+            Path(Path(given).name.removesuffix(".gz")).stem if _is_path(given) else f"data {number}"
+            for number, given in enumerate(listed, 1)
+        ]
+        named = {}
+        for name, given in zip(names, listed, strict=True):
+            name = str(given) if _is_path(given) and names.count(name) > 1 else name
+            if name in named:
+                raise CoveyError(f"The data set {name} is named twice. Give each once.")
+            named[name] = given
+    if not named:
+        raise CoveyError("There is no data set to compare the models on. Give one or more.")
+    return named
+
+
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Start each error and warning with the name of the data set."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", CoveyWarning)
+        try:
+            yield
+        except ValueError as error:
+            raise CoveyError(f"{name}: {error}") from error
+    for warning in caught:
+        warnings.warn(f"{name}: {warning.message}", warning.category, stacklevel=3)
+
+
+def make_task(
+    name: str,
+    given: Any,
+    contenders: dict[str, Any],
+    design: Design,
+    *,
+    cv: Any,
+    n_repeats: int,
+    positive: Any,
+) -> Task:
+    """Read and split one data set, and check that every model can take it."""
+    with about(name):
+        X, y, groups = _parts(given, cv if isinstance(cv, int) and cv > 1 else 10)
+        data = make_study(CoveyClassifier(), X, y, groups, positive, design.seed)
+        task = Task(name, data, _outer_folds(data, design.protocol, cv, n_repeats))
+        _check_models(task, contenders)
+    return task
+
+
+def _is_path(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def _is_collection(given: Any) -> bool:
+    if not isinstance(given, list | tuple):
+        return False
+    return not given or any(_is_path(part) or isinstance(part, Dataset | tuple) for part in given)
+
+
+def _parts(given: Any, n_folds: int) -> tuple[Any, Any, Any]:
+    if _is_path(given):
+        given = read(given)
+    if isinstance(given, Dataset):
+        dataset = prepare(given, n_folds=n_folds)
+        for note in dataset.warnings:
+            advice = note.replace("--metric balanced_accuracy", "the balanced error")
+            warnings.warn(advice, CoveyWarning, stacklevel=1)
+        return dataset.X, dataset.y, dataset.groups
+    if isinstance(given, list | tuple) and len(given) in (2, 3):
+        X, y, *groups = given
+        return np.asarray(X) if isinstance(X, list) else X, y, groups[0] if groups else None
+    raise CoveyError(
+        "A data set is a path, a Dataset, (X, y) or (X, y, groups), but this is a "
+        f"{type(given).__name__}."
+    )
+
+
+def _outer_folds(data: Study, protocol: str, cv: Any, n_repeats: int) -> list[list[Fold]]:
+    n_repeats = count_repeats(cv, n_repeats, len(data.labels))
+    splits = make_splits(
+        cv, data.labels, data.groups, data.seed, n_repeats=n_repeats, announce=True
+    )
+    n_folds = len(splits) // n_repeats
+    if len(splits) < 2:
+        raise CoveyError("Models cannot be compared on one split. Give cv two or more.")
+    if protocol == "A" and not (isinstance(cv, Integral) and n_folds >= 3):
+        raise CoveyError(
+            "Protocol A needs a number of folds of at least 3, for training, validation and test."
+        )
+    folds = [Fold(at, train, test, test[:0]) for at, (train, test) in enumerate(splits)]
+    repeats = [folds[start : start + n_folds] for start in range(0, len(folds), n_folds)]
+    if protocol == "A":
+        repeats = [list(map(_rotation, repeat, repeat[1:] + repeat[:1])) for repeat in repeats]
+    trained = [Split(fold.train, fold.test) for repeat in repeats for fold in repeat]
+    _check_training_classes(trained, data.labels, data.classes)
+    return repeats
+
+
+def _rotation(fold: Fold, following: Fold) -> Fold:
+    return fold._replace(train=np.setdiff1d(fold.train, following.test), validation=following.test)
+
+
+def _check_models(task: Task, contenders: dict[str, Any]) -> None:
+    data = task.data
+    if any(isinstance(model, Search | TableClassifier) for model in contenders.values()):
+        TableClassifier()._read_training(data.X, data.y)
+    for name, model in contenders.items():
+        if not isinstance(model, Search):
+            warn_if_groups_ignored(model, data.groups)
+            if fault := _unreadable(model, data.X):
+                raise CoveyError(
+                    f"The model {name!r} cannot read {fault}. Put it at the end of a pipeline "
+                    "that imputes and encodes the columns."
+                )
+        elif model.family == "svm" and max(len(fold.train) for fold in task.folds) > MAX_ROWS:
+            raise CoveyError(
+                f"The model {name!r} takes at most {MAX_ROWS:,} training rows. Leave it out."
+            )
+        elif data.groups is not None and min(_n_inner_groups(task)) < 2:
+            raise CoveyError(
+                f"The model {name!r} needs two groups in each training fold, to choose a setting. "
+                "Use more folds, or collect more groups."
+            )
+
+
+def _n_inner_groups(task: Task) -> Iterator[int]:
+    assert task.data.groups is not None
+    return (len(set(task.data.groups[np.r_[f.train, f.validation]])) for f in task.folds)
+
+
+def _unreadable(estimator: Any, X: Any) -> str | None:
+    """What a bare scikit-learn classifier would stop at. Of others too little is known."""
+    options = estimator.get_params()
+    is_bare = not any("__" in option or option == "categorical_features" for option in options)
+    tags = get_tags(estimator)
+    is_table = isinstance(X, pd.DataFrame | np.ndarray)
+    is_known = type(estimator).__module__.startswith("sklearn.") and not tags.no_validation
+    if not (is_table and is_bare and is_known):
+        return None
+    try:
+        values = np.asarray(X, float)
+    except (TypeError, ValueError):
+        return "the columns that are not numbers"
+    return "missing values" if np.isnan(values).any() and not tags.input_tags.allow_nan else None
