@@ -14,10 +14,11 @@ import covey
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
+def parser(description: str | None, *, needs_data: bool = True) -> argparse.ArgumentParser:
     """The arguments that every script takes."""
     arguments = argparse.ArgumentParser(description=description)
-    arguments.add_argument("shared", type=Path, help="folder with data/, weka/ and published/")
+    if needs_data:
+        arguments.add_argument("shared", type=Path, help="folder with data/, weka/ and published/")
     arguments.add_argument("--quick", action="store_true", help="a small run, to try the script")
     return arguments
 
