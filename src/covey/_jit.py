@@ -1,12 +1,13 @@
-"""How covey compiles its kernels: lazily, without the GIL, and cached on disk."""
+"""How covey compiles its kernels: lazily, without the GIL, once, and cached on disk."""
 
 from collections.abc import Callable
 from typing import Any
 
-import numba
-
 # Lets sums vectorise. Full fastmath would also assume that nothing is NaN, our missing value.
 REORDER = {"reassoc", "contract", "nsz"}
+
+# Called when a kernel is about to be compiled rather than loaded. The command sets it.
+before_compiling: Callable[[], None] | None = None
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -14,13 +15,19 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 
     The cache does not notice edits to another file, so a kernel calls only its file's helpers.
     """
+    import numba
+
+    from covey._compiling import supervise
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
         settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
         try:
-            return numba.njit(cache=True, **settings)(function)
+            compiled = numba.njit(cache=True, **settings)(function)
         except RuntimeError:  # numba found no writable folder for its cache
-            return numba.njit(**settings)(function)
+            compiled = numba.njit(**settings)(function)
+        if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
+            supervise(compiled, _announce)
+        return compiled
 
     return compile_lazily if function is None else compile_lazily(function)
 
@@ -28,3 +35,8 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 def helper(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile a function that only kernels call. Without a Python wrapper it compiles faster."""
     return kernel(function, no_cpython_wrapper=True, **options)
+
+
+def _announce() -> None:
+    if before_compiling:
+        before_compiling()

@@ -8,9 +8,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from covey._errors import CoveyError, CoveyWarning
-from covey._files import make_folder
 from covey.cli._options import ReadOptions
 from covey.cli._terminal import progress
+from covey.cli._workspace import workspace
 
 # Above this many rows five folds estimate as well as ten, in half the time.
 PLENTIFUL_ROWS = 5000
@@ -34,6 +34,7 @@ def fit(
     permutations: int = 0,
     seed: int = 0,
     jobs: int = -1,
+    scheduler: str | None = None,
     out: Path = Path("covey-run"),
     no_ids: Annotated[bool, Parameter(negative="", show_default=False)] = False,
     reading: ReadOptions | None = None,
@@ -73,6 +74,8 @@ def fit(
         The same seed gives the same answer.
     jobs
         Worker processes; -1 is one for each available core.
+    scheduler
+        The address of a Dask scheduler, whose workers are then used instead.
     out
         The folder for the model, the report and the other results.
     no_ids
@@ -90,8 +93,6 @@ def fit(
         model, metric=metric, optimizer=optimizer, n_trials=trials, selection=selection
     )
     classifier._check_options()
-    if jobs == 0:
-        raise CoveyError("--jobs cannot be 0. Give 1 or more, or -1 for all cores.")
     if trials is not None and time_limit is not None:
         raise CoveyError("--trials and --time-limit both set the budget. Give one of them.")
     read = (reading or ReadOptions()).read(data, target=target, groups=groups)
@@ -103,30 +104,30 @@ def fit(
         notes.append("Using 5 folds, not 10, as rows are plentiful. Set their number with --folds.")
     for note in notes:
         warnings.warn(note, CoveyWarning, stacklevel=1)
-    make_folder(out)
 
-    design = {"cv": 10 if folds is None else folds, "n_repeats": repeats, "n_jobs": jobs}
-    design |= {"groups": dataset.groups, "n_permutations": permutations, "random_state": seed}
-    if time_limit is not None:
-        budget = saved_budget(out / "budget.json", time_limit, classifier, dataset, **design)
-        classifier.set_params(n_trials=budget)
-    with progress("Fitting and testing") as advance:
-        evaluation, fitted = evaluate_and_fit(
-            classifier,
-            dataset.X,
-            dataset.y,
-            metric=metric,
-            positive=positive,
-            store=out / STORE,
-            with_model=True,
-            progress=advance,
-            **design,
-        )
-    fitted.recipe_ = dataset.recipe | {"columns": describe_columns(dataset.X)}
-    summary = evaluation.summary()
-    summary |= {"data": data.name, "target": str(dataset.y.name), "groups": groups}
-    summary["warnings"] = notes + summary["warnings"]
-    write_outputs(out, fitted, evaluation, summary, dataset, show_ids=not no_ids)
+    with workspace(out, jobs=jobs, scheduler=scheduler) as n_jobs:
+        design = {"cv": 10 if folds is None else folds, "n_repeats": repeats, "n_jobs": n_jobs}
+        design |= {"groups": dataset.groups, "n_permutations": permutations, "random_state": seed}
+        if time_limit is not None:
+            budget = saved_budget(out / "budget.json", time_limit, classifier, dataset, **design)
+            classifier.set_params(n_trials=budget)
+        with progress("Fitting and testing") as advance:
+            evaluation, fitted = evaluate_and_fit(
+                classifier,
+                dataset.X,
+                dataset.y,
+                metric=metric,
+                positive=positive,
+                store=out / STORE,
+                with_model=True,
+                progress=advance,
+                **design,
+            )
+        fitted.recipe_ = dataset.recipe | {"columns": describe_columns(dataset.X)}
+        summary = evaluation.summary()
+        summary |= {"data": data.name, "target": str(dataset.y.name), "groups": groups}
+        summary["warnings"] = notes + summary["warnings"]
+        write_outputs(out, fitted, evaluation, summary, dataset, show_ids=not no_ids)
     print(plain_words(summary))
     print(f"\nThe report is {out / 'report.html'}. For new rows:")
     print(f"  covey predict {shlex.quote(str(out / 'model.covey'))} NEW_FILE")

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
-from covey._errors import CoveyWarning
 from covey.evaluation._records import describe_fit, describe_held_out
 from covey.folds._groups import groups_argument, take_rows
 from covey.folds._identity import fingerprint
 from covey.folds._parallel import map_units
 from covey.folds._predictions import class_scores
 from covey.folds._store import Memo, Results, open_store
+from covey.folds._threads import noting_warnings
 from covey.models._classifier import CoveyClassifier
 
 
@@ -64,6 +64,10 @@ def run_units(
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Outcome]:
     """Each unit's outcome, from the store where it is there."""
+    if store is None:
+        store = next(
+            (part.store for part in _parts_with_store(study.estimator) if part.store), None
+        )
     data = None if store is None else study.data_hash
     procedure = data and fingerprint(data, study.estimator, study.seed)
     keys = [
@@ -96,10 +100,9 @@ def run_units(
 
 def _run(study: Study, task: tuple[Unit, Memo | None]) -> tuple[Outcome, Results]:
     unit, memo = task
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", CoveyWarning)
+    with noting_warnings() as caught:
         outcome = _fit_and_predict(study, unit, memo)
-    noted = {(w.category.__module__, w.category.__name__, str(w.message)): None for w in caught}
+    noted = {(category.__module__, category.__name__, text): None for category, text in caught}
     # Through JSON even now, so that a fresh record equals a stored one.
     record = json.loads(json.dumps(outcome.record | {"warnings": list(noted)}, default=_plain))
     return outcome._replace(record=record), memo.added if memo else {}
@@ -132,8 +135,8 @@ def _fit(
     """The fitted model and, where it tunes something and it is wanted, its untuned twin."""
     model = clone(estimator)
     # Only the parent may touch the store's file.
-    stores = [name for name in model.get_params() if name.rpartition("__")[2] == "store"]
-    model.set_params(**dict.fromkeys(stores, memo))
+    for part in _parts_with_store(model):
+        part.store = memo
     if isinstance(model, CoveyClassifier):
         untuned = model._fit(X, y, groups, with_untuned=with_untuned)
     else:
@@ -141,8 +144,25 @@ def _fit(
         untuned = None
         if with_untuned and hasattr(model, "best_params_") and hasattr(model, "estimator"):
             untuned = _fit_default(clone(model.estimator), X, y, groups)
-    model.set_params(**dict.fromkeys(stores))
+    for part in _parts_with_store(model):
+        part.store = None
     return model, untuned
+
+
+def _parts_with_store(estimator: Any) -> Iterator[Any]:
+    """covey's estimators that take a store, among the settings and fitted parts of `estimator`."""
+    waiting, seen = [estimator], set()
+    while waiting:
+        part = waiting.pop()
+        if not isinstance(part, BaseEstimator | dict | list | tuple) or id(part) in seen:
+            continue
+        seen.add(id(part))
+        if isinstance(part, BaseEstimator):
+            is_ours = any(kind.__module__.startswith("covey.") for kind in type(part).__mro__)
+            if is_ours and "store" in vars(part):
+                yield part
+            part = vars(part)
+        waiting += part.values() if isinstance(part, dict) else part
 
 
 def _fit_default(default: Any, X: Any, y: Any, groups: Any) -> Any:

@@ -1,13 +1,13 @@
 """Fingerprints of data and settings, so that a stored result is found only by its own cause."""
 
+import datetime
 import hashlib
 import platform
-import sys
-import types
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass
+from decimal import Decimal
 from functools import cache
-from importlib import metadata
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +15,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-# Code from these packages is identified by its name and the versions in `numerics_version`.
-_KNOWN_PACKAGES = ("covey", "sklearn", "numpy", "scipy")
-# These say where and how fast an estimator works, not what it answers.
-_WITHOUT_EFFECT = frozenset({"store", "n_jobs", "verbose"})
+from covey.folds._code_identity import Unidentifiable, describe
+
+# Values that their repr describes in full.
+_PLAIN = {bool, int, float, complex, str, bytes, range, slice, Decimal}
+_PLAIN |= {type(value) for value in (None, pd.NA, pd.NaT)}
+_PLAIN |= {datetime.date, datetime.datetime, datetime.time, pd.Timestamp, pd.Timedelta, pd.Interval}
+# A large table is hashed in slices of so many cells, so that it is never copied whole.
+_SLICE_CELLS = 2**21
 
 Feed = Callable[[Any], None]
-
-
-class _Unidentifiable(Exception):
-    pass
 
 
 def fingerprint(*parts: Any) -> str | None:
@@ -36,7 +36,7 @@ def fingerprint(*parts: Any) -> str | None:
     digest = hashlib.sha256()
     try:
         _feed(digest.update, parts)
-    except _Unidentifiable:
+    except Unidentifiable:
         return None
     return digest.hexdigest()[:32]
 
@@ -45,9 +45,10 @@ def fingerprint(*parts: Any) -> str | None:
 def numerics_version() -> str:
     """Changes with covey's numerical source, the libraries under it and the kind of machine."""
     digest = hashlib.sha256(platform.machine().encode())
-    for library in ("numpy", "scipy", "scikit-learn", "numba", "pandas"):
-        digest.update(metadata.version(library).encode())
+    for library in ("covey", "numpy", "scipy", "sklearn", "numba", "pandas"):
+        digest.update(f"{import_module(library).__version__};".encode())
     root = Path(__file__).parents[1]
+    digest.update((root / "_jit.py").read_bytes())
     for package in ("optimize", "stats", "learners", "folds", "models", "evaluation"):
         for source in sorted((root / package).rglob("*.py")):
             digest.update(source.read_bytes())
@@ -55,86 +56,71 @@ def numerics_version() -> str:
 
 
 def _feed(update: Feed, value: Any) -> None:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or type(value) in (bool, int, float, str, bytes, range):
+    kind = type(value)
+    if kind in _PLAIN:
         update(f"{value!r};".encode())
-    elif isinstance(value, list | tuple):
-        update(f"[{len(value)};".encode())
+    elif isinstance(value, np.generic):
+        # A grid made by NumPy is the same grid as a list.
+        is_like_python = value.dtype.kind in "biuU" or kind is np.float64
+        _feed(update, value.item() if is_like_python else np.asarray(value))
+    elif kind in (list, tuple):
+        update(f"{kind.__name__}{len(value)};".encode())
         for item in value:
             _feed(update, item)
-    elif isinstance(value, dict):
-        _feed(update, ("dict", *value.items()))
-    elif isinstance(value, np.ndarray):
-        update(f"{value.dtype.str}{value.shape};".encode())
-        if value.dtype.hasobject:
-            _feed(update, np.where(pd.isna(value), None, value).ravel().tolist())
-        else:
-            update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
+    elif kind in (np.ndarray, np.memmap):
+        _feed_array(update, value)
+    elif kind is pd.DataFrame:
+        _feed_frame(update, value)
     else:
+        update(b"object;")
         _feed(update, _contents(value))
+
+
+def _feed_array(update: Feed, array: np.ndarray) -> None:
+    update(f"array{array.dtype!r}{array.shape};".encode())
+    if array.dtype.hasobject:
+        _feed(update, array.ravel().tolist())
+    elif array.size:
+        array = np.atleast_1d(array)
+        step = max(_SLICE_CELLS // array[:1].size, 1)
+        for start in range(0, len(array), step):
+            update(np.ascontiguousarray(array[start : start + step]).view(np.uint8).data)
+
+
+def _feed_frame(update: Feed, frame: pd.DataFrame) -> None:
+    """The index is left out: folds take rows by position."""
+    update(f"frame{frame.shape}{frame.columns.tolist()!r};".encode())
+    numeric = defaultdict(list)
+    for position, dtype in enumerate(frame.dtypes.tolist()):
+        if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+            numeric[dtype].append(position)
+        else:
+            _feed(update, (position, frame.iloc[:, position]))
+    step = max(_SLICE_CELLS // max(len(frame), 1), 1)
+    for positions in numeric.values():
+        for start in range(0, len(positions), step):
+            chosen = np.array(positions[start : start + step])
+            _feed(update, (chosen, frame.take(chosen, axis=1).to_numpy().T))
 
 
 def _contents(value: Any) -> Any:
     """All that determines `value`, as simpler values."""
-    if isinstance(value, pd.DataFrame):
-        kinds = [dtype.kind for dtype in value.dtypes]
-        others = [position for position, kind in enumerate(kinds) if kind != "f"]
-        floats = value.drop(columns=value.columns[others]) if others else value
-        if floats.shape[1] + len(others) != value.shape[1]:  # repeated column names
-            raise _Unidentifiable
-        names = repr(value.columns.tolist())
-        return names, others, floats.to_numpy(), [value.iloc[:, at] for at in others]
-    if isinstance(value, pd.Series | pd.Categorical):
+    kind = type(value)
+    if kind is dict:
+        return "dict", *value.items()
+    if isinstance(value, tuple) and kind.__module__.startswith("covey."):
+        return tuple(value)
+    if kind in (set, frozenset) and set(map(type, value)) <= _PLAIN:
+        return "set", sorted(map(repr, value))
+    if isinstance(value, np.dtype):
+        return "dtype", repr(value)
+    if isinstance(value, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         if isinstance(value.dtype, pd.CategoricalDtype):
             categorical = pd.Categorical(value)
-            return "categorical", categorical.categories.tolist(), categorical.codes
-        return str(value.dtype), value.to_numpy()
+            return "categorical", categorical.categories, categorical.ordered, categorical.codes
+        is_numpy = isinstance(value.dtype, np.dtype)
+        return "column", str(value.dtype), value.to_numpy(None if is_numpy else object)
     if sparse.issparse(value):
         rows = value.tocsr()
-        return "sparse", rows.shape, rows.indptr, rows.indices, rows.data
-    if isinstance(value, type | types.FunctionType | np.ufunc):
-        return _name(value)
-    if hasattr(value, "get_params"):
-        return _name(type(value)), _parameters(value)
-    if is_dataclass(value):
-        return _name(type(value)), [getattr(value, field.name) for field in fields(value)]
-    if hasattr(value, "dist") and hasattr(value, "kwds"):  # a frozen SciPy distribution
-        return _name(type(value.dist)), getattr(value.dist, "xk", None), value.args, value.kwds
-    if hasattr(value, "get_n_splits") and not _is_unseeded_splitter(value):
-        return _name(type(value)), vars(value)
-    raise _Unidentifiable
-
-
-def _name(code: Any) -> str:
-    module = getattr(code, "__module__", None) or ""
-    name = getattr(code, "__qualname__", "")
-    known = module.partition(".")[0] in _KNOWN_PACKAGES or module == "builtins"
-    if not known or getattr(sys.modules.get(module), name, None) is not code:
-        raise _Unidentifiable
-    return f"{module}.{name}"
-
-
-def _parameters(estimator: Any) -> dict[str, Any]:
-    parameters = estimator.get_params(deep=False)
-    if type(estimator).__name__ == "FrozenEstimator":  # its parameters omit what it has learned
-        raise _Unidentifiable
-    if parameters.get("random_state", 0) is None and not _ignores_seed(estimator):
-        raise _Unidentifiable
-    if parameters.get("timeout") is not None:
-        raise _Unidentifiable
-    # A score that draws random numbers of its own, with no seed to show for it.
-    if getattr(parameters.get("score_func"), "__name__", "").startswith("mutual_info"):
-        raise _Unidentifiable
-    return {name: value for name, value in parameters.items() if name not in _WITHOUT_EFFECT}
-
-
-def _ignores_seed(estimator: Any) -> bool:
-    kind = type(estimator).__name__
-    if kind == "SVC":
-        return getattr(estimator, "probability", False) is not True
-    return kind == "LogisticRegression" and estimator.solver.startswith(("lbfgs", "newton"))
-
-
-def _is_unseeded_splitter(splitter: Any) -> bool:
-    return getattr(splitter, "shuffle", True) and getattr(splitter, "random_state", 0) is None
+        return kind.__name__, rows.shape, rows.indptr, rows.indices, rows.data
+    return describe(value)

@@ -1,20 +1,31 @@
 """The one parallel map. Only the outermost units run side by side, each on one thread."""
 
+import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import partial
 from typing import Any, Literal, TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
-from threadpoolctl import ThreadpoolController
+from joblib import Parallel, delayed
+from joblib.parallel import LokyBackend, get_active_backend
+from sklearn import config_context, get_config
+
+from covey import _jit
+from covey._errors import CoveyError
+from covey.folds._threads import one_thread
+from covey.folds._workers import WORKER_DIED, become_worker, map_forked
+
+__all__ = ["forking", "map_units", "one_thread"]
 
 Shared = TypeVar("Shared")
 Unit = TypeVar("Unit")
 Result = TypeVar("Result")
 
 _inside_unit: ContextVar[bool] = ContextVar("inside_unit", default=False)
-_held_to_one_thread: ContextVar[bool] = ContextVar("held_to_one_thread", default=False)
+_may_fork: ContextVar[bool] = ContextVar("may_fork", default=False)
 
 
 def map_units(
@@ -29,38 +40,80 @@ def map_units(
 
     `shared` is the large data that every unit reads. `units` is read only as workers come free.
     """
-    if _inside_unit.get() or effective_n_jobs(n_jobs) == 1:
-        for position, unit in enumerate(units):
-            yield _run(function, shared, position, unit)
+    items = enumerate(units)
+    backend, n_workers = _choose_workers(n_jobs, prefer)
+    if backend is None:
+        yield from (_run(function, shared, item) for item in items)
         return
-    workers = Parallel(n_jobs, prefer=prefer, return_as="generator_unordered", batch_size=1)
+    work = partial(_run_configured, get_config(), function)
+    if hasattr(backend, "client"):
+        from covey.folds._cluster import map_on_cluster
+
+        yield from map_on_cluster(backend, work, shared, items)
+        return
     with one_thread():
-        yield from workers(delayed(_run)(function, shared, *item) for item in enumerate(units))
+        if isinstance(backend, LokyBackend) and _may_fork.get():
+            yield from map_forked(partial(work, shared), items, n_workers)
+        else:
+            calls = (delayed(work)(shared, item) for item in items)
+            yield from _map_with_joblib(backend, calls, n_workers)
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
-    """Hold BLAS to one thread, so that its sums do not depend on the number of cores."""
-    if _held_to_one_thread.get():
-        yield
-        return
-    token = _held_to_one_thread.set(True)
+def forking() -> Iterator[None]:
+    """Let workers be copies of this process, which saves each the seconds of its imports.
+
+    That is safe only on Linux, and only where covey knows every thread: in its own command.
+    """
+    token = _may_fork.set(sys.platform == "linux")
     try:
-        with _thread_pools().limit(limits=1):
-            yield
+        yield
     finally:
-        _held_to_one_thread.reset(token)
+        _may_fork.reset(token)
 
 
-def _run(function: Callable[..., Any], shared: Any, position: int, unit: Any) -> tuple[int, Any]:
+def _choose_workers(n_jobs: int | None, prefer: str | None) -> tuple[Any, int]:
+    """joblib's back end and its number of workers. No back end means this thread alone."""
+    if n_jobs == 1 or _inside_unit.get():
+        return None, 1
+    if n_jobs == 0:
+        raise CoveyError("n_jobs cannot be 0. Give 1 or more, or -1 for all cores.")
+    backend, configured = get_active_backend(**({"prefer": prefer} if prefer else {}))
+    n_jobs = n_jobs or configured or backend.default_n_jobs
+    if n_jobs == 1:
+        return None, 1
+    n_workers = backend.effective_n_jobs(n_jobs)
+    return backend if n_workers > 1 or hasattr(backend, "client") else None, n_workers
+
+
+def _map_with_joblib(backend: Any, calls: Iterator[Any], n_workers: int) -> Iterator[Any]:
+    options: dict[str, Any] = {}
+    if isinstance(backend, LokyBackend):
+        # Large arrays are written once and mapped by every worker. They are mapped copy-on-write,
+        # because a read-only array would be copied for the kernels.
+        options = {"mmap_mode": "c", "initializer": become_worker}
+        options["initargs"] = os.getpid(), _jit.before_compiling
+    workers = Parallel(n_workers, backend, "generator_unordered", batch_size=1, **options)
+    try:
+        yield from workers(calls)
+    except BrokenExecutor as error:
+        if type(error).__name__ != "TerminatedWorkerError":  # such as a failure to unpickle
+            raise
+        raise CoveyError(WORKER_DIED) from error
+
+
+def _run_configured(
+    config: dict[str, Any], function: Callable[..., Any], shared: Any, item: tuple[int, Any]
+) -> tuple[int, Any]:
+    with config_context(**config):  # scikit-learn's settings do not follow work to other threads
+        return _run(function, shared, item)
+
+
+def _run(function: Callable[..., Any], shared: Any, item: tuple[int, Any]) -> tuple[int, Any]:
+    position, unit = item
     token = _inside_unit.set(True)
     try:
         with one_thread():
             return position, function(shared, unit)
     finally:
         _inside_unit.reset(token)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()  # finding the libraries takes milliseconds, so do it once

@@ -9,10 +9,7 @@ Results are filed by *scope*, a fingerprint of one unit's data. The parent reads
         opened.commit(scope, memo.added)
 """
 
-import json
 import os
-import sqlite3
-import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -21,9 +18,7 @@ from typing import Any, Self
 import numpy as np
 
 from covey._errors import CoveyError
-from covey.folds._identity import numerics_version
-
-Results = dict[str, np.ndarray]
+from covey.folds._database import Database, Results
 
 
 class Memo:
@@ -51,8 +46,9 @@ class Memo:
         return Memo(dict(self._known))
 
     def commit(self, scope: str | None, results: Results) -> None:
-        for key, result in results.items():
-            self.put(key, result)
+        if scope is not None:
+            for key, result in results.items():
+                self.put(key, result)
 
     def __deepcopy__(self, copies: dict[int, Any]) -> Self:
         return self  # a cloned estimator must still write to its unit's memo
@@ -69,32 +65,17 @@ class NoStore:
 
 
 class Store:
-    """An open ``results.sqlite``."""
+    """A store in a file."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
-        self._lock = threading.Lock()  # joblib reads the next unit from a thread of its own
-        connection.execute(
-            "CREATE TABLE IF NOT EXISTS blocks (scope TEXT, contents TEXT, arrays BLOB)"
-        )
-        connection.execute("CREATE INDEX IF NOT EXISTS by_scope ON blocks (scope)")
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
     def memo(self, scope: str | None) -> Memo:
-        known: Results = {}
-        query = "SELECT contents, arrays FROM blocks WHERE scope = ?"
-        with self._lock:
-            blocks = self._connection.execute(query, [f"{numerics_version()}{scope}"]).fetchall()
-        for contents, arrays in blocks:
-            known |= _unpack(contents, arrays)
-        return Memo(known)
+        return Memo(None if scope is None else self._database.read(scope))
 
     def commit(self, scope: str | None, results: Results) -> None:
         if scope is not None and results:
-            with self._lock, self._connection:
-                self._connection.execute(
-                    "INSERT INTO blocks VALUES (?, ?, ?)",
-                    [f"{numerics_version()}{scope}", *_pack(results)],
-                )
+            self._database.write(scope, results)
 
 
 @contextmanager
@@ -103,20 +84,7 @@ def open_store(store: Any) -> Iterator[Store | Memo | NoStore]:
     if store is None or isinstance(store, Memo):
         yield NoStore() if store is None else store
     elif isinstance(store, str | os.PathLike):
-        with closing(sqlite3.connect(Path(store), check_same_thread=False)) as connection:
-            yield Store(connection)
+        with closing(Database(Path(store).expanduser())) as database:
+            yield Store(database)
     else:
         raise CoveyError(f"store must be the path of a file, or None, not {store!r}.")
-
-
-def _pack(results: Results) -> tuple[str, bytes]:
-    contents = [(key, array.dtype.str, array.shape) for key, array in results.items()]
-    return json.dumps(contents), b"".join(array.tobytes() for array in results.values())
-
-
-def _unpack(contents: str, arrays: bytes) -> Results:
-    results, offset = {}, 0
-    for key, dtype, shape in json.loads(contents):
-        results[key] = np.ndarray(shape, dtype, arrays, offset).copy()
-        offset += results[key].nbytes
-    return results

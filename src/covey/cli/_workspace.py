@@ -1,0 +1,87 @@
+"""Where a long command works: its output folder, and its cores or its cluster."""
+
+import errno
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from covey._errors import CoveyError
+from covey._files import make_folder, remove_scratch_files
+
+_CONNECT_SECONDS = 10
+_FIRST_WORKER_SECONDS = 60
+
+
+@contextmanager
+def workspace(folder: Path, *, jobs: int = -1, scheduler: str | None = None) -> Iterator[int]:
+    """Claim `folder` and the workers for one run, and give the ``n_jobs`` that reaches them."""
+    from covey.folds._parallel import forking
+
+    if jobs == 0:
+        raise CoveyError("--jobs cannot be 0. Give 1 or more, or -1 for all cores.")
+    make_folder(folder)
+    with _locked(folder), forking() if scheduler is None else _cluster(scheduler):
+        remove_scratch_files(folder)
+        yield jobs if scheduler is None else -1
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Hold a lock that the system releases when the process ends, however it ends."""
+    with ExitStack() as stack:
+        try:
+            _lock(folder, stack)
+        except OSError as error:
+            # Some network file systems have no locks. The store and the outputs are safe anyway.
+            if error.errno in (errno.EAGAIN, errno.EEXIST):
+                raise CoveyError(
+                    f"Another covey run is working in {folder}. Wait for it to finish, or choose "
+                    "another folder with --out."
+                ) from error
+        yield
+
+
+def _lock(folder: Path, stack: ExitStack) -> None:
+    if sys.platform == "win32":
+        stack.callback(os.close, os.open(folder / ".lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY))
+    else:
+        import fcntl
+
+        descriptor = os.open(folder, os.O_RDONLY)
+        stack.callback(os.close, descriptor)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[None]:
+    from joblib import parallel_config
+
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise CoveyError(
+            '--scheduler needs Dask. Install covey with its extra: pip install ".[dask]".'
+        ) from error
+    advice = "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
+    if not address.strip():
+        raise CoveyError(f"--scheduler is empty. {advice}")
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, OverflowError) as error:
+        raise CoveyError(f"No Dask scheduler answers at {address}. {advice}") from error
+    try:
+        try:
+            client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
+        except TimeoutError as error:
+            raise CoveyError(
+                f"The scheduler has had no worker for {_FIRST_WORKER_SECONDS} s. Start one with "
+                f"`dask worker {address}`, and run the same command again."
+            ) from error
+        # Only a map that is given n_jobs goes to the cluster.
+        with parallel_config("dask", client=client, n_jobs=1):
+            yield
+    finally:
+        with suppress(OSError):
+            client.close()

@@ -1,0 +1,99 @@
+"""Worker processes on this machine. They leave Ctrl-C to their parent, and never outlive it."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from itertools import islice
+from multiprocessing.connection import Connection, wait
+from typing import Any, cast
+
+from covey import _jit
+from covey._errors import CoveyError
+
+WORKER_DIED = (
+    "A worker process died, most often for lack of memory. Run the same job again, with fewer "
+    "workers (--jobs, n_jobs) if it recurs; what the store holds is not repeated."
+)
+
+
+def become_worker(parent: int, before_compiling: Callable[[], None] | None) -> None:
+    """Set up a new worker process."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _jit.before_compiling = before_compiling
+    threading.Thread(target=_exit_after, args=[parent], daemon=True).start()
+
+
+def _exit_after(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.1)
+    os._exit(1)
+
+
+def map_forked(work: Callable[[Any], Any], items: Iterator[Any], n_workers: int) -> Iterator[Any]:
+    """Yield ``work(item)`` for each item, in any order, from copies of this process.
+
+    A copy starts in milliseconds, with the libraries imported and the data in shared pages.
+    """
+    workers: dict[Connection, Any] = {}
+    try:
+        for item in islice(items, n_workers):
+            _fork(work, item, workers)
+        busy = list(workers)
+        while busy:
+            for connection in cast(list[Connection], wait(busy)):
+                failed, result = _talk(connection.recv)
+                if failed:
+                    raise result
+                # The caller stores a result before its worker goes on, so a crash loses one each.
+                yield result
+                if following := list(islice(items, 1)):
+                    _talk(connection.send, *following)
+                else:
+                    busy.remove(connection)
+                    workers[connection].kill()
+    finally:
+        for connection, process in workers.items():
+            process.kill()
+            process.join()
+            connection.close()
+
+
+def _fork(work: Callable[[Any], Any], item: Any, workers: dict[Connection, Any]) -> None:
+    ours, theirs = multiprocessing.Pipe()
+    process = multiprocessing.get_context("fork").Process(
+        target=_serve, args=[work, item, theirs, os.getpid()]
+    )
+    # The copy inherits the mask, so Ctrl-C cannot reach it before it has begun to ignore it.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        # Python warns if there are other threads. Those of the command are idle and hold no lock.
+        with theirs, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            process.start()
+        workers[ours] = process
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _talk(operation: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return operation(*arguments)
+    except (EOFError, OSError) as error:
+        raise CoveyError(WORKER_DIED) from error
+
+
+def _serve(work: Callable[[Any], Any], item: Any, connection: Connection, parent: int) -> None:
+    become_worker(parent, _jit.before_compiling)
+    while True:
+        try:
+            answer = False, work(item)
+        except Exception as error:
+            error.add_note(f"In a worker:\n{traceback.format_exc()}")
+            answer = True, error
+        connection.send(answer)
+        del answer
+        item = connection.recv()
