@@ -14,7 +14,7 @@ import pandas as pd
 from _common import IMAGES, cpu_seconds, dataset, parser, print_table, published_splits
 from _weka import add_weka_argument, run_weka
 from matplotlib.figure import Figure
-from scipy.stats import ttest_rel
+from scipy.stats import ttest_rel, wilcoxon
 
 from covey import EvolvedBaggingClassifier, HeterogeneousBoostingClassifier, learners
 from covey.folds._parallel import map_units
@@ -130,14 +130,17 @@ def print_baselines(runs: pd.DataFrame) -> None:
         **{learner: f"Plain bag of {learner}" for learner in PUBLISHED_POOL},
     }
     errors = runs.groupby("dataset")[list(titles)].mean()
-    ranks, better = errors.rank(axis=1).mean(), errors.lt(errors.evolved, axis=0).sum()
-    print_table(
-        ["Ensemble", "Mean test error", "Mean rank", "Data sets better than evolved"],
-        (
-            [titles[key], f"{error:.4f}", f"{ranks[key]:.1f}", better[key]]
-            for key, error in errors.mean().sort_values().items()
-        ),
-    )
+    ranks = errors.rank(axis=1).mean()
+
+    def row(key: str) -> list[Any]:
+        gaps = errors[key] - errors.evolved
+        against = ["", ""]
+        if gaps.any():
+            against = [(gaps < 0).sum(), f"{wilcoxon(gaps).pvalue:.2f}".replace("0.00", "<0.01")]
+        return [titles[key], f"{errors[key].mean():.4f}", f"{ranks[key]:.1f}", *against]
+
+    header = ["Ensemble", "Mean test error", "Mean rank", "Data sets better than evolved", "p"]
+    print_table(header, map(row, errors.mean().sort_values().index))
     print(f"\nMean best fitness: evolved {runs.fitness.mean():.4f},", end=" ")
     print(f"random {runs.random_fitness.mean():.4f}.")
 
@@ -171,6 +174,8 @@ def plot_convergence(runs: pd.DataFrame, path: Path) -> None:
         }
         convergence(histories, ax=ax, xlabel="Generation (1 is the random start)", ylabel="Fitness")
         ax.set_title(name)
+        ax.get_legend().remove()
+    figure.legend(ax.get_lines(), histories, loc="outside lower center", ncols=3, frameon=False)
     figure.savefig(path, dpi=110)
 
 

@@ -6,6 +6,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import Tags
 
 from covey.learners._base import TableClassifier
 from covey.learners._classic._sorting import sorted_rows
@@ -62,6 +63,12 @@ class ClassicLearner(TableClassifier):
         """Return the most probable class of each row. A tie goes to the class declared first."""
         values = self._read_rows(X)
         return self.classes_[winners(self.model_.probabilities(values), self.declared_)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # These look at a single column, which cannot separate scikit-learn's three test blobs.
+        tags.classifier_tags.poor_score = type(self).__name__ in ("OneR", "DecisionStump")
+        return tags
 
 
 def declared_sample(table: Table, y: Any, classes: np.ndarray) -> tuple[Sample, np.ndarray]:

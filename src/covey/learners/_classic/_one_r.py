@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.utils import Tags
 
 from covey._jit import helper, kernel
 from covey._storable import storable
@@ -67,11 +66,6 @@ class OneR(ReadableLearner):
         tests = bin_names(names, model.column, model.cuts, upper_closed=False)
         labels = names.winners(np.eye(model.n_classes)[model.labels])
         return "\n".join(f"{test}: {label}" for test, label in zip(tests, labels, strict=True))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.poor_score = True  # one column cannot solve scikit-learn's test
-        return tags
 
 
 @kernel
