@@ -1,4 +1,4 @@
-"""The classifiers that a user might pick instead of covey's default, as they usually set them up."""
+"""The classifiers that a user might pick instead of covey's default, as usually set up."""
 
 import tempfile
 from typing import Any, Self

@@ -114,3 +114,11 @@ def test_too_many_rows_are_refused_before_the_kernel_is_allocated():
     n_rows = _svm_ladder.MAX_ROWS + 1
     with pytest.raises(CoveyError, match="at most 15,000"):
         SVM().fit(np.zeros((n_rows, 1)), np.arange(n_rows) % 2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_with_every_variable_at_its_bound_the_bias_is_the_middle_of_its_range(seed):
+    X, y = make_classification(83, weights=[0.7], random_state=seed)
+    model = SVM(C=0.03, gamma=1e-3, class_weight="balanced").fit(X, y)
+    values = model.decision_function(X)
+    assert values[y == 1].max() == pytest.approx(-values[y == 0].min(), abs=1e-5)

@@ -241,8 +241,9 @@ def _smo(
         step = min(wanted, room_i, room_j)
         if not step > 0:
             return
-        beta[i] = high[i] if step == room_i else beta[i] + step
-        beta[j] = low[j] if step == room_j else beta[j] - step
+        # Left just short of its bound by rounding, a variable would count as free and set the bias.
+        beta[i] = high[i] if room_i - step <= 1e-12 * step else beta[i] + step
+        beta[j] = low[j] if room_j - step <= 1e-12 * step else beta[j] - step
         cannot_rise[i] = float32(0) if beta[i] < high[i] else _BARRED
         cannot_fall[j] = float32(0) if beta[j] > low[j] else _BARRED
         cannot_fall[i] = cannot_rise[j] = float32(0)
