@@ -76,7 +76,7 @@ def _dataset_charts(result: Comparison, dataset: str) -> list[Chart]:
                 partial(_densities, result, dataset, model),
                 f"Densities of the errors of {model} on {dataset}. A table gives their range.",
                 f"All settings of {model}",
-                "A peak on the right is usually the settings that predict one class for every row.",
+                "The more settings lie at the low end, the less the choice of optimizer matters.",
             )
         )
     return charts

@@ -21,8 +21,9 @@ from covey.optimize._search import search as run_search
 from covey.optimize._space import Setting, Space
 from covey.optimize._trials import Trials
 
-# Protocol B holds a hundred inner folds at once. Above so many rows their kernels are not kept.
+# Protocol B holds a hundred inner folds at once. On a larger table their solvers are not kept.
 _MAX_ROWS_KEPT = 600
+_MAX_CELLS_KEPT = 250_000
 
 
 class _Found(NamedTuple):
@@ -47,7 +48,10 @@ class Searches:
             for fold, memo in zip(folds, memos, strict=True)
         ]
         self._design, self._number = design, folds[0].number
-        self._keeps_solvers = len(folds) == 1 or len(data.labels) <= _MAX_ROWS_KEPT
+        shape = self._surfaces[0].shape
+        n_cells = shape.n_rows * (shape.n_default_inputs if design.published else shape.n_columns)
+        is_small = shape.n_rows <= _MAX_ROWS_KEPT and n_cells <= _MAX_CELLS_KEPT
+        self._keeps_solvers = len(folds) == 1 or is_small
 
     def records(self, team: Sequence[Search]) -> list[list[dict[str, Any]]]:
         """For each search, a record of each fold."""

@@ -125,7 +125,7 @@ def _parts(given: Any, n_folds: int) -> tuple[Any, Any, Any]:
         X, y, *groups = given
         return np.asarray(X) if isinstance(X, list) else X, y, groups[0] if groups else None
     raise CoveyError(
-        "A data set is a path, a Dataset, (X, y) or (X, y, groups), but this is a "
+        "A data set is a path, a Dataset, (X, y) or (X, y, groups), but this has the type "
         f"{type(given).__name__}."
     )
 
