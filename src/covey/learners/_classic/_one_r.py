@@ -11,6 +11,8 @@ from covey.learners._classic._bins import bin_names, midpoints
 from covey.learners._classic._options import whole_number
 from covey.learners._classic._readable import ReadableLearner
 
+_CLASS_BITS = 2**32 - 1
+
 
 @storable("one_r_model")
 @dataclass(frozen=True)
@@ -119,40 +121,48 @@ def _interval_rule(
     bin_labels: np.ndarray,
     bin_starts: np.ndarray,
 ) -> tuple[int, int]:
-    """Return the rows classified correctly, or -1 if none has a value, and the number of bins."""
-    counts = np.zeros((3, n_classes), np.int64)
-    bucket, run, missing = counts[0], counts[1], counts[2]
+    """Return the rows classified correctly, or -1 if none has a value, and the number of bins.
+
+    A tally is a count with its class in the low bits, reversed, so that the largest tally names
+    the majority and settles ties. That leaves the sweep one branch, which is rarely taken.
+    """
+    counts = np.zeros((4, n_classes), np.int64)
+    bucket, run, run_starts, missing = counts[0], counts[1], counts[2], counts[3]
     n_known = len(order)
     while n_known and cells[order[n_known - 1]] != cells[order[n_known - 1]]:
         n_known -= 1
         missing[labels[order[n_known]]] += 1
 
-    correct, n_bins, bucket_start, majority, end = 0, 0, 0, 0, 0
-    while True:
-        # The next run of equal values, which is empty after the last.
-        start, run_majority = end, 0
-        while end < n_known and cells[order[end]] == cells[order[start]]:
-            label = labels[order[end]]
-            run[label] += 1
-            if run[label] + (label < run_majority) > run[run_majority]:
-                run_majority = label
-            end += 1
-        if start == end or (bucket[majority] >= least and run_majority != majority):
-            correct += bucket[majority]
+    # A run is the rows with one value. It joins the bucket at once, and may be taken back.
+    correct, n_bins, bucket_start, run_start = 0, 0, 0, 0
+    top, run_top, top_before_run = _CLASS_BITS, 0, _CLASS_BITS
+    for position in range(n_known + 1):
+        if position < n_known:
+            row = np.uint32(order[position])
+            label = np.uint32(labels[row])
+            run[label] = run[label] * (run_starts[label] == run_start) + 1
+            run_starts[label] = run_start
+            bucket[label] += 1
+            run_top = max(run_top, run[label] << 32 | _CLASS_BITS - label)
+            top = max(top, bucket[label] << 32 | _CLASS_BITS - label)
+            following = np.uint32(order[min(position + 1, n_known - 1)])
+            run_ends = (cells[following] != cells[row]) | (following == row)
+            differs = (run_top ^ top_before_run) & _CLASS_BITS != 0
+            closes = run_ends & differs & (top_before_run >> 32 >= least)
+        else:
+            run_ends = closes = True
+        if closes:
+            correct += top_before_run >> 32
+            majority = _CLASS_BITS - (top_before_run & _CLASS_BITS)
             if n_bins == 0 or bin_labels[n_bins - 1] != majority:
                 bin_labels[n_bins], bin_starts[n_bins] = majority, bucket_start
                 n_bins += 1
-            if start == end:
-                break
-            bucket_start, majority = start, 0
-            for label in range(n_classes):
-                bucket[label] = 0
-        for position in range(start, end):
-            label = labels[order[position]]
-            run[label] = 0
-            bucket[label] += 1
-            if bucket[label] + (label < majority) > bucket[majority]:
-                majority = label
+            top, bucket_start = run_top, run_start
+            for other in range(n_classes):
+                bucket[other] = run[other] * (run_starts[other] == run_start)
+        top_before_run = max(top_before_run * (not run_ends), top * run_ends)
+        run_top *= not run_ends
+        run_start = max(run_start, (position + 1) * run_ends)
 
     bin_labels[n_bins] = _majority(missing)
     if n_known == 0:
