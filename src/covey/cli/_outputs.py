@@ -1,14 +1,18 @@
 """The files that ``covey fit`` leaves in its folder."""
 
 import json
+import warnings
 from contextlib import ExitStack
+from html import escape
 from pathlib import Path
 from typing import Any
 
+from covey._errors import CoveyWarning
 from covey._files import replacing
 from covey.data import Dataset
 from covey.data._writing import csv_text
 from covey.evaluation import Evaluation
+from covey.evaluation._wording import plain_words
 from covey.models._file import model_bytes
 
 STORE = "results.sqlite"
@@ -27,17 +31,39 @@ def write_outputs(
     rows = (dataset.X.index + 1).tolist()
     ids = None if dataset.ids is None else dataset.ids.astype(str).tolist()
     details = evaluation._details() | {"rows": rows, "ids": ids, "show_ids": show_ids}
+    details["log_cpm"] = bool(dataset.recipe.get("log_cpm"))
     contents = {
         "model.covey": model_bytes(model),
         "predictions.csv": _predictions(evaluation, dataset).encode(),
         "details.json": json.dumps(details, separators=(",", ":")).encode(),
         "summary.json": (json.dumps(summary, indent=2) + "\n").encode(),
+        "report.html": _report(summary, details).encode(),
     }
     with ExitStack() as stack:
         for name, content in contents.items():
             file = stack.enter_context(replacing(folder / name))
             file.write(content)
             file.flush()
+
+
+def _report(summary: dict[str, Any], details: dict[str, Any]) -> str:
+    """The page; or the bare figures if drawing fails, since that must not cost the model."""
+    try:
+        from covey.plots._results import Results
+        from covey.report._fit import fit_page
+
+        return fit_page(Results(summary, details))
+    except Exception as error:
+        message = (
+            f"The report could not be drawn ({type(error).__name__}: {error}), so it holds only "
+            "the main figures. The model and all results are saved; covey report tries again."
+        )
+        warnings.warn(message, CoveyWarning, stacklevel=1)
+        return (
+            '<!DOCTYPE html>\n<meta charset="utf-8">\n<title>covey</title>\n'
+            "<p>The full report could not be drawn. Run covey report on this folder.</p>\n"
+            f"<pre>{escape(plain_words(summary))}</pre>\n"
+        )
 
 
 def _predictions(evaluation: Evaluation, dataset: Dataset) -> str:

@@ -8,13 +8,17 @@ from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.base import clone
 
 from covey import __version__
 from covey.evaluation._out_of_fold import OutOfFold
 from covey.evaluation._outer import Study
-from covey.models._classifier import CoveyClassifier
-from covey.models._presets import model_name
+from covey.models import _families
+from covey.models._classifier import MAX_TUNING_ROWS, CoveyClassifier, _shape
+from covey.models._presets import TUNED, model_name
 from covey.optimize._names import resolve_optimizer
+from covey.optimize._space import Space
+from covey.stats import _metrics
 
 if TYPE_CHECKING:
     from covey.evaluation._result import Evaluation
@@ -27,13 +31,17 @@ def describe_procedure(study: Study, run: OutOfFold, *, own_splits: bool) -> dic
     """What really ran, for the methods paragraph."""
     estimator = study.estimator
     procedure = {
-        "estimator": type(estimator).__name__,
+        "estimator": _outline(estimator),
         "model": None,
         "probabilities": hasattr(estimator, "predict_proba"),
         "n_folds": int(run.folds.max()) + 1,
         "n_repeats": len(run.folds),
         "own_splits": own_splits,
         "n_groups": None if study.groups is None else int(study.groups.max()) + 1,
+        "variance_factors": {
+            "shares": _metrics._SHARE_INFLATION,
+            "roc_auc": _metrics._AUC_INFLATION,
+        },
         "seed": study.seed,
         "data_hash": study.data_hash,
         "versions": _versions(),
@@ -43,7 +51,30 @@ def describe_procedure(study: Study, run: OutOfFold, *, own_splits: bool) -> dic
         procedure["optimizer"] = type(resolve_optimizer(estimator.optimizer)).__name__.lower()
         procedure["n_trials"] = estimator.n_trials
         procedure["decision_rule"] = estimator.metric
+        if procedure["model"] in TUNED:
+            procedure["families"] = _family_limits(study)
+            procedure["max_tuning_rows"] = MAX_TUNING_ROWS if estimator.cv is None else None
     return procedure
+
+
+def _outline(estimator: Any) -> str:
+    """Class names alone, as in ``GridSearchCV(Pipeline(StandardScaler, SVC))``."""
+    parts = [step for _, step in getattr(estimator, "steps", ())]
+    parts.append(estimator.get_params(deep=False).get("estimator"))
+    inside = ", ".join(_outline(part) for part in parts if hasattr(part, "get_params"))
+    return type(estimator).__name__ + (f"({inside})" if inside else "")
+
+
+def _family_limits(study: Study) -> dict[str, dict[str, Any]]:
+    """The size of each family's grid, and the most rows on which it is fitted."""
+    estimator = clone(study.estimator)
+    shape = _shape(estimator._read_training(study.X, study.y), estimator.selection)
+    single = _families.SINGLE.get(model_name(estimator.model))
+    families = [single(shape)] if single else _families.blend(shape, estimator.n_trials)
+    return {
+        family.name: {"grid_size": int(Space(family.space).size), "max_rows": family.max_rows}
+        for family in families
+    }
 
 
 def summary_of(result: "Evaluation") -> dict[str, Any]:

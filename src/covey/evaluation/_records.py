@@ -1,12 +1,19 @@
-"""What one fit chose, and what its held-out rows say about its parts, as JSON for the report."""
+"""What one fit chose, and what its held-out rows say about its parts, as JSON for the report.
 
+The records go into ``details.json``, so their keys are a stored format: add, but never change.
+"""
+
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from covey.folds._predictions import class_scores
+from covey.models._blend import BlendClassifier
 from covey.models._classifier import CoveyClassifier
+from covey.models._pool_classifier import PoolClassifier
+from covey.stats._curves import auc
 
 MAX_IMPORTANCE_COLUMNS = 100
 # Each fold predicts about so many altered rows, which keeps the cost below that of the fit.
@@ -18,11 +25,14 @@ def describe_fit(model: Any) -> dict[str, Any]:
 
     ``chosen`` is the setting; ``inner`` the inner folds and their optimistic score; ``searches``
     each family's settings and losses in order; ``genes`` the positions of the selected columns;
-    ``ensemble`` the composition, Q statistic and history of a bagged or boosted ensemble.
+    ``weights`` each part's share of a blend; ``trials`` the course of any other search;
+    ``ensemble`` the composition, Q statistic, history and options of bagging or boosting.
     """
     record: dict[str, Any] = {}
     if hasattr(model, "best_params_"):
         record["chosen"] = model.best_params_
+    if isinstance(model, CoveyClassifier | BlendClassifier) and len(model.weights_) > 1:
+        record["weights"] = model.weights_
     if isinstance(model, CoveyClassifier):
         record |= {"inner": model.inner_, "searches": model.searches_}
         for family, search in model.searches_.items():
@@ -31,28 +41,73 @@ def describe_fit(model: Any) -> dict[str, Any]:
                 record["genes"] = {"family": family, "columns": columns}
                 break
         model = getattr(model, "estimator_", None)
-    if hasattr(model, "composition_"):
-        parts = ("composition", "q_statistic", "history")
-        record["ensemble"] = {part: getattr(model, f"{part}_", None) for part in parts}
+    if hasattr(model, "cv_results_") and hasattr(model, "best_index_"):
+        record["trials"] = _trials(model)
+    if isinstance(model, PoolClassifier):
+        options = model.get_params(deep=False)
+        record["ensemble"] = {
+            "composition": model.composition_,
+            "q_statistic": model.q_statistic_,
+            "history": model.history_,
+            "method": "bagging" if "n_slots" in options else "boosting",
+            "options": {
+                name: options[name]
+                for name in ("n_slots", "population_size", "n_generations", "n_rounds")
+                if name in options
+            },
+        }
     return record
 
 
 def describe_held_out(
     model: Any, X: Any, labels: np.ndarray, classes: np.ndarray, donors: Any, seed: int
 ) -> dict[str, Any]:
-    """``families``: each one's predicted classes. ``importance``, if `donors` rows are given."""
+    """``families``, for a blend; and ``importance``, if `donors` rows are given.
+
+    ``families`` has the test rows' ``labels`` and, by family, their ``predicted`` classes and the
+    ``aucs`` of each class against the rest.
+    """
     record: dict[str, Any] = {}
     if isinstance(model, CoveyClassifier) and len(model.searches_) > 1:
         known = np.searchsorted(classes, model.classes_)
         by_family = model.mixture_.by_family(model._read_rows(X))
-        record["families"] = {
-            family: known[model._decide(probabilities)]
-            for family, probabilities in zip(model.searches_, by_family, strict=True)
-        }
+        predicted, aucs = {}, {}
+        for family, own in zip(model.searches_, by_family, strict=True):
+            scores = np.zeros((len(own), len(classes)))
+            scores[:, known] = own
+            predicted[family] = known[model._decide(own)]
+            aucs[family] = [auc(labels == label, column) for label, column in enumerate(scores.T)]
+        record["families"] = {"labels": labels, "predicted": predicted, "aucs": aucs}
     is_narrow = isinstance(donors, pd.DataFrame) and donors.shape[1] <= MAX_IMPORTANCE_COLUMNS
     if is_narrow and hasattr(model, "predict_proba"):
         record["importance"] = _importance(model, X, labels, classes, donors, seed)
     return record
+
+
+def _trials(search: Any) -> dict[str, Any]:
+    """A search's mean inner scores in order. Of its settings, only C and gamma are kept."""
+    table, scoring = search.cv_results_, getattr(search, "scoring", None)
+    if "mean_test_score" in table:
+        column = "mean_test_score"
+        scoring = "accuracy" if scoring is None else scoring
+    else:
+        scoring = getattr(search, "refit", None)
+        column = f"mean_test_{scoring}"
+    settings = [
+        {
+            short: value
+            for name, value in setting.items()
+            if (short := name.rpartition("__")[2]) in ("C", "gamma") and isinstance(value, Real)
+        }
+        for setting in table["params"]
+    ]
+    return {
+        "settings": settings,
+        "scores": table.get(column),
+        "scoring": scoring if isinstance(scoring, str) else None,
+        "best": search.best_index_,
+        "n_folds": getattr(search, "n_splits_", None),
+    }
 
 
 def _importance(

@@ -25,6 +25,8 @@ class Permutations(NamedTuple):
 class Evaluation:
     """The out-of-fold performance of a whole fitting procedure. Print it for plain words.
 
+    In a notebook it displays as a report, and :mod:`covey.plots` draws its figures.
+
     Attributes
     ----------
     metric : str
@@ -102,6 +104,11 @@ class Evaluation:
 
     def _details(self) -> dict[str, Any]:
         return details_of(self)
+
+    def _repr_html_(self) -> str:
+        from covey.report._fit import notebook_fragment  # The one import from a higher layer.
+
+        return notebook_fragment(self)
 
     def __str__(self) -> str:
         return plain_words(self.summary())

@@ -58,6 +58,11 @@ def plain_words(summary: Summary) -> str:
     )
 
 
+def capitalised(text: str) -> str:
+    """Unlike ``str.capitalize``, this leaves AUC and SVM alone."""
+    return text[:1].upper() + text[1:]
+
+
 def target_words(summary: Summary) -> str:
     classes = ", ".join(f"{name} ({count})" for name, count in summary["classes"].items())
     text = f"{summary['target']}: {classes}" if summary.get("target") else classes
@@ -78,7 +83,9 @@ def design_words(summary: Summary) -> str:
     procedure = summary["procedure"]
     nested = "" if summary["tuning"]["verdict"] == "not tuned" else "nested "
     text = f"{nested}{procedure['n_folds']}-fold cross-validation"
-    if procedure["n_repeats"] > 1:
+    if procedure["own_splits"]:
+        text = f"{nested}validation on custom splits"
+    elif procedure["n_repeats"] > 1:
         text += f", repeated {procedure['n_repeats']} times"
     if procedure["n_groups"]:
         text += f", keeping each of {procedure['n_groups']:,} groups whole"
@@ -92,10 +99,15 @@ def chance_words(summary: Summary) -> str:
         text = "Better than chance: the whole interval of the AUC lies above 0.5."
     else:
         text = "Not shown to be better than chance: the interval of the AUC reaches 0.5."
-    if permutations := summary["permutations"]:
-        count = len(permutations["estimates"])
-        text += f" Against {count} runs on shuffled labels, p = {permutations['p_value']:.3g}."
-    return text
+    return f"{text} {permutation_words(summary)}".strip()
+
+
+def permutation_words(summary: Summary) -> str:
+    if not (permutations := summary["permutations"]):
+        return ""
+    count, name = len(permutations["estimates"]), METRIC_NAMES[summary["metric"]]
+    runs = f"{count:,} run{'s' * (count > 1)} on shuffled labels"
+    return f"Against {runs}, the {name} has p = {permutations['p_value']:.3g}."
 
 
 def tuning_words(summary: Summary) -> str:

@@ -36,6 +36,7 @@ _MISSING_GLYPH = r"Glyph \d+ .*missing from|Matplotlib currently does not suppor
 _REFERENCE = re.compile(r"^(url\(#|#)(.+?)(\)?)$")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _DASHES = {"-": "none", "--": "7 3", "-.": "9 3 2 3", ":": "2 3"}
+_SYMBOLS = {"s": "■", "*": "★", "D": "◆", "^": "▲"}
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Chart:
     `name` names its file and is unique in a page. `alternative` says what it shows to a reader
     who cannot see it. `size` is in inches: at 4.4, text is still legible on a phone. `margins`
     (left, bottom, right, top) save the page a layout pass; None fits them to the labels. With
-    `legend_below`, the page sets a legend of lines as text, which wraps however long it is.
+    `legend_below`, the page sets the legend as text, which wraps however long it is.
     """
 
     name: str
@@ -61,7 +62,8 @@ class Chart:
 class LegendEntry(NamedTuple):
     label: str
     colour: str
-    dashes: str | None  # None for a marker without a line
+    dashes: str | None  # None for a symbol without a line
+    symbol: str = "■"
 
 
 def inline_chart(chart: Chart) -> tuple[Markup, list[LegendEntry]]:
@@ -137,8 +139,12 @@ def _draw(chart: Chart, margins: tuple[float, float, float, float] | None) -> Ax
 def _legend_entry(handle: Any, text: Any) -> LegendEntry:
     if not isinstance(handle, Line2D):
         return LegendEntry(text.get_text(), to_hex(handle.get_facecolor()), None)
-    dashes = _DASHES.get(str(handle.get_linestyle()))
-    return LegendEntry(text.get_text(), to_hex(handle.get_color()), dashes)
+    if dashes := _DASHES.get(str(handle.get_linestyle())):
+        return LegendEntry(text.get_text(), to_hex(handle.get_color()), dashes)
+    if handle.get_markerfacecolor() == "none":
+        return LegendEntry(text.get_text(), to_hex(handle.get_markeredgecolor()), None, "○")
+    symbol = _SYMBOLS.get(str(handle.get_marker()), "●")
+    return LegendEntry(text.get_text(), to_hex(handle.get_markerfacecolor()), None, symbol)
 
 
 def _localise(element: ElementTree.Element, prefix: str) -> None:

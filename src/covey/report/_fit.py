@@ -1,24 +1,91 @@
-"""The page of one evaluation."""
+"""The page of one evaluation, from its files or in a notebook."""
 
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from covey.evaluation import Evaluation
 from covey.evaluation._documents import FORMAT_VERSION
-from covey.evaluation._wording import plain_words
-from covey.plots._curves import roc
+from covey.evaluation._wording import FAMILY_NAMES, target_words
+from covey.models._presets import LEARNERS
 from covey.plots._results import Results
+from covey.report._answers import chance_answer, data_answer, performance_answer, tuning_answer
+from covey.report._contents import Section
+from covey.report._ensemble import ensemble_section
+from covey.report._features import features_section
 from covey.report._figures import Chart
+from covey.report._methods import methods_paragraph
 from covey.report._page import render
+from covey.report._performance import mistakes_section, performance_section, shuffles_section
+from covey.report._references import cited_in
 from covey.report._saved import read_document
+from covey.report._search import search_section
+
+_MODEL_NAMES = {
+    "auto": "a blend of families",
+    "bagging": "evolved bagging",
+    "boosting": "heterogeneous boosting",
+    **FAMILY_NAMES,
+    **LEARNERS,
+}
 
 
 def read_results(folder: Path) -> Results:
     names = "summary.json", "details.json"
-    return Results(*(read_document(folder / name, FORMAT_VERSION) for name in names))
+    results = Results(*(read_document(folder / name, FORMAT_VERSION) for name in names))
+    if np.bincount(results.labels).tolist() != list(results.summary["classes"].values()):
+        raise ValueError("summary.json and details.json count different rows")
+    return results
 
 
 def fit_page(results: Results, *, show_ids: bool = True) -> str:
-    return render("fit.html", words=plain_words(results.summary), charts=fit_charts(results))
+    """A run that was made without ids stays without them."""
+    return render("fit.html", **contents(results, show_ids=show_ids))
+
+
+def notebook_fragment(evaluation: Evaluation) -> str:
+    results = Results.of(evaluation)
+    results.details["ids"] = [str(name) for name in evaluation._index]
+    return render("fit.html", fragment=True, **contents(results))
 
 
 def fit_charts(results: Results) -> list[Chart]:
-    return [Chart("roc", lambda ax: roc(results, ax=ax), "ROC curve", legend_below=True)]
+    return [chart for section in _sections(results, show_ids=False) for chart in section.charts]
+
+
+def contents(results: Results, *, show_ids: bool = True) -> dict[str, Any]:
+    """All that the page says."""
+    summary, procedure = results.summary, results.summary["procedure"]
+    show_ids = show_ids and results.details.get("show_ids", True)
+    model = _MODEL_NAMES.get(procedure["model"], procedure["estimator"])
+    title = f"Predicting {summary['target']}" if "target" in summary else "Evaluation"
+    methods = methods_paragraph(results)
+    return {
+        "title": f"{title} from {summary['data']}" if "data" in summary else title,
+        "subtitle": f"{target_words({**summary, 'target': 'Classes'})} Model: {model}.",
+        "summary": summary,
+        "headline": performance_answer(summary),
+        "verdicts": [
+            chance_answer(summary),
+            tuning_answer(
+                summary, searched="chosen" in results.records[0] and not procedure["model"]
+            ),
+        ],
+        "doubts": data_answer(summary, show_ids=show_ids),
+        "sections": _sections(results, show_ids=show_ids),
+        "methods": methods,
+        "references": cited_in(methods),
+    }
+
+
+def _sections(results: Results, *, show_ids: bool) -> list[Section]:
+    sections = [
+        performance_section(results),
+        shuffles_section(results),
+        search_section(results),
+        ensemble_section(results),
+        features_section(results),
+        mistakes_section(results) if show_ids else None,
+    ]
+    return [section for section in sections if section]

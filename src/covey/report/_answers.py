@@ -1,0 +1,144 @@
+"""The first screen: four questions, answered in plain words."""
+
+import re
+from dataclasses import dataclass
+
+from covey.evaluation._wording import (
+    METRIC_NAMES,
+    Summary,
+    capitalised,
+    design_words,
+    metric_words,
+    permutation_words,
+)
+from covey.report._page import number
+
+_DEFAULTS = {
+    "auto": "the same families at their default settings, weighted equally",
+    "bagging": "the same ensemble without evolution",
+}
+_TUNING_VERDICTS = {
+    "better": "Yes",
+    "worse": "No, it did harm",
+    "equivalent": "No difference that matters",
+    "inconclusive": "These rows cannot tell",
+}
+# A reader's warning may point to the cell that caused it.
+_QUOTED_CELL = re.compile(r"""row [\d,]+ has (['"])(?:\\.|(?!\1).)*\1""")
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    verdict: str
+    sentences: list[str]
+    is_caution: bool = False
+
+
+def performance_answer(summary: Summary) -> Answer:
+    question = "How well will it do on new rows, and how sure is that?"
+    metric = summary["metric"]
+    others = [other for other in ("balanced_accuracy", "roc_auc") if other != metric]
+    beside = capitalised("; ".join(metric_words(summary, other) for other in others)) + "."
+    basis = f"This holds for new rows like these, and is estimated by {design_words(summary)}."
+    if summary["estimate"] is None:
+        return Answer(question, capitalised(metric_words(summary, metric)), [beside, basis], True)
+    estimate, (low, high) = summary["estimate"], summary["interval"]
+    if metric == "accuracy":
+        commonest = max(summary["classes"], key=summary["classes"].get)
+        meaning = (
+            f"Expect about {_percent(estimate)} of predictions to be right. The true figure may "
+            f"be anywhere from {low:.0%} to {high:.0%}. Always answering “{commonest}” gets "
+            f"{_percent(summary['chance'])}."
+        )
+    else:
+        meaning = (
+            f"{_meaning(summary)} The true figure may be anywhere from {low:.2f} to {high:.2f}. "
+            f"Without the features, the best to expect is {summary['chance']:.2f}."
+        )
+    verdict = capitalised(metric_words(summary, metric))
+    return Answer(question, verdict, [meaning, f"{beside} {basis}"])
+
+
+def chance_answer(summary: Summary) -> Answer:
+    question, auc = "Is it better than chance?", summary["metrics"]["roc_auc"]
+    if auc["estimate"] is None:
+        verdict = "No verdict"
+        text = "That needs the AUC, and no test fold holds two classes. Use fewer folds."
+    else:
+        interval = "The AUC's interval, {:.2f} to {:.2f},".format(*auc["interval"])
+        if not summary["better_than_chance"]:
+            verdict = "Not shown"
+            text = (
+                f"{interval} reaches 0.5, which is guessing. There may be no signal, or too few "
+                "rows to show it."
+            )
+        else:
+            verdict, text = "Yes", f"{interval} lies wholly above 0.5, which is guessing."
+            if summary["estimate"] is not None and summary["interval"][0] <= summary["chance"]:
+                text += (
+                    f" But the {METRIC_NAMES[summary['metric']]} is not shown to beat the "
+                    f"{summary['chance']:.2f} of a rule that ignores the features."
+                )
+    sentences = [text, *filter(None, [permutation_words(summary)])]
+    return Answer(question, verdict, sentences, not summary["better_than_chance"])
+
+
+def tuning_answer(summary: Summary, *, searched: bool) -> Answer:
+    question, tuning = "Did tuning help?", summary["tuning"]
+    if tuning["verdict"] not in _TUNING_VERDICTS:
+        if searched:
+            text = "The search's estimator could not be fitted at its own default settings."
+            return Answer(question, "Not measured", [text])
+        text = "No search over settings was recorded, so there is no default to compare with."
+        return Answer(question, "Nothing to compare", [text])
+    name, rival = METRIC_NAMES[summary["metric"]], default_words(summary)
+    if tuning["difference"] is None:
+        text = f"The {name} is undefined in single folds, so it cannot be set against {rival}."
+    else:
+        low, high = (number(end, "+.2f") for end in tuning["interval"])
+        text = (
+            f"Against {rival}, the {name} changed by {number(tuning['difference'], '+.3f')} "
+            f"(95% interval {low} to {high})."
+        )
+    verdict = tuning["verdict"]
+    return Answer(question, _TUNING_VERDICTS[verdict], [text], verdict == "worse")
+
+
+def data_answer(summary: Summary, *, show_ids: bool) -> Answer:
+    """Only ``covey fit``, which names its data file, has checked the table."""
+    question, warnings = "What is suspect in the data?", summary["warnings"]
+    if warnings:
+        if not show_ids:
+            warnings = [_QUOTED_CELL.sub("one row has text", warning) for warning in warnings]
+        verdict = f"{len(warnings)} point{'s' * (len(warnings) > 1)} to check"
+        return Answer(question, verdict, warnings, True)
+    if "data" not in summary:
+        text = "The table itself was not examined. The command covey check does that."
+        return Answer(question, "Not checked", [text])
+    text = (
+        "The checks look for identifiers, duplicated rows, rare classes and columns that give the "
+        "answer away. They cannot see batch effects, or features chosen with these labels."
+    )
+    return Answer(question, "Nothing found", [text])
+
+
+def default_words(summary: Summary) -> str:
+    """What the tuned model was compared with."""
+    return _DEFAULTS.get(summary["procedure"]["model"], "its default settings")
+
+
+def _meaning(summary: Summary) -> str:
+    if summary["metric"] == "balanced_accuracy":
+        return "This is the share of a class that is predicted right, averaged over the classes."
+    positive = summary["positive"]
+    subject = "a class" if positive is None else f"“{positive}”"
+    averaged = ", averaged over the classes" if positive is None else ""
+    if summary["metric"] == "roc_auc":
+        return f"This is how often a row of {subject} is ranked above another row{averaged}."
+    return f"This is the harmonic mean of the precision and recall of {subject}{averaged}."
+
+
+def _percent(share: float) -> str:
+    """Rounding never makes a perfect score."""
+    return f"{share:.0%}" if share < 0.99 or share == 1 else f"{int(share * 1000) / 1000:.1%}"

@@ -1,0 +1,70 @@
+"""What a page says, as plain values that know nothing of HTML."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from covey.report._figures import Chart
+from covey.report._page import number
+
+
+class Cell(NamedTuple):
+    """`below` is a second, smaller line. `bar` and `shade` are shares from 0 to 1."""
+
+    text: str
+    below: str = ""
+    bar: float | None = None
+    shade: float | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `n_text_columns` hold words, and the others numbers.
+
+    `chart` shows the same as a figure, for saving. A `folded` table opens on request.
+    """
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell | str]]
+    note: str = ""
+    n_text_columns: int = 1
+    strong_row: int | None = None
+    folded: bool = False
+    chart: Chart | None = None
+
+    @property
+    def cells(self) -> list[list[Cell]]:
+        return [[Cell(at) if isinstance(at, str) else at for at in row] for row in self.rows]
+
+
+@dataclass(frozen=True)
+class Section:
+    """The parts of one of `rows` stand side by side where there is room."""
+
+    name: str
+    title: str
+    lead: str
+    rows: Sequence[Sequence[Table | Chart]]
+
+    @property
+    def charts(self) -> list[Chart]:
+        parts = (part for row in self.rows for part in row)
+        charts = (part.chart if isinstance(part, Table) else part for part in parts)
+        return [chart for chart in charts if chart]
+
+
+def interval_text(interval: Sequence[float | None], between: str = " to ") -> str:
+    if any(end is None or math.isnan(end) for end in interval):
+        return ""
+    return between.join(number(end, ".2f") for end in interval)
+
+
+def range_text(values: Sequence[float], form: str) -> str:
+    """The least and the greatest, or one number if they read alike."""
+    return " to ".join(dict.fromkeys(number(end, form) for end in (min(values), max(values))))
+
+
+def joined(words: Sequence[str]) -> str:
+    return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)

@@ -1,0 +1,94 @@
+"""The section on features: how steadily genes were selected, or how much columns matter."""
+
+import numpy as np
+
+from covey.evaluation._wording import FAMILY_NAMES
+from covey.plots._features import (
+    gene_frequency,
+    importance,
+    importances,
+    largest,
+    most_selected,
+    selections,
+)
+from covey.plots._results import Results
+from covey.report._contents import Cell, Section, Table, range_text
+from covey.report._figures import Chart
+from covey.report._page import number
+from covey.stats import selection_stability
+
+_BARS_SIZE = (4.4, 3.8)
+
+
+def features_section(results: Results) -> Section | None:
+    selected, rises = selections(results), importances(results)
+    leads, tables = [], []
+    if selected is not None:
+        leads.append(_stability_words(results, selected))
+        tables.append(_genes(results, selected))
+    if len(rises):
+        leads.append(
+            "Importance is how much worse the held-out probabilities get when one column's values "
+            "are replaced by those of random training rows. It shows what this model leans on, not "
+            "what causes the outcome; columns that carry the same information can all look small."
+        )
+        tables.append(_importance(results, rises))
+    return Section("features", "Features", " ".join(leads), [tables]) if tables else None
+
+
+def _stability_words(results: Results, selected: np.ndarray) -> str:
+    counts, record = selected.sum(axis=0), next(r for r in results.records if "genes" in r)
+    family = record["genes"]["family"]
+    in_blend = len(record["searches"]) > 1
+    chooser = f"the blend's best {FAMILY_NAMES.get(family, family)}" if in_blend else "the model"
+    return (
+        f"In each outer fold {chooser} kept {range_text(selected.sum(axis=1).tolist(), ',d')} of "
+        f"the {selected.shape[1]:,} features. Of these, {np.count_nonzero(counts):,} were kept at "
+        f"least once and {np.count_nonzero(counts == len(selected)):,} every time. The stability "
+        f"index is {number(selection_stability(selected), '.2f')}, where 1 means the same features "
+        "every time and 0 a random choice. Folds share most of their training rows, so even noise "
+        "scores well above 0, and being selected often does not validate a feature."
+    )
+
+
+def _genes(results: Results, selected: np.ndarray) -> Table:
+    counts, order = selected.sum(axis=0), most_selected(selected)
+    final = (results.details["final"] or {}).get("genes")
+    rows: list[list[Cell | str]] = [
+        [
+            results.details["features"][column],
+            Cell(f"{counts[column]} of {len(selected)}", bar=counts[column] / len(selected)),
+            *(["yes" if column in final["columns"] else "no"] if final else []),
+        ]
+        for column in order
+    ]
+    n_tied = np.count_nonzero(counts >= counts[order[-1]]) - len(order)
+    note = f"Another {n_tied:,} tie with the last one shown." if n_tied else ""
+    title = "Selected most often"
+    chart = Chart(
+        "gene-frequency", lambda ax: gene_frequency(results, ax=ax), title, size=_BARS_SIZE
+    )
+    header = ["Feature", "Folds", *(["In the final model"] if final else [])]
+    return Table(title, header, rows, note, chart=chart)
+
+
+def _importance(results: Results, rises: np.ndarray) -> Table:
+    means = rises.mean(axis=0)
+    order = largest(means)
+    # Bars of noise must not look as long as bars of signal.
+    full_bar = max(means.max(), 0.05)
+    rows: list[list[Cell | str]] = [
+        [
+            results.details["features"][column],
+            Cell(number(means[column]), bar=max(means[column], 0) / full_bar),
+            f"{np.count_nonzero(rises[:, column] > 0)} of {len(rises)}",
+        ]
+        for column in order
+    ]
+    note = "A column that rose in only about half of the folds may not matter at all."
+    if len(order) < len(means):
+        note = f"The first {len(order)} of {len(means)} columns. {note}"
+    title = "Held-out permutation importance"
+    chart = Chart("importance", lambda ax: importance(results, ax=ax), title, size=_BARS_SIZE)
+    header = ["Column", "Rise in Brier score", "Folds where it rose"]
+    return Table(title, header, rows, note, chart=chart)

@@ -1,0 +1,117 @@
+"""The methods paragraph. Each sentence is written only if the records show that it ran."""
+
+from collections.abc import Iterator
+
+from covey.evaluation._wording import METRIC_NAMES, Summary, metric_words
+from covey.plots._features import selections
+from covey.plots._results import Results
+from covey.report._answers import default_words
+from covey.report._contents import joined
+from covey.report._model_methods import model_sentences
+
+
+def methods_paragraph(results: Results) -> str:
+    summary = results.summary
+    sentences = [
+        *_data(results),
+        *model_sentences(results),
+        *_design(results),
+        *_intervals(summary),
+        *_tests(results),
+        *_provenance(summary),
+    ]
+    return " ".join(sentences)
+
+
+def _data(results: Results) -> Iterator[str]:
+    summary = results.summary
+    classes = ", ".join(f"{name}: {count:,}" for name, count in summary["classes"].items())
+    positive = (
+        "" if summary["positive"] is None else f"; {summary['positive']} was the positive class"
+    )
+    n_features = f"{summary['n_features']:,} feature{'s' * (summary['n_features'] != 1)}"
+    yield f"We analysed {summary['n_rows']:,} rows with {n_features} ({classes}{positive})."
+    if results.details.get("log_cpm"):
+        yield "Each row's counts were converted to log2(counts per million + 1)."
+
+
+def _design(results: Results) -> Iterator[str]:
+    summary, procedure = results.summary, results.summary["procedure"]
+    is_nested = summary["tuning"]["verdict"] != "not tuned" or "trials" in results.records[0]
+    if procedure["own_splits"]:
+        count = len(results.records)
+        design = f"on {count} custom split{'s' * (count > 1)} into training and test rows"
+    else:
+        design = (
+            f"by {'nested, ' * is_nested}stratified {procedure['n_folds']}-fold cross-validation"
+        )
+        if procedure["n_repeats"] > 1:
+            design += f", repeated {procedure['n_repeats']} times"
+    # Of a foreign estimator covey knows only that its fit was repeated.
+    what = "Every step of fitting" if procedure["model"] else "The estimator's whole fit"
+    yield (
+        f"Performance was estimated {design}. {what} was repeated on the training rows of each "
+        f"fold alone{' (Varma and Simon 2006)' * is_nested}."
+    )
+    if procedure["n_groups"]:
+        named = f" of {summary['groups']}" if summary.get("groups") else ""
+        depth = ", outer or inner" if is_nested and procedure["model"] else ""
+        yield (
+            f"None of the {procedure['n_groups']:,} groups{named} was divided between training "
+            f"and test rows in any fold{depth}."
+        )
+    if results.details["final"]:
+        yield "The final model was fitted by the same procedure on all rows."
+
+
+def _intervals(summary: Summary) -> Iterator[str]:
+    procedure, has_auc = summary["procedure"], summary["metrics"]["roc_auc"]["estimate"] is not None
+    factors, units = procedure["variance_factors"], "groups" if procedure["n_groups"] else "rows"
+    yield (
+        "The 95% intervals of proportions are Wilson score intervals (Wilson 1927), with the "
+        f"effective number of {units} divided by {factors['shares']:g} to allow for the dependence "
+        "between folds; that of the F-measure is transformed from the one for TP/(TP + FP + FN)."
+    )
+    if has_auc:
+        yield (
+            "The AUC is the mean over the test folds that define it, with a score interval whose "
+            "variance (Hanley and McNeil 1982; Newcombe 2006) is multiplied by "
+            f"{factors['roc_auc']:g}."
+        )
+    if summary["positive"] is None:
+        yield "Metrics other than accuracy are unweighted means of each class against the rest."
+    names = dict.fromkeys([summary["metric"], "balanced_accuracy", "roc_auc"])
+    defined = [name for name in names if summary["metrics"][name]["estimate"] is not None]
+    if defined:
+        yield f"The estimates were {joined([metric_words(summary, name) for name in defined])}."
+
+
+def _tests(results: Results) -> Iterator[str]:
+    summary = results.summary
+    name = METRIC_NAMES[summary["metric"]]
+    if summary["tuning"]["verdict"] != "not tuned" and summary["tuning"]["difference"] is not None:
+        yield (
+            f"The tuned model was compared with {default_words(summary)}, on the same folds, by a "
+            f"corrected resampled t interval for the difference in {name} (Nadeau and Bengio "
+            "2003), widened for the limited number of rows."
+        )
+    if permutations := summary["permutations"]:
+        how = " in a way that kept the structure of the groups" * bool(results.details["groups"])
+        yield (
+            f"The whole procedure was repeated {len(permutations['estimates']):,} times with the "
+            f"labels shuffled{how} (Ojala and Garriga 2010), which gave "
+            f"p = {permutations['p_value']:.3g} for the {name}."
+        )
+    if selections(results) is not None:
+        yield (
+            "The agreement of the folds' selected features was measured by a chance-corrected "
+            "stability index (Nogueira et al. 2018)."
+        )
+
+
+def _provenance(summary: Summary) -> Iterator[str]:
+    procedure = summary["procedure"]
+    own, *others = (f"{name} {version}" for name, version in procedure["versions"].items())
+    yield f"The analysis used {own} ({', '.join(others)}) with random seed {procedure['seed']}."
+    if procedure["data_hash"]:
+        yield f"The fingerprint of the table as analysed is {procedure['data_hash']}."

@@ -1,0 +1,214 @@
+"""The part of the methods paragraph that describes the model and how it was chosen."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from covey.evaluation._wording import FAMILY_NAMES, Summary
+from covey.models._presets import LEARNERS
+from covey.plots._results import Results
+from covey.report._contents import joined, range_text
+
+Record = dict[str, Any]
+
+_FAMILIES = {
+    "svm": "a support vector machine (SVM) with a radial basis kernel (Cortes and Vapnik 1995)",
+    "mlp": "a neural network with one hidden layer",
+    "logistic": "an L2-penalised logistic regression",
+    "forest": "a random forest of {} trees (Breiman 2001)",
+    "extra_trees": "{} bagged, extremely randomised trees (Geurts et al. 2006)",
+}
+_PARAMETERS = {
+    "C": "C",
+    "gamma": "γ",
+    "n_genes": "number of features",
+    "scaling": "scaling",
+    "hidden_units": "hidden units",
+    "learning_rate": "learning rate",
+    "momentum": "momentum",
+}
+_OPTIMIZERS = {
+    "pso": "proposed by particle swarm optimisation (Shi and Eberhart 1998)",
+    "aco": "proposed by ant colony optimisation (Socha and Dorigo 2008)",
+    "csa": "proposed by clonal selection (de Castro and Von Zuben 2002)",
+    "ga": "proposed by a genetic algorithm",
+    "random": "drawn at random",
+    "grid": "spread evenly",
+}
+_SCALINGS = {
+    "standard": "z-scores",
+    "rank": "rank-based normal scores",
+    "range": "the range 0 to 1",
+}
+_RANKINGS = {
+    "bss_wss": "their ratio of between-class to within-class sums of squares (Dudoit et al. 2002)",
+    "tnom": "their threshold number of misclassifications (Ben-Dor et al. 2000)",
+}
+
+
+def model_sentences(results: Results) -> Iterator[str]:
+    procedure, record = results.summary["procedure"], results.records[0]
+    if record.get("searches"):
+        yield from _families(results)
+    elif "ensemble" in record:
+        yield from _ensemble(record["ensemble"], is_preset=procedure["model"] is not None)
+    elif procedure["model"] in LEARNERS:
+        yield (
+            f"The classifier was covey's implementation of WEKA's {LEARNERS[procedure['model']]} "
+            "(Hall et al. 2009), with its default options."
+        )
+    else:
+        yield f"The classifier was {procedure['estimator']}."
+        if "weights" in record:
+            yield f"Its parts ({', '.join(record['weights'])}) were calibrated (Platt 1999)."
+            yield _WEIGHTING
+        if trials := record.get("trials"):
+            counts = [len(own["trials"]["settings"]) for own in results.records]
+            score = trials["scoring"] or "score"
+            yield (
+                f"It compared {range_text(counts, ',d')} candidate settings by their {score} on "
+                f"{trials['n_folds']} inner splits."
+            )
+    if procedure["model"]:
+        yield _decision_rule(results.summary)
+
+
+_WEIGHTING = (
+    "Their probabilities were averaged, with half the weight shared equally and half assigned by "
+    "greedy selection on the inner Brier score (Caruana et al. 2004), and then calibrated again."
+)
+
+
+def _families(results: Results) -> Iterator[str]:
+    procedure = results.summary["procedure"]
+    runs: dict[str, list[Record]] = {}
+    for record in results.records:
+        for family, search in record["searches"].items():
+            runs.setdefault(family, []).append(search)
+    described = [
+        _FAMILIES.get(family, family).format(range_text(_values(own, "n_trees") or [0], "d"))
+        for family, own in runs.items()
+    ]
+    yield f"The classifier was {'a blend of ' * (len(runs) > 1)}{joined(described)}."
+    yield from _preprocessing(results, runs)
+
+    tuned = {family: own for family, own in runs.items() if len(own[0]["settings"]) > 1}
+    inner = [record["inner"] for record in results.records]
+    folds = f"{range_text([own['n_folds'] for own in inner], 'd')} inner folds"
+    if procedure["max_tuning_rows"] and results.summary["n_rows"] > procedure["max_tuning_rows"]:
+        folds += f" (with at most {procedure['max_tuning_rows']:,} rows on each side)"
+    forests = [family for family, own in runs.items() if _values(own, "n_trees")]
+    out_of_bag = bool(forests) and not procedure["n_groups"]
+    if tuned:
+        yield (
+            f"Settings were chosen by the log-loss on {folds} after Platt calibration "
+            "(Platt 1999), which the fitted model kept."
+        )
+        yield from (_search(family, own, procedure) for family, own in tuned.items())
+        if forests:
+            source = "their out-of-bag predictions" if out_of_bag else "the inner folds"
+            yield f"The forests were not tuned, and were calibrated on {source}."
+    else:
+        source = folds
+        if out_of_bag:
+            source = "out-of-bag predictions" + f" for forests and otherwise {folds}" * (
+                len(forests) < len(runs)
+            )
+        yield f"No setting was tuned. Scores were calibrated (Platt 1999) on {source}."
+    for family, limits in procedure["families"].items():
+        if family in runs and (limits["max_rows"] or float("inf")) < results.summary["n_rows"]:
+            yield f"The {FAMILY_NAMES[family]} was fitted on at most {limits['max_rows']:,} rows."
+    if len(runs) > 1:
+        yield _WEIGHTING.replace("Their", "The families'")
+
+
+def _preprocessing(results: Results, runs: dict[str, list[Record]]) -> Iterator[str]:
+    used = {
+        setting.get("scaling", "standard")
+        for searches in runs.values()
+        for search in searches
+        for setting in search["settings"]
+    }
+    scalings = " or ".join(words for name, words in _SCALINGS.items() if name in used)
+    yield (
+        "Any missing number was replaced by its column's mean, any categorical feature was one-hot "
+        f"encoded, and numeric features were scaled to {scalings}."
+    )
+    kept = {
+        family: counts
+        for family, own in runs.items()
+        if (counts := _values(own, "n_genes")) and min(counts) < results.summary["n_features"]
+    }
+    if kept:
+        ranking = next(filter(None, (own["inner"]["selection"] for own in results.records)))
+        uses = [
+            f"the {FAMILY_NAMES.get(family, family)} used the best {range_text(counts, ',d')}"
+            for family, counts in kept.items()
+        ]
+        yield (
+            f"Within every inner and outer training set, features were ranked by "
+            f"{_RANKINGS[ranking]}, and {joined(uses)}."
+        )
+
+
+def _search(family: str, searches: list[Record], procedure: dict[str, Any]) -> str:
+    counts = [len(search["settings"]) for search in searches]
+    varied = [words for name, words in _PARAMETERS.items() if len(_values(searches, name)) > 1]
+    size = procedure["families"][family]["grid_size"]
+    if max(counts) >= size:
+        source = f"a whole grid of {size:,}" + " and the default" * (max(counts) > size)
+    else:
+        optimizer = _OPTIMIZERS.get(procedure["optimizer"], f"proposed by {procedure['optimizer']}")
+        source = f"the default, and others from a grid of {size:,}, {optimizer}"
+    text = (
+        f"For the {FAMILY_NAMES.get(family, family)}, {range_text(counts, ',d')} settings of "
+        f"{joined(varied)} were tried: {source}"
+    )
+    if (n_averaged := max(search["n_averaged"] for search in searches)) > 1:
+        text += f"; the best {n_averaged} were averaged"
+    if (trainings := _values(searches, "n_repeats")) and max(trainings) > 1:
+        text += f"; each was the mean of {range_text(trainings, 'd')} trainings"
+    return f"{text}."
+
+
+def _values(searches: list[Record], parameter: str) -> list[Any]:
+    """Its distinct values among all the settings tried."""
+    settings = (setting for search in searches for setting in search["settings"])
+    return list({setting[parameter] for setting in settings if parameter in setting})
+
+
+def _ensemble(ensemble: Record, *, is_preset: bool) -> Iterator[str]:
+    options = ensemble["options"]
+    pool = "ten classic learners as in WEKA (Hall et al. 2009)" if is_preset else "learners"
+    if ensemble["method"] == "boosting":
+        yield (
+            f"The classifier was a boosted ensemble (SAMME; Zhu et al. 2009) of up to "
+            f"{options['n_rounds']} rounds. Each round resampled the rows by weight, fitted a pool "
+            f"of {pool}, and kept the one with the lowest weighted error on the rows left out."
+        )
+    else:
+        yield (
+            f"The classifier was a bagged ensemble (Breiman 1996) of up to {options['n_slots']} "
+            f"members from a pool of {pool}, combined by majority vote."
+        )
+        if options["n_generations"]:
+            yield (
+                f"A genetic algorithm ({options['population_size']} chromosomes, "
+                f"{options['n_generations']} generations) chose the learner of each bootstrap "
+                "sample by the vote's inner cross-validated error and its number of members "
+                "(Nascimento and Coelho)."
+            )
+    yield "Its probabilities are shares of the vote, and were not calibrated."
+
+
+def _decision_rule(summary: Summary) -> str:
+    rule = summary["procedure"]["decision_rule"]
+    if rule == "balanced_accuracy":
+        return "The class with the largest probability over its training share was predicted."
+    if rule != "f1":
+        return "The most probable class was predicted."
+    if summary["positive"] is None:
+        return (
+            "The class with the largest probability over a power of its training share was "
+            "predicted, the power being that with the best F-measure on inner predictions."
+        )
+    return "The decision threshold was that with the best F-measure on inner predictions."

@@ -1,0 +1,178 @@
+"""The sections on held-out predictions: metrics, curves, shuffled labels and the worst mistakes."""
+
+from functools import partial
+
+import numpy as np
+
+from covey.evaluation._wording import METRIC_NAMES, capitalised, metric_words
+from covey.plots._confusion import confusion_counts, confusion_matrix, count_text
+from covey.plots._curves import calibration, calibration_points, precision_recall, roc
+from covey.plots._results import Results
+from covey.plots._shuffles import null_distribution, shuffled_estimates
+from covey.report._contents import Cell, Section, Table, interval_text
+from covey.report._figures import Chart
+from covey.report._page import number
+from covey.stats._metrics import per_class
+
+MOST_MISTAKES = 10
+_CLASS_METRICS = ("recall", "precision", "specificity", "f1", "roc_auc")
+_Square = partial(Chart, size=(3.4, 3.2), margins=(0.6, 0.5, 0.08, 0.06), legend_below=True)
+
+
+def performance_section(results: Results) -> Section:
+    lead = "Every figure here comes from rows that the model predicting them had never seen."
+    rows = [[_metrics(results), _confusion(results)], [_classes(results)], _curves(results)]
+    return Section("performance", "Performance", lead, rows)
+
+
+def shuffles_section(results: Results) -> Section | None:
+    summary, shuffled = results.summary, shuffled_estimates(results)
+    if not len(shuffled) or summary["estimate"] is None:
+        return None
+    count, p_value = len(summary["permutations"]["estimates"]), summary["permutations"]["p_value"]
+    n_as_good, name = round(p_value * (count + 1)) - 1, METRIC_NAMES[summary["metric"]]
+    outcome = (
+        f"{n_as_good:,} of {count:,} did as well as the real labels or better, so "
+        f"p = (1 + {n_as_good:,})/(1 + {count:,}) = {p_value:.3g}."
+    )
+    lead = f"The whole procedure, with any tuning, was run again on shuffled labels. {outcome}"
+    if not n_as_good:
+        lead += " That is the smallest p that so many shuffles can give."
+    chart = Chart(
+        "shuffled-labels",
+        lambda ax: null_distribution(results, ax=ax),
+        f"Histogram of the {name} on shuffled labels, from {shuffled.min():.2f} to "
+        f"{shuffled.max():.2f}, against {summary['estimate']:.2f} on the real ones. {outcome}",
+        size=(4.4, 2.6),
+        legend_below=True,
+    )
+    return Section("shuffles", "Shuffled labels", lead, [[chart]])
+
+
+def mistakes_section(results: Results) -> Section | None:
+    """The rows that were wrong in most of their tests, by how far their own class trailed."""
+    tested, labels = results.folds >= 0, results.labels
+    wrong = tested & (results.predicted != labels)
+    n_tests, n_wrong = tested.sum(axis=0), wrong.sum(axis=0)
+    mostly_wrong = np.flatnonzero(2 * n_wrong > n_tests)
+    if not len(mostly_wrong):
+        return None
+    means = np.where(tested[..., None], results.scores, 0).sum(axis=0)
+    means /= np.maximum(n_tests, 1)[:, None]
+    is_own = np.eye(means.shape[1], dtype=bool)[labels]
+    gaps = np.where(is_own, -np.inf, means).max(axis=1) - means[is_own]
+    worst = mostly_wrong[np.argsort(-gaps[mostly_wrong], kind="stable")[:MOST_MISTAKES]]
+    answers = [np.bincount(results.predicted[wrong[:, row], row]).argmax() for row in worst]
+
+    keys = {"Id": results.details.get("ids"), "Row": results.details.get("rows")}
+    columns = {name: [str(key[row]) for row in worst] for name, key in keys.items() if key}
+    columns["Label"] = [results.classes[labels[row]] for row in worst]
+    columns["Predicted"] = [results.classes[answer] for answer in answers]
+    n_text_columns = len(columns)
+    if results.summary["procedure"]["probabilities"]:
+        columns["With probability"] = [number(share, ".2f") for share in means[worst, answers]]
+    else:
+        columns["Lead in score"] = [number(gap, ".2f") for gap in gaps[worst]]
+    if len(tested) > 1:
+        columns["Wrong in"] = [f"{n_wrong[row]} of {n_tests[row]}" for row in worst]
+    lead = (
+        f"{len(mostly_wrong):,} of {np.count_nonzero(n_tests):,} rows were misclassified"
+        f"{' in most repeats' * (len(tested) > 1)}. A confident mistake can be a wrong label or a "
+        "mixed-up sample, so check these against their records. Removing rows only because they "
+        "are hard would flatter the estimate."
+    )
+    note = "Rows are counted from 1, without the header." if keys["Row"] else ""
+    rows = list(zip(*columns.values(), strict=True))
+    table = Table("The most confident mistakes", list(columns), rows, note, n_text_columns)
+    return Section("mistakes", "Misclassified rows", lead, [[table]])
+
+
+def _metrics(results: Results) -> Table:
+    summary = results.summary
+    rows = [
+        [capitalised(METRIC_NAMES[name]), number(own["estimate"]), interval_text(own["interval"])]
+        for name, own in summary["metrics"].items()
+    ]
+    note = "Precision, recall (sensitivity), specificity and F-measure are " + (
+        "means over the classes, each against the rest, as is the AUC."
+        if summary["positive"] is None
+        else f"those of the positive class, “{summary['positive']}”."
+    )
+    headline = list(summary["metrics"]).index(summary["metric"])
+    return Table("Metrics", ["Metric", "Estimate", "95% interval"], rows, note, strong_row=headline)
+
+
+def _confusion(results: Results) -> Table:
+    counts, shares = confusion_counts(results)
+    names = heads = results.classes
+    note = "Each line is a true class, and each column a predicted one"
+    if sum(map(len, names)) > 30:
+        heads = [str(position) for position in range(1, len(names) + 1)]
+        names = [f"{head}. {name}" for head, name in zip(heads, names, strict=True)]
+        note += ", by number"
+    if len(results.folds) > 1:
+        note += f". Counts are means over the {len(results.folds)} repeats"
+    rows: list[list[Cell | str]] = [[name] for name in names]
+    for at, count in np.ndenumerate(counts):
+        rows[at[0]].append(Cell(count_text(count), shade=shares[at]))
+    side = max(3.0, 0.8 + 0.45 * len(names))
+    chart = Chart("confusion", lambda ax: confusion_matrix(results, ax=ax), note, size=(side, side))
+    return Table("Confusion matrix", ["True ↓ predicted →", *heads], rows, f"{note}.", chart=chart)
+
+
+def _classes(results: Results) -> Table:
+    groups = results.details["groups"]
+    figures = per_class(
+        results.labels,
+        results.predicted,
+        results.scores,
+        results.folds,
+        n_classes=len(results.classes),
+        groups=None if groups is None else np.array(groups),
+    )
+    rows: list[list[Cell | str]] = []
+    for (name, count), own in zip(results.summary["classes"].items(), figures, strict=True):
+        metrics = (own[metric] for metric in _CLASS_METRICS)
+        cells = [Cell(number(m.estimate, ".2f"), interval_text(m.interval, "–")) for m in metrics]
+        rows.append([Cell(name, f"{count:,} row{'s' * (count != 1)}"), *cells])
+    header = ["Class", *(capitalised(METRIC_NAMES[metric]) for metric in _CLASS_METRICS)]
+    return Table("Each class against the rest", header, rows, "With 95% intervals beneath.")
+
+
+def _curves(results: Results) -> list[Chart]:
+    summary, charts = results.summary, []
+    subject = "each class" if summary["positive"] is None else f"“{summary['positive']}”"
+    if summary["metrics"]["roc_auc"]["estimate"] is not None:
+        charts.append(
+            _Square(
+                "roc",
+                lambda ax: roc(results, ax=ax),
+                f"ROC curve of {subject}: {metric_words(summary, 'roc_auc')}.",
+                "ROC curve",
+                "The mean of the folds' curves. Its area is the AUC.",
+            )
+        )
+    charts.append(
+        _Square(
+            "precision-recall",
+            lambda ax: precision_recall(results, ax=ax),
+            f"Precision against recall of {subject}. The model's own decisions give "
+            f"{metric_words(summary, 'precision')} and {metric_words(summary, 'recall')}.",
+            "Precision and recall",
+            "All folds together. Precision holds only where classes are as common as here.",
+        )
+    )
+    if summary["procedure"]["probabilities"]:
+        given, observed, sizes = calibration_points(results)
+        points = "; ".join(f"{a:.2f} and {b:.2f}" for a, b in zip(given, observed, strict=True))
+        charts.append(
+            _Square(
+                "calibration",
+                lambda ax: calibration(results, ax=ax),
+                f"Calibration curve. Predicted probability and observed share: {points}.",
+                "Calibration",
+                "Near the diagonal, probabilities can be taken at face value. A point stands for "
+                f"about {np.median(sizes):,.0f} rows, so some scatter is normal.",
+            )
+        )
+    return charts
