@@ -122,3 +122,13 @@ def test_with_every_variable_at_its_bound_the_bias_is_the_middle_of_its_range(se
     model = SVM(C=0.03, gamma=1e-3, class_weight="balanced").fit(X, y)
     values = model.decision_function(X)
     assert values[y == 1].max() == pytest.approx(-values[y == 0].min(), abs=1e-5)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(40))
+def test_near_twins_do_not_make_the_solver_cycle(seed):
+    rng = np.random.default_rng(seed)
+    twins = rng.integers(30, size=200)
+    X = rng.normal(size=(30, 6))[twins] + rng.normal(size=(200, 6)) * 10 ** rng.uniform(-8, -2)
+    ours, libsvm = (kind(kernel="linear").fit(X, twins % 2) for kind in (SVM, SVC))
+    np.testing.assert_allclose(ours.decision_function(X), libsvm.decision_function(X), atol=0.03)

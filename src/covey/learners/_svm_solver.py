@@ -236,7 +236,9 @@ def _smo(
         if iteration and int32(gap).view(float32) <= tolerance:
             return
         j = uint64(best & index_bits)
-        wanted = (top - residual[j]) / max(float(own) + diagonal[j] - 2.0 * K[i, j], 1e-12)
+        # In float32, near twins' curvature could round to 0; the step would overshoot, and cycle.
+        exact_curvature = np.float64(own) + diagonal[j] - 2.0 * K[i, j]
+        wanted = (top - residual[j]) / max(exact_curvature, 1e-12)
         room_i, room_j = high[i] - beta[i], beta[j] - low[j]
         step = min(wanted, room_i, room_j)
         if not step > 0:
@@ -248,10 +250,10 @@ def _smo(
         cannot_fall[j] = float32(0) if beta[j] > low[j] else _BARRED
         cannot_fall[i] = cannot_rise[j] = float32(0)
         # j can now rise, so the largest residual among those that can is at least its own.
-        floor = residual[j] - step * (float(K[i, j]) - K[j, j])
+        floor = residual[j] - step * (K[i, j] - K[j, j])
         best = int32(j)
         for k in range(n):
-            moved = residual[k] - step * (float(K[i, k]) - K[j, k])
+            moved = residual[k] - step * (K[i, k] - K[j, k])
             residual[k] = moved
             height = float32(float32(moved - floor) - cannot_rise[k]).view(int32)
             best = max(best, int32((height & value_bits) | int32(k)))
@@ -331,7 +333,7 @@ def _factorise(K: np.ndarray, free: np.ndarray, U: np.ndarray) -> bool:
     m, one = uint64(len(free)), uint64(1)
     largest = 0.0
     for a in range(m):
-        largest = max(largest, abs(float(K[free[0], free[a]])), float(K[free[a], free[a]]))
+        largest = max(largest, abs(K[free[0], free[a]]), K[free[a], free[a]])
     ridge = largest * 2e-7 * np.sqrt(m)
     for a in range(m):
         for b in range(a, m):

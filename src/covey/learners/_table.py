@@ -76,7 +76,7 @@ class Schema:
         if isinstance(X, np.ndarray) and not self.categories:
             return _for_kernels(X)
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, copy=False)
-        columns = np.empty(frame.shape[::-1])
+        columns = np.empty(frame.shape).T
         coded = {}
         for positions, cells in _blocks(frame):
             listed = positions.tolist()
@@ -98,7 +98,7 @@ class Schema:
                 f"Column {frame.columns[infinite.any(axis=1).argmax()]!r} contains infinity. "
                 "Replace it by NaN, which covey treats as missing."
             )
-        return columns.T.copy()
+        return columns.T
 
     def _encode_column(self, column: pd.Series, position: int) -> np.ndarray:
         if position not in self.categories:
