@@ -30,7 +30,7 @@ _NOT_TUNED = {"verdict": "not tuned", "difference": 0.0, "interval": [0.0, 0.0]}
 def describe_procedure(study: Study, run: OutOfFold, *, own_splits: bool) -> dict[str, Any]:
     """What really ran, for the methods paragraph."""
     estimator = study.estimator
-    procedure = {
+    procedure: dict[str, Any] = {
         "estimator": _outline(estimator),
         "model": None,
         "probabilities": hasattr(estimator, "predict_proba"),

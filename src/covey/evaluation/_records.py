@@ -52,8 +52,8 @@ def describe_fit(model: Any) -> dict[str, Any]:
             "method": "bagging" if "n_slots" in options else "boosting",
             "options": {
                 name: options[name]
-                for name in ("n_slots", "population_size", "n_generations", "n_rounds")
-                if name in options
+                for name in ("n_slots", "population_size", "n_generations", "n_rounds", "cv")
+                if isinstance(options.get(name), Real)
             },
         }
     return record

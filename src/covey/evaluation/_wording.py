@@ -117,8 +117,8 @@ def tuning_words(summary: Summary) -> str:
     if tuning["difference"] is None or None in tuning["interval"]:
         return f"{_VERDICTS[tuning['verdict']]}."
     low, high = tuning["interval"]
-    change = f"{METRIC_NAMES[summary['metric']]} {tuning['difference']:+.3f}"
-    return f"{_VERDICTS[tuning['verdict']]}: {change} (95% interval {low:+.2f} to {high:+.2f})."
+    change = f"{METRIC_NAMES[summary['metric']]} {tuning['difference']:+z.3f}"
+    return f"{_VERDICTS[tuning['verdict']]}: {change} (95% interval {low:+z.2f} to {high:+z.2f})."
 
 
 def chosen_words(summary: Summary) -> list[str]:

@@ -1,6 +1,6 @@
 """The confusion matrix."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -41,7 +41,9 @@ def confusion_matrix(evaluation: "Evaluation | Results", *, ax: Axes | None = No
         ax.text(predicted + 0.5, true + 0.5, text, color=colour, ha="center", va="center")
     centres = np.arange(len(counts)) + 0.5
     is_crowded = len(counts) * max(map(len, results.classes)) > 30
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    slant: dict[str, Any] = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    )
     ax.set_xticks(centres, results.classes, **AS_TYPED | slant)
     ax.set_yticks(centres, results.classes, **AS_TYPED)
     ax.set_ylim(len(counts), 0)

@@ -58,11 +58,8 @@ def precision_recall(evaluation: "Evaluation | Results", *, ax: Axes | None = No
     ax : matplotlib Axes
     """
     results = Results.of(evaluation)
-    # Steps, since a straight line between two thresholds promises a precision that none has.
-    curves = {
-        name: (np.append(0, np.repeat(recall, 2)[:-1]), np.repeat(precision, 2))
-        for name, (recall, precision) in _class_curves(results, precision_recall_curve).items()
-    }
+    points = _class_curves(results, precision_recall_curve)
+    curves = {name: _steps(*curve) for name, curve in points.items()}
     ax = _unit_square(ax, "Recall (sensitivity)", "Precision")
     guide = []
     if results.positive is not None:
@@ -123,6 +120,12 @@ def _class_curves(
         for label in results.curve_classes
     }
     return curves if any(len(x) for x, _ in curves.values()) else {}
+
+
+def _steps(recall: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A straight line between two thresholds would promise a precision that none has."""
+    rises = np.diff(recall, prepend=0) > 0
+    return np.append(0, np.repeat(recall[rises], 2)[:-1]), np.repeat(precision[rises], 2)
 
 
 def _unit_square(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:

@@ -12,11 +12,12 @@ from covey.plots._style import AS_TYPED, COLOURS, prepare_axes
 if TYPE_CHECKING:
     from covey.evaluation import Evaluation
 
-MOST_SHOWN = 15
+_MOST_COLUMNS = 15
+_MOST_GENES = 30
 
 
 def gene_frequency(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -> Axes:
-    """Plot the share of outer folds that selected each of the 15 genes selected most often.
+    """Plot the share of outer folds that selected each of the 30 genes selected most often.
 
     Parameters
     ----------
@@ -33,10 +34,11 @@ def gene_frequency(evaluation: "Evaluation | Results", *, ax: Axes | None = None
     selected = selections(results)
     if selected is None:
         raise CoveyError("There are no selected genes to plot: this estimator used every column.")
-    order = most_selected(selected)
+    order = _most_selected(selected)
     ax = prepare_axes(ax, xlabel="Share of folds that selected it")
     _bars(ax, results, order, selected.mean(axis=0))
     ax.set_xlim(0, 1)
+    ax.tick_params(axis="y", labelsize=7)
     return ax
 
 
@@ -57,10 +59,10 @@ def selections(results: Results) -> np.ndarray | None:
     return None if selected.all() else selected
 
 
-def most_selected(selected: np.ndarray) -> np.ndarray:
+def _most_selected(selected: np.ndarray) -> np.ndarray:
     """The columns selected most often. Among equals, those in the shortest lists come first."""
     counts, exclusiveness = selected.sum(axis=0), (1 / selected.sum(axis=1)) @ selected
-    return np.lexsort((-exclusiveness, -counts))[: min(MOST_SHOWN, np.count_nonzero(counts))]
+    return np.lexsort((-exclusiveness, -counts))[: min(_MOST_GENES, np.count_nonzero(counts))]
 
 
 def importances(results: Results) -> np.ndarray:
@@ -70,7 +72,7 @@ def importances(results: Results) -> np.ndarray:
 
 
 def largest(values: np.ndarray) -> np.ndarray:
-    return np.argsort(-values, kind="stable")[:MOST_SHOWN]
+    return np.argsort(-values, kind="stable")[:_MOST_COLUMNS]
 
 
 def _bars(ax: Axes, results: Results, order: np.ndarray, values: np.ndarray) -> None:

@@ -63,12 +63,13 @@ def search_progress(evaluation: "Evaluation | Results", *, ax: Axes | None = Non
     if evolved := evolutions(results):
         names = {"Best so far": "best_fitness", "Population mean": "mean_fitness"}
         fitness = {name: [history[key] for history in evolved] for name, key in names.items()}
-        labels = {"xlabel": "Population (1 is the random start)", "ylabel": "Inner fitness"}
-        return convergence(fitness, ax=ax, log=False, **labels)
+        xlabel = "Generation (1 is the random start)"
+        return convergence(fitness, ax=ax, xlabel=xlabel, ylabel="Inner fitness (optimistic)")
     histories, measure = best_so_far(results)
     if not histories:
         raise CoveyError("There is no search to plot: this estimator tried only one setting.")
-    return convergence(histories, ax=ax, xlabel="Settings tried", ylabel=f"Best inner {measure}")
+    ylabel = f"Best inner {measure} (optimistic)"
+    return convergence(histories, ax=ax, xlabel="Settings tried", ylabel=ylabel)
 
 
 def evolutions(results: Results) -> list[dict[str, list[float]]]:
@@ -154,11 +155,12 @@ def _squares(ax: Axes, search: Search) -> tuple[list[Any], list[str]]:
             lowest[place] = min(loss, lowest.get(place, np.inf))
     places, losses = np.array(list(lowest)), np.array(list(lowest.values()))
     shades = np.searchsorted(np.quantile(losses, _SHADE_QUANTILES), losses)
-    handles, labels = [], []
+    handles: list[Any] = []
+    labels: list[str] = []
     for shade in np.unique(shades):
         own = shades == shade
         handles += ax.plot(*places[own].T, "s", color=_SHADES[shade], ms=7, zorder=2 - shade / 10)
         values = search.sign * losses[own]
         ends = dict.fromkeys(f"{end:.3f}" for end in (values.min(), values.max()))
-        labels.append(" to ".join(ends) + ("" if labels else f" (best {search.measure})"))
+        labels.append(" to ".join(ends) + ("" if labels else f" (best inner {search.measure})"))
     return handles, labels

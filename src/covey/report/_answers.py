@@ -33,6 +33,7 @@ class Answer:
     verdict: str
     sentences: list[str]
     is_caution: bool = False
+    qualifier: str = ""
 
 
 def performance_answer(summary: Summary) -> Answer:
@@ -47,17 +48,18 @@ def performance_answer(summary: Summary) -> Answer:
     if metric == "accuracy":
         commonest = max(summary["classes"], key=summary["classes"].get)
         meaning = (
-            f"Expect about {_percent(estimate)} of predictions to be right. The true figure may "
-            f"be anywhere from {low:.0%} to {high:.0%}. Always answering “{commonest}” gets "
+            f"Expect about {_percent(estimate)} of predictions to be right. The true figure "
+            f"probably lies between {low:.0%} and {high:.0%}. Always answering “{commonest}” gets "
             f"{_percent(summary['chance'])}."
         )
     else:
         meaning = (
-            f"{_meaning(summary)} The true figure may be anywhere from {low:.2f} to {high:.2f}. "
+            f"{_meaning(summary)} The true figure probably lies between {low:.2f} and {high:.2f}. "
             f"Without the features, the best to expect is {summary['chance']:.2f}."
         )
-    verdict = capitalised(metric_words(summary, metric))
-    return Answer(question, verdict, [meaning, f"{beside} {basis}"])
+    verdict = f"{capitalised(METRIC_NAMES[metric])} {estimate:.3f}"
+    interval = f"95% interval {low:.2f} to {high:.2f}"
+    return Answer(question, verdict, [meaning, f"{beside} {basis}"], qualifier=interval)
 
 
 def chance_answer(summary: Summary) -> Answer:
@@ -70,11 +72,11 @@ def chance_answer(summary: Summary) -> Answer:
         if not summary["better_than_chance"]:
             verdict = "Not shown"
             text = (
-                f"{interval} reaches 0.5, which is guessing. There may be no signal, or too few "
+                f"{interval} reaches the 0.5 of guessing. There may be no signal, or too few "
                 "rows to show it."
             )
         else:
-            verdict, text = "Yes", f"{interval} lies wholly above 0.5, which is guessing."
+            verdict, text = "Yes", f"{interval} lies wholly above the 0.5 of guessing."
             if summary["estimate"] is not None and summary["interval"][0] <= summary["chance"]:
                 text += (
                     f" But the {METRIC_NAMES[summary['metric']]} is not shown to beat the "

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from covey.report._figures import Chart
 from covey.report._page import number
@@ -16,6 +16,7 @@ class Cell(NamedTuple):
     below: str = ""
     bar: float | None = None
     shade: float | None = None
+    is_long: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,9 @@ class Table:
         return [[Cell(at) if isinstance(at, str) else at for at in row] for row in self.rows]
 
 
+Row = Sequence[Table | Chart]
+
+
 @dataclass(frozen=True)
 class Section:
     """The parts of one of `rows` stand side by side where there is room."""
@@ -46,7 +50,7 @@ class Section:
     name: str
     title: str
     lead: str
-    rows: Sequence[Sequence[Table | Chart]]
+    rows: Sequence[Row]
 
     @property
     def charts(self) -> list[Chart]:
@@ -64,6 +68,12 @@ def interval_text(interval: Sequence[float | None], between: str = " to ") -> st
 def range_text(values: Sequence[float], form: str) -> str:
     """The least and the greatest, or one number if they read alike."""
     return " to ".join(dict.fromkeys(number(end, form) for end in (min(values), max(values))))
+
+
+def value_text(value: Any) -> str:
+    if type(value) not in (int, float):
+        return str(value)
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def joined(words: Sequence[str]) -> str:

@@ -8,7 +8,6 @@ from covey.plots._features import (
     importance,
     importances,
     largest,
-    most_selected,
     selections,
 )
 from covey.plots._results import Results
@@ -17,7 +16,7 @@ from covey.report._figures import Chart
 from covey.report._page import number
 from covey.stats import selection_stability
 
-_BARS_SIZE = (4.4, 3.8)
+_MOST_NAMED = 100
 
 
 def features_section(results: Results) -> Section | None:
@@ -33,6 +32,8 @@ def features_section(results: Results) -> Section | None:
             "what causes the outcome; columns that carry the same information can all look small."
         )
         tables.append(_importance(results, rises))
+    if not results.summary["better_than_chance"]:
+        leads.insert(0, "The model is not shown to beat chance, so what follows may all be noise.")
     return Section("features", "Features", " ".join(leads), [tables]) if tables else None
 
 
@@ -52,24 +53,27 @@ def _stability_words(results: Results, selected: np.ndarray) -> str:
 
 
 def _genes(results: Results, selected: np.ndarray) -> Table:
-    counts, order = selected.sum(axis=0), most_selected(selected)
-    final = (results.details["final"] or {}).get("genes")
-    rows: list[list[Cell | str]] = [
-        [
-            results.details["features"][column],
-            Cell(f"{counts[column]} of {len(selected)}", bar=counts[column] / len(selected)),
-            *(["yes" if column in final["columns"] else "no"] if final else []),
-        ]
-        for column in order
-    ]
-    n_tied = np.count_nonzero(counts >= counts[order[-1]]) - len(order)
-    note = f"Another {n_tied:,} tie with the last one shown." if n_tied else ""
+    """A line for each frequency, since many features tie."""
+    counts, names = selected.sum(axis=0), results.details["features"]
+    rows: list[list[Cell | str]] = []
+    shown: list[int] = []
+    for count in np.unique(counts[counts > 0])[::-1]:
+        tied = np.flatnonzero(counts == count).tolist()
+        listed = tied[: _MOST_NAMED - len(shown)]
+        shown += listed
+        text = ", ".join(names[column] for column in listed)
+        if len(listed) < len(tied):
+            text += f" and {len(tied) - len(listed):,} more"
+        rows.append([f"{count} of {len(selected)}", Cell(text, is_long=True)])
+        if len(shown) == _MOST_NAMED:
+            break
+    note = "Within a line, features stand in the order of the table."
+    if final := (results.details["final"] or {}).get("genes"):
+        n_kept = len(set(shown) & set(final["columns"]))
+        note += f" The final model kept {len(final['columns']):,}, with {n_kept} of those named."
     title = "Selected most often"
-    chart = Chart(
-        "gene-frequency", lambda ax: gene_frequency(results, ax=ax), title, size=_BARS_SIZE
-    )
-    header = ["Feature", "Folds", *(["In the final model"] if final else [])]
-    return Table(title, header, rows, note, chart=chart)
+    chart = Chart("gene-frequency", lambda ax: gene_frequency(results, ax=ax), title, size=(4.4, 5))
+    return Table(title, ["Folds", "Features"], rows, note, n_text_columns=2, chart=chart)
 
 
 def _importance(results: Results, rises: np.ndarray) -> Table:
@@ -89,6 +93,6 @@ def _importance(results: Results, rises: np.ndarray) -> Table:
     if len(order) < len(means):
         note = f"The first {len(order)} of {len(means)} columns. {note}"
     title = "Held-out permutation importance"
-    chart = Chart("importance", lambda ax: importance(results, ax=ax), title, size=_BARS_SIZE)
+    chart = Chart("importance", lambda ax: importance(results, ax=ax), title, size=(4.4, 3.8))
     header = ["Column", "Rise in Brier score", "Folds where it rose"]
     return Table(title, header, rows, note, chart=chart)

@@ -119,7 +119,9 @@ def save_charts(charts: Iterable[Chart], folder: Path, extension: str) -> list[P
 @contextmanager
 def _own_settings() -> Iterator[None]:
     """The same look, whatever style a user has set."""
-    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    defaults: Any = {
+        key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"
+    }
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcParams.update(defaults | _SETTINGS)
         warnings.filterwarnings("ignore", _MISSING_GLYPH)
@@ -173,10 +175,15 @@ def _lend_fonts(figure: Figure) -> str:
     texts = figure.findobj(Text)
     lacking = {character for text in texts for character in text.get_text() if character > " "}
     families = []
-    for name in ["DejaVu Sans", *sorted({font.name for font in fontManager.ttflist})]:
+    # Matplotlib takes a family's plainest face, so that is the one to examine.
+    faces = sorted(
+        fontManager.ttflist, key=lambda face: (face.style, face.weight) == ("normal", 400)
+    )
+    files = {face.name: face.fname for face in faces}
+    for name in ["DejaVu Sans", *sorted(files)]:
         if not lacking or name.startswith("Last Resort"):
             continue
-        font = get_font(fontManager.findfont(matplotlib.font_manager.FontProperties([name])))
+        font = get_font(files[name])
         if found := {character for character in lacking if font.get_char_index(ord(character))}:
             families.append(name)
             lacking -= found

@@ -54,7 +54,7 @@ def _design(results: Results) -> Iterator[str]:
         f"fold alone{' (Varma and Simon 2006)' * is_nested}."
     )
     if procedure["n_groups"]:
-        named = f" of {summary['groups']}" if summary.get("groups") else ""
+        named = f" (column {summary['groups']})" if summary.get("groups") else ""
         depth = ", outer or inner" if is_nested and procedure["model"] else ""
         yield (
             f"None of the {procedure['n_groups']:,} groups{named} was divided between training "

@@ -6,7 +6,7 @@ from typing import Any
 from covey.evaluation._wording import FAMILY_NAMES, Summary
 from covey.models._presets import LEARNERS
 from covey.plots._results import Results
-from covey.report._contents import joined, range_text
+from covey.report._contents import joined, range_text, value_text
 
 Record = dict[str, Any]
 
@@ -152,22 +152,33 @@ def _preprocessing(results: Results, runs: dict[str, list[Record]]) -> Iterator[
 
 def _search(family: str, searches: list[Record], procedure: dict[str, Any]) -> str:
     counts = [len(search["settings"]) for search in searches]
-    varied = [words for name, words in _PARAMETERS.items() if len(_values(searches, name)) > 1]
+    varied = joined(
+        [
+            words + ("" if name == "scaling" else f" ({_span(values)})")
+            for name, words in _PARAMETERS.items()
+            if len(values := _values(searches, name)) > 1
+        ]
+    )
+    text = f"For the {FAMILY_NAMES.get(family, family)}, "
     size = procedure["families"][family]["grid_size"]
     if max(counts) >= size:
-        source = f"a whole grid of {size:,}" + " and the default" * (max(counts) > size)
+        default = "the default and " * (max(counts) > size)
+        text += f"{default}all {size:,} settings of a grid were tried, varying {varied}"
     else:
         optimizer = _OPTIMIZERS.get(procedure["optimizer"], f"proposed by {procedure['optimizer']}")
-        source = f"the default, and others from a grid of {size:,}, {optimizer}"
-    text = (
-        f"For the {FAMILY_NAMES.get(family, family)}, {range_text(counts, ',d')} settings of "
-        f"{joined(varied)} were tried: {source}"
-    )
+        text += (
+            f"{range_text(counts, ',d')} settings were tried, varying {varied}: the default, and "
+            f"others from a grid of {size:,}, {optimizer}"
+        )
     if (n_averaged := max(search["n_averaged"] for search in searches)) > 1:
         text += f"; the best {n_averaged} were averaged"
     if (trainings := _values(searches, "n_repeats")) and max(trainings) > 1:
         text += f"; each was the mean of {range_text(trainings, 'd')} trainings"
     return f"{text}."
+
+
+def _span(values: list[float]) -> str:
+    return f"{value_text(min(values))} to {value_text(max(values))}"
 
 
 def _values(searches: list[Record], parameter: str) -> list[Any]:
@@ -191,10 +202,11 @@ def _ensemble(ensemble: Record, *, is_preset: bool) -> Iterator[str]:
             f"members from a pool of {pool}, combined by majority vote."
         )
         if options["n_generations"]:
+            folds = f"up to {options['cv']} inner folds" if "cv" in options else "inner splits"
             yield (
                 f"A genetic algorithm ({options['population_size']} chromosomes, "
                 f"{options['n_generations']} generations) chose the learner of each bootstrap "
-                "sample by the vote's inner cross-validated error and its number of members "
+                f"sample by the vote's error on {folds} and its number of members "
                 "(Nascimento and Coelho)."
             )
     yield "Its probabilities are shares of the vote, and were not calibrated."

@@ -1,9 +1,11 @@
 """Filling the templates. Every value is escaped, so a user's text stays text."""
 
+import re
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from covey import __version__
 from covey.report._figures import inline_chart
@@ -13,7 +15,8 @@ PAGE = "report.html"
 
 def render(template: str, /, **context: Any) -> str:
     """Fill a template that extends ``base.html``. With ``fragment=True``, for a notebook."""
-    return _environment().get_template(template).render({"fragment": False, **context})
+    page = _environment().get_template(template).render({"fragment": False, **context})
+    return page.encode(errors="replace").decode()  # A file's name need not be valid Unicode.
 
 
 def number(value: float | None, form: str = ".3f") -> str:
@@ -26,6 +29,11 @@ def number(value: float | None, form: str = ".3f") -> str:
     return text.replace("-", "−")
 
 
+def _whole_options(text: str) -> Markup:
+    """Set options such as --groups as code, so that no line ends between their hyphens."""
+    return Markup(re.sub(r"(?<= )--[a-z][a-z-]{0,20}", r"<code>\g<0></code>", str(escape(text))))
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -36,5 +44,5 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(version=__version__, inline_chart=inline_chart)
-    environment.filters.update(number=number)
+    environment.filters.update(number=number, whole_options=_whole_options)
     return environment

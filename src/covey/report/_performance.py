@@ -9,7 +9,7 @@ from covey.plots._confusion import confusion_counts, confusion_matrix, count_tex
 from covey.plots._curves import calibration, calibration_points, precision_recall, roc
 from covey.plots._results import Results
 from covey.plots._shuffles import null_distribution, shuffled_estimates
-from covey.report._contents import Cell, Section, Table, interval_text
+from covey.report._contents import Cell, Row, Section, Table, interval_text
 from covey.report._figures import Chart
 from covey.report._page import number
 from covey.stats._metrics import per_class
@@ -21,7 +21,11 @@ _Square = partial(Chart, size=(3.4, 3.2), margins=(0.6, 0.5, 0.08, 0.06), legend
 
 def performance_section(results: Results) -> Section:
     lead = "Every figure here comes from rows that the model predicting them had never seen."
-    rows = [[_metrics(results), _confusion(results)], [_classes(results)], _curves(results)]
+    rows: list[Row] = [
+        [_metrics(results), _confusion(results)],
+        [_classes(results)],
+        _curves(results),
+    ]
     return Section("performance", "Performance", lead, rows)
 
 
@@ -50,7 +54,7 @@ def shuffles_section(results: Results) -> Section | None:
 
 
 def mistakes_section(results: Results) -> Section | None:
-    """The rows that were wrong in most of their tests, by how far their own class trailed."""
+    """The rows that were wrong in most of their tests, the most confident first."""
     tested, labels = results.folds >= 0, results.labels
     wrong = tested & (results.predicted != labels)
     n_tests, n_wrong = tested.sum(axis=0), wrong.sum(axis=0)
@@ -59,29 +63,36 @@ def mistakes_section(results: Results) -> Section | None:
         return None
     means = np.where(tested[..., None], results.scores, 0).sum(axis=0)
     means /= np.maximum(n_tests, 1)[:, None]
-    is_own = np.eye(means.shape[1], dtype=bool)[labels]
-    gaps = np.where(is_own, -np.inf, means).max(axis=1) - means[is_own]
-    worst = mostly_wrong[np.argsort(-gaps[mostly_wrong], kind="stable")[:MOST_MISTAKES]]
-    answers = [np.bincount(results.predicted[wrong[:, row], row]).argmax() for row in worst]
+    calls = results.predicted[..., None] == np.arange(means.shape[1])
+    answers = (calls & wrong[..., None]).sum(axis=0).argmax(axis=1)
+    confidence = means[np.arange(len(labels)), answers]
+    worst = mostly_wrong[np.argsort(-confidence[mostly_wrong], kind="stable")[:MOST_MISTAKES]]
 
     keys = {"Id": results.details.get("ids"), "Row": results.details.get("rows")}
     columns = {name: [str(key[row]) for row in worst] for name, key in keys.items() if key}
     columns["Label"] = [results.classes[labels[row]] for row in worst]
-    columns["Predicted"] = [results.classes[answer] for answer in answers]
+    columns["Predicted"] = [results.classes[answer] for answer in answers[worst]]
     n_text_columns = len(columns)
-    if results.summary["procedure"]["probabilities"]:
-        columns["With probability"] = [number(share, ".2f") for share in means[worst, answers]]
-    else:
-        columns["Lead in score"] = [number(gap, ".2f") for gap in gaps[worst]]
+    head = "With probability" if results.summary["procedure"]["probabilities"] else "With score"
+    columns[head] = [number(value, ".2f") for value in confidence[worst]]
     if len(tested) > 1:
         columns["Wrong in"] = [f"{n_wrong[row]} of {n_tests[row]}" for row in worst]
-    lead = (
-        f"{len(mostly_wrong):,} of {np.count_nonzero(n_tests):,} rows were misclassified"
-        f"{' in most repeats' * (len(tested) > 1)}. A confident mistake can be a wrong label or a "
-        "mixed-up sample, so check these against their records. Removing rows only because they "
-        "are hard would flatter the estimate."
+    advice = (
+        "A confident mistake can be a wrong label or a mixed-up sample, so check these against "
+        "their records."
+        if results.summary["better_than_chance"]
+        else "The model is not shown to beat chance, so this casts no doubt on their labels."
     )
-    note = "Rows are counted from 1, without the header." if keys["Row"] else ""
+    lead = (
+        f"Misclassified{' in most repeats' * (len(tested) > 1)}: {len(mostly_wrong):,} of "
+        f"{np.count_nonzero(n_tests):,} rows. {advice} Removing rows only because they are hard "
+        "would flatter the estimate."
+    )
+    note = (
+        "Rows are numbered from 1 in the order of the file, as in predictions.csv."
+        if keys["Row"]
+        else ""
+    )
     rows = list(zip(*columns.values(), strict=True))
     table = Table("The most confident mistakes", list(columns), rows, note, n_text_columns)
     return Section("mistakes", "Misclassified rows", lead, [[table]])
@@ -114,7 +125,7 @@ def _confusion(results: Results) -> Table:
         note += f". Counts are means over the {len(results.folds)} repeats"
     rows: list[list[Cell | str]] = [[name] for name in names]
     for at, count in np.ndenumerate(counts):
-        rows[at[0]].append(Cell(count_text(count), shade=shares[at]))
+        rows[at[0]].append(Cell(count_text(count), shade=float(shares[at])))
     side = max(3.0, 0.8 + 0.45 * len(names))
     chart = Chart("confusion", lambda ax: confusion_matrix(results, ax=ax), note, size=(side, side))
     return Table("Confusion matrix", ["True ↓ predicted →", *heads], rows, f"{note}.", chart=chart)

@@ -15,7 +15,7 @@ from covey.plots._searches import (
     search_progress,
     searches,
 )
-from covey.report._contents import Section, Table
+from covey.report._contents import Row, Section, Table, value_text
 from covey.report._figures import Chart
 from covey.report._page import number
 from covey.stats._metrics import fold_scores
@@ -42,7 +42,7 @@ def search_section(results: Results) -> Section | None:
     inner = [_inner_score(record, results) for record in results.records]
     tables = [_optimism(results, inner), _settings(results, choices)]
     charts = [_progress(results), _landscape(results)]
-    rows = [list(filter(None, tables)), list(filter(None, charts))]
+    rows: list[Row] = [[table for table in tables if table], [chart for chart in charts if chart]]
     return Section("search", "The search", lead, [*rows, [_folds(results, choices, inner)]])
 
 
@@ -101,12 +101,12 @@ def _settings(results: Results, choices: list[dict[str, Any]]) -> Table | None:
     for name in _parameters(choices):
         values = [choice[name] for choice in choices if name in choice]
         if all(type(value) in (int, float) for value in values):
-            spread = " to ".join(dict.fromkeys(map(_value_text, (min(values), max(values)))))
+            spread = " to ".join(dict.fromkeys(map(value_text, (min(values), max(values)))))
         else:
-            counts = Counter(map(_value_text, values)).most_common(3)
+            counts = Counter(map(value_text, values)).most_common(3)
             spread = ", ".join(f"{value} ({count})" for value, count in counts)
             spread += ", …" * (sum(count for _, count in counts) < len(values))
-        rows.append([name, *([_value_text(final.get(name, "–"))] if final else []), spread])
+        rows.append([name, *([value_text(final.get(name, "–"))] if final else []), spread])
     if not rows:
         return None
     header = ["Parameter", *(["Final model"] if final else []), f"In the {len(choices)} folds"]
@@ -131,7 +131,7 @@ def _folds(results: Results, choices: list[dict[str, Any]], inner: list[float]) 
             f"{record['repeat'] + 1}." * is_repeated + str(record["fold"] + 1),
             number(score, ".2f"),
             number(held_out[record["repeat"], record["fold"]], ".2f"),
-            *(_value_text(choice.get(name, "–")) for name in names),
+            *(value_text(choice.get(name, "–")) for name in names),
         ]
         for record, choice, score in zip(results.records, choices, inner, strict=True)
     ]
@@ -178,7 +178,7 @@ def _landscape(results: Results) -> Chart | None:
         "landscape",
         lambda ax: landscape(results, ax=ax),
         f"Map of the {len(search.settings)} settings of C and gamma visited {where}. The best was "
-        f"C = {_value_text(best['C'])} and gamma = {_value_text(best['gamma'])}.",
+        f"C = {value_text(best['C'])} and gamma = {value_text(best['gamma'])}.",
         "The C × γ landscape",
         caption,
         legend_below=True,
@@ -187,9 +187,3 @@ def _landscape(results: Results) -> Chart | None:
 
 def _parameters(choices: list[dict[str, Any]]) -> list[str]:
     return list(dict.fromkeys(name for choice in choices for name in choice))
-
-
-def _value_text(value: Any) -> str:
-    if type(value) not in (int, float):
-        return str(value)
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

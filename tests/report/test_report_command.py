@@ -1,0 +1,139 @@
+import json
+import re
+import shutil
+import sys
+from xml.etree import ElementTree
+
+import matplotlib
+import pytest
+from sklearn.datasets import load_iris
+
+import covey
+from covey.cli import main
+
+
+def page_of(folder, *options):
+    assert main(["report", str(folder), *options]) == 0
+    return (folder / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def fit_iris(tmp_path):
+    bundled = load_iris(as_frame=True)
+    table = bundled.data.assign(species=bundled.target_names[bundled.target])
+    table.insert(0, "id", [f"plant-{row}" for row in range(len(table))])
+    table.to_csv(tmp_path / "iris.csv", index=False)
+    command = ["fit", str(tmp_path / "iris.csv"), "--out", str(tmp_path / "out"), "--id", "id"]
+    command += ["--model", "logistic", "--trials", "3", "--folds", "3", "--jobs", "1"]
+
+    def fit(*options):
+        assert main([*command, *options]) == 0
+        return tmp_path / "out"
+
+    return fit
+
+
+def test_results_of_format_1_render_with_every_section(saved):
+    page, summary = page_of(saved), json.loads((saved / "summary.json").read_text())
+    sections = ["performance", "shuffles", "search", "ensemble", "features", "mistakes", "methods"]
+    assert re.findall(r'<section id="(\w+)"', page) == sections
+    assert f"Accuracy {summary['estimate']:.3f}" in page
+    assert summary["procedure"]["data_hash"] in page
+    assert page.count('role="img"') == 6
+
+
+def test_fit_writes_the_page_that_report_rebuilds(fit_iris):
+    folder = fit_iris()
+    written = (folder / "report.html").read_text(encoding="utf-8")
+    assert "plant-" in written
+    assert page_of(folder) == written
+
+
+def test_a_run_without_ids_stays_without_them(fit_iris):
+    folder = fit_iris("--no-ids")
+    for page in (folder / "report.html").read_text(encoding="utf-8"), page_of(folder):
+        assert "plant-" not in page
+        assert "Misclassified" not in page
+
+
+def test_no_ids_hides_rows_in_warnings_too(saved, edit):
+    warning = "Column 'a' is read as categories, because among its numbers row 17 has 'see Ann'."
+    edit(saved / "summary.json", lambda summary: summary.update(warnings=[warning]))
+    private = ["case-", "row 17", "see Ann"]
+    assert all(text in page_of(saved) for text in private)
+    page = page_of(saved, "--no-ids")
+    assert not any(text in page for text in private)
+    assert "is read as categories" in page
+
+
+def test_a_failure_in_drawing_loses_nothing_and_leaves_no_stale_page(fit_iris, monkeypatch, capsys):
+    folder = fit_iris()
+    (folder / "model.covey").unlink()
+    with monkeypatch.context() as patch:
+        patch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: 1 / 0)
+        fit_iris()
+    assert "The report could not be drawn" in capsys.readouterr().err
+    assert len(covey.load(folder / "model.covey").classes_) == 3
+    bare = (folder / "report.html").read_text(encoding="utf-8")
+    assert "<svg" not in bare
+    assert "95% interval" in bare
+    assert "<svg" in page_of(folder)
+
+
+def test_figures_are_saved(saved):
+    names = "calibration confusion importance landscape precision-recall roc search-progress"
+    for extension in ("svg", "pdf"):
+        page_of(saved, "--figures", extension)
+        paths = sorted((saved / "figures").glob(f"*.{extension}"))
+        assert [path.stem for path in paths] == [*names.split(), "shuffled-labels"]
+    assert all(path.read_bytes().startswith(b"%PDF") for path in paths)
+    assert (
+        "mean radius"
+        in ElementTree.parse(saved / "figures" / "importance.svg").getroot().itertext()
+    )
+
+
+def test_drawing_needs_no_pyplot_and_ignores_a_users_style(saved, monkeypatch):
+    plain = page_of(saved)
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
+    monkeypatch.delattr(matplotlib, "pyplot", raising=False)
+    with matplotlib.rc_context({"axes.facecolor": "black", "text.usetex": True}):
+        assert page_of(saved) == plain
+        assert matplotlib.rcParams["text.usetex"]
+
+
+def rewrite(name, old, new):
+    def damage(folder):
+        text = (folder / name).read_text()
+        assert old in text
+        (folder / name).write_text(text.replace(old, new))
+
+    return damage
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (shutil.rmtree, "does not exist"),
+        (lambda folder: (folder / "summary.json").unlink(), "holds no results"),
+        (lambda folder: (folder / "details.json").unlink(), "Cannot read"),
+        (lambda folder: (folder / "details.json").write_text('{"labels": [0,'), "not valid JSON"),
+        (lambda folder: (folder / "details.json").write_bytes(b"\xff\xfe\xfd"), "not valid JSON"),
+        (lambda folder: (folder / "summary.json").write_text("[]"), "not written by covey"),
+        (rewrite("summary.json", '"format_version": 1', '"format_version": 2'), "newer covey"),
+        (rewrite("summary.json", '"metrics"', '"other"'), "damaged"),
+        (rewrite("details.json", '"records"', '"other"'), "damaged"),
+        (rewrite("details.json", '"labels":[', '"labels":[0,'), "different runs"),
+    ],
+)
+def test_a_bad_folder_gets_a_message_and_keeps_its_page(saved, capsys, damage, message):
+    (saved / "report.html").write_text("the old page")
+    damage(saved)
+    assert main(["report", str(saved)]) == 2
+    assert message in capsys.readouterr().err
+    assert not saved.exists() or (saved / "report.html").read_text() == "the old page"
+
+
+def test_a_file_is_not_a_folder(saved, capsys):
+    assert main(["report", str(saved / "summary.json")]) == 2
+    assert "is a file, not a folder" in capsys.readouterr().err
