@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError
 
@@ -31,7 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         version=__version__,
         result_action="return_value",
     )
-    for position, command in enumerate([fit, predict, check, compare, report, demo]):
+    commands: list[Callable[..., None]] = [fit, predict, check, compare, report, demo]
+    for position, command in enumerate(commands):
         app.command(command, sort_key=position)
     arguments = sys.argv[1:] if argv is None else argv
     try:

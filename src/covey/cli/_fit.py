@@ -3,7 +3,7 @@
 import shlex
 import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -97,6 +97,7 @@ def fit(
         raise CoveyError("--trials and --time-limit both set the budget. Give one of them.")
     read = (reading or ReadOptions()).read(data, target=target, groups=groups)
     dataset = prepare(read, n_folds=folds or 10)
+    assert dataset.y is not None
     del read  # the largest tables must not be held twice
     notes = list(dataset.warnings)
     if folds is None and len(dataset.X) > PLENTIFUL_ROWS:
@@ -106,8 +107,14 @@ def fit(
         warnings.warn(note, CoveyWarning, stacklevel=1)
 
     with workspace(out, jobs=jobs, scheduler=scheduler) as n_jobs:
-        design = {"cv": 10 if folds is None else folds, "n_repeats": repeats, "n_jobs": n_jobs}
-        design |= {"groups": dataset.groups, "n_permutations": permutations, "random_state": seed}
+        design: dict[str, Any] = {
+            "cv": 10 if folds is None else folds,
+            "n_repeats": repeats,
+            "groups": dataset.groups,
+            "n_permutations": permutations,
+            "random_state": seed,
+            "n_jobs": n_jobs,
+        }
         if time_limit is not None:
             budget = saved_budget(out / "budget.json", time_limit, classifier, dataset, **design)
             classifier.set_params(n_trials=budget)

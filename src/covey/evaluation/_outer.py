@@ -2,8 +2,10 @@
 
 import json
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,7 +15,7 @@ from sklearn.base import BaseEstimator, clone
 from covey.evaluation._records import describe_fit, describe_held_out
 from covey.folds._groups import groups_argument, take_rows
 from covey.folds._identity import fingerprint
-from covey.folds._parallel import map_units
+from covey.folds._parallel import forking, map_units
 from covey.folds._predictions import class_scores
 from covey.folds._store import Memo, Results, open_store
 from covey.folds._threads import noting_warnings
@@ -75,7 +77,7 @@ def run_units(
     ]
     # Candidates are filed by their rows alone, so that another search finds them too.
     scopes = [data and fingerprint(data, u.train) if u.shuffle is None else None for u in units]
-    with open_store(store) as opened:
+    with open_store(store) as opened, forking() if _is_safe_to_fork(study) else nullcontext():
         finished = opened.memo(procedure)
         outcomes = {at: found for at, key in enumerate(keys) if (found := _recall(finished, key))}
         pending = [at for at in range(len(units)) if at not in outcomes]
@@ -96,6 +98,12 @@ def run_units(
             if progress:
                 progress(len(outcomes), len(units))
     return [outcomes[at] for at in range(len(units))]
+
+
+def _is_safe_to_fork(study: Study) -> bool:
+    """Whether covey's own model meets data of a known kind, in a program with no other thread."""
+    is_known = type(study.estimator) is CoveyClassifier and study.data_hash is not None
+    return is_known and threading.active_count() == 1
 
 
 def _run(study: Study, task: tuple[Unit, Memo | None]) -> tuple[Outcome, Results]:

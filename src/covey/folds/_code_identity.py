@@ -70,7 +70,7 @@ def _function(function: Any, keywords: dict[str, Any]) -> str:
 
 def _distribution(family: Any) -> str:
     """One of SciPy's named distributions. Others hold a table or code of the user's."""
-    named = getattr(sys.modules["scipy.stats"], str(family.name), None)
+    named: Any = getattr(sys.modules["scipy.stats"], str(family.name), None)
     if type(named) is not type(family) or (named.a, named.b) != (family.a, family.b):
         raise Unidentifiable
     return str(family.name)

@@ -49,6 +49,8 @@ class Database:
         self._connection: sqlite3.Connection | None = None
         self._opened_file: tuple[int, int] | None = None
         self._lock = threading.Lock()  # joblib reads the next unit from a thread of its own
+        if self._file_now() and not os.access(path, os.W_OK):
+            raise self._refusal("it is not writable")
         self._attempt(lambda connection: None)
 
     def read(self, scope: str) -> Results:
@@ -130,7 +132,10 @@ class Database:
 
     def _set_aside(self, error: Exception) -> None:
         path = self._path
-        if fault := _fault_of_the_place(error):
+        # A damaged header can call a writable file read-only.
+        is_read_only = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY
+        fault = _fault_of_the_place(error)
+        if fault and not (is_read_only and os.access(path, os.W_OK)):
             raise self._refusal(fault) from error
         try:
             with path.open("rb") as file:

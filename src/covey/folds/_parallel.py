@@ -63,7 +63,7 @@ def map_units(
 def forking() -> Iterator[None]:
     """Let workers be copies of this process, which saves each the seconds of its imports.
 
-    That is safe only on Linux, and only where covey knows every thread: in its own command.
+    That is safe only on Linux, and only where covey knows every thread and all code that runs.
     """
     token = _may_fork.set(sys.platform == "linux")
     try:

@@ -61,6 +61,7 @@ def _routed_warnings() -> Iterator[None]:
         yield
 
 
+# threadpoolctl may let only the thread that set a limit lift it. Then it stays, which is safe.
 _one_blas_thread = _WhileAnyNeedsIt(lambda: _thread_pools("blas").limit(limits=1))
 _routing = _WhileAnyNeedsIt(_routed_warnings)
 

@@ -71,7 +71,7 @@ def _fork(work: Callable[[Any], Any], item: Any, workers: dict[Connection, Any])
     # The copy inherits the mask, so Ctrl-C cannot reach it before it has begun to ignore it.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        # Python warns if there are other threads. Those of the command are idle and hold no lock.
+        # Python warns if there are other threads. Those that covey allows hold no lock.
         with theirs, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             process.start()
         workers[ours] = process
