@@ -7,6 +7,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from covey import CoveyClassifier, CoveyError, CoveyWarning
 from covey.folds._solvers import LogisticSolver
+from covey.models import _families
 from covey.models._presets import NAMES
 
 
@@ -141,3 +142,11 @@ def test_a_family_that_fails_is_dropped_with_a_warning(monkeypatch):
 def test_bad_options_are_named(options, message):
     with pytest.raises(CoveyError, match=message):
         CoveyClassifier(**options).fit(*messy_table())
+
+
+def test_no_family_sees_more_cells_than_memory_allows(monkeypatch):
+    monkeypatch.setattr(_families, "_MAX_VIEW_CELLS", 40 * 1100)
+    X, y = np.random.default_rng(0).normal(size=(40, 5000)), np.arange(40) % 2
+    model = CoveyClassifier(n_trials=3, cv=2, random_state=0).fit(X, y)
+    assert {model.best_params_[f"{name}__n_genes"] for name in ("forest", "logistic")} == {1100}
+    assert len(model.used_features_) == 1100

@@ -85,9 +85,11 @@ def logistic(shape: Shape) -> Family:
 
 
 def forest(shape: Shape, *, random_thresholds: bool = False) -> Family:
-    """Forests are not tuned. They choose among all columns themselves, so they need no folds."""
+    """Forests are not tuned. They choose among all columns themselves, if memory allows."""
     n_trees = 500 if shape.n_rows <= 1000 else 300 if shape.n_rows <= 5000 else 150
     setting = {"n_trees": n_trees, "random_thresholds": random_thresholds}
+    if shape.selects_genes and (most := shape.gene_counts(())[0]) < shape.n_columns:
+        setting |= {"n_genes": most, "n_trees": 150}  # now grown again in each inner fold
     space = {name: [value] for name, value in setting.items()}
     return Family("extra_trees" if random_thresholds else "forest", ForestSolver, [space], setting)
 
