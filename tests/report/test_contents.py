@@ -159,6 +159,14 @@ def test_a_forest_selects_no_genes_even_on_a_wide_table():
     assert "features" not in [section.name for section in page["sections"]]
 
 
+def test_a_forest_that_must_select_genes_is_calibrated_on_inner_folds(monkeypatch):
+    monkeypatch.setattr("covey.models._families.Shape.gene_counts", lambda *_: [20])
+    methods = said(CoveyClassifier("forest"), *wide_table())["methods"]
+    assert "the random forest used the best 20" in methods
+    assert "5 inner folds" in methods
+    assert "out-of-bag" not in methods
+
+
 def test_tables_agree_with_scikit_learn():
     x, y = load_wine(return_X_y=True, as_frame=True)
     evaluation = run(GaussianNB(), x.iloc[:, :3], y)

@@ -8,7 +8,8 @@ from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import Pipeline
 
 from covey import __version__
 from covey.evaluation._out_of_fold import OutOfFold
@@ -59,9 +60,9 @@ def describe_procedure(study: Study, run: OutOfFold, *, own_splits: bool) -> dic
 
 def _outline(estimator: Any) -> str:
     """Class names alone, as in ``GridSearchCV(Pipeline(StandardScaler, SVC))``."""
-    parts = [step for _, step in getattr(estimator, "steps", ())]
+    parts = [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else []
     parts.append(estimator.get_params(deep=False).get("estimator"))
-    inside = ", ".join(_outline(part) for part in parts if hasattr(part, "get_params"))
+    inside = ", ".join(_outline(part) for part in parts if isinstance(part, BaseEstimator))
     return type(estimator).__name__ + (f"({inside})" if inside else "")
 
 

@@ -22,11 +22,7 @@ def confusion_matrix(evaluation: "Evaluation | Results", *, ax: Axes | None = No
     ----------
     evaluation : Evaluation
     ax : matplotlib Axes, optional
-        Where to draw. By default, in a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
+        Where to draw. By default, in a new figure. The axes are returned.
     """
     results = Results.of(evaluation)
     counts, shares = confusion_counts(results)

@@ -28,11 +28,7 @@ def roc(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -> Axes:
     evaluation : Evaluation
         With more than two classes, each gets a curve against the rest.
     ax : matplotlib Axes, optional
-        Where to draw. By default, in a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
+        Where to draw. By default, in a new figure. The axes are returned.
     """
     results = Results.of(evaluation)
     curves = _class_curves(results, roc_curve)
@@ -51,11 +47,7 @@ def precision_recall(evaluation: "Evaluation | Results", *, ax: Axes | None = No
     evaluation : Evaluation
         With more than two classes, each gets a curve against the rest.
     ax : matplotlib Axes, optional
-        Where to draw. By default, in a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
+        Where to draw. By default, in a new figure. The axes are returned.
     """
     results = Results.of(evaluation)
     points = _class_curves(results, precision_recall_curve)
@@ -77,11 +69,7 @@ def calibration(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -
         Of an estimator with ``predict_proba``. The outcome is the positive class or, with more
         than two classes, that the most probable class is right.
     ax : matplotlib Axes, optional
-        Where to draw. By default, in a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
+        Where to draw. By default, in a new figure. The axes are returned.
     """
     results = Results.of(evaluation)
     if not results.summary["procedure"]["probabilities"]:

@@ -24,11 +24,7 @@ def gene_frequency(evaluation: "Evaluation | Results", *, ax: Axes | None = None
     evaluation : Evaluation
         Of a ``CoveyClassifier`` that selected genes.
     ax : matplotlib Axes, optional
-        Where to draw. By default, in a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
+        Where to draw. By default, in a new figure. The axes are returned.
     """
     results = Results.of(evaluation)
     selected = selections(results)

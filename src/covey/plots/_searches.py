@@ -53,11 +53,7 @@ def search_progress(evaluation: "Evaluation | Results", *, ax: Axes | None = Non
     evaluation : Evaluation
         Of a tuned ``CoveyClassifier``, a search or evolved bagging.
     ax : matplotlib Axes, optional
-        Where to draw. By default, in a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
+        Where to draw. By default, in a new figure. The axes are returned.
     """
     results = Results.of(evaluation)
     if evolved := evolutions(results):
@@ -104,11 +100,7 @@ def landscape(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -> 
     evaluation : Evaluation
         Of a ``CoveyClassifier`` with an SVM, or of a search over ``C`` and ``gamma``.
     ax : matplotlib Axes, optional
-        Where to draw. By default, in a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
+        Where to draw. By default, in a new figure. The axes are returned.
     """
     results = Results.of(evaluation)
     shown = landscape_search(results)

@@ -23,11 +23,7 @@ def null_distribution(evaluation: "Evaluation | Results", *, ax: Axes | None = N
     evaluation : Evaluation
         Made with ``n_permutations``.
     ax : matplotlib Axes, optional
-        Where to draw. By default, in a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
+        Where to draw. By default, in a new figure. The axes are returned.
     """
     results = Results.of(evaluation)
     summary, shuffled = results.summary, shuffled_estimates(results)

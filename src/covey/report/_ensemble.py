@@ -50,7 +50,7 @@ def _weights(results: Results) -> Table:
     for name in dict.fromkeys(name for own in weights for name in own):
         shares = [own.get(name, 0.0) for own in weights]
         share = final.get(name, 0.0) if final else float(np.mean(shares))
-        rows.append([_family(name), Cell(f"{share:.0%}", bar=share), range_text(shares, ".0%")])
+        rows.append([_family(name), Cell(f"{share:.1%}", bar=share), range_text(shares, ".1%")])
     header = ["Part", "Final weight" if final else "Mean weight", f"In the {len(weights)} folds"]
     note = "Half the weight is shared equally, and half follows the inner predictions."
     return Table("Composition", header, rows, note)

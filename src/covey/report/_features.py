@@ -70,7 +70,10 @@ def _genes(results: Results, selected: np.ndarray) -> Table:
     note = "Within a line, features stand in the order of the table."
     if final := (results.details["final"] or {}).get("genes"):
         n_kept = len(set(shown) & set(final["columns"]))
-        note += f" The final model kept {len(final['columns']):,}, with {n_kept} of those named."
+        note += (
+            f" The final model kept {len(final['columns']):,}, among them {n_kept} of the "
+            f"{len(shown)} named here."
+        )
     title = "Selected most often"
     chart = Chart("gene-frequency", lambda ax: gene_frequency(results, ax=ax), title, size=(4.4, 5))
     return Table(title, ["Folds", "Features"], rows, note, n_text_columns=2, chart=chart)

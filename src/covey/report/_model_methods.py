@@ -97,7 +97,8 @@ def _families(results: Results) -> Iterator[str]:
     if procedure["max_tuning_rows"] and results.summary["n_rows"] > procedure["max_tuning_rows"]:
         folds += f" (with at most {procedure['max_tuning_rows']:,} rows on each side)"
     forests = [family for family, own in runs.items() if _values(own, "n_trees")]
-    out_of_bag = bool(forests) and not procedure["n_groups"]
+    selects = any(_values(runs[family], "n_genes") for family in forests)
+    out_of_bag = bool(forests) and not procedure["n_groups"] and not selects
     if tuned:
         yield (
             f"Settings were chosen by the log-loss on {folds} after Platt calibration "

@@ -34,6 +34,11 @@ def _whole_options(text: str) -> Markup:
     return Markup(re.sub(r"(?<= )--[a-z][a-z-]{0,20}", r"<code>\g<0></code>", str(escape(text))))
 
 
+def _left_to_right(text: str) -> str:
+    """Keep a label in Arabic or Hebrew from reversing the counts and commas that follow it."""
+    return re.sub(r"(?<=[\u0590-\u08ff])(?= \(\d|[:,.] )", "\u200e", text)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -44,5 +49,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(version=__version__, inline_chart=inline_chart)
-    environment.filters.update(number=number, whole_options=_whole_options)
+    environment.filters.update(
+        number=number, whole_options=_whole_options, left_to_right=_left_to_right
+    )
     return environment

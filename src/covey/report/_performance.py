@@ -117,7 +117,7 @@ def _confusion(results: Results) -> Table:
     counts, shares = confusion_counts(results)
     names = heads = results.classes
     note = "Each line is a true class, and each column a predicted one"
-    if sum(map(len, names)) > 30:
+    if sum(map(len, names)) > 30 and max(map(len, names)) > 3:
         heads = [str(position) for position in range(1, len(names) + 1)]
         names = [f"{head}. {name}" for head, name in zip(heads, names, strict=True)]
         note += ", by number"
