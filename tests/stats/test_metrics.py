@@ -83,10 +83,23 @@ def test_intervals_follow_their_formulas(seed, validated, factor, auc_factor):
     found = summarise(*arrays, n_classes=2, positive=1, cross_validated=validated)
     (_, alarms), (misses, hits) = confusion(labels, predicted, folds, n_classes=2)
     trials = {"accuracy": 93, "balanced_accuracy": 4 * 70 * 23 / 93}
-    trials.update(recall=23, specificity=70, precision=hits + alarms)
     for name, count in trials.items():
         assert found[name].interval == wilson(found[name].estimate, count / factor)
-    ends = np.array(wilson_interval(hits / factor, (hits + alarms + misses) / factor))
+
+    def drifting(counted, count):
+        """Wilson's ends, each pushed out by the covariance of two rows that share a model."""
+        counted, right = np.broadcast_to(counted, folds.shape), predicted == labels
+        share, models = right[counted].mean(), (folds + 5 * np.arange(3)[:, None])[counted]
+        pairs = (models[:, None] == models) & ~np.eye(len(models), dtype=bool)
+        drift = max(np.outer(*[right[counted] - share] * 2)[pairs].mean(), 0) * validated
+        ends = np.array(wilson_interval(share * count / factor, count / factor))
+        reach = np.sqrt((ends - share) ** 2 + 1.96**2 * factor * drift)
+        return np.clip(share + reach * [-1, 1], 0, 1)
+
+    assert found["recall"].interval == outward(*drifting(labels == 1, 23))
+    assert found["specificity"].interval == outward(*drifting(labels == 0, 70))
+    assert found["precision"].interval == outward(*drifting(predicted == 1, hits + alarms))
+    ends = drifting((labels == 1) | (predicted == 1), hits + alarms + misses)
     assert found["f1"].interval == outward(*(2 * ends / (1 + ends)))
 
     area = found["roc_auc"].estimate
@@ -97,6 +110,13 @@ def test_intervals_follow_their_formulas(seed, validated, factor, auc_factor):
 
     roots = optimize.brentq(excess, 0, area), optimize.brentq(excess, area, 1)
     assert found["roc_auc"].interval == outward(*roots)
+
+
+def test_models_that_call_one_class_or_the_other_leave_recall_unknown():
+    labels, _, scores, folds = study((100, 100), n_folds=10)
+    found = summarise(labels, folds % 2, scores, folds, n_classes=2, positive=1)
+    assert found["recall"].interval == found["specificity"].interval == (0, 1)
+    assert width(found["balanced_accuracy"]) < 0.25
 
 
 def test_perfect_predictions_leave_doubt():

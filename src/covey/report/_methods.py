@@ -70,7 +70,9 @@ def _intervals(summary: Summary) -> Iterator[str]:
     yield (
         "The 95% intervals of proportions are Wilson score intervals (Wilson 1927), with the "
         f"effective number of {units} divided by {factors['shares']:g} to allow for the dependence "
-        "between folds; that of the F-measure is transformed from the one for TP/(TP + FP + FN)."
+        "between folds; that of the F-measure is transformed from the one for TP/(TP + FP + FN). "
+        "Those of precision, recall, specificity and the F-measure are widened by the variance of "
+        "that figure between the folds' models."
     )
     if has_auc:
         yield (

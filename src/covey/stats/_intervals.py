@@ -49,6 +49,27 @@ def share_interval(share: float, trials: float, z: float = Z) -> tuple[float, fl
     )
 
 
+def variance_between_folds(hits: np.ndarray, folds: np.ndarray, groups: np.ndarray) -> float:
+    """How much the folds' true shares of hits vary. Each argument has a value for each trial.
+
+    That is the covariance of two trials that share a fold, and so a model, but not a group.
+    """
+    in_fold = np.unique(folds * (groups.max() + 1) + groups, return_inverse=True)[1]
+
+    def over_pairs(values: np.ndarray) -> float:
+        return float(
+            np.sum(np.bincount(folds, values) ** 2) - np.sum(np.bincount(in_fold, values) ** 2)
+        )
+
+    return max(over_pairs(hits - hits.mean()), 0.0) / max(over_pairs(np.ones(len(hits))), 1.0)
+
+
+def widened(share: float, ends: tuple[float, float], variance: float) -> tuple[float, float]:
+    """Add an independent variance to each side of an interval, in squares."""
+    below, above = (math.sqrt((end - share) ** 2 + Z * Z * variance) for end in ends)
+    return max(share - below, 0.0), min(share + above, 1.0)
+
+
 def auc_interval(
     area: float, sizes: list[tuple[float, float]], inflation: float
 ) -> tuple[float, float]:

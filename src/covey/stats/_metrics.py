@@ -29,6 +29,8 @@ from covey.stats._intervals import (
     group_numbers,
     round_outward,
     share_interval,
+    variance_between_folds,
+    widened,
 )
 
 METRICS = ("accuracy", "balanced_accuracy", "roc_auc", "precision", "recall", "specificity", "f1")
@@ -169,11 +171,15 @@ class _Study:
         self.cross_validated = cross_validated
 
     def figures(self, classes: np.ndarray) -> dict[str, Metric]:
-        shares = {name: self.share(name, classes) for name in _CLASS_SHARES}
+        shares = {name: self.share(name, classes, drifts=True) for name in _CLASS_SHARES}
         return {"roc_auc": self.auc(classes), **shares}
 
-    def share(self, name: str, classes: np.ndarray) -> Metric:
-        """The mean over `classes` of a metric that is the share of successes among some rows."""
+    def share(self, name: str, classes: np.ndarray, *, drifts: bool = False) -> Metric:
+        """The mean over `classes` of a metric that is the share of successes among some rows.
+
+        A metric `drifts` if it follows how readily a model calls a class. On a weak signal that
+        differs widely from fit to fit, and the final model is one more such fit.
+        """
         counted, success = self._outcomes(name, classes)
         totals = counted.sum(axis=(1, 2))
         defined = totals > 0
@@ -182,15 +188,13 @@ class _Study:
         counted, success, totals = counted[defined], success[defined], totals[defined]
         shares = (counted & success).sum(axis=(1, 2)) / totals
         trials = self._count((counted / totals[:, None, None]).sum(axis=0))
-        if self.cross_validated:
-            trials /= _SHARE_INFLATION
-        if name == "f1":  # The share is J = TP/(TP + FP + FN), and F = 2J/(1 + J).
-            estimate = float(np.mean(2 * shares / (1 + shares)))
-            ends = share_interval(estimate / (2 - estimate), trials)
-            low, high = (2 * end / (1 + end) for end in ends)
-        else:
-            estimate = float(shares.mean())
-            low, high = share_interval(estimate, trials)
+        is_f1 = name == "f1"  # Its share is J = TP/(TP + FP + FN), and F = 2J/(1 + J).
+        estimate = float(np.mean(2 * shares / (1 + shares) if is_f1 else shares))
+        share = estimate / (2 - estimate) if is_f1 else estimate
+        ends = share_interval(share, trials / (_SHARE_INFLATION if self.cross_validated else 1))
+        if drifts and self.cross_validated:
+            ends = widened(share, ends, _SHARE_INFLATION * self._drift(counted, success))
+        low, high = (2 * end / (1 + end) if is_f1 else end for end in ends)
         # Leaving out a class that is never predicted would flatter. Its precision counts as 0,
         # and could be anything.
         known = float(defined.mean())
@@ -212,6 +216,17 @@ class _Study:
         return Metric(
             area, auc_interval(area, sizes, _AUC_INFLATION if self.cross_validated else 1)
         )
+
+    def _drift(self, counted: np.ndarray, success: np.ndarray) -> float:
+        """The variance between the folds' models of the mean share over some classes."""
+        cells = fold_cells(self.folds)[0]
+        units = np.arange(len(self.labels)) if self.groups is None else self.groups
+        units = np.broadcast_to(units, cells.shape)
+        variances = [
+            variance_between_folds(hits[rows], cells[rows], units[rows])
+            for rows, hits in zip(counted, success, strict=True)
+        ]
+        return sum(variances) / len(variances) ** 2
 
     def _outcomes(self, name: str, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Which rows count and which succeed, as (n_classes, n_repeats, n_rows) masks."""
