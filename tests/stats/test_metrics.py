@@ -116,7 +116,14 @@ def test_models_that_call_one_class_or_the_other_leave_recall_unknown():
     labels, _, scores, folds = study((100, 100), n_folds=10)
     found = summarise(labels, folds % 2, scores, folds, n_classes=2, positive=1)
     assert found["recall"].interval == found["specificity"].interval == (0, 1)
+    assert found["f1"].interval[0] == 0
     assert width(found["balanced_accuracy"]) < 0.25
+
+
+def test_f_can_be_zero_if_recall_can():
+    labels, predicted, scores, folds = study((100, 100), n_folds=10, signal=0)
+    found = summarise(labels, predicted * (folds > 2), scores, folds, n_classes=2, positive=1)
+    assert found["recall"].interval[0] == found["f1"].interval[0] == 0
 
 
 def test_perfect_predictions_leave_doubt():

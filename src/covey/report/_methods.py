@@ -72,7 +72,7 @@ def _intervals(summary: Summary) -> Iterator[str]:
         f"effective number of {units} divided by {factors['shares']:g} to allow for the dependence "
         "between folds; that of the F-measure is transformed from the one for TP/(TP + FP + FN). "
         "Those of precision, recall, specificity and the F-measure are widened by the variance of "
-        "that figure between the folds' models."
+        "that figure between the folds' models, and F's spans what that of recall implies."
     )
     if has_auc:
         yield (

@@ -172,6 +172,8 @@ class _Study:
 
     def figures(self, classes: np.ndarray) -> dict[str, Metric]:
         shares = {name: self.share(name, classes, drifts=True) for name in _CLASS_SHARES}
+        if self.cross_validated and len(classes) == 1:
+            shares["f1"] = _spanning_recall(shares["f1"], shares["precision"], shares["recall"])
         return {"roc_auc": self.auc(classes), **shares}
 
     def share(self, name: str, classes: np.ndarray, *, drifts: bool = False) -> Metric:
@@ -261,6 +263,18 @@ class _Study:
 
     def _count(self, weights: np.ndarray) -> float:
         return effective_count(weights, self.tested, self.groups)
+
+
+def _spanning_recall(f1: Metric, precision: Metric, recall: Metric) -> Metric:
+    """Stretch F's interval over all of recall's, at the observed precision.
+
+    F falls steeply as recall nears 0, which a spread measured around its estimate misses.
+    """
+    if not (precision.estimate > 0 and recall.estimate >= 0):
+        return f1
+    ends = [2 * precision.estimate * end / (precision.estimate + end) for end in recall.interval]
+    low, high = round_outward(*ends)
+    return Metric(f1.estimate, (min(low, f1.interval[0]), max(high, f1.interval[1])))
 
 
 def _fold_confusions(
