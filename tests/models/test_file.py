@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 
 import covey
 from covey import BlendClassifier, CoveyClassifier, CoveyError
+from covey.cli import main
 from covey.learners import MLP, SVM, NaiveBayes
 from covey.models import _file
 from covey.optimize import PSO
@@ -87,6 +88,17 @@ def test_files_of_every_released_format_predict_as_they_did(path):
     expected = json.loads(path.with_name("probabilities.json").read_text())[path.stem]
     probabilities = covey.load(path).predict_proba(iris()[0].iloc[3::24])
     np.testing.assert_allclose(probabilities, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("model-v*")), ids=lambda path: path.name)
+def test_predict_reads_new_files_by_the_recipe_of_every_released_format(folder, tmp_path, capsys):
+    rows, out = tmp_path / "rows.csv", tmp_path / "out.csv"
+    X, y = iris()
+    X.assign(species=y, size=X["size"].str.upper()).iloc[3::24, ::-1].to_csv(rows, index=False)
+    assert main(["predict", str(folder / "from_command.covey"), str(rows), "--out", str(out)]) == 0
+    expected = json.loads((folder / "probabilities.json").read_text())["from_command"]
+    np.testing.assert_allclose(pd.read_csv(out).iloc[:, -3:], expected, atol=1e-6)
+    assert "External validation" in capsys.readouterr().out
 
 
 def test_the_current_format_has_fixtures():

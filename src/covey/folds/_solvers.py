@@ -66,7 +66,7 @@ class LogisticSolver(Solver):
         return self._path.model(options["C"])
 
 
-@storable("log-probabilities")
+@storable("log_probabilities")
 @dataclass(frozen=True)
 class LogProbabilities:
     """Scores from the mean probabilities of several models."""

@@ -16,7 +16,7 @@ _MAX_ITERATIONS = 100
 _SLICE_PRODUCTS = 1e9
 
 
-@storable("linear-scores")
+@storable("linear_scores")
 @dataclass(frozen=True)
 class Linear:
     weights: np.ndarray

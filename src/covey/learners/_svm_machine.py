@@ -12,7 +12,7 @@ from covey._storable import storable
 _BLOCK_ROWS = 1024
 
 
-@storable("svm-machine")
+@storable("svm_machine")
 @dataclass(frozen=True)
 class Machine:
     """Support vectors, with one column of coefficients for each pair of classes."""

@@ -32,7 +32,7 @@ SELECTIONS = ("auto", "bss_wss", "tnom", "none")
 MAX_TUNING_ROWS = 2500
 
 
-@storable("covey-classifier")
+@storable("covey_classifier")
 class CoveyClassifier(TableClassifier):
     """The model that ``covey fit`` fits: preprocessing, tuning and calibration in one estimator.
 
