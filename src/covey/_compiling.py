@@ -11,6 +11,7 @@ from typing import Any
 
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 
 # The process whose turn it is may have been suspended. After this long, compile regardless.
 _PATIENCE_SECONDS = 120
@@ -56,6 +57,12 @@ def supervise(dispatcher: Any, announce: Callable[[], None]) -> None:
                     return attempt(signature, announce)
 
     dispatcher.compile = compile_once
+
+
+def start_numba() -> None:
+    """Do now what makes the first kernel slow to load, so that forked workers inherit it."""
+    with global_compiler_lock:
+        cpu_target.target_context.refresh()
 
 
 def _decline() -> None:

@@ -54,7 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return NOBODY_READS
     except OSError as error:
         _discard_output()
-        return _refuse(f"The system refused an operation: {error}. Finished folds are kept.")
+        return _refuse(f"The system refused an operation: {error}.")
     except KeyboardInterrupt:
         say(HOW_TO_RESUME)
         return INTERRUPTED

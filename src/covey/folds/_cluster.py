@@ -14,7 +14,6 @@ from typing import Any
 
 import dask
 from distributed import KilledWorker, as_completed
-from distributed.client import ClosedClientError
 from distributed.comm import CommClosedError
 
 from covey._errors import CoveyError
@@ -51,7 +50,9 @@ def map_on_cluster(
             yield next(running).result()
     except KilledWorker as error:
         raise CoveyError(WORKER_DIED) from error
-    except (CancelledError, ClosedClientError, CommClosedError) as error:
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+            raise
         raise CoveyError(
             "The connection to the Dask scheduler was lost. Start it and run the same job again; "
             "what the store holds is not repeated."
