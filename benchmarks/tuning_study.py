@@ -4,8 +4,8 @@ svm:        protocol C, six methods × 30 runs, on four UCI sets and six gene se
 protocol-a: the SVM under protocol A, on colon and glioma
 mlp:        the MLP under B, C and C with 1/1 on those two, and against the SVM
 
-The defaults of --runs, --iterations and --trainings reduce the last two parts to minutes.
-As published they are 30, 100 and 10.
+The defaults reduce the last two parts to minutes. The publication has 30 runs, 100 iterations
+and 10 trainings.
 """
 
 import argparse
@@ -122,7 +122,7 @@ class Study:
         for protocol, variant, n_runs in [
             ("C", thorough, options.mlp_runs),
             ("B", thorough, options.mlp_runs),
-            ("C-1/1", "1/1", 1 if options.quick else options.runs),
+            ("C-1/1", "1/1", 1 if options.quick else 3 * options.mlp_runs),
         ]:
             results[protocol] = self.compare(
                 "mlp",
@@ -161,8 +161,10 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.formatter_class = argparse.RawDescriptionHelpFormatter
     arguments.add_argument("--part", choices=parts, help="by default all three")
-    arguments.add_argument("--runs", type=int, default=3, help="under protocol A and under 1/1")
-    arguments.add_argument("--mlp-runs", type=int, default=1, help="under B and C")
+    arguments.add_argument("--runs", type=int, default=10, help="under protocol A")
+    arguments.add_argument(
+        "--mlp-runs", type=int, default=1, help="under B and C; thrice that in 1/1"
+    )
     arguments.add_argument("--iterations", type=int, default=10, help="of the MLP's searches")
     arguments.add_argument("--trainings", type=int, default=2, help="of each network")
     arguments.add_argument("--jobs", type=int, default=1)

@@ -17,7 +17,7 @@ OPTIMIZERS: dict[str, Optimizer] = {
     "random": Random(),
     "grid": Grid(),
 }
-AUTO = "pso"
+AUTO = "pso"  # the lowest regret overall in benchmarks/regret.py
 
 
 def resolve_optimizer(optimizer: str | Optimizer) -> Optimizer:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -17,6 +18,7 @@ from covey import CoveyError, CoveyWarning
 from covey.evaluation._comparison import _published, _surface
 from covey.folds._features import Prepared
 from covey.folds._splits import make_splits
+from covey.folds._store import Memo
 from covey.learners._mlp_training import MLPFold, MLPSetting
 
 
@@ -196,6 +198,18 @@ def test_the_store_and_workers_change_nothing(tmp_path, fits):
         assert found.equals(extended.folds.drop(columns="seconds")) == is_same
 
 
+def test_folds_and_data_sets_keep_their_own_fits_in_any_store(tmp_path):
+    def measured(store):
+        result = covey.compare(
+            "svm:grid", [table(), table(seed=1)], cv=3, variant="2/1", published=True, store=store
+        )
+        return result.folds.drop(columns="seconds")
+
+    expected = measured(None)
+    assert measured(Memo()).equals(expected)
+    assert measured(tmp_path / "results.sqlite").equals(expected)
+
+
 @pytest.mark.parametrize("published", [False, True])
 def test_a_class_may_be_absent_from_training(published):
     X, y = table()
@@ -244,6 +258,7 @@ GAPS = np.where(np.eye(60, 6), np.nan, table()[0]), table()[1]
         ("svm", (np.full((60, 2), np.inf), table()[1]), {}, "data 2: .*infinity"),
         ("svm", (table()[0], np.zeros(60, int)), {}, "data 2: .* one class"),
         ("svm", (*table(), np.arange(60) % 2), {"cv": 2}, "two groups"),
+        ("svm", (sparse.csr_array(table()[0]), table()[1]), {}, "data 2: Sparse"),
         ("svm", "absent.csv", {}, "absent"),
         ("svm", table()[0], {}, "type ndarray"),
         ("svm", table(), {"protocol": "D"}, "no protocol"),

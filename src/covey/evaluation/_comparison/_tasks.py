@@ -77,7 +77,7 @@ def about(name: str) -> Iterator[None]:
         warnings.simplefilter("always", CoveyWarning)
         try:
             yield
-        except ValueError as error:
+        except (ValueError, TypeError) as error:
             raise CoveyError(f"{name}: {error}") from error
     for warning in caught:
         warnings.warn(f"{name}: {warning.message}", warning.category, stacklevel=3)

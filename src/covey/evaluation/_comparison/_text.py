@@ -89,11 +89,21 @@ def _aligned(section: Section) -> str:
     rows = [list(map(_printable, row)) for row in [section.header, *section.rows]]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     forms = [f"{'<' if at in section.words else '>'}{width}" for at, width in enumerate(widths)]
-    return "\n".join("  ".join(["", *map(format, row, forms)]).rstrip() for row in rows)
+    lines = ("  ".join(["", *map(format, row, forms)]).rstrip() for row in rows)
+    if section.words[-1] != len(widths) - 1 or (start := sum(widths[:-1]) + 2 * len(widths)) > 50:
+        return "\n".join(lines)
+    # A last column of words, such as the chosen values, may run over several lines.
+    return "\n".join(textwrap.fill(line, _WIDTH, subsequent_indent=" " * start) for line in lines)
 
 
 def _escaped(text: str) -> str:
     return _printable(text).translate(_LATEX)
+
+
+def _stacked(heading: str) -> str:
+    """Broken before its last word, so that the table of errors fits a page."""
+    first, _, last = heading.rpartition(" ")
+    return rf"\shortstack[r]{{{first}\\{last}}}" if last in ("error", "runs") else heading
 
 
 def _floating(section: Section, caption: str) -> str:
@@ -114,7 +124,7 @@ def _floating(section: Section, caption: str) -> str:
         rf"\caption{{{_escaped(caption)}}}",
         rf"\begin{{tabular}}{{{''.join(map(alignment, range(len(section.header))))}}}",
         r"\toprule",
-        line(list(section.header)),
+        " & ".join(map(_stacked, section.header)) + r" \\",
         r"\midrule",
         *map(line, section.rows),
         r"\bottomrule",

@@ -14,6 +14,7 @@ from covey.evaluation._comparison._contenders import Search
 from covey.evaluation._comparison._design import Design
 from covey.evaluation._comparison._judging import Run, fold_record, judge
 from covey.evaluation._comparison._searches import Searches
+from covey.evaluation._comparison._surface import fit_scope
 from covey.evaluation._comparison._tasks import Fold, Task
 from covey.evaluation._documents import as_json
 from covey.evaluation._outer import _fit, _predict
@@ -100,12 +101,10 @@ def _key(unit: _Unit, contender: Any, design: Design) -> str | None:
 
 
 def _fit_scopes(unit: _Unit, design: Design) -> list[str | None]:
-    """Where each fold's settings are filed. Other optimizers, runs and protocols share them."""
-    first, data = next(iter(unit.team.values())), unit.task.data.data_hash
+    first = next(iter(unit.team.values()))
     if not isinstance(first, Search):
         return []
-    rules = first.family, design.published, design.n_inner_folds, design.selection, design.seed
-    return [data and fingerprint("compare", data, fold, rules) for fold in unit.folds]
+    return [fit_scope(unit.task.data, fold, first.family, design) for fold in unit.folds]
 
 
 def _run(design: Design, job: tuple[_Unit, list[Memo]]) -> tuple[list[np.ndarray], list[Results]]:
