@@ -1,5 +1,7 @@
 """The ``covey`` command. Commands import the numeric stack themselves, so that help is instant."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -25,6 +27,8 @@ NOBODY_READS = 141  # as a shell reports a program whose pipe was closed
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
+    if argv is None:
+        _spare_the_collector()
     app = App(
         name="covey",
         help="A classifier for a small labelled table, and an honest estimate of its performance.",
@@ -59,6 +63,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(HOW_TO_RESUME)
         return INTERRUPTED
     return 0
+
+
+def _spare_the_collector() -> None:
+    """Imports make a million objects that live to the end, and scanning them is a fifth of it."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _refuse(message: str) -> int:

@@ -62,7 +62,8 @@ class HeldOut:
         self._folds = [self._fold(*split) for split in splits]
         self._whole: dict[int, _Fold] = {}
         self._models: dict[str, tuple[Transform, Scorer]] = {}
-        self._memo, self._identity, self._n_jobs = memo, identity, n_jobs
+        self._memo, self._identity = memo, identity
+        self._n_jobs = n_jobs or 1  # not joblib's configured workers: solvers must stay here
 
     def scores(self, kind: type[Solver], settings: Sequence[Setting]) -> list[np.ndarray]:
         """For each setting, float32 scores of shape (len(self.rows), n_classes)."""
