@@ -1,7 +1,7 @@
 # Each target creates .venv and installs what it needs.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
 .PHONY: demo test lint docs wheel-check
 
@@ -23,10 +23,10 @@ docs: .venv/has-docs
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/has-covey: pyproject.toml | $(BIN)/python
+.venv/has-covey: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/has-%: pyproject.toml | $(BIN)/python
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[$*]"
 	touch $@

@@ -101,7 +101,7 @@ class SVMFold:
         by_kernel = defaultdict(list)
         for position, setting in enumerate(settings):
             by_kernel[_ladder_key(setting)].append(position)
-        found = {}
+        found: dict[int, np.ndarray] = {}
         for key, positions in by_kernel.items():
             ladder = self._ladders.pop(key, None)
             known = ladder.decisions if ladder else {}

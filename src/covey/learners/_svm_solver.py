@@ -150,7 +150,7 @@ def _survey(
     Returns the place and value of the top residual that can rise, the bottom one that can fall,
     and the number of free variables with the sum of their residuals.
     """
-    highest, lowest, n_free, free_total = -_NOBODY, _NOBODY, 0, 0.0
+    highest, lowest, n_free, free_total = np.int64(-_NOBODY), np.int64(_NOBODY), 0, 0.0
     for k in range(uint64(len(beta))):
         can_rise, can_fall, value = beta[k] < high[k], beta[k] > low[k], residual[k]
         scratch[1, k] = float32(0) if can_rise else _BARRED
@@ -158,8 +158,8 @@ def _survey(
         # An integer that sorts as the value does, with the place in its lowest bits.
         bits = np.float64(value).view(np.int64)
         key = (bits ^ ((bits >> 63) & (2**63 - 1))) & ~_PLACE_BITS | np.int64(k)
-        highest = max(highest, key if can_rise else -_NOBODY)
-        lowest = min(lowest, key if can_fall else _NOBODY)
+        highest = max(highest, key if can_rise else np.int64(-_NOBODY))
+        lowest = min(lowest, key if can_fall else np.int64(_NOBODY))
         n_free += can_rise & can_fall
         free_total += value if can_rise & can_fall else 0.0
     rising, falling = uint64(highest & _PLACE_BITS), uint64(lowest & _PLACE_BITS)
@@ -297,18 +297,18 @@ def _newton(
         _remove_component(gradient, normal)
         drift = 0.0
         for back in range(m):
-            a = m - uint64(1) - back
-            total = gradient[a]
-            for b in range(a + uint64(1), m):
-                total -= U[a, b] * direction[b]
-            direction[a] = total * U[a, a]
-            drift += direction[a] * movable[a]
+            row = m - uint64(1) - back
+            total = gradient[row]
+            for b in range(row + uint64(1), m):
+                total -= U[row, b] * direction[b]
+            direction[row] = total * U[row, row]
+            drift += direction[row] * movable[row]
         step, bound = 1.0, 0.0
         for a in range(m):
             direction[a] = (direction[a] - drift / (m - count)) * movable[a]
             wall = high[free[a]] if direction[a] > 0 else low[free[a]]
             if abs(wall - position[a]) < step * abs(direction[a]):
-                step, bound, blocked = (wall - position[a]) / direction[a], wall, a
+                step, bound, blocked = (wall - position[a]) / direction[a], wall, uint64(a)
         if not abs(drift) < np.inf:
             break
         for a in range(m):
@@ -346,10 +346,10 @@ def _factorise(K: np.ndarray, free: np.ndarray, U: np.ndarray) -> bool:
             for b in range(a, m):
                 U[a, b] -= uc * U[c, b] + ud * U[d, b] + ue * U[e, b] + uf * U[f, b]
             c += uint64(4)
-        for d in range(c, a):
-            ud = U[d, a]
+        for rest in range(c, a):
+            factor = U[rest, a]
             for b in range(a, m):
-                U[a, b] -= ud * U[d, b]
+                U[a, b] -= factor * U[rest, b]
         if not U[a, a] > ridge / 10:
             return False
         inverse = 1.0 / np.sqrt(U[a, a])

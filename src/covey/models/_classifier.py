@@ -172,8 +172,8 @@ class CoveyClassifier(TableClassifier):
     def _fit(self, X: Any, y: Any, groups: Any, *, with_untuned: bool) -> Self | None:
         """Fit. If asked, and if anything was tuned, return the same model at its defaults."""
         name = self._check_options()
-        for attribute in self._stored:
-            vars(self).pop(attribute, None)
+        for stale in vars(self).keys() & self._stored:
+            delattr(self, stale)
         table = self._read_training(X, y)
         if table.n_classes < 2:
             raise CoveyError("A classifier needs at least two classes, but y has one class.")
