@@ -34,7 +34,10 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 
 def helper(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile a function that only kernels call. Without a Python wrapper it compiles faster."""
-    return kernel(function, no_cpython_wrapper=True, **options)
+    # A process that has just compiled calls the helper itself, and one that loads the cache calls
+    # the kernel's own copy. Under fastmath the two may round differently, so leave no call.
+    inlining = {"forceinline": "fastmath" in options}
+    return kernel(function, no_cpython_wrapper=True, **inlining | options)
 
 
 def _announce() -> None:
