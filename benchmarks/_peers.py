@@ -91,7 +91,9 @@ def gene_peers() -> dict[str, Any]:
             ShrunkenCentroids(priors="empirical"), thresholds, cv=inner
         ),
     }
-    return {name: make_pipeline(StandardScaler(), peer) for name, peer in peers.items()}
+    return {
+        name: make_pipeline(SimpleImputer(), StandardScaler(), peer) for name, peer in peers.items()
+    }
 
 
 def flaml_predictions(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seconds: float) -> Any:

@@ -46,7 +46,11 @@ class Planner:
     def __init__(self, estimator: Any, fit_params: Mapping[str, Any]) -> None:
         self._estimator = estimator
         self._fit_params = fit_params
-        is_plain = type(estimator) is Pipeline and not estimator.transform_input
+        # A pipeline sends the arguments in transform_input through its own steps.
+        transformed = getattr(estimator, "transform_input", None) or ()
+        is_plain = type(estimator) is Pipeline and not any(
+            name.rpartition("__")[2] in transformed for name in (*fit_params, "groups")
+        )
         self._steps = [name for name, _ in estimator.steps] if is_plain else []
         prefix = f"{self._steps[-1]}__" if self._steps else ""
         self._own_names = {f"{prefix}{name}": name for name in ("C", "gamma")}

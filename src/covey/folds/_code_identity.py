@@ -19,6 +19,7 @@ _GLOBAL_SETTINGS = ("transform_output", "enable_metadata_routing", "array_api_di
 _CLONED_SETTINGS = ("_sklearn_output_config", "_skl_callbacks")
 # Given a seed, these replace that of every estimator inside them.
 _SEEDING_THEIR_PARTS = ("AdaBoostClassifier", "BaggingClassifier")
+_EXACT_LOGISTIC_SOLVERS = ("lbfgs", "newton-cg", "newton-cholesky")
 
 
 class Unidentifiable(Exception):
@@ -112,7 +113,8 @@ def _ignores_seed(kind: str, parameters: dict[str, Any]) -> bool:
         case "LinearSVC":
             return parameters["dual"] is False
         case "LogisticRegression" | "LogisticRegressionCV":
-            return str(parameters["solver"]).startswith(("lbfgs", "newton"))
+            is_l2_default = parameters["solver"] == "auto" and parameters.get("l1_ratio") == 0
+            return is_l2_default or parameters["solver"] in _EXACT_LOGISTIC_SOLVERS
         case "RidgeClassifier":
             return parameters["solver"] not in ("sag", "saga")
         case "PCA":

@@ -99,7 +99,7 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         self._opened_file = self._file_now()
         connection = self._connection = sqlite3.connect(
-            self._path.absolute(), _WAIT_SECONDS, check_same_thread=False
+            self._path.absolute(), timeout=_WAIT_SECONDS, check_same_thread=False
         )
         self._opened_file = self._file_now()
         # The rollback journal survives a kill, and works on network disks, as a write-ahead log
