@@ -30,10 +30,10 @@ def describe(value: Any) -> Any:
     """All that determines `value`, as simpler values."""
     if isinstance(value, type):
         return _name(value)
-    if isinstance(value, np.ufunc) or inspect.isroutine(value) or hasattr(value, "__wrapped__"):
-        return _function(value, {})
     if type(value) is partial:
         return _function(value.func, value.keywords), value.args, value.keywords
+    if isinstance(value, np.ufunc) or inspect.isroutine(value) or hasattr(value, "__wrapped__"):
+        return _function(value, {})
     name = _name(type(value))
     if hasattr(value, "get_params"):
         return name, _parameters(value), _other_settings(value)
