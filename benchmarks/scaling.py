@@ -6,7 +6,7 @@ from pathlib import Path
 from _command import Timing, time_command
 from _common import dataset_path, parser, print_table
 
-JOBS = [("segment", "auto"), ("segment", "svm"), ("iris", "logistic")]
+JOBS = [("segment", "auto"), ("iris", "logistic")]
 
 
 def fit(table: Path, model: str, n_jobs: int) -> Timing:
@@ -26,7 +26,7 @@ def measure(shared: Path, name: str, model: str, n_runs: int) -> list[str]:
 
 def main() -> None:
     options = parser(__doc__).parse_args()
-    jobs, n_runs = (JOBS[-1:], 1) if options.quick else (JOBS, 3)
+    jobs, n_runs = (JOBS[-1:], 1) if options.quick else (JOBS, 2)
     print(f"Seconds, the best of {n_runs}.")
     header = ["Job", "Folds, 1 core", "2 cores", "Gain", "Whole command, 1 core", "2 cores", "Gain"]
     print_table(header, (measure(options.shared, *job, n_runs) for job in jobs))

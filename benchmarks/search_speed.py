@@ -1,4 +1,4 @@
-"""CoveySearchCV against scikit-learn's searches: CPU time, one thread, 5 folds and a refit."""
+"""CoveySearchCV against scikit-learn's searches: CPU time, one thread, with the refit."""
 
 import warnings
 
@@ -130,7 +130,9 @@ def report(tables, step, n_trials):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--datasets", nargs="+", help=f"by default: {' '.join(DATASETS)}")
+    arguments.add_argument("--folds", type=int, default=FOLDS.n_splits)
     options = arguments.parse_args()
+    FOLDS.n_splits = options.folds
     tables = {}
     for name in options.datasets or (DATASETS[:1] if options.quick else DATASETS):
         data = dataset(options.shared, name)

@@ -33,7 +33,7 @@ def one_round(data: Any, n_folds: int) -> tuple[float, float, float, float]:
 def main() -> None:
     options = parser(__doc__).parse_args()
     data = dataset(options.shared, "vehicle")
-    n_folds, n_rounds = (2, 1) if options.quick else (10, 3)
+    n_folds, n_rounds = (2, 1) if options.quick else (10, 2)
     seconds(data, 2, None)  # loads the kernels
     rounds = [one_round(data, n_folds) for _ in range(n_rounds)]
     without, first, again, megabytes = map(min, zip(*rounds, strict=True))
