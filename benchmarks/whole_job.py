@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -110,6 +111,7 @@ def main() -> None:
     names, n_inner = (["colon"], 1) if options.quick else (options.datasets, options.inner_folds)
     header = ["Data", "Plain script, s", "Careful script, s", "Nested search, s", "`covey fit`, s"]
     header += ["Search vs plain", "Search vs careful", "`covey fit` vs plain"]
+    warnings.simplefilter("ignore", covey.CoveyWarning)
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         wall_seconds([*COVEY, "demo", "--out", scratch])  # fills the cache of compiled kernels
         start_up(Path(scratch))

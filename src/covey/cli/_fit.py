@@ -81,7 +81,7 @@ def fit(
     no_ids
         Leave the misclassified rows and their ids out of the report, for sharing.
     """
-    from covey.cli._outputs import STORE, write_outputs
+    from covey.cli._outputs import STORE, preloading_report, write_outputs
     from covey.data._checks import prepare
     from covey.data._columns import describe_columns
     from covey.evaluation._budget import saved_budget
@@ -127,7 +127,7 @@ def fit(
                 positive=positive,
                 store=out / STORE,
                 with_model=True,
-                progress=advance,
+                progress=preloading_report(advance),
                 **design,
             )
         fitted.recipe_ = dataset.recipe | {"columns": describe_columns(dataset.X)}

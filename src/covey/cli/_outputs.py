@@ -2,8 +2,10 @@
 
 import json
 import warnings
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from html import escape
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +46,18 @@ def write_outputs(
             file = stack.enter_context(replacing(folder / name))
             file.write(content)
             file.flush()
+
+
+def preloading_report(progress: Callable[[int, int], None]) -> Callable[[int, int], None]:
+    """`progress`, which also imports the plotting code while the last fold leaves a core idle."""
+
+    def advance(done: int, total: int) -> None:
+        progress(done, total)
+        if done == total - 1:
+            with suppress(Exception):  # drawing meets the same fault, and reports it
+                import_module("covey.report._fit")
+
+    return advance
 
 
 def _report(summary: dict[str, Any], details: dict[str, Any]) -> str:
