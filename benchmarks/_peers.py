@@ -100,7 +100,9 @@ def flaml_predictions(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seco
     from flaml import AutoML
 
     search = AutoML(task="classification", metric="accuracy", n_jobs=1, verbose=0, seed=0)
-    search.fit(X, y, time_budget=seconds)
+    # Its standard learners. Where CatBoost is installed FLAML adds it, and overruns by minutes.
+    learners = ["lgbm", "rf", "xgboost", "extra_tree", "xgb_limitdepth", "sgd", "lrl1"]
+    search.fit(X, y, time_budget=seconds, estimator_list=learners)
     return search.predict(X_test)
 
 
