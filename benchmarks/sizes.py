@@ -1,4 +1,4 @@
-"""Time and peak memory of ``covey fit`` at the usual sizes, and at ten times the rows or columns.
+"""Time and peak memory of ``covey fit`` from the usual sizes up to its limits.
 
 Memory is the proportional set size summed over the command and its workers, so it needs Linux.
 """
@@ -15,7 +15,9 @@ import psutil
 from _common import parser, print_table
 from sklearn.datasets import make_classification
 
-SIZES = ["1000x50", "10000x50", "1000x500", "100x20000", "1000x20000", "100x200000", "1000x60000"]
+SIZES = ["1000x50", "10000x50", "1000x500", "100x20000", "1000x20000", "1000x60000"]
+# The most rows, columns and cells that covey takes. The class is one more column.
+SIZES += ["50000x50", "100x199999", "1000x99999"]
 
 
 def write_table(path: Path, n_rows: int, n_columns: int) -> None:
@@ -66,7 +68,7 @@ def main() -> None:
     arguments.add_argument("--model", default="auto")
     options = arguments.parse_args()
     sizes = options.sizes[:1] if options.quick else options.sizes
-    header = ["Rows × columns", "File, MB", "Seconds", "Peak memory, GiB"]
+    header = ["Rows × features", "File, MB", "Seconds", "Peak memory, GiB"]
     print_table(header, (measure(size, options.model) for size in sizes))
 
 
