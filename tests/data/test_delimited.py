@@ -10,7 +10,7 @@ CLEAN = "age,dose,sex,class\n61,0.5,f,ill\n47,,m,well\n55,1.25,,ill\n39,2,f,well
 ROWS = CLEAN.splitlines()
 
 SAVED = {
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "byte-order mark": "\ufeff" + CLEAN,
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -152,7 +152,8 @@ def test_another_encoding_must_be_named(read_text, encoding):
         (CLEAN + "1,2\n" + ROWS[1], {}, "Row 6 has 2 cells"),
         (CLEAN + "1,2,f,ill,5\n", {}, "Row 6 has 5 cells"),
         (CLEAN + '1,2,"f,ill\n' + ROWS[1], {}, "Row 6 opens a quotation mark"),
-        (gzip.compress(CLEAN.encode())[:-12], {}, "copied completely"),
+        # The bytes become the test's id, which must be the same in every worker: no timestamp.
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, "copied completely"),
         (CLEAN, {"target": "clas"}, "Did you mean 'class'"),
         (CLEAN, {"groups": "class"}, "both the target"),
         (CLEAN, {"encoding": "klingon"}, "no text encoding"),
