@@ -18,8 +18,8 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 from threadpoolctl import threadpool_limits
 
 import covey
+from covey.data import take_rows
 from covey.data._checks import prepare
-from covey.folds._groups import take_rows
 from covey.folds._predictions import class_scores
 from covey.models._pool import named_pool
 

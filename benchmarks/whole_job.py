@@ -26,8 +26,8 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 import covey
+from covey.data import take_rows
 from covey.evaluation._evaluate import count_repeats
-from covey.folds._groups import take_rows
 
 DATASETS = ["colic", "vehicle", "segment", "colon", "golub"]
 GRID = {"svc__C": 2.0 ** np.arange(-5, 16), "svc__gamma": 2.0 ** np.arange(-15, 4)}

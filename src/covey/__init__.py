@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from covey._errors import CoveyError, CoveyWarning
 
 if TYPE_CHECKING:
+    from covey.comparison import Comparison, compare
     from covey.data import Dataset, read
-    from covey.evaluation import Comparison, Evaluation, compare, evaluate
+    from covey.evaluation import Evaluation, evaluate
     from covey.models import (
         BlendClassifier,
         CoveyClassifier,
@@ -47,7 +48,8 @@ _SUBPACKAGES = ("learners", "optimize", "plots", "stats")
 _HOMES = {
     "minimize": "optimize",
     **dict.fromkeys(["Dataset", "read"], "data"),
-    **dict.fromkeys(["Comparison", "Evaluation", "compare", "evaluate"], "evaluation"),
+    **dict.fromkeys(["Evaluation", "evaluate"], "evaluation"),
+    **dict.fromkeys(["Comparison", "compare"], "comparison"),
 }
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from covey import CoveyError
+from covey.data import encode_labels
 from covey.learners import NaiveBayes, _table
-from covey.learners._base import encode_labels
 from covey.learners._table import Schema
 
 FRAME = pd.DataFrame(

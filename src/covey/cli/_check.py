@@ -38,7 +38,7 @@ def check(
     json
         Print the findings as JSON.
     """
-    from covey.data._checks import prepare
+    from covey.data import prepare
 
     dataset = (reading or ReadOptions()).read(data, target=target, groups=groups)
     findings = _as_read(dataset)
@@ -58,8 +58,7 @@ def check(
 
 
 def _as_read(dataset: "Dataset") -> dict[str, Any]:
-    from covey.data._columns import is_numeric
-    from covey.data._target_checks import class_counts
+    from covey.data import class_counts, is_numeric
 
     X, y = dataset.X, dataset.y
     assert y is not None
@@ -78,7 +77,7 @@ def _as_read(dataset: "Dataset") -> dict[str, Any]:
 
 
 def _in_words(findings: dict[str, Any]) -> str:
-    from covey.data._wording import counted, listing, quoted
+    from covey.data import counted, listing, quoted
 
     classes = [f"{quoted(label)} {count:,}" for label, count in findings["classes"].items()]
     more = f" and {len(classes) - 12:,} more" if len(classes) > 12 else ""
@@ -100,7 +99,7 @@ def _in_words(findings: dict[str, Any]) -> str:
 
 
 def _verdict(findings: dict[str, Any]) -> str:
-    from covey.data._wording import counted
+    from covey.data import counted
 
     warnings = findings["warnings"]
     lines = [

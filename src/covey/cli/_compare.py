@@ -12,7 +12,7 @@ from covey.cli._terminal import progress
 from covey.cli._workspace import workspace
 
 if TYPE_CHECKING:
-    from covey.evaluation import Comparison
+    from covey.comparison import Comparison
 
 
 def compare(
@@ -80,10 +80,7 @@ def compare(
         The folder for the tables, the report and the saved results.
     """
     from covey.cli._outputs import STORE
-    from covey.evaluation._comparison._compare import Plan
-    from covey.evaluation._comparison._contenders import read_contenders
-    from covey.evaluation._comparison._design import Design
-    from covey.evaluation._comparison._tasks import about, name_datasets
+    from covey.comparison import Design, Plan, about, name_datasets, read_contenders
 
     design = Design.checked(
         protocol=protocol,
@@ -113,10 +110,9 @@ def compare(
 
 def _write(result: "Comparison", folder: Path) -> None:
     """Replace the folder's results, but only once all the new ones are complete."""
-    from covey.data._writing import csv_text
-    from covey.evaluation._comparison._result import FILE_NAME
-    from covey.report._comparison import render_comparison
-    from covey.report._page import PAGE
+    from covey.comparison import FILE_NAME
+    from covey.data import csv_text
+    from covey.report import PAGE, render_comparison
 
     tables = ("folds", "pairs", "standings", "grids")
     contents = {

@@ -82,11 +82,8 @@ def fit(
         Leave the misclassified rows and their ids out of the report, for sharing.
     """
     from covey.cli._outputs import STORE, preloading_report, write_outputs
-    from covey.data._checks import prepare
-    from covey.data._columns import describe_columns
-    from covey.evaluation._budget import saved_budget
-    from covey.evaluation._evaluate import evaluate_and_fit
-    from covey.evaluation._wording import plain_words
+    from covey.data import describe_columns, prepare
+    from covey.evaluation import evaluate_and_fit, plain_words, saved_budget
     from covey.models import CoveyClassifier
 
     classifier = CoveyClassifier(

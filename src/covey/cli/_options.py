@@ -74,8 +74,7 @@ class ReadOptions:
 
     def read_for(self, model: Any, path: Path, *, target: str | None = None) -> "Dataset":
         """Read a table with the columns and types of a fitted model."""
-        from covey.data._matching import Expected, read_new
-        from covey.data._raw import Layout
+        from covey.data import Expected, Layout, read_new
 
         layout = Layout(**{field.name: getattr(self, field.name) for field in fields(Layout)})
         return read_new(

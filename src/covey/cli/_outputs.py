@@ -11,11 +11,9 @@ from typing import Any
 
 from covey._errors import CoveyWarning
 from covey._files import replacing
-from covey.data import Dataset
-from covey.data._writing import csv_text
-from covey.evaluation import Evaluation
-from covey.evaluation._wording import plain_words
-from covey.models._file import model_bytes
+from covey.data import Dataset, csv_text
+from covey.evaluation import Evaluation, plain_words
+from covey.models import model_bytes
 
 STORE = "results.sqlite"
 
@@ -55,7 +53,7 @@ def preloading_report(progress: Callable[[int, int], None]) -> Callable[[int, in
         progress(done, total)
         if done == total - 1:
             with suppress(Exception):  # drawing meets the same fault, and reports it
-                import_module("covey.report._fit")
+                import_module("covey.report")
 
     return advance
 
@@ -63,8 +61,8 @@ def preloading_report(progress: Callable[[int, int], None]) -> Callable[[int, in
 def _report(summary: dict[str, Any], details: dict[str, Any]) -> str:
     """The page; or the bare figures if drawing fails, since that must not cost the model."""
     try:
-        from covey.plots._results import Results
-        from covey.report._fit import fit_page
+        from covey.plots import Results
+        from covey.report import fit_page
 
         return fit_page(Results(summary, details))
     except Exception as error:

@@ -42,7 +42,7 @@ def predict(
     """
     import pandas as pd
 
-    from covey.data._writing import csv_text
+    from covey.data import csv_text
 
     reading = reading or ReadOptions()
     inputs = [path for path in (model, data, reading.labels) if path and path.exists()]
@@ -76,8 +76,8 @@ def predict(
 def _validation(model: Any, data: "Dataset", predicted: "np.ndarray", scores: "np.ndarray") -> str:
     import numpy as np
 
-    from covey.data._wording import counted, quoted
-    from covey.stats._metrics import chance, summarise
+    from covey.data import counted, quoted
+    from covey.stats import chance, summarise
 
     classes = model.classes_.tolist()
     labels = _class_numbers(data, classes)
@@ -119,8 +119,7 @@ def _class_numbers(data: "Dataset", classes: list[Any]) -> "np.ndarray":
     """Each row's position in `classes`: -1 without a label, and one past the end if unknown."""
     import numpy as np
 
-    from covey.data._matching import match_values
-    from covey.data._wording import listing
+    from covey.data import listing, match_values
 
     if data.y is None:
         return np.full(len(data.X), -1)

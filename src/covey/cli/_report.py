@@ -29,17 +29,15 @@ def report(
     """
     is_comparison = _holds_comparison(folder)
 
-    from covey.report._figures import save_charts
-    from covey.report._page import PAGE
-    from covey.report._saved import blaming
+    from covey.report import PAGE, blaming, save_charts
 
     with blaming(folder):
         if is_comparison:
-            from covey.report._comparison import comparison_charts, comparison_page
+            from covey.report import comparison_charts, comparison_page
 
             page, charts = comparison_page(folder), comparison_charts(folder) if figures else []
         else:
-            from covey.report._fit import fit_charts, fit_page, read_results
+            from covey.report import fit_charts, fit_page, read_results
 
             results = read_results(folder)
             page = fit_page(results, show_ids=not no_ids)

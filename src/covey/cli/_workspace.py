@@ -17,7 +17,7 @@ _FIRST_WORKER_SECONDS = 60
 @contextmanager
 def workspace(folder: Path, *, jobs: int = -1, scheduler: str | None = None) -> Iterator[int]:
     """Claim `folder` and the workers for one run, and give the ``n_jobs`` that reaches them."""
-    from covey.folds._parallel import forking
+    from covey.folds import forking
 
     if jobs == 0:
         raise CoveyError("--jobs cannot be 0. Give 1 or more, or -1 for all cores.")

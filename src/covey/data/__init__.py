@@ -1,6 +1,15 @@
 """Tables from the files that people have."""
 
+from covey.data._checks import prepare
+from covey.data._columns import describe_columns, is_numeric
 from covey.data._dataset import Dataset
+from covey.data._labels import category_list, encode_labels, positive_class
+from covey.data._matching import Expected, match_values, read_new
+from covey.data._raw import Layout
 from covey.data._read import read
+from covey.data._target_checks import class_counts
+from covey.data._task import group_codes, take_rows
+from covey.data._wording import counted, listing, quoted
+from covey.data._writing import csv_text
 
 __all__ = ["Dataset", "read"]

@@ -1,13 +1,36 @@
-"""Honest estimates: nested cross-validation of one procedure, or a comparison of several."""
+"""Honest estimates: the outer loop, and the assessment of its held-out predictions."""
 
-from covey.evaluation._comparison._compare import compare
-from covey.evaluation._comparison._result import Comparison
-from covey.evaluation._evaluate import evaluate
+from typing import Any
+
+import covey
+from covey.evaluation._budget import saved_budget
+from covey.evaluation._documents import FORMAT_VERSION, as_json, versions
+from covey.evaluation._evaluate import (
+    check_training_classes,
+    count_repeats,
+    evaluate,
+    evaluate_and_fit,
+    make_study,
+)
+from covey.evaluation._outer import Study, fit_with_twin, predict_fold
 from covey.evaluation._result import Evaluation
+from covey.evaluation._wording import (
+    FAMILY_NAMES,
+    METRIC_NAMES,
+    Summary,
+    capitalised,
+    design_words,
+    metric_words,
+    permutation_words,
+    plain_words,
+    target_words,
+)
 
-__all__ = [
-    "Comparison",
-    "Evaluation",
-    "compare",
-    "evaluate",
-]
+__all__ = ["Comparison", "Evaluation", "compare", "evaluate"]
+
+
+def __getattr__(name: str) -> Any:
+    """``compare`` and ``Comparison`` live in the package above, but were released here too."""
+    if name in __all__:
+        return getattr(covey, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

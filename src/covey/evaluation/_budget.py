@@ -13,13 +13,10 @@ from sklearn.base import clone
 
 from covey._errors import CoveyError, CoveyWarning
 from covey._files import write_text
-from covey.data import Dataset
+from covey.data import Dataset, take_rows
 from covey.evaluation._evaluate import count_repeats
-from covey.folds._groups import take_rows
-from covey.folds._identity import fingerprint
-from covey.folds._splits import stratified_sample
-from covey.models._classifier import CoveyClassifier
-from covey.models._presets import TUNED, model_name
+from covey.folds import fingerprint, stratified_sample
+from covey.models import TUNED, CoveyClassifier, model_name
 
 _PILOT_TRIALS = 9
 _MOST_TRIALS = 1000

@@ -14,12 +14,17 @@ from sklearn.pipeline import Pipeline
 from covey import __version__
 from covey.evaluation._out_of_fold import OutOfFold
 from covey.evaluation._outer import Study
-from covey.models import _families
-from covey.models._classifier import MAX_TUNING_ROWS, CoveyClassifier, _shape
-from covey.models._presets import TUNED, model_name
-from covey.optimize._names import resolve_optimizer
-from covey.optimize._space import Space
-from covey.stats import _metrics
+from covey.models import (
+    MAX_TUNING_ROWS,
+    SINGLE,
+    TUNED,
+    CoveyClassifier,
+    blend,
+    model_name,
+    shape_of,
+)
+from covey.optimize import Space, resolve_optimizer
+from covey.stats import AUC_INFLATION, SHARE_INFLATION
 
 if TYPE_CHECKING:
     from covey.evaluation._result import Evaluation
@@ -40,12 +45,12 @@ def describe_procedure(study: Study, run: OutOfFold, *, own_splits: bool) -> dic
         "own_splits": own_splits,
         "n_groups": None if study.groups is None else int(study.groups.max()) + 1,
         "variance_factors": {
-            "shares": _metrics._SHARE_INFLATION,
-            "roc_auc": _metrics._AUC_INFLATION,
+            "shares": SHARE_INFLATION,
+            "roc_auc": AUC_INFLATION,
         },
         "seed": study.seed,
         "data_hash": study.data_hash,
-        "versions": _versions(),
+        "versions": versions(),
     }
     if isinstance(estimator, CoveyClassifier):
         procedure["model"] = model_name(estimator.model)
@@ -69,9 +74,9 @@ def _outline(estimator: Any) -> str:
 def _family_limits(study: Study) -> dict[str, dict[str, Any]]:
     """The size of each family's grid, and the most rows on which it is fitted."""
     estimator = clone(study.estimator)
-    shape = _shape(estimator._read_training(study.X, study.y), estimator.selection)
-    single = _families.SINGLE.get(model_name(estimator.model))
-    families = [single(shape)] if single else _families.blend(shape, estimator.n_trials)
+    shape = shape_of(estimator._read_training(study.X, study.y), estimator.selection)
+    single = SINGLE.get(model_name(estimator.model))
+    families = [single(shape)] if single else blend(shape, estimator.n_trials)
     return {
         family.name: {"grid_size": int(Space(family.space).size), "max_rows": family.max_rows}
         for family in families
@@ -134,6 +139,6 @@ def as_json(value: Any) -> Any:
 
 
 @cache
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
     libraries = {name: metadata.version(name) for name in ("scikit-learn", "numpy", "numba")}
     return {"covey": __version__, "Python": platform.python_version(), **libraries}

@@ -11,20 +11,16 @@ import pandas as pd
 from scipy import sparse
 
 from covey._errors import CoveyError, CoveyWarning
+from covey.data import encode_labels, group_codes, positive_class
 from covey.evaluation._documents import describe_procedure
 from covey.evaluation._out_of_fold import OutOfFold
 from covey.evaluation._outer import Study, Unit, issue_warnings, run_units
 from covey.evaluation._result import Evaluation, Permutations
 from covey.evaluation._shuffling import shuffle_labels
-from covey.folds._groups import group_codes, warn_if_groups_ignored
-from covey.folds._identity import fingerprint
-from covey.folds._splits import Split, fixed_seed, make_splits
-from covey.learners._base import encode_labels
-from covey.models._classifier import CoveyClassifier
-from covey.models._decision import check_metric, positive_class
-from covey.models._pool import seeded
-from covey.optimize._base import check_count
-from covey.stats._significance import permutation_p_value
+from covey.folds import Split, fingerprint, fixed_seed, make_splits, warn_if_groups_ignored
+from covey.models import CoveyClassifier, check_metric, seeded
+from covey.optimize import check_count
+from covey.stats import permutation_p_value
 
 MAX_REPEATED_ROWS = 300
 
@@ -143,7 +139,7 @@ def make_study(estimator: Any, X: Any, y: Any, groups: Any, positive: Any, seed:
     X = X.tocsr() if sparse.issparse(X) else X
     classes, labels = encode_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
     if len(classes) < 2:
-        raise CoveyError("An evaluation needs at least two classes, but y has one class.")
+        raise CoveyError("A classifier needs at least two classes, but y has one class.")
     positive = positive_class(classes, labels, positive)
     groups = group_codes(groups, len(labels))
     estimator = seeded(estimator, seed)
@@ -163,7 +159,7 @@ def _plans(
     """The units of the real labels, and then of each shuffle."""
     labels, groups, seed = study.labels, study.groups, study.seed
     splits = make_splits(cv, labels, groups, seed, n_repeats=n_repeats, announce=True)
-    _check_training_classes(splits, labels, study.classes)
+    check_training_classes(splits, labels, study.classes)
     n_measured = len(splits) // n_repeats * with_importance
     plans = [[Unit(*split, with_importance=at < n_measured) for at, split in enumerate(splits)]]
     for number in range(n_permutations):
@@ -183,7 +179,7 @@ def count_repeats(cv: Any, n_repeats: int | None, n_rows: int) -> int:
     return 1
 
 
-def _check_training_classes(
+def check_training_classes(
     splits: Sequence[Split], labels: np.ndarray, classes: np.ndarray
 ) -> None:
     counts = np.array([np.bincount(labels[train], minlength=len(classes)) for train, _ in splits])

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from covey.evaluation._outer import Outcome, Study, Unit
-from covey.folds._splits import Split
-from covey.stats._metrics import Metric, fold_scores, summarise
-from covey.stats._tuning import Tuning, effective_rows, tuning_verdict
+from covey.folds import Split
+from covey.stats import Metric, Tuning, effective_rows, fold_scores, summarise, tuning_verdict
 
 
 @dataclass(frozen=True)

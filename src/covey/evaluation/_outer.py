@@ -12,14 +12,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
+from covey.data import take_rows
 from covey.evaluation._records import describe_fit, describe_held_out
-from covey.folds._groups import groups_argument, take_rows
-from covey.folds._identity import fingerprint
-from covey.folds._parallel import forking, map_units
-from covey.folds._predictions import class_scores
-from covey.folds._store import Memo, Results, open_store
-from covey.folds._threads import noting_warnings
-from covey.models._classifier import CoveyClassifier
+from covey.folds import (
+    Memo,
+    Results,
+    class_scores,
+    fingerprint,
+    forking,
+    groups_argument,
+    map_units,
+    noting_warnings,
+    open_store,
+)
+from covey.models import CoveyClassifier
 
 
 @dataclass(frozen=True)
@@ -122,14 +128,16 @@ def _fit_and_predict(study: Study, unit: Unit, memo: Memo | None) -> Outcome:
     if unit.test is not None:
         training = tuple(take_rows(part, unit.train) for part in training)
     in_full = unit.shuffle is None and unit.test is not None
-    model, untuned = _fit(study.estimator, *training, memo=memo, with_untuned=in_full)
+    model, untuned = fit_with_twin(study.estimator, *training, memo=memo, with_untuned=in_full)
     record = describe_fit(model) if unit.shuffle is None else {}
     if unit.test is None:
         return Outcome({}, record, model)
     X_test = take_rows(study.X, unit.test)
-    arrays = _predict(model, X_test, study.classes)
+    arrays = predict_fold(model, X_test, study.classes)
     if untuned is not None:
-        arrays |= {f"untuned_{k}": v for k, v in _predict(untuned, X_test, study.classes).items()}
+        arrays |= {
+            f"untuned_{k}": v for k, v in predict_fold(untuned, X_test, study.classes).items()
+        }
     if in_full:
         labels = study.labels[unit.test]
         donors = training[0] if unit.with_importance else None
@@ -137,7 +145,7 @@ def _fit_and_predict(study: Study, unit: Unit, memo: Memo | None) -> Outcome:
     return Outcome(arrays, record)
 
 
-def _fit(
+def fit_with_twin(
     estimator: Any, X: Any, y: Any, groups: Any, *, memo: Memo | None, with_untuned: bool
 ) -> tuple[Any, Any]:
     """The fitted model and, where it tunes something and it is wanted, its untuned twin."""
@@ -180,7 +188,7 @@ def _fit_default(default: Any, X: Any, y: Any, groups: Any) -> Any:
         return None
 
 
-def _predict(model: Any, X: Any, classes: np.ndarray) -> Results:
+def predict_fold(model: Any, X: Any, classes: np.ndarray) -> Results:
     scores = class_scores(model, X, classes)
     if isinstance(model, CoveyClassifier):
         labels = model.classes_[model._decide(scores[:, np.searchsorted(classes, model.classes_)])]

@@ -9,11 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from covey.folds._predictions import class_scores
-from covey.models._blend import BlendClassifier
-from covey.models._classifier import CoveyClassifier
-from covey.models._pool_classifier import PoolClassifier
-from covey.stats._curves import auc
+from covey.folds import class_scores
+from covey.models import BlendClassifier, CoveyClassifier, PoolClassifier
+from covey.stats import auc
 
 MAX_IMPORTANCE_COLUMNS = 100
 # Each fold predicts about so many altered rows, which keeps the cost below that of the fit.

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from covey._display import Displayed
 from covey.evaluation._documents import details_of, summary_of
 from covey.evaluation._out_of_fold import OutOfFold
 from covey.evaluation._wording import plain_words
-from covey.stats._metrics import Metric, better_than_chance, chance
-from covey.stats._tuning import Tuning
+from covey.stats import Metric, Tuning, better_than_chance, chance
 
 
 class Permutations(NamedTuple):
@@ -22,7 +22,7 @@ class Permutations(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(Displayed):
     """The out-of-fold performance of a whole fitting procedure. Print it for plain words.
 
     In a notebook it displays as a report, and :mod:`covey.plots` draws its figures.
@@ -104,11 +104,6 @@ class Evaluation:
 
     def _details(self) -> dict[str, Any]:
         return details_of(self)
-
-    def _repr_html_(self) -> str:
-        from covey.report._fit import notebook_fragment  # The one import from a higher layer.
-
-        return notebook_fragment(self)
 
     def __str__(self) -> str:
         return plain_words(self.summary())

@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from covey._errors import CoveyError
 from covey.folds._svc_path import Variant, read_variant
-from covey.optimize._space import Setting, setting_key
+from covey.optimize import Setting, setting_key
 
 
 class Step(NamedTuple):
@@ -19,7 +19,7 @@ class Step(NamedTuple):
     estimator: Any
 
 
-class Family(NamedTuple):
+class Siblings(NamedTuple):
     """Settings that differ at most in the C and gamma of their last step."""
 
     preprocessing: tuple[Step, ...]
@@ -28,7 +28,7 @@ class Family(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    family: Family
+    family: Siblings
     own: Setting  # the C and gamma of the last step, where the setting names them
 
 
@@ -54,7 +54,7 @@ class Planner:
         self._steps = [name for name, _ in estimator.steps] if is_plain else []
         prefix = f"{self._steps[-1]}__" if self._steps else ""
         self._own_names = {f"{prefix}{name}": name for name in ("C", "gamma")}
-        self._families: dict[Hashable, Family] = {}
+        self._families: dict[Hashable, Siblings] = {}
         self._numbers: dict[Hashable, int] = {}
 
     def plan(self, setting: Setting) -> Candidate:
@@ -70,7 +70,7 @@ class Planner:
         }
         return Candidate(family, own)
 
-    def _family(self, setting: Setting) -> Family:
+    def _family(self, setting: Setting) -> Siblings:
         try:
             estimator = configured(self._estimator, setting)
         except (ValueError, AttributeError) as error:
@@ -82,7 +82,7 @@ class Planner:
         prefix = "" if last.name is None else f"{last.name}__"
         has_fit_params = any(name.startswith(prefix) for name in self._fit_params)
         variant = None if has_fit_params else read_variant(last.estimator)
-        return Family(tuple(preprocessing), last, variant)
+        return Siblings(tuple(preprocessing), last, variant)
 
     def _cut(self, estimator: Any, setting: Setting) -> list[Step]:
         """A pipeline's steps; or the whole, if any name is not that of one step."""

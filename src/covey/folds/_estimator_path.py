@@ -10,7 +10,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
-from covey.folds._candidates import Candidate, Family, configured
+from covey.folds._candidates import Candidate, Siblings, configured
 from covey.folds._stages import Problem, Stage, Stages, private_copy
 from covey.folds._svc_path import SharedSolver, StandIn, Unsupported, Variant
 
@@ -96,7 +96,7 @@ class _FoldScorer:
 
         Any failure is left to the general path, which either succeeds or gives the true cause.
         """
-        family: Family = self._candidates[rows[0]].family
+        family: Siblings = self._candidates[rows[0]].family
         if family.variant is None:
             return rows
         try:

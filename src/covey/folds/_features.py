@@ -7,9 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey._storable import storable
-from covey.learners._genes import rank_columns
-from covey.learners._preprocess import Preprocessor, Scaling
-from covey.learners._table import Table
+from covey.learners import Preprocessor, Scaling, Table, rank_columns
 
 
 class View(NamedTuple):

@@ -4,39 +4,11 @@ import warnings
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn import get_config
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from covey._errors import CoveyError, CoveyWarning
-
-
-def group_codes(groups: Any, n_rows: int) -> np.ndarray | None:
-    """Number the groups from 0, in order of first appearance."""
-    if groups is None:
-        return None
-    groups = np.asarray(groups)
-    if groups.shape != (n_rows,):
-        raise CoveyError(
-            f"groups has shape {groups.shape} but there are {n_rows} rows. Give one group per row."
-        )
-    codes = pd.factorize(groups)[0]
-    if (codes < 0).any():
-        raise CoveyError(
-            f"{(codes < 0).sum()} rows have no group. Give every row one; a row that is unrelated "
-            "to the others gets a group of its own."
-        )
-    return codes.astype(np.int64, copy=False)
-
-
-def take_rows(data: Any, rows: np.ndarray) -> Any:
-    """The given rows of a DataFrame, Series, array, sparse matrix or list. None stays None."""
-    if data is None:
-        return None
-    if hasattr(data, "iloc"):
-        return data.take(rows)
-    return [data[row] for row in rows] if isinstance(data, list | tuple) else data[rows]
+from covey._errors import CoveyWarning
 
 
 def groups_argument(estimator: Any, groups: np.ndarray | None) -> dict[str, np.ndarray]:

@@ -11,10 +11,10 @@ from covey.folds._parallel import map_units
 from covey.folds._solvers import ForestSolver, Options, Scorer, Solver
 from covey.folds._splits import Split, stratified_sample
 from covey.folds._store import Memo
-from covey.learners._table import Table
+from covey.learners import Table
 
 Setting = Mapping[str, Any]
-Task = tuple[type[Solver], View, list[Options]]
+Batch = tuple[type[Solver], View, list[Options]]
 
 # Larger views are prepared again when they are needed, with the same result.
 _KEPT_CELLS = 250_000
@@ -99,7 +99,7 @@ class HeldOut:
         for fold in (*self._folds, *self._whole.values()):
             fold.solvers.clear()
 
-    def _cross_validate(self, task: Task) -> list[np.ndarray]:
+    def _cross_validate(self, task: Batch) -> list[np.ndarray]:
         units = map_units(_fold_scores, task, self._folds, n_jobs=self._n_jobs, prefer="threads")
         by_fold = [scores for _, scores in sorted(units, key=lambda unit: unit[0])]
         return [np.concatenate(parts) for parts in zip(*by_fold, strict=True)]
@@ -126,7 +126,7 @@ class HeldOut:
         return f"{self._identity}/{kind.name}/{sorted(setting.items())}"
 
 
-def _fold_scores(task: Task, fold: _Fold) -> list[np.ndarray]:
+def _fold_scores(task: Batch, fold: _Fold) -> list[np.ndarray]:
     kind, view, batch = task
     return fold.solver(kind, view)[1].held_out(batch)
 

@@ -23,6 +23,15 @@ _PLAIN |= {type(value) for value in (None, pd.NA, pd.NaT)}
 _PLAIN |= {datetime.date, datetime.datetime, datetime.time, pd.Timestamp, pd.Timedelta, pd.Interval}
 # A large table is hashed in slices of so many cells, so that it is never copied whole.
 _SLICE_CELLS = 2**21
+_NUMERICAL_PACKAGES = (
+    "optimize",
+    "stats",
+    "learners",
+    "folds",
+    "models",
+    "evaluation",
+    "comparison",
+)
 
 Feed = Callable[[Any], None]
 
@@ -49,7 +58,7 @@ def numerics_version() -> str:
         digest.update(f"{import_module(library).__version__};".encode())
     root = Path(__file__).parents[1]
     digest.update((root / "_jit.py").read_bytes())
-    for package in ("optimize", "stats", "learners", "folds", "models", "evaluation"):
+    for package in _NUMERICAL_PACKAGES:
         for source in sorted((root / package).rglob("*.py")):
             digest.update(source.read_bytes())
     return digest.hexdigest()[:16]

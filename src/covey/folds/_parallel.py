@@ -19,8 +19,6 @@ from covey._errors import CoveyError
 from covey.folds._threads import one_thread
 from covey.folds._workers import WORKER_DIED, become_worker, map_forked
 
-__all__ = ["forking", "map_units", "one_thread"]
-
 Shared = TypeVar("Shared")
 Unit = TypeVar("Unit")
 Result = TypeVar("Result")

@@ -8,11 +8,17 @@ import numpy as np
 
 from covey._storable import storable
 from covey.folds._features import Prepared
-from covey.learners._forest import Forest, grow_forest
-from covey.learners._logistic import LogisticPath
-from covey.learners._mlp_training import MLPFold, MLPSetting, Network
-from covey.learners._svm_ladder import SVMFold, SVMSetting
-from covey.learners._svm_machine import class_scores
+from covey.learners import (
+    Forest,
+    LogisticPath,
+    MLPFold,
+    MLPSetting,
+    Network,
+    SVMFold,
+    SVMSetting,
+    class_scores,
+    grow_forest,
+)
 
 Options = Mapping[str, Any]
 

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from covey._errors import CoveyError, CoveyWarning
-from covey.learners._partition import assign_folds
+from covey.learners import assign_folds
 
 
 class Split(NamedTuple):

@@ -8,8 +8,9 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
+from covey.data import take_rows
 from covey.folds._candidates import Step
-from covey.folds._groups import groups_argument, take_rows
+from covey.folds._groups import groups_argument
 from covey.folds._scoring import Scoring
 from covey.folds._splits import Split
 from covey.folds._svc_path import SharedSolver

@@ -13,9 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC
 from sklearn.utils.multiclass import check_classification_targets
 
-from covey.learners._svm import SVM, resolve_setting
-from covey.learners._svm_ladder import SVMFold, SVMSetting
-from covey.learners._svm_machine import one_against_rest, votes
+from covey.learners import SVM, SVMFold, SVMSetting, one_against_rest, resolve_setting, votes
 
 # Beyond this a whole kernel matrix takes far more memory than LIBSVM's cache would.
 MOST_ROWS_FOR_SVC = 10_000

@@ -1,17 +1,29 @@
 """scikit-learn estimators and gene scores over compiled kernels."""
 
+from covey.learners._base import TableClassifier
+from covey.learners._calibration import Calibration, calibrate
+from covey.learners._classic._base import ClassicLearner, Model, Sample, declared_sample, winners
 from covey.learners._classic._c45 import J48, PART
 from covey.learners._classic._decision_stump import DecisionStump
 from covey.learners._classic._decision_table import DecisionTable
 from covey.learners._classic._ibk import IBk
 from covey.learners._classic._naive_bayes import NaiveBayes
 from covey.learners._classic._one_r import OneR
+from covey.learners._classic._options import share, whole_number
 from covey.learners._classic._rbf_network import RBFNetwork
 from covey.learners._classic._rep_tree import REPTree
 from covey.learners._classic._smo import SMO
-from covey.learners._genes import bss_wss, tnom
+from covey.learners._forest import Forest, grow_forest
+from covey.learners._genes import bss_wss, rank_columns, tnom
+from covey.learners._logistic import COSTS, LogisticPath
 from covey.learners._mlp import MLP
-from covey.learners._svm import SVM
+from covey.learners._mlp_training import MLPFold, MLPSetting, Network, default_units
+from covey.learners._partition import assign_folds
+from covey.learners._preprocess import Preprocessor, Scaling
+from covey.learners._svm import SVM, resolve_setting
+from covey.learners._svm_ladder import MAX_ROWS, SVMFold, SVMSetting
+from covey.learners._svm_machine import class_scores, one_against_rest, votes
+from covey.learners._table import Table
 
 __all__ = [
     "J48",

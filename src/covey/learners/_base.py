@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from covey._errors import CoveyError
-from covey.learners._table import Schema, Table, category_list
+from covey.data import encode_labels
+from covey.learners._table import Schema, Table
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
@@ -63,45 +62,3 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-
-def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return ``np.unique(y)`` and the position of each label in it."""
-    if y is None:
-        raise CoveyError("A classifier requires y to be passed, but the target y is None.")
-    if isinstance(y, pd.Series | pd.Categorical) and len(y) == n_rows:
-        encoded = _encode_text_labels(y.array if isinstance(y, pd.Series) else y)
-        if encoded is not None:
-            return encoded
-    y = np.asarray(y)
-    if y.ndim != 1 or y.dtype.kind not in "iubU":
-        y = column_or_1d(y, warn=True)
-    if len(y) != n_rows:
-        raise CoveyError(f"X has {n_rows} rows but y has {len(y)} labels. Give one label per row.")
-    unlabelled = pd.isna(y)
-    if unlabelled.any():
-        raise CoveyError(
-            f"y is missing (NaN) in {unlabelled.sum()} of {n_rows} rows. Leave those rows out."
-        )
-    if y.dtype.kind not in "iubU":
-        check_classification_targets(y)
-    classes, labels = np.unique(y, return_inverse=True)
-    return classes, labels.astype(np.int64, copy=False)
-
-
-def _encode_text_labels(y: Any) -> tuple[np.ndarray, np.ndarray] | None:
-    """Sort only the distinct labels. None unless every label is text."""
-    if isinstance(y, pd.Categorical):
-        codes, names = y.codes, category_list(y.dtype)
-    elif y.dtype.kind == "O":
-        codes, distinct = y.factorize()
-        names = distinct.tolist()
-    else:
-        return None
-    if set(map(type, names)) != {str} or codes.min(initial=0) < 0:
-        return None
-    codes = codes.astype(np.intp)
-    present = sorted(np.bincount(codes).nonzero()[0].tolist(), key=names.__getitem__)
-    positions = np.zeros(len(names), np.int64)
-    positions[present] = np.arange(len(present))
-    return np.array([names[code] for code in present], dtype=object), positions[codes]

@@ -8,7 +8,7 @@ from numpy import uint64
 from sklearn.utils import check_array
 
 from covey._jit import kernel
-from covey.learners._base import encode_labels
+from covey.data import encode_labels
 from covey.learners._preprocess import MAX_LEVELS
 from covey.learners._table import Table
 

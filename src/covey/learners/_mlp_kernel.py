@@ -33,7 +33,7 @@ EPOCH, POSITION, CURRENT, WAITED, BEST_LOSS, LOSS_TO_BEAT = range(6)
 _TOLERANCE = 1e-3
 
 
-class Layout(NamedTuple):
+class NetworkLayout(NamedTuple):
     """The sizes of a network, and of its padded arrays."""
 
     n_inputs: int
@@ -173,7 +173,7 @@ def _uniform(random: np.ndarray) -> float:
 
 @_inlined
 def _first_layer(
-    net: Layout, weights: np.ndarray, now: int, x: np.ndarray, row: int, outputs: np.ndarray
+    net: NetworkLayout, weights: np.ndarray, now: int, x: np.ndarray, row: int, outputs: np.ndarray
 ) -> None:
     for block in range(net.width // LANES):
         even, odd = _zeros(), _zeros()
@@ -185,7 +185,7 @@ def _first_layer(
 
 
 @_inlined
-def _later_layers(net: Layout, weights: np.ndarray, now: int, outputs: np.ndarray) -> None:
+def _later_layers(net: NetworkLayout, weights: np.ndarray, now: int, outputs: np.ndarray) -> None:
     """Carry the first layer's outputs on to the classes, which end up after the last layer's."""
     stride = net.width + LANES
     at = now + net.width * net.row_length
@@ -213,7 +213,7 @@ def _move(weights: np.ndarray, now: int, then: int, momentum: float, step: Any) 
 
 @_inlined
 def _update_later_layers(
-    net: Layout,
+    net: NetworkLayout,
     weights: np.ndarray,
     now: int,
     momentum: float,
@@ -241,7 +241,7 @@ def _update_later_layers(
 
 @_inlined
 def _update_first_layer(
-    net: Layout,
+    net: NetworkLayout,
     weights: np.ndarray,
     now: int,
     momentum: float,
@@ -270,7 +270,7 @@ def _update_first_layer(
 
 
 @kernel(_nrt=False)
-def initialise(net: Layout, weights: np.ndarray, density: float, random: np.ndarray) -> None:
+def initialise(net: NetworkLayout, weights: np.ndarray, density: float, random: np.ndarray) -> None:
     """Draw the connections and their weights. `weights` must be all zeros."""
     start = net.width * net.row_length
     for layer in range(net.n_layers + 1):
@@ -301,7 +301,7 @@ def initialise(net: Layout, weights: np.ndarray, density: float, random: np.ndar
 
 @kernel(_nrt=False)
 def predict(
-    net: Layout, weights: np.ndarray, x: np.ndarray, outputs: np.ndarray, results: np.ndarray
+    net: NetworkLayout, weights: np.ndarray, x: np.ndarray, outputs: np.ndarray, results: np.ndarray
 ) -> None:
     """Write the output units' values for each row of `x`, under the best weights, to `results`."""
     for row in range(len(x)):
@@ -313,7 +313,7 @@ def predict(
 
 @kernel(_nrt=False)
 def advance(
-    net: Layout,
+    net: NetworkLayout,
     weights: np.ndarray,
     x: np.ndarray,
     labels: np.ndarray,

@@ -7,7 +7,7 @@ from scipy import special
 
 from covey._storable import storable
 from covey.learners import _mlp_kernel as kernels
-from covey.learners._mlp_kernel import BEST, EPOCH, LANES, SATURATION, Layout
+from covey.learners._mlp_kernel import BEST, EPOCH, LANES, SATURATION, NetworkLayout
 from covey.learners._partition import assign_folds
 
 # On thousands of columns the published default would have millions of weights.
@@ -114,18 +114,18 @@ class MLPFold:
             networks.append(Network(*layers, self._known, n_epochs))
         return networks
 
-    def _layout(self, setting: MLPSetting) -> Layout:
+    def _layout(self, setting: MLPSetting) -> NetworkLayout:
         n_classes, n_layers = len(self._known), int(setting.n_layers)
         n_units = int(setting.hidden_units or default_units(self._n_inputs, n_classes))
         row_length, width = self._x.shape[1], _whole_vectors(n_units)
         size = width * row_length + ((n_layers - 1) * n_units + n_classes) * (width + LANES)
-        return Layout(self._n_inputs, n_units, n_layers, n_classes, row_length, width, size)
+        return NetworkLayout(self._n_inputs, n_units, n_layers, n_classes, row_length, width, size)
 
     def _train(
         self,
         setting: MLPSetting,
         repeat: int,
-        net: Layout,
+        net: NetworkLayout,
         weights: np.ndarray,
         outputs: np.ndarray,
         errors: np.ndarray,
@@ -187,7 +187,7 @@ def _whole_vectors(count: int) -> int:
     return -(-count // LANES) * LANES
 
 
-def _allocate(net: Layout) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _allocate(net: NetworkLayout) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The kernels' weights, units' outputs and units' errors, each starting on a cache line."""
     stride = net.width + LANES
     n_weights, n_values = 4 * net.size, net.n_layers * stride + _whole_vectors(net.n_classes)
@@ -198,7 +198,7 @@ def _allocate(net: Layout) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return memory[:n_weights], outputs, memory[n_weights + n_values :]
 
 
-def _unpack(net: Layout, packed: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
+def _unpack(net: NetworkLayout, packed: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """Each layer's weights and biases, from the kernels' layout."""
     first, later = np.split(np.nan_to_num(packed), [net.width * net.row_length])
     first = np.hstack(list(first.reshape(-1, net.row_length, LANES)))[:, : net.n_units]

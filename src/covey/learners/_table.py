@@ -1,6 +1,5 @@
 """The one conversion from a user's table to the numbers that kernels read."""
 
-import weakref
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,10 +9,10 @@ from pandas.api import types
 
 from covey._errors import CoveyError
 from covey._storable import storable
+from covey.data import category_list
 
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _REAL = "fiub"  # dtype kinds
-_category_lists: dict[int, list[Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -149,15 +148,6 @@ def _nan_for_missing(codes: np.ndarray) -> np.ndarray:
     numbers = codes.astype(np.promote_types(codes.dtype, np.float32))
     numbers[codes < 0] = np.nan
     return numbers
-
-
-def category_list(dtype: pd.CategoricalDtype) -> list[Any]:
-    """The declared values, not to be modified. Listing is slow, and all folds share one index."""
-    index = dtype.categories
-    if id(index) not in _category_lists:
-        _category_lists[id(index)] = index.tolist()
-        weakref.finalize(index, _category_lists.pop, id(index), None)
-    return _category_lists[id(index)]
 
 
 def _declared_values(column: pd.Series) -> list[Any] | None:

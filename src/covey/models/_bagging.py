@@ -5,12 +5,11 @@ from typing import Any, Self
 import numpy as np
 
 from covey._storable import storable
-from covey.folds._parallel import map_units
-from covey.folds._splits import fixed_seed, make_splits
-from covey.learners._classic._options import share, whole_number
+from covey.folds import fixed_seed, make_splits, map_units
+from covey.learners import share, whole_number
 from covey.models._bagging_evolution import Ballots, Evolution
 from covey.models._bagging_votes import Bag, held_out_votes
-from covey.models._pool import Failures, Member, Rows, named_pool, report_failures, try_member
+from covey.models._pool import Failures, PoolMember, Rows, named_pool, report_failures, try_member
 from covey.models._pool_classifier import PoolClassifier
 from covey.stats import q_statistic
 
@@ -138,7 +137,7 @@ class EvolvedBaggingClassifier(PoolClassifier):
 
     def _fit_members(
         self, bag: Bag, chromosome: np.ndarray, failures: Failures
-    ) -> tuple[np.ndarray, list[Member], list[np.ndarray]]:
+    ) -> tuple[np.ndarray, list[PoolMember], list[np.ndarray]]:
         """The chromosome without its failed members, the others, and their probed rows' hits.
 
         Should all fail, the pool's first learner that works anywhere fills every slot it can.
@@ -162,7 +161,7 @@ class EvolvedBaggingClassifier(PoolClassifier):
 
 def _fit_member(
     bag: Bag, gene: tuple[int, int]
-) -> tuple[tuple[Member, np.ndarray] | None, Failures]:
+) -> tuple[tuple[PoolMember, np.ndarray] | None, Failures]:
     (slot, allele), labels = gene, bag.training.labels
     name, estimator = list(bag.pool.items())[allele - 1]
     rows = np.arange(len(labels))

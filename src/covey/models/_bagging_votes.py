@@ -8,10 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey.folds._identity import fingerprint
-from covey.folds._parallel import map_units
-from covey.folds._splits import Split
-from covey.folds._store import Memo, Results, open_store
+from covey.folds import Memo, Results, Split, fingerprint, map_units, open_store
 from covey.models._pool import Failures, Pool, Rows, Training, is_classic, seeded, try_member
 
 NO_VOTE = -1
@@ -34,7 +31,7 @@ class Bag(NamedTuple):
         return (self.seed + slot) % 2**31
 
 
-class _Fold(NamedTuple):
+class _BagFold(NamedTuple):
     number: int
     split: Split
     memo: Memo
@@ -52,7 +49,7 @@ def held_out_votes(
         folds = []
         for number, (split, scope) in enumerate(zip(splits, scopes, strict=True)):
             keys = {member: f"{scope}{identity}" for member, identity in members.items()}
-            folds.append(_Fold(number, split, opened.memo(scope), keys if scope else {}))
+            folds.append(_BagFold(number, split, opened.memo(scope), keys if scope else {}))
         for number, result in map_units(_vote_on_fold, bag, folds, n_jobs=n_jobs):
             opened.commit(scopes[number], result[1])
             by_fold[number] = result
@@ -78,7 +75,7 @@ def _identities(bag: Bag) -> tuple[str | None, dict[tuple[int, str], str]]:
     return data, members
 
 
-def _vote_on_fold(bag: Bag, fold: _Fold) -> tuple[np.ndarray, Results, Failures]:
+def _vote_on_fold(bag: Bag, fold: _BagFold) -> tuple[np.ndarray, Results, Failures]:
     test = Rows(bag.training, fold.split.test)
     small = np.min_scalar_type(-len(bag.training.classes))
     votes = np.full((bag.n_slots, len(bag.pool), len(fold.split.test)), NO_VOTE, small)

@@ -8,15 +8,20 @@ import pandas as pd
 
 from covey._errors import CoveyError, CoveyWarning
 from covey._storable import storable
-from covey.folds._groups import group_codes, groups_argument, take_rows, warn_if_groups_ignored
-from covey.folds._identity import fingerprint
-from covey.folds._parallel import map_units
-from covey.folds._predictions import class_scores
-from covey.folds._solvers import log_scores
-from covey.folds._splits import Split, fixed_seed, make_splits
-from covey.folds._store import open_store
-from covey.learners._base import TableClassifier
-from covey.learners._calibration import calibrate
+from covey.data import group_codes, take_rows
+from covey.folds import (
+    Split,
+    class_scores,
+    fingerprint,
+    fixed_seed,
+    groups_argument,
+    log_scores,
+    make_splits,
+    map_units,
+    open_store,
+    warn_if_groups_ignored,
+)
+from covey.learners import TableClassifier, calibrate
 from covey.models._pool import named_pool, seeded
 from covey.models._weighting import Weighting
 

@@ -5,13 +5,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from covey._storable import storable
-from covey.folds._parallel import one_thread
-from covey.folds._splits import fixed_seed
-from covey.learners._classic._options import whole_number
+from covey.folds import fixed_seed, one_thread
+from covey.learners import whole_number
 from covey.models._pool import (
     Failures,
-    Member,
     Pool,
+    PoolMember,
     Rows,
     Training,
     named_pool,
@@ -23,7 +22,7 @@ from covey.stats import q_statistic
 
 
 class _Round(NamedTuple):
-    member: Member
+    member: PoolMember
     left_out_error: float
     weighted_error: float
     correct: np.ndarray
@@ -123,7 +122,7 @@ def _best_member(
     weights: np.ndarray,
     rng: np.random.Generator,
     failures: Failures,
-) -> tuple[Member, float] | None:
+) -> tuple[PoolMember, float] | None:
     """The learner with the lowest weighted error on the rows left out of a sample, and that."""
     drawn, left_out = resample(weights, training.groups, rng)
     train, test, seed = Rows(training, drawn), Rows(training, left_out), int(rng.integers(2**31))

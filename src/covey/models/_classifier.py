@@ -10,22 +10,27 @@ from sklearn.utils.validation import check_is_fitted
 
 from covey._errors import CoveyError
 from covey._storable import storable
-from covey.folds._groups import group_codes, groups_argument, take_rows
-from covey.folds._held_out import HeldOut
-from covey.folds._identity import fingerprint
-from covey.folds._parallel import one_thread
-from covey.folds._predictions import class_scores
-from covey.folds._splits import Split, fixed_seed, make_splits, stratified_sample
-from covey.folds._store import Memo, open_store
-from covey.learners._base import TableClassifier
-from covey.learners._table import Table
+from covey.data import group_codes, positive_class, take_rows
+from covey.folds import (
+    HeldOut,
+    Memo,
+    Split,
+    class_scores,
+    fingerprint,
+    fixed_seed,
+    groups_argument,
+    make_splits,
+    one_thread,
+    open_store,
+    stratified_sample,
+)
+from covey.learners import Table, TableClassifier
 from covey.models import _families
-from covey.models._decision import check_metric, divisors, positive_class
+from covey.models._decision import check_metric, divisors
 from covey.models._mixture import Mixture, fit_mixture
 from covey.models._presets import TUNED, model_name, preset_estimator
-from covey.optimize._base import check_count
-from covey.optimize._names import resolve_optimizer
-from covey.stats._metrics import fold_scores
+from covey.optimize import check_count, resolve_optimizer
+from covey.stats import fold_scores
 
 SELECTIONS = ("auto", "bss_wss", "tnom", "none")
 # Settings are compared on at most so many rows on each side of an inner split.
@@ -196,7 +201,7 @@ class CoveyClassifier(TableClassifier):
     def _fit_families(
         self, name: str, table: Table, groups: np.ndarray | None, seed: int, untuned: Self | None
     ) -> Self | None:
-        shape = _shape(table, self.selection)
+        shape = shape_of(table, self.selection)
         single = _families.SINGLE.get(name)
         families = [single(shape)] if single else _families.blend(shape, self.n_trials)
         splits = self._inner_splits(table, groups, seed, 10 if name in ("svm", "logistic") else 5)
@@ -303,7 +308,7 @@ class CoveyClassifier(TableClassifier):
         ]
 
 
-def _shape(table: Table, selection: str) -> _families.Shape:
+def shape_of(table: Table, selection: str) -> _families.Shape:
     n_rows, n_columns = table.values.shape
     selects = _families.is_wide(n_rows, n_columns) if selection == "auto" else selection != "none"
     n_numeric = int(np.count_nonzero(table.sizes == 0))

@@ -15,22 +15,6 @@ def check_metric(metric: Any) -> None:
         raise CoveyError(f"There is no metric {metric!r}. Choose from {', '.join(METRICS)}.")
 
 
-def positive_class(classes: np.ndarray, labels: np.ndarray, positive: Any) -> int | None:
-    """The number of the class named `positive`, by default the rarer; None unless there are two."""
-    names = classes.tolist()
-    if positive is None:
-        counts = np.bincount(labels, minlength=2)
-        return int(counts[1] <= counts[0]) if len(names) == 2 else None
-    if positive not in names:
-        raise CoveyError(f"The positive class {positive!r} is not among the classes {names}.")
-    if len(names) > 2:
-        raise CoveyError(
-            f"A positive class needs two classes, but there are {len(names)}. Leave it out: "
-            "each class then gets figures of its own."
-        )
-    return names.index(positive)
-
-
 def divisors(
     metric: str,
     shares: np.ndarray,

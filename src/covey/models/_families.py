@@ -7,9 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from covey.folds._solvers import ForestSolver, LogisticSolver, MLPSolver, Solver, SVMSolver
-from covey.learners._logistic import COSTS
-from covey.learners._mlp_training import default_units
+from covey.folds import ForestSolver, LogisticSolver, MLPSolver, Solver, SVMSolver
+from covey.learners import COSTS, default_units
 
 PUBLISHED_GENES = 50
 # The most cells of a wide table that one candidate may use, which bounds each fold's memory.

@@ -9,15 +9,11 @@ import numpy as np
 
 from covey._errors import CoveyWarning
 from covey._storable import storable
-from covey.folds._features import Transform
-from covey.folds._held_out import HeldOut
-from covey.folds._solvers import Scorer
-from covey.learners._calibration import Calibration, calibrate
+from covey.folds import HeldOut, Scorer, Transform
+from covey.learners import Calibration, calibrate
 from covey.models._families import Family
 from covey.models._weighting import Weighting
-from covey.optimize._search import search
-from covey.optimize._space import Space
-from covey.optimize._trials import Trials
+from covey.optimize import Space, Trials, search
 
 
 @storable("member")

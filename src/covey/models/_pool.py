@@ -11,8 +11,9 @@ from sklearn.base import clone
 
 from covey import learners
 from covey._errors import CoveyError, CoveyWarning
-from covey.folds._groups import groups_argument, take_rows
-from covey.learners._classic._base import ClassicLearner, Model, Sample, winners
+from covey.data import take_rows
+from covey.folds import groups_argument
+from covey.learners import ClassicLearner, Model, Sample, winners
 
 # In the order of the published alleles, which creep mutation makes neighbours.
 PUBLISHED_POOL = (
@@ -108,7 +109,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Member:
+class PoolMember:
     """A fitted learner: a classic one with its bare `model`, or any other on its own."""
 
     name: str
@@ -124,18 +125,18 @@ class Member:
 
 def try_member(
     name: str, estimator: Any, seed: int, train: Rows, test: Rows, failures: Failures
-) -> tuple[Member, np.ndarray] | None:
+) -> tuple[PoolMember, np.ndarray] | None:
     """Fit on `train` and vote on `test`. A failure is noted, and gives None."""
     try:
         if is_classic(estimator):
-            member = Member(name, estimator, estimator._learn(train.sample))
+            member = PoolMember(name, estimator, estimator._learn(train.sample))
         else:
             y, groups = (
                 take_rows(data, train.numbers) for data in (train.training.y, train.training.groups)
             )
             fitted = seeded(estimator, seed)
             fitted.fit(train.X, y, **groups_argument(fitted, groups))
-            member = Member(name, fitted, None)
+            member = PoolMember(name, fitted, None)
         return member, member.votes(test)
     except Exception as error:
         failures.setdefault(name, f"{type(error).__name__}: {error}")
@@ -150,7 +151,7 @@ def class_positions(predicted: Any, classes: np.ndarray) -> np.ndarray:
     return positions
 
 
-def composition(members: list[Member]) -> dict[str, int]:
+def composition(members: list[PoolMember]) -> dict[str, int]:
     return dict(Counter(member.name for member in members).most_common())
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from covey.folds._groups import group_codes, warn_if_groups_ignored
-from covey.learners._base import TableClassifier
-from covey.learners._classic._base import declared_sample, winners
-from covey.models._pool import Member, Pool, Training, class_positions, composition, is_classic
+from covey.data import group_codes
+from covey.folds import warn_if_groups_ignored
+from covey.learners import TableClassifier, declared_sample, winners
+from covey.models._pool import Pool, PoolMember, Training, class_positions, composition, is_classic
 
 
 class PoolClassifier(TableClassifier):
@@ -47,13 +47,13 @@ class PoolClassifier(TableClassifier):
             y = self.classes_[table.labels]
         return Training(_indexable(X), y, codes, sample, table.labels, self.classes_, declared)
 
-    def _keep(self, members: list[Member], weights: np.ndarray, training: Training) -> None:
+    def _keep(self, members: list[PoolMember], weights: np.ndarray, training: Training) -> None:
         self.estimators_ = [self._as_estimator(member, training) for member in members]
         self.estimator_names_ = [member.name for member in members]
         self.estimator_weights_ = weights
         self.composition_ = composition(members)
 
-    def _as_estimator(self, member: Member, training: Training) -> Any:
+    def _as_estimator(self, member: PoolMember, training: Training) -> Any:
         """Give a classic member all that its own ``fit`` would, so that it predicts and prints."""
         if member.model is None:
             return member.estimator

@@ -13,21 +13,23 @@ from sklearn import get_config
 from sklearn.utils import Bunch, get_tags, indexable
 
 from covey._errors import CoveyError, CoveyWarning
-from covey.folds._candidates import configured
-from covey.folds._groups import group_codes, groups_argument, warn_if_groups_ignored
-from covey.folds._parallel import one_thread
-from covey.folds._scoring import Scoring
-from covey.folds._splits import Split
-from covey.folds._stages import Problem, count_rows
-from covey.folds._store import open_store
+from covey.data import group_codes
+from covey.folds import (
+    Problem,
+    Scoring,
+    Split,
+    configured,
+    count_rows,
+    groups_argument,
+    one_thread,
+    open_store,
+    warn_if_groups_ignored,
+)
 from covey.models._search_delegate import ActsAsWinner
 from covey.models._search_folds import CrossValidator, search_splits
-from covey.models._search_results import Results
+from covey.models._search_results import SearchResults
 from covey.models._search_store import StoredScores
-from covey.optimize import Optimizer
-from covey.optimize._search import search
-from covey.optimize._space import Setting, Space
-from covey.optimize._trials import Trials
+from covey.optimize import Optimizer, Setting, Space, Trials, search
 
 _PATHS = {
     "fast": "the fast SVM path",
@@ -211,7 +213,7 @@ class CoveySearchCV(ActsAsWinner):
             get_config(),
         )
 
-    def _search(self, space: Space, problem: Problem, splits: list[Split]) -> Results:
+    def _search(self, space: Space, problem: Problem, splits: list[Split]) -> SearchResults:
         own = space.within(self.estimator.get_params())
         self._say(f"searching on {len(splits)} folds")
         with open_store(self.store) as store, one_thread(), ExitStack() as at_exit:
@@ -251,7 +253,7 @@ class CoveySearchCV(ActsAsWinner):
             )
         return str(self.refit)
 
-    def _means(self, results: Results) -> np.ndarray:
+    def _means(self, results: SearchResults) -> np.ndarray:
         return results.means(self._searched_metric(results.metrics))
 
     def _choose(self, metric: str, space: Space) -> None:
@@ -280,7 +282,7 @@ class CoveySearchCV(ActsAsWinner):
             )
         )
 
-    def _show_progress(self, results: Results, n_done: int, n_units: int) -> None:
+    def _show_progress(self, results: SearchResults, n_done: int, n_units: int) -> None:
         if self.verbose > 1 and n_done < n_units:
             self._say(f"{n_done / n_units:.0%} of batch {results.n_batches}")
         elif self.verbose and n_done == n_units:

@@ -10,14 +10,20 @@ from sklearn.base import is_classifier
 from sklearn.model_selection import check_cv
 
 from covey._errors import CoveyError
-from covey.folds._candidates import Candidate, Planner
-from covey.folds._estimator_path import score_fold
-from covey.folds._parallel import map_units
-from covey.folds._splits import Split, make_splits
-from covey.folds._stages import Problem, Stages, count_rows
-from covey.models._search_results import Results
+from covey.folds import (
+    Candidate,
+    Planner,
+    Problem,
+    Split,
+    Stages,
+    count_rows,
+    make_splits,
+    map_units,
+    score_fold,
+)
+from covey.models._search_results import SearchResults
 from covey.models._search_store import StoredScores
-from covey.optimize._space import Setting
+from covey.optimize import Setting
 
 # Preprocessed rows kept between batches, over all folds.
 _KEPT_BYTES = 512 * 2**20
@@ -54,9 +60,9 @@ class CrossValidator:
         splits: list[Split],
         stored: StoredScores | None,
         n_jobs: int | None,
-        on_progress: Callable[[Results, int, int], None],
+        on_progress: Callable[[SearchResults, int, int], None],
     ) -> None:
-        self.results = Results(len(splits))
+        self.results = SearchResults(len(splits))
         self._problem, self._stored, self._n_jobs = problem, stored, n_jobs
         self._on_progress = on_progress
         self._planner = Planner(problem.estimator, problem.fit_params)

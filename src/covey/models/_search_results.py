@@ -9,9 +9,8 @@ from scipy.stats import rankdata
 from sklearn.exceptions import FitFailedWarning
 
 from covey._errors import CoveyError, CoveyWarning
-from covey.folds._estimator_path import Scores
-from covey.optimize._parameters import is_number
-from covey.optimize._space import Setting
+from covey.folds import Scores
+from covey.optimize import Setting, is_number
 
 _CAUSES_SHOWN = 3
 
@@ -24,7 +23,7 @@ class WrongTypeError(CoveyError, TypeError):
     """Every setting failed, for a cause that the estimator itself reports as a TypeError."""
 
 
-class Results:
+class SearchResults:
     """Columns of shape (n_settings, n_folds), named as in `Scores`."""
 
     def __init__(self, n_folds: int) -> None:

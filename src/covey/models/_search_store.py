@@ -6,12 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from covey.folds._candidates import configured
-from covey.folds._identity import fingerprint
-from covey.folds._splits import Split
-from covey.folds._stages import Problem
-from covey.models._search_results import Results
-from covey.optimize._space import Setting, setting_key
+from covey.folds import Problem, Split, configured, fingerprint
+from covey.models._search_results import SearchResults
+from covey.optimize import Setting, setting_key
 
 # A commit takes longer than a quick unit of work, so results wait this long for company.
 _COMMIT_SECONDS = 0.5
@@ -38,7 +35,7 @@ class StoredScores:
         self._waiting: dict[str | None, np.ndarray] = {}
         self._committed_at = time.monotonic()
 
-    def recall(self, results: Results, rows: np.ndarray) -> np.ndarray:
+    def recall(self, results: SearchResults, rows: np.ndarray) -> np.ndarray:
         """Fill in what is known of new settings. Returns which (row, fold) cells were."""
         self._identities += [self._identify(results.settings[row]) for row in rows]
         known = np.zeros((len(rows), len(self._folds)), bool)
@@ -51,7 +48,7 @@ class StoredScores:
                     results[name][rows[known[:, fold]], fold] = values
         return known
 
-    def keep(self, results: Results, rows: np.ndarray, fold: int) -> None:
+    def keep(self, results: SearchResults, rows: np.ndarray, fold: int) -> None:
         kept = [row for row in rows.tolist() if self._key(row, fold)]
         kept = [row for row in kept if (row, fold) not in results.errors]
         if kept:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from covey._storable import storable
-from covey.learners._calibration import Calibration, calibrate
+from covey.learners import Calibration, calibrate
 
 _GREEDY_ROUNDS = 20
 _FLOOR = 1e-3

@@ -12,7 +12,7 @@ from covey.plots._curves import _GUIDE, _draw, _unit_square
 from covey.plots._style import AS_TYPED, COLOURS, GREY, add_legend, prepare_axes, series_style
 
 if TYPE_CHECKING:
-    from covey.evaluation import Comparison
+    from covey.comparison import Comparison
 
 _NAME_WIDTH = 16
 

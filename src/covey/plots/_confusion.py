@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from covey.plots._results import Results
 from covey.plots._style import AS_TYPED, prepare_axes
-from covey.stats._metrics import confusion
+from covey.stats import confusion
 
 if TYPE_CHECKING:
     from covey.evaluation import Evaluation

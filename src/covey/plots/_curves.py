@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from covey._errors import CoveyError
 from covey.plots._results import Results
 from covey.plots._style import COLOURS, GREY, add_legend, prepare_axes, series_style
-from covey.stats._curves import calibration_curve, precision_recall_curve, roc_curve
+from covey.stats import calibration_curve, precision_recall_curve, roc_curve
 
 if TYPE_CHECKING:
     from covey.evaluation import Evaluation

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from covey._errors import CoveyError
-from covey.evaluation._wording import FAMILY_NAMES, capitalised
+from covey.evaluation import FAMILY_NAMES, capitalised
 from covey.plots._convergence import convergence
 from covey.plots._results import Results
 from covey.plots._style import COLOURS, add_legend, prepare_axes
@@ -21,7 +21,7 @@ _SHADE_QUANTILES = (0.1, 0.25, 0.5, 0.75)
 _CHOSEN = COLOURS[1]
 
 
-class Search(NamedTuple):
+class SearchCourse(NamedTuple):
     """Settings in the order tried. `values` are losses, or scores if `sign` is −1."""
 
     settings: list[dict[str, Any]]
@@ -31,15 +31,17 @@ class Search(NamedTuple):
     measure: str
 
 
-def searches(record: dict[str, Any]) -> dict[str, Search]:
+def searches(record: dict[str, Any]) -> dict[str, SearchCourse]:
     """The searches of one fit that had a choice, by family."""
     found = {
-        family: Search(own["settings"], np.array(own["losses"], float), own["best"], 1, "log-loss")
+        family: SearchCourse(
+            own["settings"], np.array(own["losses"], float), own["best"], 1, "log-loss"
+        )
         for family, own in record.get("searches", {}).items()
     }
     if (trials := record.get("trials")) and trials["scores"]:
         scores, measure = np.array(trials["scores"], float), trials["scoring"] or "score"
-        found["search"] = Search(trials["settings"], scores, trials["best"], -1, measure)
+        found["search"] = SearchCourse(trials["settings"], scores, trials["best"], -1, measure)
     return {family: own for family, own in found.items() if len(own.settings) > 1}
 
 
@@ -124,13 +126,13 @@ def landscape(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -> 
     return ax
 
 
-def landscape_search(results: Results) -> Search | None:
+def landscape_search(results: Results) -> SearchCourse | None:
     """The search whose settings the landscape shades."""
     candidates = _svm_searches([results.details["final"] or results.records[0]])
     return candidates[0] if candidates and _svm_searches(results.records) else None
 
 
-def _svm_searches(records: list[dict[str, Any]]) -> list[Search]:
+def _svm_searches(records: list[dict[str, Any]]) -> list[SearchCourse]:
     found = (own for record in records for own in searches(record).values())
     return [own for own in found if np.isfinite(_place(own.settings[own.best])).all()]
 
@@ -140,7 +142,7 @@ def _place(setting: dict[str, Any]) -> tuple[float, ...]:
     return tuple(float(np.log2(value)) if value > 0 else np.nan for value in values)
 
 
-def _squares(ax: Axes, search: Search) -> tuple[list[Any], list[str]]:
+def _squares(ax: Axes, search: SearchCourse) -> tuple[list[Any], list[str]]:
     lowest: dict[tuple[float, ...], float] = {}
     for setting, loss in zip(search.settings, search.sign * search.values, strict=True):
         if np.isfinite([*(place := _place(setting)), loss]).all():

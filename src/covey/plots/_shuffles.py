@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from covey._errors import CoveyError
-from covey.evaluation._wording import METRIC_NAMES, capitalised
+from covey.evaluation import METRIC_NAMES, capitalised
 from covey.plots._results import Results
 from covey.plots._style import COLOURS, add_legend, prepare_axes
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from covey.evaluation._wording import (
+from covey.evaluation import (
     METRIC_NAMES,
     Summary,
     capitalised,

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 
-from covey.evaluation._comparison import _sections
-from covey.evaluation._comparison._result import Comparison
-from covey.plots._comparison import critical_difference, error_densities, roc_curves
+from covey._display import as_html
+from covey.comparison import Comparison, sections
+from covey.plots import critical_difference, error_densities, roc_curves
 from covey.report._figures import Chart
 from covey.report._page import render
 
@@ -15,6 +15,11 @@ from covey.report._page import render
 def comparison_page(folder: Path) -> str:
     """The page of the results that ``covey compare`` saved in `folder`."""
     return render_comparison(Comparison.load(folder))
+
+
+@as_html.register
+def _notebook_fragment(result: Comparison) -> str:
+    return render_comparison(result, fragment=True)
 
 
 def comparison_charts(folder: Path) -> list[Chart]:
@@ -28,7 +33,7 @@ def render_comparison(result: Comparison, *, fragment: bool = False) -> str:
         "comparison.html",
         fragment=fragment,
         result=result,
-        sections=_sections,
+        sections=sections,
         datasets=[
             (own, _dataset_charts(result, own["name"])) for own in result._document["datasets"]
         ],

@@ -20,7 +20,7 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     """The first `n_text_columns` hold words, and the others numbers.
 
     `chart` shows the same as a figure, for saving. A `folded` table opens on request.
@@ -40,7 +40,7 @@ class Table:
         return [[Cell(at) if isinstance(at, str) else at for at in row] for row in self.rows]
 
 
-Row = Sequence[Table | Chart]
+Row = Sequence[PageTable | Chart]
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Section:
     @property
     def charts(self) -> list[Chart]:
         parts = (part for row in self.rows for part in row)
-        charts = (part.chart if isinstance(part, Table) else part for part in parts)
+        charts = (part.chart if isinstance(part, PageTable) else part for part in parts)
         return [chart for chart in charts if chart]
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from covey.evaluation._wording import FAMILY_NAMES, capitalised
-from covey.plots._results import Results
-from covey.report._contents import Cell, Section, Table, range_text
+from covey.evaluation import FAMILY_NAMES, capitalised
+from covey.plots import Results
+from covey.report._contents import Cell, PageTable, Section, range_text
 from covey.report._page import number
 from covey.stats import q_statistic
 
@@ -43,7 +43,7 @@ def _blend(results: Results) -> Section:
     return Section("ensemble", "The ensemble", lead, [tables])
 
 
-def _weights(results: Results) -> Table:
+def _weights(results: Results) -> PageTable:
     weights = [record.get("weights", {}) for record in results.records]
     final = (results.details["final"] or {}).get("weights")
     rows: list[list[Cell | str]] = []
@@ -53,12 +53,12 @@ def _weights(results: Results) -> Table:
         rows.append([_family(name), Cell(f"{share:.1%}", bar=share), range_text(shares, ".1%")])
     header = ["Part", "Final weight" if final else "Mean weight", f"In the {len(weights)} folds"]
     note = "Half the weight is shared equally, and half follows the inner predictions."
-    return Table("Composition", header, rows, note)
+    return PageTable("Composition", header, rows, note)
 
 
 def _family_scores(
     results: Results, families: list[str], labels: np.ndarray, predicted: np.ndarray
-) -> Table:
+) -> PageTable:
     rows = []
     for name, own in zip(families, predicted, strict=True):
         hits = own == labels
@@ -72,7 +72,9 @@ def _family_scores(
         "and reporting its score would flatter it."
     )
     header = ["Family", *_SCORES.values()]
-    return Table("Each family alone (descriptive)", header, rows, note, strong_row=len(families))
+    return PageTable(
+        "Each family alone (descriptive)", header, rows, note, strong_row=len(families)
+    )
 
 
 def _mean_auc(results: Results, family: str) -> float:
@@ -106,7 +108,7 @@ def _committee(results: Results) -> Section:
             f" Their mean pairwise Q statistic, on the {rows_used}, averaged "
             f"{number(float(np.mean(qs)), '.2f')}. {_Q_MEANING}"
         )
-    table = Table("Members of each kind", header, rows)
+    table = PageTable("Members of each kind", header, rows)
     return Section("ensemble", "The ensemble", lead, [[table]])
 
 

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from covey.evaluation._wording import FAMILY_NAMES
-from covey.plots._features import (
+from covey.evaluation import FAMILY_NAMES
+from covey.plots import (
+    Results,
     gene_frequency,
     importance,
     importances,
     largest,
     selections,
 )
-from covey.plots._results import Results
-from covey.report._contents import Cell, Section, Table, range_text
+from covey.report._contents import Cell, PageTable, Section, range_text
 from covey.report._figures import Chart
 from covey.report._page import number
 from covey.stats import selection_stability
@@ -52,7 +52,7 @@ def _stability_words(results: Results, selected: np.ndarray) -> str:
     )
 
 
-def _genes(results: Results, selected: np.ndarray) -> Table:
+def _genes(results: Results, selected: np.ndarray) -> PageTable:
     """A line for each frequency, since many features tie."""
     counts, names = selected.sum(axis=0), results.details["features"]
     rows: list[list[Cell | str]] = []
@@ -76,10 +76,10 @@ def _genes(results: Results, selected: np.ndarray) -> Table:
         )
     title = "Selected most often"
     chart = Chart("gene-frequency", lambda ax: gene_frequency(results, ax=ax), title, size=(4.4, 5))
-    return Table(title, ["Folds", "Features"], rows, note, n_text_columns=2, chart=chart)
+    return PageTable(title, ["Folds", "Features"], rows, note, n_text_columns=2, chart=chart)
 
 
-def _importance(results: Results, rises: np.ndarray) -> Table:
+def _importance(results: Results, rises: np.ndarray) -> PageTable:
     means = rises.mean(axis=0)
     order = largest(means)
     # Bars of noise must not look as long as bars of signal.
@@ -98,4 +98,4 @@ def _importance(results: Results, rises: np.ndarray) -> Table:
     title = "Held-out permutation importance"
     chart = Chart("importance", lambda ax: importance(results, ax=ax), title, size=(4.4, 3.8))
     header = ["Column", "Rise in Brier score", "Folds where it rose"]
-    return Table(title, header, rows, note, chart=chart)
+    return PageTable(title, header, rows, note, chart=chart)

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from covey.evaluation import Evaluation
-from covey.evaluation._documents import FORMAT_VERSION
-from covey.evaluation._wording import FAMILY_NAMES, target_words
-from covey.models._presets import LEARNERS
-from covey.plots._results import Results
+from covey._display import as_html
+from covey.evaluation import FAMILY_NAMES, FORMAT_VERSION, Evaluation, target_words
+from covey.models import LEARNERS
+from covey.plots import Results
 from covey.report._answers import chance_answer, data_answer, performance_answer, tuning_answer
 from covey.report._contents import Section
 from covey.report._ensemble import ensemble_section
@@ -44,6 +43,7 @@ def fit_page(results: Results, *, show_ids: bool = True) -> str:
     return render("fit.html", **contents(results, show_ids=show_ids))
 
 
+@as_html.register
 def notebook_fragment(evaluation: Evaluation) -> str:
     results = Results.of(evaluation)
     results.details["ids"] = [str(name) for name in evaluation._index]

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from covey.evaluation._wording import METRIC_NAMES, Summary, metric_words
-from covey.plots._features import selections
-from covey.plots._results import Results
+from covey.evaluation import METRIC_NAMES, Summary, metric_words
+from covey.plots import Results, selections
 from covey.report._answers import default_words
 from covey.report._contents import joined
 from covey.report._model_methods import model_sentences

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from covey.evaluation._wording import FAMILY_NAMES, Summary
-from covey.models._presets import LEARNERS
-from covey.plots._results import Results
+from covey.evaluation import FAMILY_NAMES, Summary
+from covey.models import LEARNERS
+from covey.plots import Results
 from covey.report._contents import joined, range_text, value_text
 
 Record = dict[str, Any]

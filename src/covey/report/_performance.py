@@ -4,15 +4,23 @@ from functools import partial
 
 import numpy as np
 
-from covey.evaluation._wording import METRIC_NAMES, capitalised, metric_words
-from covey.plots._confusion import confusion_counts, confusion_matrix, count_text
-from covey.plots._curves import calibration, calibration_points, precision_recall, roc
-from covey.plots._results import Results
-from covey.plots._shuffles import null_distribution, shuffled_estimates
-from covey.report._contents import Cell, Row, Section, Table, interval_text
+from covey.evaluation import METRIC_NAMES, capitalised, metric_words
+from covey.plots import (
+    Results,
+    calibration,
+    calibration_points,
+    confusion_counts,
+    confusion_matrix,
+    count_text,
+    null_distribution,
+    precision_recall,
+    roc,
+    shuffled_estimates,
+)
+from covey.report._contents import Cell, PageTable, Row, Section, interval_text
 from covey.report._figures import Chart
 from covey.report._page import number
-from covey.stats._metrics import per_class
+from covey.stats import per_class
 
 MOST_MISTAKES = 10
 _CLASS_METRICS = ("recall", "precision", "specificity", "f1", "roc_auc")
@@ -94,11 +102,11 @@ def mistakes_section(results: Results) -> Section | None:
         else ""
     )
     rows = list(zip(*columns.values(), strict=True))
-    table = Table("The most confident mistakes", list(columns), rows, note, n_text_columns)
+    table = PageTable("The most confident mistakes", list(columns), rows, note, n_text_columns)
     return Section("mistakes", "Misclassified rows", lead, [[table]])
 
 
-def _metrics(results: Results) -> Table:
+def _metrics(results: Results) -> PageTable:
     summary = results.summary
     rows = [
         [capitalised(METRIC_NAMES[name]), number(own["estimate"]), interval_text(own["interval"])]
@@ -110,10 +118,12 @@ def _metrics(results: Results) -> Table:
         else f"those of the positive class, “{summary['positive']}”."
     )
     headline = list(summary["metrics"]).index(summary["metric"])
-    return Table("Metrics", ["Metric", "Estimate", "95% interval"], rows, note, strong_row=headline)
+    return PageTable(
+        "Metrics", ["Metric", "Estimate", "95% interval"], rows, note, strong_row=headline
+    )
 
 
-def _confusion(results: Results) -> Table:
+def _confusion(results: Results) -> PageTable:
     counts, shares = confusion_counts(results)
     names = heads = results.classes
     note = "Each line is a true class, and each column a predicted one"
@@ -128,10 +138,12 @@ def _confusion(results: Results) -> Table:
         rows[at[0]].append(Cell(count_text(count), shade=float(shares[at])))
     side = max(3.0, 0.8 + 0.45 * len(names))
     chart = Chart("confusion", lambda ax: confusion_matrix(results, ax=ax), note, size=(side, side))
-    return Table("Confusion matrix", ["True ↓ predicted →", *heads], rows, f"{note}.", chart=chart)
+    return PageTable(
+        "Confusion matrix", ["True ↓ predicted →", *heads], rows, f"{note}.", chart=chart
+    )
 
 
-def _classes(results: Results) -> Table:
+def _classes(results: Results) -> PageTable:
     groups = results.details["groups"]
     figures = per_class(
         results.labels,
@@ -147,7 +159,7 @@ def _classes(results: Results) -> Table:
         cells = [Cell(number(m.estimate, ".2f"), interval_text(m.interval, "–")) for m in metrics]
         rows.append([Cell(name, f"{count:,} row{'s' * (count != 1)}"), *cells])
     header = ["Class", *(capitalised(METRIC_NAMES[metric]) for metric in _CLASS_METRICS)]
-    return Table("Each class against the rest", header, rows, "With 95% intervals beneath.")
+    return PageTable("Each class against the rest", header, rows, "With 95% intervals beneath.")
 
 
 def _curves(results: Results) -> list[Chart]:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from covey.evaluation._wording import FAMILY_NAMES, METRIC_NAMES, capitalised
-from covey.plots._results import Results
-from covey.plots._searches import (
+from covey.evaluation import FAMILY_NAMES, METRIC_NAMES, capitalised
+from covey.plots import (
+    Results,
     best_so_far,
     evolutions,
     landscape,
@@ -15,10 +15,10 @@ from covey.plots._searches import (
     search_progress,
     searches,
 )
-from covey.report._contents import Row, Section, Table, value_text
+from covey.report._contents import PageTable, Row, Section, value_text
 from covey.report._figures import Chart
 from covey.report._page import number
-from covey.stats._metrics import fold_scores
+from covey.stats import fold_scores
 
 _PARAMETER_NAMES = {
     "gamma": "γ",
@@ -79,7 +79,7 @@ def _inner_score(record: dict[str, Any], results: Results) -> float:
     return np.nan if score is None else score
 
 
-def _optimism(results: Results, inner: list[float]) -> Table | None:
+def _optimism(results: Results, inner: list[float]) -> PageTable | None:
     metric = _inner_metric(results)
     if metric is None or np.isnan(inner).all():
         return None
@@ -92,10 +92,10 @@ def _optimism(results: Results, inner: list[float]) -> Table | None:
         "fall below the honest one, as inner models have fewer rows to learn from."
     )
     header = ["Measured on", capitalised(METRIC_NAMES[metric])]
-    return Table("The inner score beside the honest one", header, rows, note, strong_row=1)
+    return PageTable("The inner score beside the honest one", header, rows, note, strong_row=1)
 
 
-def _settings(results: Results, choices: list[dict[str, Any]]) -> Table | None:
+def _settings(results: Results, choices: list[dict[str, Any]]) -> PageTable | None:
     final = results.details["final"] and _choices(results.details["final"])
     rows = []
     for name in _parameters(choices):
@@ -111,10 +111,10 @@ def _settings(results: Results, choices: list[dict[str, Any]]) -> Table | None:
         return None
     header = ["Parameter", *(["Final model"] if final else []), f"In the {len(choices)} folds"]
     note = "A wide range usually means that many settings do about equally well."
-    return Table("The settings chosen", header, rows, note, n_text_columns=len(header))
+    return PageTable("The settings chosen", header, rows, note, n_text_columns=len(header))
 
 
-def _folds(results: Results, choices: list[dict[str, Any]], inner: list[float]) -> Table:
+def _folds(results: Results, choices: list[dict[str, Any]], inner: list[float]) -> PageTable:
     metric = _inner_metric(results) or results.summary["metric"]
     held_out = fold_scores(
         metric,
@@ -137,7 +137,7 @@ def _folds(results: Results, choices: list[dict[str, Any]], inner: list[float]) 
     ]
     header = ["Repeat.fold" if is_repeated else "Fold", "Inner (optimistic)", "Held out", *names]
     note = f"Scores are {METRIC_NAMES[metric]}. A single fold has few rows, so its score is noisy."
-    return Table("Each fold in turn", header, rows, note, folded=True)
+    return PageTable("Each fold in turn", header, rows, note, folded=True)
 
 
 def _progress(results: Results) -> Chart | None:

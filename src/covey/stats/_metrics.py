@@ -38,8 +38,8 @@ _CLASS_SHARES = ("precision", "recall", "specificity", "f1")
 
 # Folds share training rows, so their errors are correlated. Variances are multiplied by these
 # factors, which simulation chose.
-_SHARE_INFLATION = 2.0
-_AUC_INFLATION = 2.5
+SHARE_INFLATION = 2.0
+AUC_INFLATION = 2.5
 
 
 @dataclass(frozen=True)
@@ -193,9 +193,9 @@ class _Study:
         is_f1 = name == "f1"  # Its share is J = TP/(TP + FP + FN), and F = 2J/(1 + J).
         estimate = float(np.mean(2 * shares / (1 + shares) if is_f1 else shares))
         share = estimate / (2 - estimate) if is_f1 else estimate
-        ends = share_interval(share, trials / (_SHARE_INFLATION if self.cross_validated else 1))
+        ends = share_interval(share, trials / (SHARE_INFLATION if self.cross_validated else 1))
         if drifts and self.cross_validated:
-            ends = widened(share, ends, _SHARE_INFLATION * self._drift(counted, success))
+            ends = widened(share, ends, SHARE_INFLATION * self._drift(counted, success))
         low, high = (2 * end / (1 + end) if is_f1 else end for end in ends)
         # Leaving out a class that is never predicted would flatter. Its precision counts as 0,
         # and could be anything.
@@ -215,9 +215,7 @@ class _Study:
         if not means:
             return _UNDEFINED
         area = float(np.mean(means))
-        return Metric(
-            area, auc_interval(area, sizes, _AUC_INFLATION if self.cross_validated else 1)
-        )
+        return Metric(area, auc_interval(area, sizes, AUC_INFLATION if self.cross_validated else 1))
 
     def _drift(self, counted: np.ndarray, success: np.ndarray) -> float:
         """The variance between the folds' models of the mean share over some classes."""

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
+from covey.data import category_list
 from covey.learners._base import TableClassifier
 from covey.learners._classic._sorting import sorted_rows
-from covey.learners._table import Table, category_list
+from covey.learners._table import Table
 
 
 @dataclass(frozen=True)

@@ -8,18 +8,19 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from covey._display import Displayed
 from covey._errors import CoveyError
 from covey._files import PathLike, write_text
-from covey.data._writing import csv_text
-from covey.evaluation._comparison import _tables
-from covey.evaluation._comparison._text import as_latex, as_text
-from covey.stats._significance import Friedman, Nemenyi, friedman_test, nemenyi_test
+from covey.comparison import _tables
+from covey.comparison._text import as_latex, as_text
+from covey.data import csv_text
+from covey.stats import Friedman, Nemenyi, friedman_test, nemenyi_test
 
 FORMAT_VERSION = 1
 FILE_NAME = "comparison.json"
 
 
-class Comparison:
+class Comparison(Displayed):
     """Models' errors on shared folds, and the tests between them. Print it for the tables.
 
     Errors are shares from 0 to 1, and means over the outer folds. Every table ends with a column
@@ -135,11 +136,6 @@ class Comparison:
 
     def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(protocol=self._protocol)
-
-    def _repr_html_(self) -> str:
-        from covey.report._comparison import render_comparison  # The one import from above.
-
-        return render_comparison(self, fragment=True)
 
     def __str__(self) -> str:
         return as_text(self)

@@ -7,19 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey.evaluation._comparison._contenders import Search
-from covey.evaluation._comparison._design import Design
-from covey.evaluation._comparison._judging import Run, fold_record
-from covey.evaluation._comparison._published import published_family, published_stopping
-from covey.evaluation._comparison._surface import ERROR, LOSS, Surface
-from covey.evaluation._comparison._tasks import Fold
-from covey.evaluation._outer import Study
-from covey.folds._store import Memo
-from covey.models._families import SINGLE, Family
-from covey.optimize._search import DEFAULT_TRIALS
-from covey.optimize._search import search as run_search
-from covey.optimize._space import Setting, Space
-from covey.optimize._trials import Trials
+from covey.comparison._contenders import Search
+from covey.comparison._design import Design
+from covey.comparison._judging import SearchRun, fold_record
+from covey.comparison._published import published_family, published_stopping
+from covey.comparison._surface import ERROR, LOSS, Surface
+from covey.comparison._tasks import Fold
+from covey.evaluation import Study
+from covey.folds import Memo
+from covey.models import SINGLE, Family
+from covey.optimize import DEFAULT_TRIALS, Setting, Space, Trials
+from covey.optimize import search as run_search
 
 # Protocol B holds a hundred inner folds at once. On a larger table their solvers are not kept.
 _MAX_ROWS_KEPT = 600
@@ -66,7 +64,7 @@ class Searches:
             for optimizer, runs, own in zip(optimizers, found, records, strict=True):
                 errors = surface.validate([run.winners[0] for run in runs])[:, ERROR]
                 results = [
-                    Run(error, n_settings, overhead + cost * n_settings, best[0], next(tests))
+                    SearchRun(error, n_settings, overhead + cost * n_settings, best[0], next(tests))
                     for error, (best, n_settings, overhead) in zip(errors, runs, strict=True)
                 ]
                 own.append(fold_record(results) | {"grid": grid if optimizer == "grid" else None})

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey.stats._curves import roc_curve
+from covey.stats import roc_curve
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)
 
@@ -19,7 +19,7 @@ class Judgement(NamedTuple):
     roc: np.ndarray
 
 
-class Run(NamedTuple):
+class SearchRun(NamedTuple):
     """One search, or one fit of an estimator. What does not apply is NaN or empty."""
 
     validation_error: float
@@ -51,7 +51,7 @@ def row_errors(labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return 1 - shares[np.arange(len(labels)), labels].astype(float).round(6)
 
 
-def fold_record(runs: Sequence[Run]) -> dict[str, Any]:
+def fold_record(runs: Sequence[SearchRun]) -> dict[str, Any]:
     """A list with an entry for each run, or else the mean over them."""
     return {
         "validation_error": [run.validation_error for run in runs],

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from covey._errors import CoveyWarning
-from covey.evaluation._comparison._contenders import Search, read_contenders
-from covey.evaluation._comparison._design import Design
-from covey.evaluation._comparison._result import FORMAT_VERSION, Comparison
-from covey.evaluation._comparison._tasks import Task, make_task, name_datasets
-from covey.evaluation._comparison._units import Record, run_comparison
-from covey.evaluation._documents import _versions, as_json
+from covey.comparison._contenders import Search, read_contenders
+from covey.comparison._design import Design
+from covey.comparison._result import FORMAT_VERSION, Comparison
+from covey.comparison._tasks import SplitData, name_datasets, split_data
+from covey.comparison._units import Record, run_comparison
+from covey.evaluation import as_json, versions
 
 
 def compare(
@@ -120,7 +120,7 @@ class Plan:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", CoveyWarning)
             self._tasks = [
-                make_task(
+                split_data(
                     name, given, contenders, design, cv=cv, n_repeats=n_repeats, positive=positive
                 )
                 for name, given in name_datasets(datasets).items()
@@ -138,7 +138,7 @@ class Plan:
         document = {
             "format_version": FORMAT_VERSION,
             "design": as_json(asdict(self._design)),
-            "versions": _versions(),
+            "versions": versions(),
             "models": [
                 {"name": name, "search": model._asdict() if isinstance(model, Search) else None}
                 for name, model in models.items()
@@ -170,7 +170,7 @@ def _issued(notes: list[str]) -> list[str]:
 
 
 def _describe(
-    task: Task, models: list[str], records: dict[tuple[str, str, int], Record]
+    task: SplitData, models: list[str], records: dict[tuple[str, str, int], Record]
 ) -> dict[str, Any]:
     data, folds = task.data, task.folds
     classes = [str(label) for label in data.classes]

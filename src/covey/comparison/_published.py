@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from covey.evaluation._comparison._design import Design
-from covey.folds._solvers import MLPSolver, Options, Solver, SVMSolver
-from covey.learners._svm_ladder import SVMSetting
-from covey.learners._svm_machine import votes
-from covey.models._families import Family
-from covey.optimize._names import OPTIMIZERS
+from covey.comparison._design import Design
+from covey.folds import MLPSolver, Options, Solver, SVMSolver
+from covey.learners import SVMSetting, votes
+from covey.models import Family
+from covey.optimize import OPTIMIZERS
 
 
 class SVMVotes(SVMSolver):

@@ -10,19 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey._errors import CoveyError, CoveyWarning
-from covey.evaluation._comparison._contenders import Search
-from covey.evaluation._comparison._design import Design
-from covey.evaluation._comparison._judging import Run, fold_record, judge
-from covey.evaluation._comparison._searches import Searches
-from covey.evaluation._comparison._surface import fit_scope
-from covey.evaluation._comparison._tasks import Fold, Task
-from covey.evaluation._documents import as_json
-from covey.evaluation._outer import _fit, _predict
-from covey.folds._groups import take_rows
-from covey.folds._identity import fingerprint
-from covey.folds._parallel import map_units
-from covey.folds._store import Memo, Results, open_store
-from covey.models._classifier import CoveyClassifier
+from covey.comparison._contenders import Search
+from covey.comparison._design import Design
+from covey.comparison._judging import SearchRun, fold_record, judge
+from covey.comparison._searches import Searches
+from covey.comparison._surface import fit_scope
+from covey.comparison._tasks import Fold, SplitData
+from covey.data import take_rows
+from covey.evaluation import as_json, fit_with_twin, predict_fold
+from covey.folds import Memo, Results, fingerprint, map_units, open_store
+from covey.models import CoveyClassifier
 
 Record = dict[str, Any]
 
@@ -30,13 +27,13 @@ Record = dict[str, Any]
 class _Unit(NamedTuple):
     """`team` is one estimator, or the searches of one family. `folds` share their choices."""
 
-    task: Task
+    task: SplitData
     folds: list[Fold]
     team: dict[str, Any]
 
 
 def run_comparison(
-    tasks: Sequence[Task],
+    tasks: Sequence[SplitData],
     contenders: dict[str, Any],
     design: Design,
     *,
@@ -78,7 +75,9 @@ def run_comparison(
     return records
 
 
-def _units(tasks: Sequence[Task], contenders: dict[str, Any], design: Design) -> Iterator[_Unit]:
+def _units(
+    tasks: Sequence[SplitData], contenders: dict[str, Any], design: Design
+) -> Iterator[_Unit]:
     families: dict[str, dict[str, Search]] = defaultdict(dict)
     for name, contender in contenders.items():
         if isinstance(contender, Search):
@@ -130,16 +129,16 @@ def _run(design: Design, job: tuple[_Unit, list[Memo]]) -> tuple[list[np.ndarray
     return texts, [memo.added for memo in memos]
 
 
-def _fit_estimator(estimator: Any, task: Task, fold: Fold) -> Run:
+def _fit_estimator(estimator: Any, task: SplitData, fold: Fold) -> SearchRun:
     data = task.data
     training = [take_rows(part, fold.train) for part in (data.X, data.y, data.groups)]
     start = time.perf_counter()
-    model = _fit(estimator, *training, memo=None, with_untuned=False)[0]
+    model = fit_with_twin(estimator, *training, memo=None, with_untuned=False)[0]
     seconds = time.perf_counter() - start
-    found = _predict(model, take_rows(data.X, fold.test), data.classes)
+    found = predict_fold(model, take_rows(data.X, fold.test), data.classes)
     shares = np.eye(len(data.classes))[found["predicted"]]
     test = judge(data.labels[fold.test], shares, found["scores"], data.positive)
-    return Run(*_own_search(model), seconds, dict(getattr(model, "best_params_", {})), test)
+    return SearchRun(*_own_search(model), seconds, dict(getattr(model, "best_params_", {})), test)
 
 
 def _own_search(model: Any) -> tuple[float, float]:

@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 from sklearn.base import is_classifier
 
 from covey._errors import CoveyError
-from covey.evaluation._comparison._design import Design
-from covey.models._classifier import CoveyClassifier
-from covey.models._pool import seeded
-from covey.models._presets import model_name
-from covey.optimize._names import AUTO, OPTIMIZERS
+from covey.comparison._design import Design
+from covey.models import CoveyClassifier, model_name, seeded
+from covey.optimize import AUTO, OPTIMIZERS
 
 SEARCHED = ("svm", "mlp", "logistic")
 

@@ -7,20 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from covey.evaluation._comparison._design import Design
-from covey.evaluation._comparison._judging import Judgement, judge, row_errors
-from covey.evaluation._comparison._published import VOTERS
-from covey.evaluation._comparison._tasks import Fold
-from covey.evaluation._outer import Study
-from covey.folds._groups import group_codes, take_rows
-from covey.folds._held_out import HeldOut, Setting
-from covey.folds._identity import fingerprint
-from covey.folds._splits import Split, make_splits
-from covey.folds._store import Memo
-from covey.learners._calibration import calibrate
-from covey.learners._table import Table
-from covey.models._classifier import CoveyClassifier, _shape
-from covey.models._families import SINGLE, Family
+from covey.comparison._design import Design
+from covey.comparison._judging import Judgement, judge, row_errors
+from covey.comparison._published import VOTERS
+from covey.comparison._tasks import Fold
+from covey.data import group_codes, take_rows
+from covey.evaluation import Study
+from covey.folds import HeldOut, Memo, Setting, Split, fingerprint, make_splits
+from covey.learners import Table, calibrate
+from covey.models import SINGLE, CoveyClassifier, Family, shape_of
 
 # The columns of `Surface.validate`.
 LOSS, ERROR, SECONDS = range(3)
@@ -45,7 +40,7 @@ class Surface:
         known = reader._read_training(take_rows(data.X, rows), take_rows(data.y, rows))
         groups = group_codes(take_rows(data.groups, rows), len(rows))
         self._classes = np.searchsorted(data.classes, reader.classes_)
-        self.shape = _shape(known, design.selection)
+        self.shape = shape_of(known, design.selection)
         self.family = _with_trainings(SINGLE[family](self.shape), design)
 
         train = np.arange(len(fold.train))

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 
 import covey
 from covey import CoveyError, CoveyWarning
-from covey.evaluation._comparison import _published, _surface
+from covey.comparison import _published, _surface
 from covey.folds._features import Prepared
 from covey.folds._splits import make_splits
 from covey.folds._store import Memo

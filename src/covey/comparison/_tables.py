@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from covey.stats._significance import corrected_t_test, holm_adjust
+from covey.stats import corrected_t_test, holm_adjust
 
 ALPHA = 0.05
 Document = dict[str, Any]

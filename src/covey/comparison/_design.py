@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from covey._errors import CoveyError
-from covey.folds._splits import fixed_seed
-from covey.models._classifier import CoveyClassifier
-from covey.optimize._base import check_count
+from covey.folds import fixed_seed
+from covey.models import CoveyClassifier
+from covey.optimize import check_count
 
 PROTOCOLS = ("A", "B", "C")
 

@@ -14,17 +14,13 @@ import pandas as pd
 from sklearn.utils import get_tags
 
 from covey._errors import CoveyError, CoveyWarning
-from covey.data import Dataset, read
-from covey.data._checks import prepare
-from covey.evaluation._comparison._contenders import Search
-from covey.evaluation._comparison._design import Design
-from covey.evaluation._evaluate import _check_training_classes, count_repeats, make_study
-from covey.evaluation._outer import Study
-from covey.folds._groups import warn_if_groups_ignored
-from covey.folds._splits import Split, make_splits
-from covey.learners._base import TableClassifier
-from covey.learners._svm_ladder import MAX_ROWS
-from covey.models._classifier import CoveyClassifier
+from covey.comparison._contenders import Search
+from covey.comparison._design import Design
+from covey.data import Dataset, prepare, read
+from covey.evaluation import Study, check_training_classes, count_repeats, make_study
+from covey.folds import Split, make_splits, warn_if_groups_ignored
+from covey.learners import MAX_ROWS, TableClassifier
+from covey.models import CoveyClassifier
 
 
 class Fold(NamedTuple):
@@ -37,7 +33,7 @@ class Fold(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Task:
+class SplitData:
     """One data set. `repeats` holds the outer folds of each time that they were drawn."""
 
     name: str
@@ -83,7 +79,7 @@ def about(name: str) -> Iterator[None]:
         warnings.warn(f"{name}: {warning.message}", warning.category, stacklevel=3)
 
 
-def make_task(
+def split_data(
     name: str,
     given: Any,
     contenders: dict[str, Any],
@@ -92,12 +88,12 @@ def make_task(
     cv: Any,
     n_repeats: int,
     positive: Any,
-) -> Task:
+) -> SplitData:
     """Read and split one data set, and check that every model can take it."""
     with about(name):
         X, y, groups = _parts(given, cv if isinstance(cv, int) and cv > 1 else 10)
         data = make_study(CoveyClassifier(), X, y, groups, positive, design.seed)
-        task = Task(name, data, _outer_folds(data, design.protocol, cv, n_repeats))
+        task = SplitData(name, data, _outer_folds(data, design.protocol, cv, n_repeats))
         _check_models(task, contenders)
     return task
 
@@ -147,7 +143,7 @@ def _outer_folds(data: Study, protocol: str, cv: Any, n_repeats: int) -> list[li
     if protocol == "A":
         repeats = [list(map(_rotation, repeat, repeat[1:] + repeat[:1])) for repeat in repeats]
     trained = [Split(fold.train, fold.test) for repeat in repeats for fold in repeat]
-    _check_training_classes(trained, data.labels, data.classes)
+    check_training_classes(trained, data.labels, data.classes)
     return repeats
 
 
@@ -155,7 +151,7 @@ def _rotation(fold: Fold, following: Fold) -> Fold:
     return fold._replace(train=np.setdiff1d(fold.train, following.test), validation=following.test)
 
 
-def _check_models(task: Task, contenders: dict[str, Any]) -> None:
+def _check_models(task: SplitData, contenders: dict[str, Any]) -> None:
     data = task.data
     if any(isinstance(model, Search | TableClassifier) for model in contenders.values()):
         TableClassifier()._read_training(data.X, data.y)
@@ -178,7 +174,7 @@ def _check_models(task: Task, contenders: dict[str, Any]) -> None:
             )
 
 
-def _n_inner_groups(task: Task) -> Iterator[int]:
+def _n_inner_groups(task: SplitData) -> Iterator[int]:
     assert task.data.groups is not None
     return (len(set(task.data.groups[np.r_[f.train, f.validation]])) for f in task.folds)
 

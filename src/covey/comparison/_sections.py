@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from covey.evaluation._comparison._tables import ALPHA
+from covey.comparison._tables import ALPHA
 
 if TYPE_CHECKING:
-    from covey.evaluation._comparison._result import Comparison
+    from covey.comparison._result import Comparison
 
 _LEAKS = {
     "A": "Protocol A chooses one setting for all rotations, so each test row was a validation row.",
@@ -31,7 +31,7 @@ GRIDS_NOTE = (
 )
 
 
-class Section(NamedTuple):
+class TextTable(NamedTuple):
     """A table of text. The columns at the positions `words` are aligned left."""
 
     header: Sequence[str]
@@ -71,7 +71,7 @@ def dataset_words(dataset: dict[str, Any]) -> str:
     )
 
 
-def errors(result: "Comparison", dataset: str) -> Section:
+def errors(result: "Comparison", dataset: str) -> TextTable:
     """Columns that apply to no model are left out."""
     table = _of(result.table, dataset)
     columns = {
@@ -85,16 +85,16 @@ def errors(result: "Comparison", dataset: str) -> Section:
         "Seconds": (_figure(time, ".3f" if time < 1 else ".1f") for time in table["seconds"]),
     }
     filled = {name: cells for name, column in columns.items() if any(cells := list(column))}
-    return Section(list(filled), [list(row) for row in zip(*filled.values(), strict=True)])
+    return TextTable(list(filled), [list(row) for row in zip(*filled.values(), strict=True)])
 
 
-def chosen(result: "Comparison", dataset: str) -> Section:
+def chosen(result: "Comparison", dataset: str) -> TextTable:
     table = _of(result.table, dataset)
     rows = [[row.model, row.chosen] for row in table.itertuples() if row.chosen]
-    return Section(["Model", "Chosen values"], rows, (0, 1))
+    return TextTable(["Model", "Chosen values"], rows, (0, 1))
 
 
-def pairs(result: "Comparison", dataset: str) -> Section:
+def pairs(result: "Comparison", dataset: str) -> TextTable:
     rows = [
         [
             row.first,
@@ -107,20 +107,22 @@ def pairs(result: "Comparison", dataset: str) -> Section:
         ]
         for row in _of(result.pairs, dataset).itertuples()
     ]
-    return Section(["First", "Second", "Difference", "t", "p", "Holm p", "Better"], rows, (0, 1, 6))
+    return TextTable(
+        ["First", "Second", "Difference", "t", "p", "Holm p", "Better"], rows, (0, 1, 6)
+    )
 
 
-def standings(result: "Comparison") -> Section:
+def standings(result: "Comparison") -> TextTable:
     n_columns = 5 if result.friedman else 4
     rows = [
         [row.model, str(row.wins), str(row.ties), str(row.losses), f"{row.mean_rank:.2f}"]
         for row in result.standings.itertuples()
     ]
     header = ["Model", "Wins", "Ties", "Losses", "Mean rank"]
-    return Section(header[:n_columns], [row[:n_columns] for row in rows if len(rows) > 1])
+    return TextTable(header[:n_columns], [row[:n_columns] for row in rows if len(rows) > 1])
 
 
-def grids(result: "Comparison", dataset: str) -> Section:
+def grids(result: "Comparison", dataset: str) -> TextTable:
     rows = [
         [
             row["model"],
@@ -132,7 +134,7 @@ def grids(result: "Comparison", dataset: str) -> Section:
         ]
         for row in _of(result.grids, dataset).to_dict("records")
     ]
-    return Section(["Whole grid", "Validation error", "Test error", "Correlation"], rows)
+    return TextTable(["Whole grid", "Validation error", "Test error", "Correlation"], rows)
 
 
 def verdict(result: "Comparison") -> str:

@@ -4,11 +4,11 @@ import re
 import textwrap
 from typing import TYPE_CHECKING
 
-from covey.evaluation._comparison import _sections
-from covey.evaluation._comparison._sections import Section
+from covey.comparison import _sections as sections
+from covey.comparison._sections import TextTable
 
 if TYPE_CHECKING:
-    from covey.evaluation._comparison._result import Comparison
+    from covey.comparison._result import Comparison
 
 _WIDTH = 100
 # With more t-tests than this, the text lists only the significant ones.
@@ -29,46 +29,46 @@ _LATEX = str.maketrans(
 
 
 def as_text(result: "Comparison") -> str:
-    caution = _paragraph(_sections.caution(result))
-    blocks = [caution, _paragraph(_sections.design_words(result))]
+    caution = _paragraph(sections.caution(result))
+    blocks = [caution, _paragraph(sections.design_words(result))]
     is_abridged = len(result.pairs) > _MAX_PAIRS
     for dataset in result._document["datasets"]:
         name = dataset["name"]
-        blocks.append(_paragraph(f"{name}: {_sections.dataset_words(dataset)}"))
-        pairs = _sections.pairs(result, name)
+        blocks.append(_paragraph(f"{name}: {sections.dataset_words(dataset)}"))
+        pairs = sections.pairs(result, name)
         if is_abridged:
             winners = result.pairs.loc[result.pairs["dataset"] == name, "winner"]
             pairs.rows[:] = [
                 row for row, won in zip(pairs.rows, winners.notna(), strict=True) if won
             ]
-        parts = (_sections.errors, _sections.chosen, _sections.grids)
+        parts = (sections.errors, sections.chosen, sections.grids)
         blocks += [*(_aligned(part(result, name)) for part in parts), _aligned(pairs)]
     if len(result.models) > 1:
-        blocks += ["All t-tests together", _aligned(_sections.standings(result))]
+        blocks += ["All t-tests together", _aligned(sections.standings(result))]
     notes = [
-        _sections.ERRORS_NOTE,
-        _sections.GRIDS_NOTE * bool(len(result.grids)),
-        _sections.PAIRS_NOTE * bool(len(result.pairs)) + " Ties are not listed." * is_abridged,
-        _sections.verdict(result),
+        sections.ERRORS_NOTE,
+        sections.GRIDS_NOTE * bool(len(result.grids)),
+        sections.PAIRS_NOTE * bool(len(result.pairs)) + " Ties are not listed." * is_abridged,
+        sections.verdict(result),
     ]
     return "\n\n".join(filter(None, [*blocks, *map(_paragraph, notes), caution]))
 
 
 def as_latex(result: "Comparison") -> str:
     """Each table carries the protocol in its caption, as it may be copied alone."""
-    design = f"{_sections.design_words(result)} {_sections.caution(result)}".strip()
+    design = f"{sections.design_words(result)} {sections.caution(result)}".strip()
     tables = []
     for dataset in result._document["datasets"]:
         name = dataset["name"]
-        about = f"{name}: {_sections.dataset_words(dataset)}."
+        about = f"{name}: {sections.dataset_words(dataset)}."
         tables += [
-            (_sections.errors(result, name), f"{about} {_sections.ERRORS_NOTE}"),
-            (_sections.chosen(result, name), f"{name}: the range of the chosen values."),
-            (_sections.grids(result, name), f"{name}. {_sections.GRIDS_NOTE}"),
-            (_sections.pairs(result, name), f"{name}. {_sections.PAIRS_NOTE}"),
+            (sections.errors(result, name), f"{about} {sections.ERRORS_NOTE}"),
+            (sections.chosen(result, name), f"{name}: the range of the chosen values."),
+            (sections.grids(result, name), f"{name}. {sections.GRIDS_NOTE}"),
+            (sections.pairs(result, name), f"{name}. {sections.PAIRS_NOTE}"),
         ]
-    outcome = f"Wins, ties and losses in the t-tests. {_sections.verdict(result)}"
-    tables.append((_sections.standings(result), outcome))
+    outcome = f"Wins, ties and losses in the t-tests. {sections.verdict(result)}"
+    tables.append((sections.standings(result), outcome))
     blocks = [_floating(table, f"{caption} {design}") for table, caption in tables if table.rows]
     # LaTeX holds only so many floats before it must place them.
     blocks = [block + "\\clearpage\n" * (at % 12 == 0) for at, block in enumerate(blocks, 1)]
@@ -83,7 +83,7 @@ def _paragraph(text: str) -> str:
     return textwrap.fill(_printable(text), _WIDTH, break_on_hyphens=False)
 
 
-def _aligned(section: Section) -> str:
+def _aligned(section: TextTable) -> str:
     if not section.rows:
         return ""
     rows = [list(map(_printable, row)) for row in [section.header, *section.rows]]
@@ -106,7 +106,7 @@ def _stacked(heading: str) -> str:
     return rf"\shortstack[r]{{{first}\\{last}}}" if last in ("error", "runs") else heading
 
 
-def _floating(section: Section, caption: str) -> str:
+def _floating(section: TextTable, caption: str) -> str:
     def line(cells: list[str]) -> str:
         shown = (
             _escaped(cell) if at in section.words else _escaped(cell).replace("-", "$-$")
