@@ -85,8 +85,7 @@ def to_categories(cells: np.ndarray, missing: Sequence[str] = ()) -> pd.Series:
 
 def categorical(cells: Sequence[str | None] | np.ndarray, values: list[str]) -> pd.Series:
     """Cells as a categorical of the given values. Any other cell is missing."""
-    code_of: dict[str | None, int] = {value: code for code, value in enumerate(values)}
-    codes = np.array([code_of.get(cell, -1) for cell in cells], np.int64)
+    codes = pd.Index(values, object).get_indexer(pd.Index(cells, object))
     return pd.Series(pd.Categorical.from_codes(codes, values))
 
 

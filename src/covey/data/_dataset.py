@@ -25,6 +25,16 @@ class Dataset:
     recipe : dict
         What ``covey predict`` needs in order to read another file in the same way.
         Its keys are not part of the public interface.
+
+    Examples
+    --------
+    :func:`read` makes one from a file. Its parts go to `evaluate` or ``fit`` as they are.
+
+    >>> import pandas as pd
+    >>> from covey import Dataset
+    >>> labels = pd.Series(["ill", "well", "ill"], name="outcome", dtype="category")
+    >>> Dataset(pd.DataFrame({"age": [61.0, 47.0, 55.0]}), labels)
+    <Dataset: 3 rows, 1 features, target 'outcome'>
     """
 
     X: pd.DataFrame

@@ -8,8 +8,7 @@ from typing import Any
 
 from covey._errors import CoveyError
 from covey.data import _limits
-from covey.data._grid import read_grid
-from covey.data._header import Row
+from covey.data._grid import Row, read_grid
 from covey.data._raw import Column, Layout, RawTable, spell
 from covey.data._wording import folded, listing, quoted
 

@@ -12,13 +12,12 @@ from covey._files import PathLike
 from covey.data import _genes
 from covey.data._arff import is_arff, read_arff
 from covey.data._cells import as_number
-from covey.data._delimited import read_delimited
 from covey.data._excel import read_excel
 from covey.data._libsvm import is_libsvm, read_libsvm
 from covey.data._parquet import read_parquet
 from covey.data._raw import Layout, RawTable
 from covey.data._sample_sheet import join
-from covey.data._text import TextFile
+from covey.data._text import TextFile, read_delimited
 from covey.data._wording import folded
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -10,12 +10,10 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey.data import _limits
 from covey.data._cells import WrittenColumn
-from covey.data._delimited import split
-from covey.data._grid import read_grid
-from covey.data._header import Row
+from covey.data._grid import Row, read_grid
 from covey.data._raw import Layout, RawTable
 from covey.data._roles import written
-from covey.data._text import TextFile
+from covey.data._text import TextFile, split
 from covey.data._wording import counted, folded, listing
 
 # What counting programs write about each gene, beside the samples.

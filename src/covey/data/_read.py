@@ -92,6 +92,16 @@ def read(
     CoveyError
         If the file is damaged, too large or ambiguous. The message names the option that
         settles it as the command spells it: ``--header-row`` is `header_row`, ``--id`` is `ids`.
+
+    Examples
+    --------
+    >>> import covey, pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "trial.csv")
+    ...     _ = path.write_text("patient;dose;outcome\\n007;0,5;ill\\n012;NA;well\\n")
+    ...     data = covey.read(path, target="outcome", ids="patient")
+    >>> data.X["dose"].tolist(), data.y.tolist(), data.ids.tolist()
+    ([0.5, nan], ['ill', 'well'], ['007', '012'])
     """
     missing = [missing] if isinstance(missing, str) else list(map(str, missing))
     layout = Layout(labels, ids, transpose, sheet, encoding, sep, decimal, header_row, missing)

@@ -1,18 +1,26 @@
-"""A text file, gzipped or not, as lines that can be walked more than once."""
+"""Text files, gzipped or not: their lines, and the cells of CSV, TSV and their relatives."""
 
+import csv
 import gzip
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 from covey._errors import CoveyError
 from covey.data import _limits
+from covey.data._grid import Row, read_grid
+from covey.data._raw import Layout, RawTable
 
 _CHUNK = 2**20
+# In a tie the comma loses, because it may be a decimal mark.
+_SEPARATORS = "\t;|,"
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 class TextFile:
-    """Opening one walks the file once, to refuse an oversized one before it is parsed."""
+    """Lines that can be walked more than once. An oversized file is refused before it is parsed."""
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path = path
@@ -68,3 +76,55 @@ class TextFile:
                 f"There is no text encoding {self.encoding!r}. Try utf-8, cp1252 or utf-16."
             ) from error
         return n_lines
+
+
+def read_delimited(text: TextFile, layout: Layout) -> RawTable:
+    sep = _SEPARATOR_NAMES.get(layout.sep or "", layout.sep) or _find_separator(text.head())
+    if len(sep) != 1 or sep in '"\r\n':
+        raise CoveyError(f"The separator must be one character, 'tab' or 'space', not {sep!r}.")
+    return read_grid(lambda: split(text, sep), text.n_lines, layout, comma_likely=sep == ";")
+
+
+def split(lines: Iterable[str], sep: str, first_line: int = 1) -> Iterator[Row]:
+    """The rows of delimited text, each with the number of the line on which it starts."""
+    source = enumerate(map(str.strip, lines) if sep == " " else lines, first_line)
+    for number, line in source:
+        if '"' in line or sep == " ":
+            yield number, _split_quoted(number, line, source, sep)
+        else:
+            yield number, line.rstrip("\n").split(sep)
+
+
+def _split_quoted(number: int, line: str, rest: Iterator[tuple[int, str]], sep: str) -> list[str]:
+    def lines() -> Iterator[str]:
+        yield line
+        yield from (following for _, following in rest)
+        raise csv.Error  # the reader asks for more only inside quotes
+
+    try:
+        return next(csv.reader(lines(), delimiter=sep, skipinitialspace=True))
+    except csv.Error as error:
+        raise CoveyError(
+            f"Row {number} opens a quotation mark that is not closed, or has an enormous cell. "
+            "Close or remove the mark."
+        ) from error
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The character that splits the most rows into one number of cells."""
+
+    def agreement(sep: str) -> int:
+        if not any(sep in line for line in lines):
+            return 0
+        widths: Counter[int] = Counter()
+        with suppress(CoveyError):  # the sample may end inside quotes
+            widths.update(len(cells) for _, cells in split(lines, sep) if len(cells) > 1)
+        # R leaves the header one cell short.
+        return max((count + (widths[width - 1] == 1) for width, count in widths.items()), default=0)
+
+    scores = {sep: agreement(sep) for sep in _SEPARATORS}
+    best = max(scores, key=scores.__getitem__)
+    n_filled = sum(not line.isspace() for line in lines)
+    if scores[best] == 0 and n_filled > 1 and agreement(" ") > 0.8 * n_filled:
+        return " "
+    return best if scores[best] else ","
