@@ -132,6 +132,7 @@ def test_a_mutated_file_gives_only_coveys_own_error(write, dialect):
     if dialect in DIALECTS:
         DIALECTS[dialect](random_table(4).head(8), path)
     original = path.read_bytes()
+    assert read(path).y.nunique() == 2
     random = np.random.default_rng(0)
     n_read = 0
     for _ in range(150):
@@ -144,4 +145,21 @@ def test_a_mutated_file_gives_only_coveys_own_error(write, dialect):
             data = read(write(bytes(content), "table"))
             n_read += 1
             prepare(data)
-    assert n_read < 150  # so the damage did reach the reader
+    assert 0 < n_read < 150  # some damage only changes a value, and some must be refused
+
+
+@pytest.mark.parametrize("dialect", ["arff", "sparse arff", "csv", "european"])
+def test_a_file_cut_anywhere_is_refused_or_keeps_its_whole_rows(write, dialect):
+    path = write("", "table")
+    DIALECTS[dialect](random_table(4).head(8), path)
+    original, whole = path.read_bytes(), read(path).X.astype(object)
+    n_compared = 0
+    for end in range(0, len(original), 3):
+        try:
+            rows = read(write(original[:end], "table")).X.astype(object).iloc[:-1]
+        except CoveyError:
+            continue
+        if len(rows):
+            pd.testing.assert_frame_equal(rows.fillna(""), whole.head(len(rows)).fillna(""))
+            n_compared += 1
+    assert n_compared >= 5
