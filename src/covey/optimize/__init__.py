@@ -2,18 +2,16 @@
 
 from covey.optimize._aco import ACO
 from covey.optimize._base import Optimizer, check_count
+from covey.optimize._baselines import Grid, Random
 from covey.optimize._csa import CSA
 from covey.optimize._functions import ackley, rastrigin, rosenbrock, schaffer_f6, sphere
 from covey.optimize._ga import GA
-from covey.optimize._grid import Grid
 from covey.optimize._minimize import minimize
 from covey.optimize._names import AUTO, OPTIMIZERS, resolve_optimizer
 from covey.optimize._parameters import is_number
 from covey.optimize._pso import PSO
-from covey.optimize._random import Random
-from covey.optimize._search import DEFAULT_TRIALS, search
+from covey.optimize._search import DEFAULT_TRIALS, Trials, search
 from covey.optimize._space import Setting, Space, setting_key
-from covey.optimize._trials import Trials
 
 __all__ = [
     "ACO",

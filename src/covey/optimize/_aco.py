@@ -25,6 +25,13 @@ class ACO(Optimizer):
     q : float, default=0.1
         How far down the ranking guides are chosen, as a share of the archive. Rossi (2009) prints
         1e-4, with which every ant follows the best solution and the search stagnates.
+
+    Examples
+    --------
+    >>> from covey.optimize import ACO, minimize, sphere
+    >>> result = minimize(sphere, [(-5, 5)] * 2, optimizer=ACO(q=0.5), random_state=0)
+    >>> result.fun < 1e-6
+    True
     """
 
     archive: int | None = None
@@ -39,6 +46,8 @@ class ACO(Optimizer):
 
     def _iterate(self, run: Run) -> Iterations:
         k = self.archive or run.size
+        # Socha and Dorigo's weight of each rank: a normal density of deviation qk, less the
+        # constant factor, which cancels.
         weights = np.exp(-(np.arange(k) ** 2) / (2 * self.q**2 * k**2))
         cumulative = np.cumsum(weights)
         cumulative /= cumulative[-1]
@@ -51,6 +60,7 @@ class ACO(Optimizer):
             # Guides come from the top of the ranking, so only those distances are needed.
             differences = solutions[:, None] - solutions[: guides.max() + 1]
             distances = np.abs(differences, out=differences).sum(axis=0)
+            # Their σ: ξ times the mean distance from the guide to the other k − 1 solutions.
             deviations = self.xi / (k - 1) * distances[guides]
             ants = solutions[guides] + deviations * run.rng.standard_normal(deviations.shape)
 

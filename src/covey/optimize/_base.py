@@ -68,6 +68,7 @@ class Optimizer(ABC):
             return self.population
         if budget is None:
             return self._published_population
+        # The root gives as many iterations as individuals. 5 and 60 are the published extremes.
         return min(max(round(math.sqrt(budget)), 5), 60)
 
     def _check(self, name: str, low: float, high: float = math.inf, *, above: bool = False) -> None:

@@ -33,6 +33,13 @@ class CSA(Optimizer):
     decay : float, default=10
         A clone's deviation is ``step * exp(-decay * affinity * u)``, where affinity falls with rank
         from 1 to 0 and u is uniform, so that good antibodies try steps of many sizes.
+
+    Examples
+    --------
+    >>> from covey.optimize import CSA, minimize, sphere
+    >>> result = minimize(sphere, [(-5, 5)] * 2, optimizer=CSA(lifetime=10), random_state=0)
+    >>> result.fun < 1e-6
+    True
     """
 
     lifetime: int = 6
@@ -53,9 +60,11 @@ class CSA(Optimizer):
 
     def _iterate(self, run: Run) -> Iterations:
         ranks = np.arange(run.size)
+        # CLONALG gives rank r round(β·N/r) clones. β = 0.67 matches Rossi's 7,000 evaluations.
         counts = np.maximum(np.rint(self.clone_factor * run.size / (ranks + 1)), 1).astype(int)
         parents = np.repeat(ranks, counts)
         first_clones = np.cumsum(counts) - counts
+        # By rank, so that the scale of the losses does not matter.
         affinities = 1 - parents / (run.size - 1)
 
         antibodies = run.uniform(run.size)
@@ -86,6 +95,7 @@ class CSA(Optimizer):
         steps = np.zeros(clones.size)
         places = np.flatnonzero(mutates)
         steps[places] = run.rng.standard_normal(len(places))
+        # CLONALG's exp(−ρ·affinity). The uniform factor is ours: it spreads the sizes of steps.
         deviations = self.step * np.exp(-self.decay * affinities * run.rng.random(len(clones)))
         clones += steps.reshape(clones.shape) * deviations[:, None] * run.width
         return run.confine(clones)

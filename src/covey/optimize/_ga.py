@@ -28,6 +28,13 @@ class GA(Optimizer):
         The probability that a gene mutates.
     mutation_decay : float, default=5
         b, how fast mutations shrink as the budget is spent.
+
+    Examples
+    --------
+    >>> from covey.optimize import GA, minimize, sphere
+    >>> result = minimize(sphere, [(-5, 5)] * 2, optimizer=GA(tournament=2), random_state=0)
+    >>> result.fun < 1e-4
+    True
     """
 
     tournament: int = 3
@@ -60,6 +67,7 @@ class GA(Optimizer):
     def _blend(self, parents: np.ndarray, run: Run) -> np.ndarray:
         """Two children of each pair, from parents of shape (2, pairs, genes)."""
         crosses = run.rng.random((parents.shape[1], 1)) < self.crossover_rate
+        # BLX-α: a share in [−α, 1 + α] of the way from one parent to the other.
         shares = run.rng.random(parents.shape) * (1 + 2 * self.alpha) - self.alpha
         children = parents + shares * (crosses * (parents[::-1] - parents))
         return children.reshape(-1, parents.shape[2])
@@ -69,5 +77,6 @@ class GA(Optimizer):
         rows, genes = np.divmod(chosen, individuals.shape[1])
         coins, r = run.rng.random((2, len(chosen)))
         bounds = np.where(coins < 0.5, run.low[genes], run.high[genes])
+        # Non-uniform mutation, as in Rossi (2009): 1 − r^((1 − t/T)^b) of the way to a bound.
         shares = 1 - r ** ((1 - run.progress) ** self.mutation_decay)
         individuals[rows, genes] += shares * (bounds - individuals[rows, genes])

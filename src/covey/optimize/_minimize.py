@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from covey._errors import CoveyError
 from covey.optimize._base import Optimizer, check_count
-from covey.optimize._grid import Grid
+from covey.optimize._baselines import Grid
 from covey.optimize._names import resolve_optimizer
 
 if TYPE_CHECKING:

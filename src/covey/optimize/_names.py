@@ -3,11 +3,10 @@
 from covey._errors import CoveyError
 from covey.optimize._aco import ACO
 from covey.optimize._base import Optimizer
+from covey.optimize._baselines import Grid, Random
 from covey.optimize._csa import CSA
 from covey.optimize._ga import GA
-from covey.optimize._grid import Grid
 from covey.optimize._pso import PSO
-from covey.optimize._random import Random
 
 OPTIMIZERS: dict[str, Optimizer] = {
     "pso": PSO(),

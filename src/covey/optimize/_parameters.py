@@ -90,6 +90,7 @@ class Ordered(Unordered):
         if whole and high - low < LONGEST_LISTING:
             between = np.arange(low, high + 1)
             geometric = low > 0 and _is_geometric(values)
+            # Weights of 1/value are uniform in the logarithm.
             return Ordered(between.tolist(), 1 / between if geometric else None)
         if low > 0 and _is_geometric(values):
             return Continuous(lambda share: low * (high / low) ** share, whole=whole)

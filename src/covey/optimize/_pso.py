@@ -27,6 +27,13 @@ class PSO(Optimizer):
         The longest step in any coordinate.
     relative_velocity : bool, default=True
         Whether `max_velocity` is a share of half the coordinate's range, or in its own units.
+
+    Examples
+    --------
+    >>> from covey.optimize import PSO, minimize, sphere
+    >>> result = minimize(sphere, [(-5, 5)] * 2, optimizer=PSO(population=20), random_state=0)
+    >>> result.fun < 1e-6
+    True
     """
 
     inertia: float = 0.729
@@ -50,6 +57,7 @@ class PSO(Optimizer):
         while True:
             swarm_best = own_best[own_best_losses.argmin()]
             r1, r2 = run.rng.random((2, *positions.shape))
+            # Shi and Eberhart: v ← w·v + φ1·r1·(own best − x) + φ2·r2·(swarm best − x).
             velocities *= self.inertia
             velocities += self.cognitive * r1 * (own_best - positions)
             velocities += self.social * r2 * (swarm_best - positions)
