@@ -29,6 +29,7 @@ def calibrate(scores: np.ndarray, labels: np.ndarray) -> tuple[Calibration, floa
     """
     n_classes = scores.shape[1]
     counts = np.bincount(labels, minlength=n_classes)
+    # Laplace's rule of succession: the chance that the next row like these has another class.
     doubt = 1 / (counts + 2.0)
     targets = np.repeat(doubt[:, None] / max(n_classes - 1, 1), n_classes, axis=1)
     np.fill_diagonal(targets, 1 - doubt)
@@ -48,9 +49,10 @@ def _fit(scores: np.ndarray, labels: np.ndarray, targets: np.ndarray, point: np.
         return plain
     for _ in range(50):
         gain = 0.0
-        for a in range(size):
+        for a in range(size):  # a shift of all intercepts changes nothing, so H is singular
             system[a, a] = system[a, a] * (1 + 1e-9) + 1e-30
         for a in range(size):
+            # Gaussian elimination. `gain` ends as gᵀH⁻¹g, twice the fall that Newton promises.
             gain += system[a, size] ** 2 / system[a, a]
             for b in range(a + 1, size):
                 factor = system[a, b] / system[a, a]

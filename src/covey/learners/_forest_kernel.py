@@ -105,7 +105,10 @@ def _random_split(
 
 @helper(_nrt=False, forceinline=True)
 def _best_split(ranks: Ranks, column: int, node: tuple, work: Work) -> tuple[float, float]:
-    """Find the threshold with the least Gini impurity, which has the highest score."""
+    """Find the threshold with the least Gini impurity, which has the highest score.
+
+    A side of weight w and class weights c has w·Gini = w − Σc²/w, so the score is the sum of Σc²/w.
+    """
     size, n_present, weight, min_leaf = node
     histogram, occupied, left, totals = work.histogram, work.occupied, work.left, work.totals
     one = np.uint64(1)

@@ -19,6 +19,11 @@ def bss_wss(X: Any, y: Any) -> np.ndarray:
     """Between-class over within-class sum of squares of each column (Dudoit et al. 2002).
 
     For ``SelectKBest``. Missing values are skipped, and a constant column scores 0.
+
+    Examples
+    --------
+    >>> bss_wss([[1, 1], [2, 5], [5, 2], [6, 6]], ["a", "a", "b", "b"]).round(2).tolist()
+    [16.0, 0.06]
     """
     return _score_columns(_bss_wss, X, y)
 
@@ -28,6 +33,11 @@ def tnom(X: Any, y: Any) -> np.ndarray:
 
     For ``SelectKBest``, which keeps the largest scores: hence the sign. Each side of the threshold
     predicts its commonest class, and so do the rows where the column is missing.
+
+    Examples
+    --------
+    >>> tnom([[1, 1], [2, 5], [5, 2], [6, 6]], ["a", "a", "b", "b"]).tolist()
+    [0.0, -1.0]
     """
     return _score_columns(_tnom, X, y)
 

@@ -60,6 +60,7 @@ class LogisticPath:
         solution = self._solutions[-1].copy() if self._solutions else np.zeros(shape)
         penalties = np.full(shape[1], 1 / cost)
         penalties[-1] = 1e-3  # keeps finite the intercept of a class without rows
+        # The inverse of the Hessian's diagonal, with a typical p(1 − p) for every row.
         scales = 1 / (penalties + 0.1 / self._n_classes * self._squares)
         work = self._components.size * self._n_classes
         per_slice = int(np.clip(_SLICE_PRODUCTS / work, _MEMORY, _MAX_ITERATIONS))
@@ -111,7 +112,7 @@ def _minimise(
         _add(point, step, direction)
         while True:
             loss = _loss(components, labels, penalties, point, logits, gradient)
-            if loss <= before + 1e-4 * step * slope:
+            if loss <= before + 1e-4 * step * slope:  # Armijo's rule
                 break
             if step < 1e-6:
                 return True
@@ -124,7 +125,7 @@ def _minimise(
         curvatures[slot] = _dot(moved, change)
         if not curvatures[slot] > 0:
             return True
-        stretch = curvatures[slot] / spread
+        stretch = curvatures[slot] / spread  # Nocedal and Wright (2006), equation 7.20
     return False
 
 

@@ -60,6 +60,14 @@ class MLP(TableClassifier):
     classes_ : ndarray of shape (n_classes,)
     n_epochs_ : ndarray of shape (n_repeats,)
         How long each network trained.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = MLP(hidden_units=5, random_state=0).fit(X[::2], y[::2])
+    >>> model.predict(X[[1, 51, 101]]).tolist()
+    [0, 1, 2]
     """
 
     _stored = (*TableClassifier._stored, "preprocessor_", "networks_")

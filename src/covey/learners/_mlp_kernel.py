@@ -1,4 +1,4 @@
-"""Per-row back-propagation with momentum, on sixteen float32 lanes at a time.
+"""Per-row back-propagation with momentum (Rumelhart et al. 1986), on sixteen lanes at a time.
 
 Layers of 2 to 100 units are too short for the compiler's loop vectoriser, so the vectors are
 spelled out. LLVM maps them to the registers of whatever CPU it runs on.
@@ -346,6 +346,7 @@ def advance(
             for label in range(net.n_classes):
                 output = outputs[top + label]
                 miss = np.float32(label == labels[rows[0]]) - output
+                # The delta rule for squared error; o − o² is the slope of the sigmoid.
                 errors[top + label] = np.float32(rate) * miss * (output - output * output)
             _update_later_layers(net, weights, now, momentum, outputs, errors)
             _update_first_layer(net, weights, now, momentum, sparse, x, rows, outputs, errors)

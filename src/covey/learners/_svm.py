@@ -45,6 +45,14 @@ class SVM(TableClassifier):
     classes_ : ndarray of shape (n_classes,)
     support_ : ndarray of shape (n_support_vectors,)
         The training rows that the model keeps.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = SVM(C=10).fit(X[::2], y[::2])
+    >>> model.predict(X[[1, 51, 101]]).tolist()
+    [0, 1, 2]
     """
 
     _stored = (*TableClassifier._stored, "machine_")

@@ -83,6 +83,7 @@ def one_against_rest(decisions: np.ndarray, n_classes: int) -> np.ndarray:
     if n_classes == 2:
         return -decisions[..., 0]
     summed = margins(decisions, n_classes)
+    # The margins are squeezed below ⅓, so that they cannot outweigh a vote.
     return votes(decisions, n_classes) + summed / (3 * (np.abs(summed) + 1))
 
 

@@ -56,6 +56,7 @@ def gather(
                     # exp(x) = 2ⁿ·(1 + p(f)) with x = n·ln 2 + f; libm's would not vectorise.
                     x = max(scale * base[source, start + k], float32(-80.0))
                     n = np.rint(x * float32(1.442695041))
+                    # ln 2 in two parts keeps f exact (Cody and Waite 1980); p is Taylor's series.
                     f = x - n * float32(0.693359375) + n * float32(2.12194440e-4)
                     p = float32(1 / 720) + f * float32(1 / 5040)
                     p = float32(1 / 24) + f * (float32(1 / 120) + f * p)
@@ -105,7 +106,8 @@ def climb(
             if progress[ITERATIONS] > 1e6 + 1000 * n:
                 progress[UNCONVERGED] = 1
                 break
-            # Each method gets about as much time as the other, so neither can waste much.
+            # Each method gets about as much time as the other, so neither can waste much. The
+            # counts are rough fits to timings: SMO is linear in the rows, and Cholesky cubic.
             iteration_cycles = 150 + 0.6 * n
             newton_cycles = 1000 + n_free * (n_free * (5 + n_free / 30) + 0.3 * n)
             if 2 <= n_free <= _MAX_NEWTON_SIZE and progress[SMO_CYCLES] >= newton_cycles:
@@ -122,6 +124,7 @@ def climb(
                 progress[SMO_CYCLES] += burst * iteration_cycles
                 progress[ITERATIONS] += burst
                 cycles += burst * iteration_cycles
+        # Free variables lie on the margin, where the residual is the bias, as in LIBSVM.
         progress[BIAS] = free_total / n_free if n_free else (top + bottom) / 2
         _finish(K_held_out, rows, state, progress, rung_sums, decisions[step], is_rung[step])
     return True
@@ -129,7 +132,10 @@ def climb(
 
 @helper
 def _start(state: np.ndarray, progress: np.ndarray, cost: float) -> None:
-    """Scale the rung's solution to `cost`, unless no variable was at its limit there."""
+    """Scale the rung's solution to `cost`, unless no variable was at its limit there.
+
+    Scaling keeps Σβ = 0 and every variable within its limits (DeCoste and Wagstaff 2000).
+    """
     rung_cost = progress[RUNG_COST]
     ratio = progress[RATIO] = cost / rung_cost if rung_cost and not progress[SETTLED] else 1.0
     for k in range(uint64(state.shape[1])):
@@ -230,7 +236,7 @@ def _smo(
         for k in range(n):
             drop = max(float32(top - residual[k]) - cannot_fall[k], float32(0))
             curvature = max(own + diagonal[k] - float32(2) * K[i, k], float32(1e-12))
-            gain = float32(drop * drop / curvature).view(int32)
+            gain = float32(drop * drop / curvature).view(int32)  # twice the fall of the dual
             best = max(best, int32((gain & value_bits) | int32(k)))
             gap = max(gap, float32(drop).view(int32))
         if iteration and int32(gap).view(float32) <= tolerance:

@@ -15,9 +15,9 @@ from sklearn.svm import SVC
 from covey.learners import SMO, IBk, NaiveBayes, OneR
 from covey.learners._classic import _logistic
 from covey.learners._classic._base import Sample
+from covey.learners._classic._decision_table import select_columns
 from covey.learners._classic._discretise import cuts_of, discretise
 from covey.learners._classic._k_means import _first_centres, k_means
-from covey.learners._classic._table_search import select_columns
 from covey.learners._table import Schema
 from tests.mixed_tables import mixed_table
 

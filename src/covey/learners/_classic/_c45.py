@@ -7,7 +7,7 @@ import numpy as np
 
 from covey._storable import storable
 from covey.learners._classic._base import Sample
-from covey.learners._classic._options import whole_number
+from covey.learners._classic._options import confidence, switch, whole_number
 from covey.learners._classic._readable import ReadableLearner
 from covey.learners._classic._tree import (
     ABOVE,
@@ -17,9 +17,7 @@ from covey.learners._classic._tree import (
     Tree,
     reachable_tree,
 )
-from covey.learners._classic._tree_growth import grow
-from covey.learners._classic._tree_options import confidence, switch
-from covey.learners._classic._tree_state import C45, PARTIAL, Settings, layout
+from covey.learners._classic._tree_growth import C45, PARTIAL, Settings, grow, layout
 from covey.learners._classic._tree_text import TreeLearner, rules_text
 
 
@@ -43,6 +41,14 @@ class J48(TreeLearner):
     Attributes
     ----------
     n_leaves_, n_nodes_ : int
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(30, 70, 2)})
+    >>> print(J48().fit(X, ["well"] * 10 + ["ill"] * 10))
+    age <= 48: well (10)
+    age > 48: ill (10)
     """
 
     def __init__(
@@ -81,6 +87,14 @@ class PART(ReadableLearner):
     Attributes
     ----------
     n_rules_ : int
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(30, 70, 2)})
+    >>> print(PART().fit(X, ["well"] * 10 + ["ill"] * 10))
+    if age <= 48: well (10)
+    otherwise: ill (10)
     """
 
     def __init__(

@@ -1,4 +1,6 @@
-"""Counts and averages of cells that may be missing, by group of rows."""
+"""Array arithmetic that several learners share, mostly on cells that may be missing."""
+
+from functools import lru_cache
 
 import numpy as np
 
@@ -74,3 +76,16 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 def row_keys(rows: np.ndarray) -> np.ndarray:
     """One byte string per row, so that whole rows can be sorted and looked up."""
     return np.ascontiguousarray(rows).view(f"S{rows.shape[1] * rows.itemsize}").ravel()
+
+
+def midpoints(inclusive: np.ndarray, exclusive: np.ndarray) -> np.ndarray:
+    """Halfway between the two, but never rounded onto `exclusive`."""
+    halfway = inclusive / 2 + exclusive / 2
+    return np.where(halfway == exclusive, inclusive, halfway)
+
+
+@lru_cache(maxsize=16)
+def count_logs(bits: int) -> np.ndarray:
+    """n·log₂ n for the counts up to 2 ** bits, which spares most logarithms."""
+    counts = np.arange(2**bits + 1.0)
+    return counts * np.log2(np.maximum(counts, 1))

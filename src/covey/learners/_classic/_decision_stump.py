@@ -5,8 +5,8 @@ import numpy as np
 from covey._jit import helper, kernel
 from covey._storable import storable
 from covey.learners._classic._base import Sample
+from covey.learners._classic._cells import count_logs
 from covey.learners._classic._tree import AT_MOST, EQUALS, LEAF, Tree
-from covey.learners._classic._tree_state import count_logs
 from covey.learners._classic._tree_text import TreeLearner
 
 _ROUNDING = 1e-11  # per row: equally good tests must not be told apart by rounding
@@ -22,6 +22,15 @@ class DecisionStump(TreeLearner):
     Attributes
     ----------
     n_leaves_, n_nodes_ : int
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(30, 70, 2)})
+    >>> print(DecisionStump().fit(X, ["well"] * 10 + ["ill"] * 10))
+    age <= 49: well (10)
+    age > 49: ill (10)
+    age is missing: ill (0)
     """
 
     def _learn(self, sample: Sample) -> Tree:

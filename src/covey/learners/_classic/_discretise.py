@@ -6,7 +6,7 @@ import numpy as np
 
 from covey._jit import helper, kernel
 from covey.learners._classic._base import Sample
-from covey.learners._classic._bins import midpoints
+from covey.learners._classic._cells import count_logs, midpoints
 
 # Running sums drift by less than this, so that equal entropies still tie.
 _DRIFT = 1e-8
@@ -14,11 +14,10 @@ _DRIFT = 1e-8
 
 def discretise(sample: Sample) -> np.ndarray:
     """Each cell's bin, with shape (n_columns, n_rows). Missing is bin 0."""
-    counts = np.arange(len(sample) + 1.0)
     bins = np.zeros(sample.columns.shape, np.int32)
     _fill_bins(
         sample.columns, sample.order, sample.sizes, sample.labels, sample.n_classes,
-        counts * np.log2(np.maximum(counts, 1)), bins,
+        count_logs(len(sample).bit_length()), bins,
     )  # fmt: skip
     return bins
 
@@ -98,6 +97,7 @@ def _accepted_cut(
         return 0
     lower, n_lower = _information(classes[:cut], left, n_log_n)
     upper, n_upper = _information(classes[cut:], left, n_log_n)
+    # Fayyad and Irani's criterion times the rows, counting only the cuts between distinct values.
     cost = math.log2(n_midpoints * (3.0 ** float(n_present) - 2)) - n_present * whole / n_rows
     cost += n_lower * lower / cut + n_upper * upper / (n_rows - cut)
     return cut if whole - least > cost else 0

@@ -41,6 +41,7 @@ class IBkModel:
             and 1 <= self.n_neighbors <= n_rows
         ):
             raise CoveyError("The model's arrays do not fit together. Fit the model again.")
+        # WEKA's smoothing, so that no class is impossible.
         votes = np.full((len(values), self.n_classes), 1 / n_rows)
         step = max(1, _CELLS_PER_CALL // (n_rows * (values.shape[1] + self.n_neighbors)))
         for start in range(0, len(values), step):
@@ -63,6 +64,14 @@ class IBk(ClassicLearner):
     ----------
     n_neighbors : int, default=1
         How many neighbours vote. Every row tied with the last of them votes too.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = IBk(n_neighbors=3).fit(X[::2], y[::2])
+    >>> model.predict(X[[1, 51, 101]]).tolist()
+    [0, 1, 2]
     """
 
     def __init__(self, n_neighbors: int = 1) -> None:

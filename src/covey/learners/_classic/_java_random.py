@@ -27,6 +27,7 @@ def _draw(state: int, bounds: np.ndarray) -> np.ndarray:
         if bound & (bound - 1) == 0:
             bounds[position] = (bound * bits) >> 31
             position += 1
+        # A draw from the last, partial multiple of the bound would favour small values.
         elif bits - bits % bound + bound - 1 < 1 << 31:
             bounds[position] = bits % bound
             position += 1

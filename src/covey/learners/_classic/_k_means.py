@@ -1,4 +1,4 @@
-"""k-means on numeric and nominal columns, for the basis functions of the RBF network."""
+"""Lloyd's k-means on numeric and nominal columns, for the basis functions of the RBF network."""
 
 import numpy as np
 

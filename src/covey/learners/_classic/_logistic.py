@@ -64,6 +64,7 @@ class _Curvature:
         self.layout = layout.reshape(n_free * n_features, -1)
 
     def at(self, shares: np.ndarray) -> np.ndarray:
+        # The multinomial covariance, diag(p) − ppᵀ, for each row.
         covariances = shares[self.first] * (self.same - shares[self.second])
         return (covariances @ self.products + self.ridge).take(self.layout)
 
@@ -86,6 +87,7 @@ def _newton(problem: _Problem, weights: np.ndarray) -> np.ndarray:
         if not promised > _TOLERANCE * loss:
             break
         length, trial = 1.0, problem.evaluate(weights - step)
+        # Armijo's rule (Nocedal and Wright 2006, algorithm 3.1).
         while not trial[0] <= loss - 1e-4 * length * promised:
             length /= 4
             if length < 1e-12:

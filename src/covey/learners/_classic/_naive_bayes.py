@@ -40,6 +40,7 @@ class NaiveBayesModel:
     def _log_masses(self, steps: np.ndarray, label: int) -> np.ndarray:
         offsets = steps - self.means[label, :, None]
         deviations = self.deviations[label, :, None]
+        # The normal mass of the interval that rounds to the value, as in WEKA.
         masses = ndtr((offsets + 0.5) / deviations) - ndtr((offsets - 0.5) / deviations)
         # fmin turns the NaN of a missing value into a mass of 1, which counts for nothing.
         return np.log(np.maximum(np.fmin(masses, 1.0), _SMALLEST_MASS)).sum(axis=0)
@@ -56,6 +57,14 @@ class NaiveBayes(ClassicLearner):
     ----------
     alpha : float, default=1.0
         Added to the count of every class and of every nominal value.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = NaiveBayes().fit(X[::2], y[::2])
+    >>> model.predict(X[[1, 51, 101]]).tolist()
+    [0, 1, 2]
     """
 
     def __init__(self, alpha: float = 1.0) -> None:
@@ -82,7 +91,7 @@ class NaiveBayes(ClassicLearner):
             slots.log_frequencies(counts, alpha),
             precisions,
             means,
-            np.maximum(np.sqrt(variances), 1 / 6),
+            np.maximum(np.sqrt(variances), 1 / 6),  # three deviations reach the next value's edge
         )
 
 

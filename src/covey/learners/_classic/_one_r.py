@@ -1,4 +1,4 @@
-"""Holte's 1R: the best rule that looks at a single column."""
+"""Holte's (1993) 1R: the best rule that looks at a single column."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,9 @@ import numpy as np
 from covey._jit import helper, kernel
 from covey._storable import storable
 from covey.learners._classic._base import Sample
-from covey.learners._classic._bins import bin_names, midpoints
+from covey.learners._classic._cells import midpoints
 from covey.learners._classic._options import whole_number
-from covey.learners._classic._readable import ReadableLearner
+from covey.learners._classic._readable import ReadableLearner, bin_names
 
 _CLASS_BITS = 2**32 - 1
 
@@ -42,6 +42,15 @@ class OneR(ReadableLearner):
     ----------
     min_bucket_size : int, default=6
         How many rows of its own class an interval of a numeric column must hold.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(30, 70, 2)})
+    >>> print(OneR().fit(X, ["well"] * 10 + ["ill"] * 10))
+    age < 49: well
+    age >= 49: ill
+    age is missing: ill
     """
 
     def __init__(self, min_bucket_size: int = 6) -> None:

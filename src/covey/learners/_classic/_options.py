@@ -4,6 +4,8 @@ import math
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from covey._errors import CoveyError
 
 
@@ -25,6 +27,20 @@ def share(estimator: Any, name: str) -> float:
     value = getattr(estimator, name)
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise _refusal(estimator, name, "a number from 0 to 1")
+    return float(value)
+
+
+def switch(estimator: Any, name: str) -> bool:
+    value = getattr(estimator, name)
+    if not isinstance(value, bool | np.bool_):
+        raise _refusal(estimator, name, "True or False")
+    return bool(value)
+
+
+def confidence(estimator: Any) -> float:
+    value = estimator.confidence
+    if not isinstance(value, Real) or not 0 < float(value) <= 0.5:
+        raise _refusal(estimator, "confidence", "a number above 0 and at most 0.5")
     return float(value)
 
 

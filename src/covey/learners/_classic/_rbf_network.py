@@ -79,6 +79,14 @@ class RBFNetwork(ClassicLearner):
         The least width of a cluster, in standard deviations of the column.
     seed : int, default=1
         Chooses the rows that k-means starts from.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = RBFNetwork().fit(X[::2], y[::2])
+    >>> model.predict(X[[1, 51, 101]]).tolist()
+    [0, 1, 2]
     """
 
     def __init__(
@@ -131,6 +139,7 @@ def _fit_basis(
         clusters[members] = found + len(owners)
         owners += [label] * (found.max() + 1)
     class_rows, cluster_rows = np.bincount(labels)[owners], np.bincount(clusters)
+    # A cluster's add-one share of its class, times the class's rows.
     priors = (cluster_rows + 1) / (class_rows + np.bincount(owners)[owners]) * class_rows
 
     numeric = rows[:, ~nominal]

@@ -1,6 +1,7 @@
 """Learners whose fitted model prints with the user's names for columns, values and classes."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -35,3 +36,18 @@ class ReadableLearner(ClassicLearner):
         check_is_fitted(self, "model_")
         columns = getattr(self, "feature_names_in_", None)
         return self.model_, Names(columns, self.schema_.categories, self.classes_, self.declared_)
+
+
+def bin_names(names: Names, column: int, cuts: np.ndarray, *, upper_closed: bool) -> list[str]:
+    """The test for each declared value or interval of a column, then that for missing."""
+    name = names.column(column)
+    if names.categories.get(column):
+        tests = [f"{name} = {value}" for value in names.categories[column]]
+    elif len(cuts):
+        above, lower, upper = (">", "<", "<=") if upper_closed else (">=", "<=", "<")
+        numbers = [f"{cut:.10g}" for cut in cuts]
+        between = [f"{low} {lower} {name} {upper} {high}" for low, high in pairwise(numbers)]
+        tests = [f"{name} {upper} {numbers[0]}", *between, f"{name} {above} {numbers[-1]}"]
+    else:
+        tests = [f"{name} is known"]
+    return [*tests, f"{name} is missing"]

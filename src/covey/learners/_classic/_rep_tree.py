@@ -6,11 +6,9 @@ from covey._jit import kernel
 from covey._storable import storable
 from covey.learners._classic._base import Sample
 from covey.learners._classic._java_random import java_draws
-from covey.learners._classic._options import whole_number
+from covey.learners._classic._options import switch, whole_number
 from covey.learners._classic._tree import LEAF, Tree, reachable_tree
-from covey.learners._classic._tree_growth import grow
-from covey.learners._classic._tree_options import switch
-from covey.learners._classic._tree_state import REDUCED_ERROR, Settings, layout
+from covey.learners._classic._tree_growth import REDUCED_ERROR, Settings, grow, layout
 from covey.learners._classic._tree_text import TreeLearner
 
 _ROUNDING = 1e-9
@@ -39,6 +37,14 @@ class REPTree(TreeLearner):
     Attributes
     ----------
     n_leaves_, n_nodes_ : int
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"age": range(30, 70, 2)})
+    >>> print(REPTree(prune=False).fit(X, ["well"] * 10 + ["ill"] * 10))
+    age < 49: well (10)
+    age >= 49: ill (10)
     """
 
     def __init__(

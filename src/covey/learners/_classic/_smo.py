@@ -72,6 +72,14 @@ class SMO(ClassicLearner):
         The cost of a row on the wrong side of the margin.
     tol : float, default=1e-3
         How exactly the solution must meet the conditions for an optimum.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = SMO(C=10).fit(X[::2], y[::2])
+    >>> model.predict(X[[1, 51, 101]]).tolist()
+    [0, 1, 2]
     """
 
     def __init__(self, C: float = 1.0, *, tol: float = 1e-3) -> None:

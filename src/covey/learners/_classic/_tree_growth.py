@@ -5,15 +5,16 @@ sorted: a child's sorted lists are its parent's, filtered. The parts stay in one
 numba's cache does not see across files. They allocate nothing, and so need no reference counts.
 """
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from covey._jit import helper, kernel
 from covey.learners._classic._base import Sample
+from covey.learners._classic._cells import count_logs
 from covey.learners._classic._tree import AT_MOST, BELOW, EACH_VALUE, LEAF
-from covey.learners._classic._tree_state import C45, PARTIAL, REDUCED_ERROR, Data, Settings, State
 
+C45, PARTIAL, REDUCED_ERROR = range(3)
 # A visit grows a subtree, recounts and prunes a raised one, or tries one on its parent's rows.
 _GROW, _RECOUNT, _TRY = range(3)
 _STARTING, _ENTERING, _DESCENDING, _TRIED = range(4)
@@ -21,8 +22,128 @@ _STARTING, _ENTERING, _DESCENDING, _TRIED = range(4)
 _TOLERANCE = 1e-6  # C4.5 treats smaller differences as ties
 _ROUNDING = 1e-11  # REPTree has no such tolerance, but rounding should not settle its ties
 _LEAST_GAP = 1e-5  # C4.5 does not cut between closer values
-_PRUNING_SLACK = 0.1
+_PRUNING_SLACK = 0.1  # the estimated errors by which C4.5 favours the smaller tree
 _CELLS_PER_CALL = 10_000_000
+
+
+class Settings(NamedTuple):
+    method: int
+    min_leaf: float
+    max_depth: int
+    prune: bool = False
+    raising: bool = False
+    confidence: float = 0.25
+    z: float = 0.0  # the normal deviate that is exceeded with probability `confidence`
+
+
+def _record(integers: str, floats: str = "") -> np.dtype:
+    kinds = ((integers, np.int64), (floats, np.float64))
+    return np.dtype([(name, kind) for names, kind in kinds for name in names.split()], align=True)
+
+
+NODE = _record(
+    # The first four are as in Tree.nodes. A node is `pending` until its subtree has been visited.
+    "test column first width pending "
+    # In a partial tree, the child on the way to the expanded leaf that weighs most: `heaviest`.
+    "chosen",
+    "operand share weight heaviest "
+    # Siblings are visited by ascending `priority`. `flow` is the share in the visit under way.
+    "priority flow "
+    # Training errors and estimated errors, as a leaf and summed over the subtree's leaves.
+    "errors estimate subtree_errors subtree_estimate",
+)
+# A visit to a node. Its `size` rows start at `start` in `rows`, and at `lists` in `sorted_rows`.
+VISIT = _record("node mode stage start size lists last_child")
+# PART's finished rules are the nodes before `root`.
+PROGRESS = _record("depth root n_nodes lists_needed rows_needed", "trial_estimate")
+
+
+class Data(NamedTuple):
+    """A sample, as the kernel reads it."""
+
+    values: np.ndarray
+    columns: np.ndarray
+    order: np.ndarray
+    sizes: np.ndarray
+    labels: np.ndarray
+    nominal: np.ndarray  # the nominal columns
+    logs: np.ndarray
+
+    @classmethod
+    def of(cls, sample: Sample) -> Self:
+        arrays = sample.values, sample.columns, sample.order, sample.sizes, sample.labels
+        return cls(*arrays, sample.sizes.nonzero()[0], count_logs(len(sample).bit_length()))
+
+
+class State(NamedTuple):
+    """A growing tree. It lives in arrays, so that the kernel can pause and go on."""
+
+    progress: np.ndarray
+    visits: np.ndarray  # the stack
+    nodes: np.ndarray
+    counts: np.ndarray  # (nodes, classes)
+    rows: np.ndarray
+    weights: np.ndarray  # of `rows`
+    sorted_rows: np.ndarray  # for each visit, its rows in the order of each numeric column
+    weight_of: np.ndarray  # by row number, in the node being split
+    table: np.ndarray  # (branches, classes): one split's counts, then every nominal column's
+    offsets: np.ndarray  # where each nominal column starts in `table`
+    tallies: np.ndarray  # whole class counts on either side of a cut
+    merits: np.ndarray  # each column's gain, gain ratio and threshold
+
+    @classmethod
+    def start(cls, sample: Sample, weight_of: np.ndarray) -> Self:
+        """The state before growing on the rows that have a weight."""
+        n_rows, sizes = len(sample), sample.sizes
+        lists = sample.order[sizes == 0].ravel()
+        sorted_rows = np.empty(3 * len(lists) + 1, np.int32)
+        sorted_rows[: len(lists)] = lists
+        rows = np.empty(8 * n_rows, np.int32)
+        rows[:n_rows] = np.arange(n_rows)
+        widest = max(2, int(sizes.max()))
+        ends = (sizes + 1).cumsum() + (widest + 1)
+        n_nodes = 64 + widest + n_rows // 2
+        visits = np.empty(n_rows + 3, VISIT)
+        visits[0] = (0, 0, 0, 0, n_rows, 0, 0)
+        return cls(
+            np.zeros(1, PROGRESS),
+            visits,
+            np.zeros(n_nodes, NODE),
+            np.empty((n_nodes, sample.n_classes)),
+            rows,
+            np.empty(len(rows)),
+            sorted_rows,
+            weight_of,
+            np.empty((ends[-1], sample.n_classes)),
+            ends - sizes - 1,
+            np.empty((2, sample.n_classes), np.uint32),
+            np.empty((len(sizes), 3)),
+        )
+
+    def enlarged(self) -> Self:
+        """The same state with the room that the paused kernel asked for."""
+        progress = self.progress[0]
+        n_nodes = progress["n_nodes"] + self.offsets[0] + 1
+        return self._replace(
+            nodes=_with_room(self.nodes, n_nodes),
+            counts=_with_room(self.counts, n_nodes),
+            rows=_with_room(self.rows, progress["rows_needed"]),
+            weights=_with_room(self.weights, progress["rows_needed"]),
+            sorted_rows=_with_room(self.sorted_rows, progress["lists_needed"]),
+        )
+
+
+def _with_room(array: np.ndarray, length: int) -> np.ndarray:
+    if length <= len(array):
+        return array
+    larger = np.zeros((2 * length, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+def layout(nodes: np.ndarray) -> np.ndarray:
+    """NODE records in the form of ``Tree.nodes``."""
+    return nodes.view(np.int64).reshape(len(nodes), -1)[:, :4].copy()
 
 
 def grow(sample: Sample, settings: Settings, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -62,7 +183,11 @@ def _clear(table: np.ndarray, n_rows: int) -> None:
 
 @helper(_nrt=False)
 def _estimated_errors(weight: float, errors: float, settings: Settings) -> float:
-    """The upper confidence limit of a leaf's errors."""
+    """The upper confidence limit of a leaf's errors (Quinlan 1993, chapter 4).
+
+    It is Wilson's limit with a continuity correction. With no errors it is the exact binomial one,
+    and below one error it is interpolated between the two.
+    """
     if weight < _TOLERANCE:
         return 0.0
     counted, z = errors if errors > 1 else 1.0, settings.z
@@ -180,6 +305,7 @@ def _best_cut(
         known -= state.weight_of[row]
     least, gap, margin = 0.0, 0.0, _ROUNDING * weight
     if settings.method != REDUCED_ERROR:
+        # C4.5 wants a tenth of the mean class on each side, but never more than 25 rows.
         least = 0.1 * known / len(counts)
         least = settings.min_leaf if least <= settings.min_leaf else least if least < 25 else 25.0
         least, gap, margin = least - _TOLERANCE, _LEAST_GAP, _TOLERANCE * weight
@@ -261,6 +387,7 @@ def _choose_test(visit: Any, data: Data, settings: Settings, state: State) -> No
             branch = sizes[at] if np.isnan(value) else np.int64(value)
             table[np.uint64(state.offsets[at] + branch), np.uint64(label)] += weight
 
+    # A column that nearly names each row would inflate the mean gain, so C4.5 leaves it out.
     many_values, all_many = 0.3 * len(data.labels) - _TOLERANCE, True
     for column in range(len(sizes)):
         all_many &= sizes[column] > 0 and sizes[column] >= many_values
@@ -280,6 +407,7 @@ def _choose_test(visit: Any, data: Data, settings: Settings, state: State) -> No
             merits[column, 0], merits[column, 1] = 0.0 if allowed else -1.0, gain
             continue
         if n_candidates and sizes[column] == 0:
+            # The bits that it takes to name one cut among the candidates (Quinlan 1996).
             gain -= np.log2(np.float64(n_candidates)) / node.weight
             allowed = gain >= _TOLERANCE
         merits[column, 0] = gain if allowed else -1.0
@@ -291,6 +419,7 @@ def _choose_test(visit: Any, data: Data, settings: Settings, state: State) -> No
     best, best_column = 0.0, -1
     least_gain = -np.inf
     if by_ratio:
+        # A ratio can be large only because the split is lopsided, so the gain must be average.
         least_gain = summed_gain / n_summed - 1e-3 if n_summed else np.inf
     for column in range(len(sizes)):
         better = merits[column, 1] > best + (_TOLERANCE if by_ratio else _ROUNDING)
