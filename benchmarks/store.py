@@ -11,15 +11,14 @@ from typing import Any
 from _common import dataset, parser, print_table
 
 from covey import CoveyClassifier
-from covey.evaluation._evaluate import evaluate_and_fit
+from covey.data import make_task
+from covey.evaluation import evaluate_task
 
 
 def seconds(data: Any, n_folds: int, store: Path | None) -> float:
     model = CoveyClassifier("svm")
-    unused = dict.fromkeys(["groups", "metric", "positive", "n_repeats", "n_jobs"])
-    design = {"cv": n_folds, "n_permutations": 0, "random_state": 0, "with_model": True}
     start = time.perf_counter()
-    evaluate_and_fit(model, data.X, data.y, store=store, **design, **unused)
+    evaluate_task(make_task(data.X, data.y), model, cv=n_folds, store=store, with_model=True)
     return time.perf_counter() - start
 
 

@@ -29,8 +29,8 @@ RUN = "\nfrom covey.cli import main\nraise SystemExit(main())"
 # Notes each unit that starts. Past a count, a unit sits in compiled code, as in a long kernel.
 WATCHED = """
 import ctypes, os, pathlib
-from covey.evaluation import _outer
-fit, log = _outer._fit_and_predict, pathlib.Path({log!r})
+from covey.evaluation._fits import Fit
+fit, log = Fit.run, pathlib.Path({log!r})
 def watched(*arguments):
     with log.open("a") as file:
         file.write("started\\n")
@@ -39,7 +39,7 @@ def watched(*arguments):
             file.write("held\\n")
         {then}
     return fit(*arguments)
-_outer._fit_and_predict = watched
+Fit.run = watched
 """
 HANG = (
     "lock = ctypes.create_string_buffer(64); " + "ctypes.CDLL(None).pthread_mutex_lock(lock); " * 2

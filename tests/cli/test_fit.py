@@ -9,6 +9,7 @@ from sklearn.datasets import load_wine
 
 import covey
 from covey.cli import main
+from covey.data import task_of
 from covey.evaluation import _budget
 
 QUICK = ["--model", "svm", "--folds", "3", "--repeats", "1", "--jobs", "1"]
@@ -96,7 +97,7 @@ def test_a_budget_follows_the_measured_pace(wine, monkeypatch):
 
     monkeypatch.setattr(covey.CoveyClassifier, "fit", fit)
     monkeypatch.setattr(_budget.time, "perf_counter", lambda: clock[0])
-    arguments = 10, covey.CoveyClassifier("svm"), covey.read("wine.csv", ids="sample")
+    arguments = 10, covey.CoveyClassifier("svm"), task_of(covey.read("wine.csv", ids="sample"))
     assert _budget._measure(53.3, *arguments) == 41
     with pytest.warns(covey.CoveyWarning, match="nothing is tuned"):
         assert _budget._measure(5, *arguments) == 1

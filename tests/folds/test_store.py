@@ -5,7 +5,6 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -13,8 +12,8 @@ from sklearn.preprocessing import StandardScaler
 
 import covey
 from covey import CoveyClassifier, CoveyError, CoveySearchCV, CoveyWarning, evaluate
-from covey.evaluation import _outer
-from covey.evaluation._evaluate import make_study
+from covey.data import make_task
+from covey.evaluation import evaluate_task
 from covey.folds import _database
 from covey.folds._solvers import SVMSolver
 from covey.folds._store import open_store
@@ -229,6 +228,6 @@ def test_an_estimator_of_the_users_is_not_cached(count_fits, path):
     ids=["classifier", "search", "pipeline"],
 )
 def test_a_returned_model_holds_no_stored_results(model, path):
-    study = make_study(clone(model), X, y, None, None, 0)
-    [outcome] = _outer.run_units(study, [_outer.Unit(np.arange(60), None)], store=path, n_jobs=1)
-    assert b"Memo" not in pickle.dumps(outcome.model)
+    design = {"cv": 2, "n_repeats": 1, "with_model": True}
+    fitted = evaluate_task(make_task(X, y), model, store=path, **design)[1]
+    assert b"Memo" not in pickle.dumps(fitted)

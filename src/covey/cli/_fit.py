@@ -1,13 +1,13 @@
 """``covey fit``."""
 
 import shlex
-import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from covey._errors import CoveyError, CoveyWarning
+from covey._errors import CoveyError
 from covey.cli._options import ReadOptions
 from covey.cli._terminal import progress
 from covey.cli._workspace import workspace
@@ -82,8 +82,8 @@ def fit(
         Leave the misclassified rows and their ids out of the report, for sharing.
     """
     from covey.cli._outputs import STORE, preloading_report, write_outputs
-    from covey.data import describe_columns, prepare
-    from covey.evaluation import evaluate_and_fit, plain_words, saved_budget
+    from covey.data import describe_columns, task_of
+    from covey.evaluation import evaluate_task, plain_words, saved_budget
     from covey.models import CoveyClassifier
 
     classifier = CoveyClassifier(
@@ -93,45 +93,37 @@ def fit(
     if trials is not None and time_limit is not None:
         raise CoveyError("--trials and --time-limit both set the budget. Give one of them.")
     read = (reading or ReadOptions()).read(data, target=target, groups=groups)
-    dataset = prepare(read, n_folds=folds or 10)
-    assert dataset.y is not None
+    task = task_of(read, positive, n_folds=folds or 10)
     del read  # the largest tables must not be held twice
-    notes = list(dataset.warnings)
-    if folds is None and len(dataset.X) > PLENTIFUL_ROWS:
+    if folds is None and len(task) > PLENTIFUL_ROWS:
         folds = 5
-        notes.append("Using 5 folds, not 10, as rows are plentiful. Set their number with --folds.")
-    for note in notes:
-        warnings.warn(note, CoveyWarning, stacklevel=1)
+        note = "Using 5 folds, not 10, as rows are plentiful. Set their number with --folds."
+        task = replace(task, findings=(*task.findings, note))
 
     with workspace(out, jobs=jobs, scheduler=scheduler) as n_jobs:
         design: dict[str, Any] = {
             "cv": 10 if folds is None else folds,
             "n_repeats": repeats,
-            "groups": dataset.groups,
             "n_permutations": permutations,
             "random_state": seed,
             "n_jobs": n_jobs,
         }
         if time_limit is not None:
-            budget = saved_budget(out / "budget.json", time_limit, classifier, dataset, **design)
+            budget = saved_budget(out / "budget.json", time_limit, classifier, task, **design)
             classifier.set_params(n_trials=budget)
         with progress("Fitting and testing") as advance:
-            evaluation, fitted = evaluate_and_fit(
+            evaluation, fitted = evaluate_task(
+                task,
                 classifier,
-                dataset.X,
-                dataset.y,
-                metric=metric,
-                positive=positive,
                 store=out / STORE,
                 with_model=True,
                 progress=preloading_report(advance),
                 **design,
             )
-        fitted.recipe_ = dataset.recipe | {"columns": describe_columns(dataset.X)}
+        fitted.recipe_ = task.recipe | {"columns": describe_columns(task.X)}
         summary = evaluation.summary()
-        summary |= {"data": data.name, "target": str(dataset.y.name), "groups": groups}
-        summary["warnings"] = notes + summary["warnings"]
-        write_outputs(out, fitted, evaluation, summary, dataset, show_ids=not no_ids)
+        summary |= {"data": data.name, "target": str(task.recipe["target"]), "groups": groups}
+        write_outputs(out, fitted, evaluation, summary, task, show_ids=not no_ids)
     print(plain_words(summary))
     print(f"\nThe report is {out / 'report.html'}. For new rows:")
     print(f"  covey predict {shlex.quote(str(out / 'model.covey'))} NEW_FILE")

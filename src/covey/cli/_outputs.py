@@ -11,7 +11,7 @@ from typing import Any
 
 from covey._errors import CoveyWarning
 from covey._files import replacing
-from covey.data import Dataset, csv_text
+from covey.data import Task, csv_text
 from covey.evaluation import Evaluation, plain_words
 from covey.models import model_bytes
 
@@ -23,18 +23,18 @@ def write_outputs(
     model: Any,
     evaluation: Evaluation,
     summary: dict[str, Any],
-    dataset: Dataset,
+    task: Task,
     *,
     show_ids: bool,
 ) -> None:
     """Replace the folder's results, but only once all the new ones are complete."""
-    rows = (dataset.X.index + 1).tolist()
-    ids = None if dataset.ids is None else dataset.ids.astype(str).tolist()
+    rows = (task.index + 1).tolist()
+    ids = None if task.ids is None else task.ids.astype(str).tolist()
     details = evaluation._details() | {"rows": rows, "ids": ids, "show_ids": show_ids}
-    details["log_cpm"] = bool(dataset.recipe.get("log_cpm"))
+    details["log_cpm"] = bool(task.recipe.get("log_cpm"))
     contents = {
         "model.covey": model_bytes(model),
-        "predictions.csv": _predictions(evaluation, dataset).encode(),
+        "predictions.csv": _predictions(evaluation, task).encode(),
         "details.json": json.dumps(details, separators=(",", ":")).encode(),
         "summary.json": (json.dumps(summary, indent=2) + "\n").encode(),
         "report.html": _report(summary, details).encode(),
@@ -78,11 +78,11 @@ def _report(summary: dict[str, Any], details: dict[str, Any]) -> str:
         )
 
 
-def _predictions(evaluation: Evaluation, dataset: Dataset) -> str:
+def _predictions(evaluation: Evaluation, task: Task) -> str:
     table = evaluation.predictions.copy()
     table.insert(0, "row", table.index + 1)
-    if dataset.ids is not None:
-        name = str(dataset.ids.name or "id")
-        ids = dataset.ids.loc[table.index].to_numpy()
+    if task.ids is not None:
+        name = str(task.ids.name or "id")
+        ids = task.ids.loc[table.index].to_numpy()
         table.insert(0, f"id_{name}" if name in table else name, ids)
     return csv_text(table.reset_index(drop=True))

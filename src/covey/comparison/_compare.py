@@ -1,7 +1,7 @@
 """Several models on the same folds, with the whole design checked before the first fit."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from itertools import combinations
 from typing import Any
@@ -12,9 +12,9 @@ from covey._errors import CoveyWarning
 from covey.comparison._contenders import Search, read_contenders
 from covey.comparison._design import Design
 from covey.comparison._result import FORMAT_VERSION, Comparison
-from covey.comparison._tasks import SplitData, name_datasets, split_data
-from covey.comparison._units import Record, run_comparison
-from covey.evaluation import as_json, versions
+from covey.comparison._tasks import SplitTask, name_datasets, split_task
+from covey.comparison._units import make_teams
+from covey.evaluation import Progress, as_json, run_units, versions
 
 
 def compare(
@@ -81,6 +81,14 @@ def compare(
     Returns
     -------
     Comparison
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> import covey
+    >>> result = covey.compare(["j48", "decision_stump"], load_iris(return_X_y=True))
+    >>> result.pairs["winner"].tolist()
+    ['j48']
     """
     design = Design.checked(
         protocol=protocol,
@@ -119,8 +127,8 @@ class Plan:
         cv = list(cv) if isinstance(cv, Iterator) else cv
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", CoveyWarning)
-            self._tasks = [
-                split_data(
+            self._datasets = [
+                split_task(
                     name, given, contenders, design, cv=cv, n_repeats=n_repeats, positive=positive
                 )
                 for name, given in name_datasets(datasets).items()
@@ -128,13 +136,18 @@ class Plan:
         self._notes = _issued([*(str(warning.message) for warning in caught), *self._doubts()])
 
     def run(
-        self, *, store: Any, n_jobs: int | None, progress: Callable[[int, int], None] | None = None
+        self, *, store: Any, n_jobs: int | None, progress: Progress | None = None
     ) -> Comparison:
-        models = self._contenders
-        records = run_comparison(
-            self._tasks, models, self._design, store=store, n_jobs=n_jobs, progress=progress
-        )
-        noted = [note for key in sorted(records) for note in records[key].pop("warnings")]
+        models, datasets = self._contenders, self._datasets
+        teams = make_teams(datasets, models, self._design)
+        tasks, hashes = [data.task for data in datasets], [data.data_hash for data in datasets]
+        outcomes = run_units(tasks, hashes, teams, store=store, n_jobs=n_jobs, progress=progress)
+        results: list[dict[str, list[Any]]] = [{name: [] for name in models} for _ in datasets]
+        noted = []
+        for team, outcome in zip(teams, outcomes, strict=True):  # in the order of their folds
+            noted += [f"{team.name}: {text}" for *_, text in outcome.record["warnings"]]
+            for name, records in outcome.record["models"].items():
+                results[team.task][name] += records
         document = {
             "format_version": FORMAT_VERSION,
             "design": as_json(asdict(self._design)),
@@ -143,14 +156,14 @@ class Plan:
                 {"name": name, "search": model._asdict() if isinstance(model, Search) else None}
                 for name, model in models.items()
             ],
-            "datasets": [_describe(task, list(models), records) for task in self._tasks],
+            "datasets": list(map(_describe, datasets, results)),
             "warnings": self._notes + _issued(noted),
         }
         return Comparison(document)
 
     def _doubts(self) -> Iterator[str]:
-        for first, second in combinations(self._tasks, 2):
-            if first.data.data_hash and first.data.data_hash == second.data.data_hash:
+        for first, second in combinations(self._datasets, 2):
+            if first.data_hash and first.data_hash == second.data_hash:
                 yield (
                     f"{first.name} and {second.name} hold the same data, but the test over data "
                     "sets counts them as independent. Leave one out."
@@ -169,21 +182,18 @@ def _issued(notes: list[str]) -> list[str]:
     return distinct
 
 
-def _describe(
-    task: SplitData, models: list[str], records: dict[tuple[str, str, int], Record]
-) -> dict[str, Any]:
-    data, folds = task.data, task.folds
-    classes = [str(label) for label in data.classes]
+def _describe(data: SplitTask, results: dict[str, list[Any]]) -> dict[str, Any]:
+    task, folds = data.task, data.folds
+    classes = [str(label) for label in task.classes]
     facts = {
-        "name": task.name,
-        "n_rows": len(data.labels),
-        "n_features": np.prod(np.shape(data.X[:1])),
-        "classes": dict(zip(classes, np.bincount(data.labels), strict=True)),
-        "positive": None if data.positive is None else classes[data.positive],
-        "n_groups": None if data.groups is None else data.groups.max() + 1,
-        "n_folds": len(task.repeats[0]),
-        "n_repeats": len(task.repeats),
+        "name": data.name,
+        "n_rows": len(task),
+        "n_features": len(task.feature_names),
+        "classes": dict(zip(classes, np.bincount(task.labels), strict=True)),
+        "positive": None if task.positive is None else classes[task.positive],
+        "n_groups": None if task.groups is None else task.groups.max() + 1,
+        "n_folds": len(data.repeats[0]),
+        "n_repeats": len(data.repeats),
         "test_share_ratio": sum(len(f.test) for f in folds) / sum(len(f.train) for f in folds),
     }
-    results = {model: [records[task.name, model, f.number] for f in folds] for model in models}
     return as_json(facts) | {"results": results}

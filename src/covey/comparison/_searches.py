@@ -13,7 +13,7 @@ from covey.comparison._judging import SearchRun, fold_record
 from covey.comparison._published import published_family, published_stopping
 from covey.comparison._surface import ERROR, LOSS, Surface
 from covey.comparison._tasks import Fold
-from covey.evaluation import Study
+from covey.data import Task
 from covey.folds import Memo
 from covey.models import SINGLE, Family
 from covey.optimize import DEFAULT_TRIALS, Setting, Space, Trials
@@ -35,7 +35,7 @@ class Searches:
 
     def __init__(
         self,
-        data: Study,
+        data: Task,
         folds: Sequence[Fold],
         memos: Sequence[Memo],
         family: str,

@@ -11,9 +11,8 @@ from covey.comparison._design import Design
 from covey.comparison._judging import Judgement, judge, row_errors
 from covey.comparison._published import VOTERS
 from covey.comparison._tasks import Fold
-from covey.data import group_codes, take_rows
-from covey.evaluation import Study
-from covey.folds import HeldOut, Memo, Setting, Split, fingerprint, make_splits
+from covey.data import Task, group_codes, take_rows
+from covey.folds import HeldOut, Memo, Setting, Split, make_splits
 from covey.learners import Table, calibrate
 from covey.models import SINGLE, CoveyClassifier, Family, shape_of
 
@@ -28,9 +27,8 @@ class Surface:
     long as this object.
     """
 
-    def __init__(self, data: Study, fold: Fold, family: str, design: Design, memo: Memo) -> None:
+    def __init__(self, data: Task, fold: Fold, family: str, design: Design, memo: Memo) -> None:
         self._published, self._memo = design.published, memo
-        self._identity = fit_scope(data, fold, family, design)
         self._labels, self._positive = data.labels[fold.test], data.positive
         self._one_hot = np.eye(len(data.classes))
         self.seconds_fitting = 0.0
@@ -64,7 +62,7 @@ class Surface:
 
     def validate(self, settings: Sequence[Setting]) -> np.ndarray:
         """For each setting, the loss that chooses, the validation error and the cost."""
-        keys = [f"{self._identity}/{_key(setting)}" for setting in settings]
+        keys = [_key(setting) for setting in settings]
         new = {key: s for key, s in zip(keys, settings, strict=True) if self._memo.get(key) is None}
         if new:
             start = time.perf_counter()
@@ -84,7 +82,7 @@ class Surface:
 
     def test_errors(self, settings: Sequence[Setting]) -> list[float]:
         """Each setting's error on the test rows."""
-        keys = [f"{self._identity}/test/{_key(setting)}" for setting in settings]
+        keys = [f"test/{_key(setting)}" for setting in settings]
         new = {key: s for key, s in zip(keys, settings, strict=True) if self._memo.get(key) is None}
         for key, own in zip(new, self._predict(list(new.values())), strict=True):
             self._memo.put(key, np.array([row_errors(self._labels, self._shares(own)).mean()]))
@@ -144,12 +142,6 @@ class Surface:
     def _widened(self, columns: np.ndarray) -> np.ndarray:
         """With a column of zeros for each class that the training rows lack."""
         return columns @ self._one_hot[self._classes]
-
-
-def fit_scope(data: Study, fold: Fold, family: str, design: Design) -> str | None:
-    """All that a setting's figures depend on. Other optimizers, runs and protocols share them."""
-    rules = family, design.published, design.n_inner_folds, design.selection, design.seed
-    return data.data_hash and fingerprint("compare", data.data_hash, fold, rules)
 
 
 def _key(setting: Setting) -> str:

@@ -16,11 +16,10 @@ from sklearn.utils import get_tags
 from covey._errors import CoveyError, CoveyWarning
 from covey.comparison._contenders import Search
 from covey.comparison._design import Design
-from covey.data import Dataset, prepare, read
-from covey.evaluation import Study, check_training_classes, count_repeats, make_study
+from covey.data import Dataset, Task, make_task, read, task_of
+from covey.evaluation import check_training_classes, count_repeats, data_hash
 from covey.folds import Split, make_splits, warn_if_groups_ignored
 from covey.learners import MAX_ROWS, TableClassifier
-from covey.models import CoveyClassifier
 
 
 class Fold(NamedTuple):
@@ -33,11 +32,12 @@ class Fold(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SplitData:
+class SplitTask:
     """One data set. `repeats` holds the outer folds of each time that they were drawn."""
 
     name: str
-    data: Study
+    task: Task
+    data_hash: str | None
     repeats: list[list[Fold]]
 
     @property
@@ -79,7 +79,7 @@ def about(name: str) -> Iterator[None]:
         warnings.warn(f"{name}: {warning.message}", warning.category, stacklevel=3)
 
 
-def split_data(
+def split_task(
     name: str,
     given: Any,
     contenders: dict[str, Any],
@@ -88,14 +88,16 @@ def split_data(
     cv: Any,
     n_repeats: int,
     positive: Any,
-) -> SplitData:
+) -> SplitTask:
     """Read and split one data set, and check that every model can take it."""
     with about(name):
-        X, y, groups = _parts(given, cv if isinstance(cv, int) and cv > 1 else 10)
-        data = make_study(CoveyClassifier(), X, y, groups, positive, design.seed)
-        task = SplitData(name, data, _outer_folds(data, design.protocol, cv, n_repeats))
-        _check_models(task, contenders)
-    return task
+        task = _task_of(given, positive, cv if isinstance(cv, int) and cv > 1 else 10)
+        for finding in task.findings:
+            advice = finding.replace("--metric balanced_accuracy", "the balanced error")
+            warnings.warn(advice, CoveyWarning, stacklevel=1)
+        data = SplitTask(name, task, data_hash(task), _outer_folds(task, design, cv, n_repeats))
+        _check_models(data, contenders)
+    return data
 
 
 def _is_path(given: Any) -> bool:
@@ -108,42 +110,38 @@ def _is_collection(given: Any) -> bool:
     return not given or any(_is_path(part) or isinstance(part, Dataset | tuple) for part in given)
 
 
-def _parts(given: Any, n_folds: int) -> tuple[Any, Any, Any]:
+def _task_of(given: Any, positive: Any, n_folds: int) -> Task:
     if _is_path(given):
         given = read(given)
     if isinstance(given, Dataset):
-        dataset = prepare(given, n_folds=n_folds)
-        for note in dataset.warnings:
-            advice = note.replace("--metric balanced_accuracy", "the balanced error")
-            warnings.warn(advice, CoveyWarning, stacklevel=1)
-        return dataset.X, dataset.y, dataset.groups
+        return task_of(given, positive, n_folds=n_folds)
     if isinstance(given, list | tuple) and len(given) in (2, 3):
-        X, y, *groups = given
-        return np.asarray(X) if isinstance(X, list) else X, y, groups[0] if groups else None
+        X, y, groups = (*given, None)[:3]
+        return make_task(np.asarray(X) if isinstance(X, list) else X, y, groups, positive)
     raise CoveyError(
         "A data set is a path, a Dataset, (X, y) or (X, y, groups), but this has the type "
         f"{type(given).__name__}."
     )
 
 
-def _outer_folds(data: Study, protocol: str, cv: Any, n_repeats: int) -> list[list[Fold]]:
-    n_repeats = count_repeats(cv, n_repeats, len(data.labels))
+def _outer_folds(task: Task, design: Design, cv: Any, n_repeats: int) -> list[list[Fold]]:
+    n_repeats = count_repeats(cv, n_repeats, len(task.labels))
     splits = make_splits(
-        cv, data.labels, data.groups, data.seed, n_repeats=n_repeats, announce=True
+        cv, task.labels, task.groups, design.seed, n_repeats=n_repeats, announce=True
     )
     n_folds = len(splits) // n_repeats
     if len(splits) < 2:
         raise CoveyError("Models cannot be compared on one split. Give cv two or more.")
-    if protocol == "A" and not (isinstance(cv, Integral) and n_folds >= 3):
+    if design.protocol == "A" and not (isinstance(cv, Integral) and n_folds >= 3):
         raise CoveyError(
             "Protocol A needs a number of folds of at least 3, for training, validation and test."
         )
     folds = [Fold(at, train, test, test[:0]) for at, (train, test) in enumerate(splits)]
     repeats = [folds[start : start + n_folds] for start in range(0, len(folds), n_folds)]
-    if protocol == "A":
+    if design.protocol == "A":
         repeats = [list(map(_rotation, repeat, repeat[1:] + repeat[:1])) for repeat in repeats]
     trained = [Split(fold.train, fold.test) for repeat in repeats for fold in repeat]
-    check_training_classes(trained, data.labels, data.classes)
+    check_training_classes(trained, task.labels, task.classes)
     return repeats
 
 
@@ -151,32 +149,32 @@ def _rotation(fold: Fold, following: Fold) -> Fold:
     return fold._replace(train=np.setdiff1d(fold.train, following.test), validation=following.test)
 
 
-def _check_models(task: SplitData, contenders: dict[str, Any]) -> None:
-    data = task.data
+def _check_models(data: SplitTask, contenders: dict[str, Any]) -> None:
+    task = data.task
     if any(isinstance(model, Search | TableClassifier) for model in contenders.values()):
-        TableClassifier()._read_training(data.X, data.y)
+        TableClassifier()._read_training(task.X, task.y)
     for name, model in contenders.items():
         if not isinstance(model, Search):
-            warn_if_groups_ignored(model, data.groups)
-            if fault := _unreadable(model, data.X):
+            warn_if_groups_ignored(model, task.groups)
+            if fault := _unreadable(model, task.X):
                 raise CoveyError(
                     f"The model {name!r} cannot read {fault}. Put it at the end of a pipeline "
                     "that imputes and encodes the columns."
                 )
-        elif model.family == "svm" and max(len(fold.train) for fold in task.folds) > MAX_ROWS:
+        elif model.family == "svm" and max(len(fold.train) for fold in data.folds) > MAX_ROWS:
             raise CoveyError(
                 f"The model {name!r} takes at most {MAX_ROWS:,} training rows. Leave it out."
             )
-        elif data.groups is not None and min(_n_inner_groups(task)) < 2:
+        elif task.groups is not None and min(_n_inner_groups(data)) < 2:
             raise CoveyError(
                 f"The model {name!r} needs two groups in each training fold, to choose a setting. "
                 "Use more folds, or collect more groups."
             )
 
 
-def _n_inner_groups(task: SplitData) -> Iterator[int]:
-    assert task.data.groups is not None
-    return (len(set(task.data.groups[np.r_[f.train, f.validation]])) for f in task.folds)
+def _n_inner_groups(data: SplitTask) -> Iterator[int]:
+    assert data.task.groups is not None
+    return (len(set(data.task.groups[np.r_[f.train, f.validation]])) for f in data.folds)
 
 
 def _unreadable(estimator: Any, X: Any) -> str | None:

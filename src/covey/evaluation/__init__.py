@@ -9,10 +9,10 @@ from covey.evaluation._evaluate import (
     check_training_classes,
     count_repeats,
     evaluate,
-    evaluate_and_fit,
-    make_study,
+    evaluate_task,
 )
-from covey.evaluation._outer import Study, fit_with_twin, predict_fold
+from covey.evaluation._fits import fit_with_twin, predict_rows
+from covey.evaluation._outer import Outcome, Progress, data_hash, run_units
 from covey.evaluation._result import Evaluation
 from covey.evaluation._wording import (
     FAMILY_NAMES,

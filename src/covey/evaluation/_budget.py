@@ -13,7 +13,7 @@ from sklearn.base import clone
 
 from covey._errors import CoveyError, CoveyWarning
 from covey._files import write_text
-from covey.data import Dataset, take_rows
+from covey.data import Task
 from covey.evaluation._evaluate import count_repeats
 from covey.folds import fingerprint, stratified_sample
 from covey.models import TUNED, CoveyClassifier, model_name
@@ -23,7 +23,7 @@ _MOST_TRIALS = 1000
 
 
 def saved_budget(
-    path: Path, seconds: float, classifier: CoveyClassifier, dataset: Dataset, **design: Any
+    path: Path, seconds: float, classifier: CoveyClassifier, task: Task, **design: Any
 ) -> int:
     """The budget that `path` holds for this job, or else a measured one, which is saved there.
 
@@ -39,32 +39,31 @@ def saved_budget(
         )
     n_jobs = design.pop("n_jobs")
     options = classifier.get_params()
-    job = fingerprint(seconds, options, dataset.X, dataset.y, design)
+    job = fingerprint(seconds, options, task.X, task.y, task.groups, design)
     try:
         saved = json.loads(path.read_text())
         if saved["job"] == job:
             return int(saved["n_trials"])
     except (OSError, ValueError, KeyError, TypeError):
         pass  # nothing usable is saved, so measure
-    n_folds = design["cv"] * count_repeats(design["cv"], design["n_repeats"], len(dataset.X))
+    n_folds = design["cv"] * count_repeats(design["cv"], design["n_repeats"], len(task))
     rounds = math.ceil((n_folds * (1 + design["n_permutations"]) + 1) / effective_n_jobs(n_jobs))
-    n_trials = _measure(seconds, max(rounds, 1), classifier, dataset)
+    n_trials = _measure(seconds, max(rounds, 1), classifier, task)
     write_text(path, json.dumps({"job": job, "seconds": seconds, "n_trials": n_trials}))
     return n_trials
 
 
-def _measure(seconds: float, rounds: int, classifier: CoveyClassifier, dataset: Dataset) -> int:
+def _measure(seconds: float, rounds: int, classifier: CoveyClassifier, task: Task) -> int:
     """Time two small searches, and extend the line through them. Only their time is used."""
 
     def pilot(n_trials: int, rows: np.ndarray) -> float:
-        parts = [take_rows(part, rows) for part in (dataset.X, dataset.y, dataset.groups)]
+        part, model = task.take(rows), clone(classifier)
         start = time.perf_counter()
-        clone(classifier).set_params(n_trials=n_trials, random_state=0).fit(*parts)
+        model.set_params(n_trials=n_trials, random_state=0).fit(part.X, part.y, part.groups)
         return time.perf_counter() - start
 
-    rows = np.arange(len(dataset.X))
-    labels = np.unique(np.asarray(dataset.y), return_inverse=True)[1]
-    few = stratified_sample(rows, labels, 300, 0) if dataset.groups is None else rows
+    rows = np.arange(len(task))
+    few = stratified_sample(rows, task.labels, 300, 0) if task.groups is None else rows
     pilot(1, few)  # loads the kernels
     least = pilot(1, rows)
     if least * (rounds + 1) >= seconds:

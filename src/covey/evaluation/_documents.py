@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
 from covey import __version__
+from covey.data import Task
 from covey.evaluation._out_of_fold import OutOfFold
-from covey.evaluation._outer import Study
 from covey.models import (
     MAX_TUNING_ROWS,
     SINGLE,
@@ -33,23 +33,19 @@ FORMAT_VERSION = 1
 _NOT_TUNED = {"verdict": "not tuned", "difference": 0.0, "interval": [0.0, 0.0]}
 
 
-def describe_procedure(study: Study, run: OutOfFold, *, own_splits: bool) -> dict[str, Any]:
+def describe_procedure(task: Task, estimator: Any, run: OutOfFold) -> dict[str, Any]:
     """What really ran, for the methods paragraph."""
-    estimator = study.estimator
     procedure: dict[str, Any] = {
         "estimator": _outline(estimator),
         "model": None,
         "probabilities": hasattr(estimator, "predict_proba"),
         "n_folds": int(run.folds.max()) + 1,
         "n_repeats": len(run.folds),
-        "own_splits": own_splits,
-        "n_groups": None if study.groups is None else int(study.groups.max()) + 1,
+        "n_groups": None if task.groups is None else int(task.groups.max()) + 1,
         "variance_factors": {
             "shares": SHARE_INFLATION,
             "roc_auc": AUC_INFLATION,
         },
-        "seed": study.seed,
-        "data_hash": study.data_hash,
         "versions": versions(),
     }
     if isinstance(estimator, CoveyClassifier):
@@ -58,7 +54,7 @@ def describe_procedure(study: Study, run: OutOfFold, *, own_splits: bool) -> dic
         procedure["n_trials"] = estimator.n_trials
         procedure["decision_rule"] = estimator.metric
         if procedure["model"] in TUNED:
-            procedure["families"] = _family_limits(study)
+            procedure["families"] = _family_limits(task, estimator)
             procedure["max_tuning_rows"] = MAX_TUNING_ROWS if estimator.cv is None else None
     return procedure
 
@@ -71,10 +67,10 @@ def _outline(estimator: Any) -> str:
     return type(estimator).__name__ + (f"({inside})" if inside else "")
 
 
-def _family_limits(study: Study) -> dict[str, dict[str, Any]]:
+def _family_limits(task: Task, estimator: Any) -> dict[str, dict[str, Any]]:
     """The size of each family's grid, and the most rows on which it is fitted."""
-    estimator = clone(study.estimator)
-    shape = shape_of(estimator._read_training(study.X, study.y), estimator.selection)
+    estimator = clone(estimator)
+    shape = shape_of(estimator._read_training(task.X, task.y), estimator.selection)
     single = SINGLE.get(model_name(estimator.model))
     families = [single(shape)] if single else blend(shape, estimator.n_trials)
     return {

@@ -1,23 +1,24 @@
 """Nested cross-validation of any classifier."""
 
+import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import islice
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 
 from covey._errors import CoveyError, CoveyWarning
-from covey.data import encode_labels, group_codes, positive_class
+from covey.data import Task, make_task
 from covey.evaluation._documents import describe_procedure
+from covey.evaluation._fits import Fit, own_store
 from covey.evaluation._out_of_fold import OutOfFold
-from covey.evaluation._outer import Study, Unit, issue_warnings, run_units
+from covey.evaluation._outer import Progress, data_hash, issue_warnings, run_units
 from covey.evaluation._result import Evaluation, Permutations
 from covey.evaluation._shuffling import shuffle_labels
-from covey.folds import Split, fingerprint, fixed_seed, make_splits, warn_if_groups_ignored
+from covey.folds import Split, fixed_seed, forking, make_splits, warn_if_groups_ignored
 from covey.models import CoveyClassifier, check_metric, seeded
 from covey.optimize import check_count
 from covey.stats import permutation_p_value
@@ -74,99 +75,117 @@ def evaluate(
     Returns
     -------
     Evaluation
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> import covey
+    >>> X, y = load_iris(return_X_y=True)
+    >>> result = covey.evaluate(covey.CoveyClassifier("logistic"), X, y, cv=5, n_repeats=1)
+    >>> round(result.chance, 2), result.better_than_chance
+    (0.33, True)
     """
-    return evaluate_and_fit(**locals())[0]
+    if isinstance(estimator, CoveyClassifier) and positive is None:
+        positive = estimator.positive
+    return evaluate_task(
+        make_task(X, y, groups, positive),
+        estimator,
+        metric=metric,
+        cv=cv,
+        n_repeats=n_repeats,
+        n_permutations=n_permutations,
+        store=store,
+        n_jobs=n_jobs,
+        random_state=random_state,
+    )[0]
 
 
-def evaluate_and_fit(
+def evaluate_task(
+    task: Task,
     estimator: Any,
-    X: Any,
-    y: Any,
     *,
-    groups: Any,
-    metric: str | None,
-    positive: Any,
-    cv: Any,
-    n_repeats: int | None,
-    n_permutations: int,
-    store: Any,
-    n_jobs: int | None,
-    random_state: Any,
+    metric: str | None = None,
+    cv: Any = 10,
+    n_repeats: int | None = None,
+    n_permutations: int = 0,
+    store: Any = None,
+    n_jobs: int | None = None,
+    random_state: Any = 0,
     with_model: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> tuple[Evaluation, Any]:
     """:func:`evaluate`; `with_model` adds the fit on all rows and the columns' importance."""
-    if isinstance(estimator, CoveyClassifier):
-        estimator._check_options()
-        metric = metric or estimator.metric
-        positive = estimator.positive if positive is None else positive
+    seed = fixed_seed(random_state)
+    procedure = seeded(estimator, seed)
+    if isinstance(procedure, CoveyClassifier):
+        procedure.set_params(positive=task.positive_label)._check_options()
+        metric = metric or procedure.metric
     metric = metric or "accuracy"
     check_metric(metric)
     check_count("n_permutations", n_permutations, 0)
+    final_fit = Fit(procedure, seed, np.arange(len(task)), None)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", CoveyWarning)
-        study = make_study(estimator, X, y, groups, positive, fixed_seed(random_state))
-        n_rows = len(study.labels)
-        plans = _plans(study, cv, count_repeats(cv, n_repeats, n_rows), n_permutations, with_model)
+        for finding in task.findings:
+            warnings.warn(finding, CoveyWarning, stacklevel=1)
+        warn_if_groups_ignored(procedure, task.groups)
+        n_repeats = count_repeats(cv, n_repeats, len(task))
+        plans = _plans(task, final_fit, cv, n_repeats, n_permutations, with_model)
     for warning in caught:
         warnings.warn(warning.message, stacklevel=3)
 
     # The fit on all rows takes longest, so it starts first.
-    units = [Unit(np.arange(n_rows), None)] * with_model + [unit for plan in plans for unit in plan]
-    store = getattr(estimator, "store", None) if store is None else store
-    outcomes = run_units(study, units, store=store, n_jobs=n_jobs, progress=progress)
+    units = [final_fit] * with_model + [unit for plan in plans for unit in plan]
+    store = own_store(procedure) if store is None else store
+    identity = data_hash(task)
+    with forking() if _is_safe_to_fork(procedure, identity) else nullcontext():
+        outcomes = run_units(
+            [task], [identity], units, store=store, n_jobs=n_jobs, progress=progress
+        )
     noted = [str(warning.message) for warning in caught] + issue_warnings(outcomes)
     remaining = iter(outcomes)
     final = next(remaining) if with_model else None
-    real, *shuffled = (OutOfFold.gather(study, p, list(islice(remaining, len(p)))) for p in plans)
-    is_frame = isinstance(X, pd.DataFrame)
+    real, *shuffled = (OutOfFold.gather(task, p, list(islice(remaining, len(p)))) for p in plans)
+    design = {"own_splits": not isinstance(cv, Integral), "seed": seed, "data_hash": identity}
     evaluation = Evaluation(
         metric,
-        study.classes,
+        task.classes,
         _permutations(real, shuffled, metric),
         tuple(noted),
         real,
-        X.index if is_frame else pd.RangeIndex(n_rows),
-        X.columns.tolist() if is_frame else list(range(np.prod(np.shape(X[:1])))),
-        describe_procedure(study, real, own_splits=not isinstance(cv, Integral)),
+        task.index,
+        task.feature_names,
+        describe_procedure(task, procedure, real) | design,
         final.record if final else None,
     )
     return evaluation, final.model if final else None
 
 
-def make_study(estimator: Any, X: Any, y: Any, groups: Any, positive: Any, seed: int) -> Study:
-    """Check the data, and fix all that the folds must have in common."""
-    X = X.tocsr() if sparse.issparse(X) else X
-    classes, labels = encode_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
-    if len(classes) < 2:
-        raise CoveyError("A classifier needs at least two classes, but y has one class.")
-    positive = positive_class(classes, labels, positive)
-    groups = group_codes(groups, len(labels))
-    estimator = seeded(estimator, seed)
-    if isinstance(estimator, CoveyClassifier) and positive is not None:
-        estimator.set_params(positive=classes.tolist()[positive])
-    warn_if_groups_ignored(estimator, groups)
-    is_categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
-    y = pd.Series(y) if is_categorical else classes[labels]
-    return Study(
-        estimator, X, y, groups, classes, labels, positive, seed, fingerprint(X, y, groups)
-    )
+def _is_safe_to_fork(procedure: Any, identity: str | None) -> bool:
+    """Whether covey's own model meets data of a known kind, in a program with no other thread."""
+    is_known = type(procedure) is CoveyClassifier and identity is not None
+    return is_known and threading.active_count() == 1
 
 
 def _plans(
-    study: Study, cv: Any, n_repeats: int, n_permutations: int, with_importance: bool
-) -> list[list[Unit]]:
-    """The units of the real labels, and then of each shuffle."""
-    labels, groups, seed = study.labels, study.groups, study.seed
+    task: Task, fit: Fit, cv: Any, n_repeats: int, n_permutations: int, with_importance: bool
+) -> list[list[Fit]]:
+    """`fit` on each split of the real labels, and then of each shuffle."""
+    labels, groups, seed = task.labels, task.groups, fit.seed
     splits = make_splits(cv, labels, groups, seed, n_repeats=n_repeats, announce=True)
-    check_training_classes(splits, labels, study.classes)
+    check_training_classes(splits, labels, task.classes)
     n_measured = len(splits) // n_repeats * with_importance
-    plans = [[Unit(*split, with_importance=at < n_measured) for at, split in enumerate(splits)]]
+    plans = [
+        [
+            fit._replace(train=train, test=test, with_importance=at < n_measured)
+            for at, (train, test) in enumerate(splits)
+        ]
+    ]
     for number in range(n_permutations):
         shuffle = shuffle_labels(labels, groups, np.random.default_rng([seed, number, 1]))
         if isinstance(cv, Integral):
             splits = make_splits(cv, labels[shuffle], groups, seed, n_repeats=n_repeats)
-        plans.append([Unit(*split, shuffle) for split in splits])
+        plans.append([fit._replace(train=a, test=b, shuffle=shuffle) for a, b in splits])
     return plans
 
 

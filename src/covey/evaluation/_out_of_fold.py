@@ -7,7 +7,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from covey.evaluation._outer import Outcome, Study, Unit
+from covey.data import Task
+from covey.evaluation._fits import Fit
+from covey.evaluation._outer import Outcome
 from covey.folds import Split
 from covey.stats import Metric, Tuning, effective_rows, fold_scores, summarise, tuning_verdict
 
@@ -28,9 +30,9 @@ class OutOfFold:
     groups: np.ndarray | None
 
     @classmethod
-    def gather(cls, study: Study, units: Sequence[Unit], outcomes: Sequence[Outcome]) -> Self:
+    def gather(cls, task: Task, units: Sequence[Fit], outcomes: Sequence[Outcome]) -> Self:
         """A new repeat begins with the first unit that tests a row again."""
-        labels = study.labels if units[0].shuffle is None else study.labels[units[0].shuffle]
+        labels = task.labels if units[0].shuffle is None else task.labels[units[0].shuffle]
         splits = [Split(unit.train, np.asarray(unit.test)) for unit in units]
         folds, records = [np.full(len(labels), -1)], []
         for split, outcome in zip(splits, outcomes, strict=True):
@@ -47,7 +49,7 @@ class OutOfFold:
             for name, array in arrays.items():
                 array[record["repeat"], split.test] = outcome.arrays[name]
         ratio = float(np.mean([len(test) / len(train) for train, test in splits]))
-        return cls(labels, np.array(folds), arrays, records, ratio, study.positive, study.groups)
+        return cls(labels, np.array(folds), arrays, records, ratio, task.positive, task.groups)
 
     @property
     def n_classes(self) -> int:

@@ -43,12 +43,14 @@ class Memo:
             self._known[key] = self.added[key] = result
 
     def memo(self, scope: str | None) -> "Memo":
-        return Memo(dict(self._known))
+        prefix = f"{scope}/"
+        own = (key for key in self._known if key.startswith(prefix))
+        return Memo({key.removeprefix(prefix): self._known[key] for key in own})
 
     def commit(self, scope: str | None, results: Results) -> None:
         if scope is not None:
             for key, result in results.items():
-                self.put(key, result)
+                self.put(f"{scope}/{key}", result)
 
     def __deepcopy__(self, copies: dict[int, Any]) -> Self:
         return self  # a cloned estimator must still write to its unit's memo

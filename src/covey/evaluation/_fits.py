@@ -1,0 +1,110 @@
+"""The usual unit of the outer loop: fit a procedure on some rows, and predict others."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+
+from covey.data import Task, take_rows
+from covey.evaluation._outer import Outcome
+from covey.evaluation._records import describe_fit, describe_held_out
+from covey.folds import Memo, Results, class_scores, groups_argument
+from covey.models import CoveyClassifier
+
+
+class Fit(NamedTuple):
+    """Fit on `train` and predict `test`; with no `test`, hand back the fitted model instead.
+
+    A `shuffle` gives each row the label of another. Such a unit keeps nothing but its predictions.
+    The arrays are ``predicted`` and ``scores``, and the same for the untuned model, if any.
+    """
+
+    procedure: Any
+    seed: int
+    train: np.ndarray
+    test: np.ndarray | None
+    shuffle: np.ndarray | None = None
+    with_importance: bool = False
+    task: int = 0
+
+    def shared_work(self) -> list[Any]:
+        # Candidates are filed by their rows alone, so that another search finds them too.
+        return [self.train] if self.shuffle is None else []
+
+    def run(self, task: Task, memos: list[Memo]) -> Outcome:
+        if self.test is None:
+            model = fit_with_twin(self.procedure, task, *memos)[0]
+            return Outcome({}, describe_fit(model), model)
+        X_test = take_rows(task.X, self.test)
+        if self.shuffle is not None:
+            training = task.with_labels_of(self.shuffle).take(self.train)
+            model = fit_with_twin(self.procedure, training)[0]
+            return Outcome(predict_rows(model, X_test, task.classes), {})
+        training = task.take(self.train)
+        model, untuned = fit_with_twin(self.procedure, training, *memos, with_untuned=True)
+        arrays = predict_rows(model, X_test, task.classes)
+        if untuned is not None:
+            twins = predict_rows(untuned, X_test, task.classes)
+            arrays |= {f"untuned_{name}": array for name, array in twins.items()}
+        donors = training.X if self.with_importance else None
+        labels = task.labels[self.test]
+        held_out = describe_held_out(model, X_test, labels, task.classes, donors, self.seed)
+        return Outcome(arrays, describe_fit(model) | held_out)
+
+
+def fit_with_twin(
+    procedure: Any, task: Task, memo: Memo | None = None, *, with_untuned: bool = False
+) -> tuple[Any, Any]:
+    """The fitted model and, where it tunes something and it is wanted, its untuned twin."""
+    model = clone(procedure)
+    # Only the parent may touch the store's file.
+    for part in _parts_with_store(model):
+        part.store = memo
+    if isinstance(model, CoveyClassifier):
+        untuned = model._fit(task.X, task.y, task.groups, with_untuned=with_untuned)
+    else:
+        model.fit(task.X, task.y, **groups_argument(model, task.groups))
+        is_search = hasattr(model, "best_params_") and hasattr(model, "estimator")
+        untuned = _fit_default(clone(model.estimator), task) if with_untuned and is_search else None
+    for part in _parts_with_store(model):
+        part.store = None
+    return model, untuned
+
+
+def predict_rows(model: Any, X: Any, classes: np.ndarray) -> Results:
+    """The ``predicted`` positions in `classes`, and the ``scores`` of each."""
+    scores = class_scores(model, X, classes)
+    if isinstance(model, CoveyClassifier):
+        labels = model.classes_[model._decide(scores[:, np.searchsorted(classes, model.classes_)])]
+    else:
+        labels = model.predict(X)
+    return {"predicted": np.searchsorted(classes, labels), "scores": scores}
+
+
+def own_store(procedure: Any) -> Any:
+    """The store that was given to the procedure, or to a part of it."""
+    return next((part.store for part in _parts_with_store(procedure) if part.store), None)
+
+
+def _parts_with_store(estimator: Any) -> Iterator[Any]:
+    """covey's estimators that take a store, among the settings and fitted parts of `estimator`."""
+    waiting, seen = [estimator], set()
+    while waiting:
+        part = waiting.pop()
+        if not isinstance(part, BaseEstimator | dict | list | tuple) or id(part) in seen:
+            continue
+        seen.add(id(part))
+        if isinstance(part, BaseEstimator):
+            is_ours = any(kind.__module__.startswith("covey.") for kind in type(part).__mro__)
+            if is_ours and "store" in vars(part):
+                yield part
+            part = vars(part)
+        waiting += part.values() if isinstance(part, dict) else part
+
+
+def _fit_default(default: Any, task: Task) -> Any:
+    try:
+        return default.fit(task.X, task.y, **groups_argument(default, task.groups))
+    except (ValueError, TypeError, AttributeError):  # a search may start from a mere template
+        return None
