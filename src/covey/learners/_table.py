@@ -127,8 +127,9 @@ def _for_kernels(values: np.ndarray) -> np.ndarray:
 def _blocks(frame: pd.DataFrame) -> list[tuple[np.ndarray, Any]]:
     """Positions of columns, with the array that holds them, one column per row.
 
-    Taking a column from pandas costs more than the fastest learners spend on it. So this reads
-    pandas' private blocks, and goes column by column should those ever change.
+    This reads pandas' private blocks, and goes column by column should those ever change. With
+    public calls, encoding the UCI tables takes six times as long, which doubles the whole time of
+    OneR and DecisionStump in ``benchmarks/learners_speed.py`` and ends their lead over WEKA.
     """
     try:
         return [(block.mgr_locs.as_array, block.values) for block in frame._mgr.blocks]
