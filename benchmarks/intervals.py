@@ -13,7 +13,7 @@ from _common import parser, print_table
 from joblib import Parallel, delayed
 
 import covey
-from covey.stats._metrics import summarise
+from covey.stats import Predictions, summarise
 
 NOISE, WEAK, STRONG = 0.0, 1.2, 2.8  # distances between class means, in deviations
 N_INFORMATIVE = 5
@@ -84,10 +84,12 @@ def study(number: int, seed: int) -> dict:
     with warnings.catch_warnings(action="ignore", category=covey.CoveyWarning):
         result = covey.evaluate(model, X, y, groups=groups, random_state=seed)
     X_new, y_new, _ = scenario.draw(N_NEW_ROWS, rng, grouped=False)
-    probabilities = model.fit(X, y, groups).predict_proba(X_new)[None]
-    one_fold = np.zeros((1, N_NEW_ROWS), int)
-    classes = {"n_classes": len(scenario.shares), "positive": result.positive}
-    truth = summarise(y_new, probabilities.argmax(axis=2), probabilities, one_fold, **classes)
+    probabilities = model.fit(X, y, groups).predict_proba(X_new)
+    truth = summarise(
+        Predictions.of_one_model(
+            y_new, probabilities.argmax(axis=1), probabilities, positive=result.positive
+        )
+    )
     figures = {
         name: [truth[name].estimate, metric.estimate, *metric.interval]
         for name, metric in result.metrics.items()

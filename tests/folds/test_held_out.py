@@ -12,7 +12,7 @@ from covey.folds._solvers import ForestSolver, SVMSolver
 from covey.folds._splits import make_splits
 from covey.folds._store import Memo
 from covey.learners._table import Table
-from covey.stats._curves import auc
+from covey.stats import auc
 
 
 def held_out(X, y, groups=None):

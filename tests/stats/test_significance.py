@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats as reference
@@ -163,6 +165,8 @@ def test_tuning_interval():
 
 def test_effective_rows():
     labels = np.repeat([0, 1], [80, 20])
-    assert effective_rows("accuracy", labels) == 100
-    assert effective_rows("roc_auc", labels) == pytest.approx(64)
-    assert effective_rows("roc_auc", labels, np.arange(100) // 4) == pytest.approx(16)
+    rows = stats.Predictions.of_one_model(labels, labels, np.eye(2)[labels])
+    assert effective_rows(stats.ACCURACY, rows) == 100
+    assert effective_rows(stats.AUC, rows) == pytest.approx(64)
+    grouped = replace(rows, groups=np.arange(100) // 4)
+    assert effective_rows(stats.AUC, grouped) == pytest.approx(16)

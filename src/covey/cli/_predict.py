@@ -15,8 +15,6 @@ if TYPE_CHECKING:
 
     from covey.data import Dataset
 
-_METRIC_NAMES = {"roc_auc": "AUC", "f1": "F-measure", "balanced_accuracy": "balanced accuracy"}
-
 
 def predict(
     model: Path,
@@ -77,7 +75,7 @@ def _validation(model: Any, data: "Dataset", predicted: "np.ndarray", scores: "n
     import numpy as np
 
     from covey.data import counted, quoted
-    from covey.stats import chance, summarise
+    from covey.stats import ACCURACY, METRICS, Predictions, summarise
 
     classes = model.classes_.tolist()
     labels = _class_numbers(data, classes)
@@ -89,27 +87,24 @@ def _validation(model: Any, data: "Dataset", predicted: "np.ndarray", scores: "n
     if scores.ndim == 1:
         scores = np.column_stack([-scores, scores])
     # The last class stands for all that the model does not know, and is never predicted.
-    n_classes = len(classes) + 1
-    metrics = summarise(
-        labels[rows],
-        np.searchsorted(model.classes_, predicted)[None, rows],
-        np.pad(scores, [(0, 0), (0, 1)])[None, rows],
-        np.zeros((1, rows.sum()), int),
-        n_classes=n_classes,
+    predictions = Predictions.of_one_model(
+        labels,
+        np.searchsorted(model.classes_, predicted),
+        np.pad(scores, [(0, 0), (0, 1)]),
         positive=positive,
-        groups=None if data.groups is None else data.groups.fillna("").to_numpy(str)[rows],
-        cross_validated=False,
-    )
+        groups=None if data.groups is None else data.groups.fillna("").to_numpy(str),
+        has_probabilities=hasattr(model, "predict_proba"),
+    ).subset(rows)
     of_class = "" if label is None else f" (positive class: {quoted(label)})"
     lines = [f"External validation on {counted(rows.sum(), 'labelled row')}{of_class}"]
-    for name, metric in metrics.items():
+    for name, metric in summarise(predictions).items():
         low, high = metric.interval
         figures = f"{metric.estimate:.3f}  (95% interval {low:.3f} to {high:.3f})"
         shown = "undefined on these rows" if np.isnan(metric.estimate) else figures
-        lines.append(f"  {_METRIC_NAMES.get(name, name):<19}{shown}")
+        lines.append(f"  {METRICS[name].words:<19}{shown}")
     lines.append(
         f"Always guessing the largest class has an accuracy of "
-        f"{chance('accuracy', labels[rows], n_classes, positive):.3f}. These figures flatter if "
+        f"{ACCURACY.chance_level(predictions):.3f}. These figures flatter if "
         "any of the rows, or their subjects, were in the training data."
     )
     return "\n".join(lines)

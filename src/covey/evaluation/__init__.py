@@ -16,7 +16,6 @@ from covey.evaluation._outer import Outcome, Progress, data_hash, run_units
 from covey.evaluation._result import Evaluation
 from covey.evaluation._wording import (
     FAMILY_NAMES,
-    METRIC_NAMES,
     Summary,
     capitalised,
     design_words,

@@ -39,8 +39,8 @@ def describe_procedure(task: Task, estimator: Any, run: OutOfFold) -> dict[str, 
         "estimator": _outline(estimator),
         "model": None,
         "probabilities": hasattr(estimator, "predict_proba"),
-        "n_folds": int(run.folds.max()) + 1,
-        "n_repeats": len(run.folds),
+        "n_folds": run.predictions.n_folds,
+        "n_repeats": run.predictions.n_repeats,
         "n_groups": None if task.groups is None else int(task.groups.max()) + 1,
         "variance_factors": {
             "shares": SHARE_INFLATION,
@@ -81,7 +81,7 @@ def _family_limits(task: Task, estimator: Any) -> dict[str, dict[str, Any]]:
 
 def summary_of(result: "Evaluation") -> dict[str, Any]:
     """An undefined figure is None, since JSON has no NaN."""
-    counts = np.bincount(result._run.labels, minlength=len(result.classes))
+    counts = np.bincount(result._run.predictions.labels, minlength=len(result.classes))
     searches = (result._final or {}).get("searches", {})
     summary = {
         "format_version": FORMAT_VERSION,
@@ -107,16 +107,16 @@ def summary_of(result: "Evaluation") -> dict[str, Any]:
 
 def details_of(result: "Evaluation") -> dict[str, Any]:
     """All else that the report needs. `records` and `final` are described in `_records.py`."""
-    run = result._run
+    predictions = result._run.predictions
     details = {
         "format_version": FORMAT_VERSION,
         "features": [str(name) for name in result._features],
-        "labels": run.labels,
-        "groups": run.groups,
-        "folds": run.folds,
-        "predicted": run.arrays["predicted"],
-        "scores": run.arrays["scores"],
-        "records": run.records,
+        "labels": predictions.labels,
+        "groups": predictions.groups,
+        "folds": predictions.folds,
+        "predicted": predictions.predicted,
+        "scores": predictions.scores,
+        "records": result._run.records,
         "final": result._final,
     }
     return as_json(details)

@@ -19,9 +19,9 @@ from covey.evaluation._outer import Progress, data_hash, issue_warnings, run_uni
 from covey.evaluation._result import Evaluation, Permutations
 from covey.evaluation._shuffling import shuffle_labels
 from covey.folds import Split, fixed_seed, forking, make_splits, warn_if_groups_ignored
-from covey.models import CoveyClassifier, check_metric, seeded
+from covey.models import CoveyClassifier, seeded
 from covey.optimize import check_count
-from covey.stats import permutation_p_value
+from covey.stats import ACCURACY, Metric, headline_metric, permutation_p_value
 
 MAX_REPEATED_ROWS = 300
 
@@ -120,8 +120,7 @@ def evaluate_task(
     if isinstance(procedure, CoveyClassifier):
         procedure.set_params(positive=task.positive_label)._check_options()
         metric = metric or procedure.metric
-    metric = metric or "accuracy"
-    check_metric(metric)
+    headline = headline_metric(metric or ACCURACY.name)
     check_count("n_permutations", n_permutations, 0)
     final_fit = Fit(procedure, seed, np.arange(len(task)), None)
     with warnings.catch_warnings(record=True) as caught:
@@ -148,9 +147,9 @@ def evaluate_task(
     real, *shuffled = (OutOfFold.gather(task, p, list(islice(remaining, len(p)))) for p in plans)
     design = {"own_splits": not isinstance(cv, Integral), "seed": seed, "data_hash": identity}
     evaluation = Evaluation(
-        metric,
+        headline.name,
         task.classes,
-        _permutations(real, shuffled, metric),
+        _permutations(real, shuffled, headline),
         tuple(noted),
         real,
         task.index,
@@ -217,8 +216,13 @@ def check_training_classes(
         )
 
 
-def _permutations(real: OutOfFold, shuffled: list[OutOfFold], metric: str) -> Permutations | None:
+def _permutations(
+    real: OutOfFold, shuffled: list[OutOfFold], metric: Metric
+) -> Permutations | None:
     if not shuffled:
         return None
-    estimates = [run.metrics()[metric].estimate for run in shuffled]
-    return Permutations(permutation_p_value(real.metrics()[metric].estimate, estimates), estimates)
+    estimates = [metric.value(run.predictions) for run in shuffled]
+    observed = metric.as_gain(metric.value(real.predictions))
+    return Permutations(
+        permutation_p_value(observed, metric.as_gain(np.array(estimates))), estimates
+    )

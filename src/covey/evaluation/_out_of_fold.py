@@ -1,4 +1,4 @@
-"""The outer folds' predictions as arrays of repeats × rows, from which every figure follows."""
+"""The outer folds' outcomes, put together as held-out predictions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,23 +11,17 @@ from covey.data import Task
 from covey.evaluation._fits import Fit
 from covey.evaluation._outer import Outcome
 from covey.folds import Split
-from covey.stats import Metric, Tuning, effective_rows, fold_scores, summarise, tuning_verdict
+from covey.stats import Metric, Predictions, Tuning, paired_verdict
 
 
 @dataclass(frozen=True)
 class OutOfFold:
-    """`folds` holds each row's test fold in each repeat, or −1 where that repeat did not test it.
+    """The predictions of a procedure and of its untuned twin, if any, and each fold's record."""
 
-    `arrays` holds each of an outcome's arrays in the same layout.
-    """
-
-    labels: np.ndarray
-    folds: np.ndarray
-    arrays: dict[str, np.ndarray]
+    predictions: Predictions
+    untuned: Predictions | None
     records: list[dict[str, Any]]
     test_share_ratio: float
-    positive: int | None
-    groups: np.ndarray | None
 
     @classmethod
     def gather(cls, task: Task, units: Sequence[Fit], outcomes: Sequence[Outcome]) -> Self:
@@ -40,58 +34,45 @@ class OutOfFold:
                 folds.append(np.full(len(labels), -1))
             fold = folds[-1][split.test] = int(folds[-1].max()) + 1
             records.append({**outcome.record, "repeat": len(folds) - 1, "fold": fold})
-        arrays = {
-            name: np.zeros((len(folds), len(labels), *first.shape[1:]), first.dtype)
-            for name, first in outcomes[0].arrays.items()
-            if all(name in outcome.arrays for outcome in outcomes)
-        }
-        for split, outcome, record in zip(splits, outcomes, records, strict=True):
-            for name, array in arrays.items():
-                array[record["repeat"], split.test] = outcome.arrays[name]
+
+        def assembled(prefix: str) -> Predictions:
+            arrays = []
+            for name in f"{prefix}predicted", f"{prefix}scores":
+                first = outcomes[0].arrays[name]
+                arrays.append(np.zeros((len(folds), len(labels), *first.shape[1:]), first.dtype))
+                for split, outcome, record in zip(splits, outcomes, records, strict=True):
+                    arrays[-1][record["repeat"], split.test] = outcome.arrays[name]
+            return Predictions(
+                labels,
+                predicted=arrays[0],
+                scores=arrays[1],
+                folds=np.array(folds),
+                positive=task.positive,
+                groups=task.groups,
+                has_probabilities=hasattr(units[0].procedure, "predict_proba"),
+            )
+
+        has_twin = all("untuned_scores" in outcome.arrays for outcome in outcomes)
         ratio = float(np.mean([len(test) / len(train) for train, test in splits]))
-        return cls(labels, np.array(folds), arrays, records, ratio, task.positive, task.groups)
+        return cls(assembled(""), assembled("untuned_") if has_twin else None, records, ratio)
 
-    @property
-    def n_classes(self) -> int:
-        return self.arrays["scores"].shape[2]
-
-    def metrics(self) -> dict[str, Metric]:
-        return summarise(
-            *self._predictions(),
-            n_classes=self.n_classes,
-            positive=self.positive,
-            groups=self.groups,
-        )
-
-    def fold_scores(self, metric: str, prefix: str = "") -> np.ndarray:
-        """The metric in each repeat and fold; of the untuned model with ``prefix="untuned_"``."""
-        predictions = self._predictions(prefix)
-        return fold_scores(metric, *predictions, n_classes=self.n_classes, positive=self.positive)
-
-    def tuning(self, metric: str) -> Tuning | None:
-        if "untuned_scores" not in self.arrays:
+    def tuning(self, metric: Metric) -> Tuning | None:
+        if self.untuned is None:
             return None
-        return tuning_verdict(
-            self.fold_scores(metric) - self.fold_scores(metric, "untuned_"),
-            test_share_ratio=self.test_share_ratio,
-            n_effective=effective_rows(metric, self.labels, self.groups),
-        )
+        ratio = self.test_share_ratio
+        return paired_verdict(metric, self.predictions, self.untuned, test_share_ratio=ratio)
 
-    def frame(self, classes: np.ndarray, index: pd.Index, score_name: str) -> pd.DataFrame:
+    def frame(self, classes: np.ndarray, index: pd.Index) -> pd.DataFrame:
         """One line for each repeat and tested row."""
-        repeats, rows = np.nonzero(self.folds >= 0)
+        own = self.predictions
+        repeats, rows = np.nonzero(own.tested)
         columns = {
             "repeat": repeats,
-            "fold": self.folds[repeats, rows],
-            "label": classes[self.labels[rows]],
-            "prediction": classes[self.arrays["predicted"][repeats, rows]],
+            "fold": own.folds[repeats, rows],
+            "label": classes[own.labels[rows]],
+            "prediction": classes[own.predicted[repeats, rows]],
         }
-        for name, scores in zip(classes, self.arrays["scores"][repeats, rows].T, strict=True):
-            columns[f"{score_name}_{name}"] = scores
+        kind = "probability" if own.has_probabilities else "score"
+        for name, scores in zip(classes, own.scores[repeats, rows].T, strict=True):
+            columns[f"{kind}_{name}"] = scores
         return pd.DataFrame(columns, index=index[rows])
-
-    def _predictions(
-        self, prefix: str = ""
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        predicted, scores = self.arrays[f"{prefix}predicted"], self.arrays[f"{prefix}scores"]
-        return self.labels, predicted, scores, self.folds

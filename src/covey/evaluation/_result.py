@@ -11,7 +11,7 @@ from covey._display import Displayed
 from covey.evaluation._documents import details_of, summary_of
 from covey.evaluation._out_of_fold import OutOfFold
 from covey.evaluation._wording import plain_words
-from covey.stats import Metric, Tuning, better_than_chance, chance
+from covey.stats import METRICS, Figure, Tuning, better_than_chance, summarise
 
 
 class Permutations(NamedTuple):
@@ -66,8 +66,8 @@ class Evaluation(Displayed):
     _final: dict[str, Any] | None = field(default=None)
 
     @cached_property
-    def metrics(self) -> dict[str, Metric]:
-        return self._run.metrics()
+    def metrics(self) -> dict[str, Figure]:
+        return summarise(self._run.predictions)
 
     @property
     def estimate(self) -> float:
@@ -79,7 +79,7 @@ class Evaluation(Displayed):
 
     @property
     def chance(self) -> float:
-        return chance(self.metric, self._run.labels, len(self.classes), self._run.positive)
+        return METRICS[self.metric].chance_level(self._run.predictions)
 
     @property
     def better_than_chance(self) -> bool:
@@ -87,16 +87,16 @@ class Evaluation(Displayed):
 
     @property
     def positive(self) -> Any:
-        return None if self._run.positive is None else self.classes.tolist()[self._run.positive]
+        positive = self._run.predictions.positive
+        return None if positive is None else self.classes.tolist()[positive]
 
     @cached_property
     def tuning(self) -> Tuning | None:
-        return self._run.tuning(self.metric)
+        return self._run.tuning(METRICS[self.metric])
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        name = "probability" if self._procedure["probabilities"] else "score"
-        return self._run.frame(self.classes, self._index, name)
+        return self._run.frame(self.classes, self._index)
 
     def summary(self) -> dict[str, Any]:
         """The figures as plain values, as in ``summary.json``."""

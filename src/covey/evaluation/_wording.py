@@ -4,17 +4,10 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
+from covey.stats import AUC, METRICS, shown_beside
+
 Summary = Mapping[str, Any]
 
-METRIC_NAMES = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "roc_auc": "AUC",
-    "precision": "precision",
-    "recall": "recall",
-    "specificity": "specificity",
-    "f1": "F-measure",
-}
 FAMILY_NAMES = {
     "svm": "SVM",
     "mlp": "neural network",
@@ -33,12 +26,11 @@ _LABEL_WIDTH = 11
 
 def plain_words(summary: Summary) -> str:
     """The result as labelled lines."""
-    others = [name for name in ("balanced_accuracy", "roc_auc") if name != summary["metric"]]
     lines = {
         "Target": [target_words(summary)],
         "Estimate": [
             f"{metric_words(summary, summary['metric'])}; chance is {summary['chance']:.3f}",
-            *(metric_words(summary, name) for name in others),
+            *(metric_words(summary, name) for name in shown_beside(summary["metric"])),
             f"on new rows like these, by {design_words(summary)}",
         ],
         "Chance": [chance_words(summary)],
@@ -72,11 +64,11 @@ def target_words(summary: Summary) -> str:
 
 
 def metric_words(summary: Summary, name: str) -> str:
-    metric = summary["metrics"][name]
+    metric, words = summary["metrics"][name], METRICS[name].words
     if metric["estimate"] is None:
-        return f"{METRIC_NAMES[name]} is undefined on these folds"
+        return f"{words} is undefined on these folds"
     low, high = metric["interval"]
-    return f"{METRIC_NAMES[name]} {metric['estimate']:.3f} (95% interval {low:.2f} to {high:.2f})"
+    return f"{words} {metric['estimate']:.3f} (95% interval {low:.2f} to {high:.2f})"
 
 
 def design_words(summary: Summary) -> str:
@@ -93,7 +85,7 @@ def design_words(summary: Summary) -> str:
 
 
 def chance_words(summary: Summary) -> str:
-    if summary["metrics"]["roc_auc"]["estimate"] is None:
+    if summary["metrics"][AUC.name]["estimate"] is None:
         text = "No verdict on chance: that needs the AUC, and no test fold holds two classes."
     elif summary["better_than_chance"]:
         text = "Better than chance: the whole interval of the AUC lies above 0.5."
@@ -105,7 +97,7 @@ def chance_words(summary: Summary) -> str:
 def permutation_words(summary: Summary) -> str:
     if not (permutations := summary["permutations"]):
         return ""
-    count, name = len(permutations["estimates"]), METRIC_NAMES[summary["metric"]]
+    count, name = len(permutations["estimates"]), METRICS[summary["metric"]].words
     runs = f"{count:,} run{'s' * (count > 1)} on shuffled labels"
     return f"Against {runs}, the {name} has p = {permutations['p_value']:.3g}."
 
@@ -117,7 +109,7 @@ def tuning_words(summary: Summary) -> str:
     if tuning["difference"] is None or None in tuning["interval"]:
         return f"{_VERDICTS[tuning['verdict']]}."
     low, high = tuning["interval"]
-    change = f"{METRIC_NAMES[summary['metric']]} {tuning['difference']:+z.3f}"
+    change = f"{METRICS[summary['metric']].words} {tuning['difference']:+z.3f}"
     return f"{_VERDICTS[tuning['verdict']]}: {change} (95% interval {low:+z.2f} to {high:+z.2f})."
 
 

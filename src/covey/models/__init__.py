@@ -4,7 +4,6 @@ from covey.models._bagging import EvolvedBaggingClassifier
 from covey.models._blend import BlendClassifier
 from covey.models._boosting import HeterogeneousBoostingClassifier
 from covey.models._classifier import MAX_TUNING_ROWS, CoveyClassifier, shape_of
-from covey.models._decision import check_metric
 from covey.models._families import SINGLE, Family, blend
 from covey.models._file import load, model_bytes, save
 from covey.models._pool import seeded

@@ -3,7 +3,7 @@
 from covey.plots._comparison import critical_difference, error_densities, roc_curves
 from covey.plots._confusion import confusion_counts, confusion_matrix, count_text
 from covey.plots._convergence import convergence
-from covey.plots._curves import calibration, calibration_points, precision_recall, roc
+from covey.plots._curves import calibration, precision_recall, roc
 from covey.plots._features import gene_frequency, importance, importances, largest, selections
 from covey.plots._results import Results
 from covey.plots._searches import (

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 
 from covey.plots._results import Results
 from covey.plots._style import AS_TYPED, prepare_axes
-from covey.stats import confusion
 
 if TYPE_CHECKING:
     from covey.evaluation import Evaluation
@@ -48,8 +47,7 @@ def confusion_matrix(evaluation: "Evaluation | Results", *, ax: Axes | None = No
 
 def confusion_counts(results: Results) -> tuple[np.ndarray, np.ndarray]:
     """The mean counts, and each as a share of its true class."""
-    n_classes = len(results.classes)
-    counts = confusion(results.labels, results.predicted, results.folds, n_classes=n_classes)
+    counts = results.predictions.confusion()
     totals = counts.sum(axis=1, keepdims=True)
     return counts, counts / np.where(totals > 0, totals, 1)
 

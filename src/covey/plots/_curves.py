@@ -55,7 +55,9 @@ def precision_recall(evaluation: "Evaluation | Results", *, ax: Axes | None = No
     ax = _unit_square(ax, "Recall (sensitivity)", "Precision")
     guide = []
     if results.positive is not None:
-        guide = ax.plot([0, 1], [np.mean(results.labels == results.positive)] * 2, **_GUIDE)
+        guide = ax.plot(
+            [0, 1], [np.mean(results.predictions.labels == results.positive)] * 2, **_GUIDE
+        )
     _draw(ax, curves, guide, "lower left")
     return ax
 
@@ -72,31 +74,19 @@ def calibration(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -
         Where to draw. By default, in a new figure. The axes are returned.
     """
     results = Results.of(evaluation)
-    if not results.summary["procedure"]["probabilities"]:
+    if not results.predictions.has_probabilities:
         raise CoveyError("A calibration curve needs an estimator with predict_proba.")
     if results.positive is None:
         labels = "Probability of the most probable class", "Share of rows where it is right"
     else:
         labels = "Probability of the positive class", "Share of rows that are positive"
     ax = _unit_square(ax, *labels)
-    lines = ax.plot(*calibration_points(results)[:2], "o-", color=COLOURS[0], markersize=5)
+    lines = ax.plot(
+        *calibration_curve(results.predictions)[:2], "o-", color=COLOURS[0], markersize=5
+    )
     lines += ax.plot([0, 1], [0, 1], **_GUIDE)
     add_legend(ax, lines, ["Observed", "Perfect calibration"], loc="upper left")
     return ax
-
-
-def calibration_points(results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Mean probability, observed share, and rows per repeat of each bin."""
-    scores, folds = results.scores, results.folds
-    if results.positive is not None:
-        return calibration_curve(results.labels, scores, folds, results.positive)
-    # The outcome differs between repeats, so they are laid end to end.
-    is_wrong = (scores.argmax(axis=2) != results.labels).ravel()
-    n_bins = min(max(folds.shape[1] // 20, 3), 10)
-    given, observed, sizes = calibration_curve(
-        is_wrong, scores.max(axis=2).reshape(1, -1, 1), folds.reshape(1, -1), 0, n_bins
-    )
-    return given, observed, sizes / len(folds)
 
 
 def _class_curves(
@@ -104,7 +94,7 @@ def _class_curves(
 ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """Each class's curve by name. One that has none is empty, so that colours do not shift."""
     curves = {
-        results.classes[label]: curve(results.labels, results.scores, results.folds, label)
+        results.classes[label]: curve(results.predictions.against_rest(label))
         for label in results.curve_classes
     }
     return curves if any(len(x) for x, _ in curves.values()) else {}

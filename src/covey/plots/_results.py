@@ -7,11 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from covey._errors import CoveyError
+from covey.stats import METRICS, Metric, Predictions
 
 
 @dataclass(frozen=True)
 class Results:
-    """The contents of ``summary.json`` and ``details.json``, with the predictions as arrays."""
+    """The contents of ``summary.json`` and ``details.json``, with the held-out predictions."""
 
     summary: dict[str, Any]
     details: dict[str, Any]
@@ -27,20 +28,22 @@ class Results:
         return cls(evaluation.summary(), evaluation._details())
 
     @cached_property
-    def labels(self) -> np.ndarray:
-        return np.array(self.details["labels"], int)
+    def predictions(self) -> Predictions:
+        details, groups = self.details, self.details["groups"]
+        return Predictions(
+            np.array(details["labels"], int),
+            np.array(details["predicted"], int),
+            np.array(details["scores"], float),
+            np.array(details["folds"], int),
+            positive=self.positive,
+            groups=None if groups is None else np.array(groups),
+            has_probabilities=self.summary["procedure"]["probabilities"],
+        )
 
-    @cached_property
-    def folds(self) -> np.ndarray:
-        return np.array(self.details["folds"], int)
-
-    @cached_property
-    def predicted(self) -> np.ndarray:
-        return np.array(self.details["predicted"], int)
-
-    @cached_property
-    def scores(self) -> np.ndarray:
-        return np.array(self.details["scores"], float)
+    @property
+    def metric(self) -> Metric:
+        """The headline."""
+        return METRICS[self.summary["metric"]]
 
     @property
     def classes(self) -> list[str]:

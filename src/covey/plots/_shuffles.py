@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from covey._errors import CoveyError
-from covey.evaluation import METRIC_NAMES, capitalised
+from covey.evaluation import capitalised
 from covey.plots._results import Results
 from covey.plots._style import COLOURS, add_legend, prepare_axes
 
@@ -29,10 +29,10 @@ def null_distribution(evaluation: "Evaluation | Results", *, ax: Axes | None = N
     summary, shuffled = results.summary, shuffled_estimates(results)
     if not len(shuffled) or summary["estimate"] is None:
         raise CoveyError("There are no shuffled estimates to plot. Give evaluate n_permutations.")
-    ax = prepare_axes(ax, xlabel=capitalised(METRIC_NAMES[summary["metric"]]), ylabel="Shuffles")
+    ax = prepare_axes(ax, xlabel=capitalised(results.metric.words), ylabel="Shuffles")
     ends = min(shuffled.min(), summary["estimate"]), max(shuffled.max(), summary["estimate"])
     # A whole number of rows wide, or else some bins would hold more possible values than others.
-    step = 1 / np.count_nonzero(results.folds >= 0)
+    step = 1 / np.count_nonzero(results.predictions.tested)
     width = step * np.ceil(max(ends[1] - ends[0], 0.1) / 20 / step)
     edges = np.arange(shuffled.min() - step / 2, shuffled.max() + width, width)
     bars = ax.stairs(np.histogram(shuffled, edges)[0], edges, fill=True, color="#9DB4C6")

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 from covey.evaluation import (
-    METRIC_NAMES,
     Summary,
     capitalised,
     design_words,
@@ -12,6 +11,7 @@ from covey.evaluation import (
     permutation_words,
 )
 from covey.report._page import number
+from covey.stats import AUC, METRICS, shown_beside
 
 _DEFAULTS = {
     "auto": "the same families at their default settings, weighted equally",
@@ -39,31 +39,20 @@ class Answer:
 def performance_answer(summary: Summary) -> Answer:
     question = "How well will it do on new rows, and how sure is that?"
     metric = summary["metric"]
-    others = [other for other in ("balanced_accuracy", "roc_auc") if other != metric]
-    beside = capitalised("; ".join(metric_words(summary, other) for other in others)) + "."
+    beside = (
+        capitalised("; ".join(metric_words(summary, other) for other in shown_beside(metric))) + "."
+    )
     basis = f"This holds for new rows like these, and is estimated by {design_words(summary)}."
     if summary["estimate"] is None:
         return Answer(question, capitalised(metric_words(summary, metric)), [beside, basis], True)
     estimate, (low, high) = summary["estimate"], summary["interval"]
-    if metric == "accuracy":
-        commonest = max(summary["classes"], key=summary["classes"].get)
-        meaning = (
-            f"Expect about {_percent(estimate)} of predictions to be right. The true figure "
-            f"probably lies between {low:.0%} and {high:.0%}. Always answering “{commonest}” gets "
-            f"{_percent(summary['chance'])}."
-        )
-    else:
-        meaning = (
-            f"{_meaning(summary)} The true figure probably lies between {low:.2f} and {high:.2f}. "
-            f"Without the features, the best to expect is {summary['chance']:.2f}."
-        )
-    verdict = f"{capitalised(METRIC_NAMES[metric])} {estimate:.3f}"
+    verdict = f"{capitalised(METRICS[metric].words)} {estimate:.3f}"
     interval = f"95% interval {low:.2f} to {high:.2f}"
-    return Answer(question, verdict, [meaning, f"{beside} {basis}"], qualifier=interval)
+    return Answer(question, verdict, [_meaning(summary), f"{beside} {basis}"], qualifier=interval)
 
 
 def chance_answer(summary: Summary) -> Answer:
-    question, auc = "Is it better than chance?", summary["metrics"]["roc_auc"]
+    question, auc = "Is it better than chance?", summary["metrics"][AUC.name]
     if auc["estimate"] is None:
         verdict = "No verdict"
         text = "That needs the AUC, and no test fold holds two classes. Use fewer folds."
@@ -77,10 +66,11 @@ def chance_answer(summary: Summary) -> Answer:
             )
         else:
             verdict, text = "Yes", f"{interval} lies wholly above the 0.5 of guessing."
-            if summary["estimate"] is not None and summary["interval"][0] <= summary["chance"]:
+            metric, level = METRICS[summary["metric"]], summary["chance"]
+            if summary["estimate"] is not None and not metric.beats(summary["interval"], level):
                 text += (
-                    f" But the {METRIC_NAMES[summary['metric']]} is not shown to beat the "
-                    f"{summary['chance']:.2f} of a rule that ignores the features."
+                    f" But the {metric.words} is not shown to beat the "
+                    f"{level:.2f} of a rule that ignores the features."
                 )
     sentences = [text, *filter(None, [permutation_words(summary)])]
     return Answer(question, verdict, sentences, not summary["better_than_chance"])
@@ -94,7 +84,7 @@ def tuning_answer(summary: Summary, *, searched: bool) -> Answer:
             return Answer(question, "Not measured", [text])
         text = "No search over settings was recorded, so there is no default to compare with."
         return Answer(question, "Nothing to compare", [text])
-    name, rival = METRIC_NAMES[summary["metric"]], default_words(summary)
+    name, rival = METRICS[summary["metric"]].words, default_words(summary)
     if tuning["difference"] is None:
         text = f"The {name} is undefined in single folds, so it cannot be set against {rival}."
     else:
@@ -131,14 +121,17 @@ def default_words(summary: Summary) -> str:
 
 
 def _meaning(summary: Summary) -> str:
-    if summary["metric"] == "balanced_accuracy":
-        return "This is the share of a class that is predicted right, averaged over the classes."
-    positive = summary["positive"]
-    subject = "a class" if positive is None else f"“{positive}”"
-    averaged = ", averaged over the classes" if positive is None else ""
-    if summary["metric"] == "roc_auc":
-        return f"This is how often a row of {subject} is ranked above another row{averaged}."
-    return f"This is the harmonic mean of the precision and recall of {subject}{averaged}."
+    positive, (low, high) = summary["positive"], summary["interval"]
+    return METRICS[summary["metric"]].meaning.format(
+        low=low,
+        high=high,
+        chance=summary["chance"],
+        percent=_percent(summary["estimate"]),
+        chance_percent=_percent(summary["chance"]),
+        commonest=max(summary["classes"], key=summary["classes"].get),
+        subject="a class" if positive is None else f"“{positive}”",
+        averaged=", averaged over the classes" if positive is None else "",
+    )
 
 
 def _percent(share: float) -> str:

@@ -8,10 +8,10 @@ from covey.evaluation import FAMILY_NAMES, capitalised
 from covey.plots import Results
 from covey.report._contents import Cell, PageTable, Section, range_text
 from covey.report._page import number
-from covey.stats import q_statistic
+from covey.stats import ACCURACY, AUC, BALANCED_ACCURACY, q_statistic
 
 _Q_MEANING = "Q is 1 if they err on the same rows and 0 if independently; lower is more diverse."
-_SCORES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "roc_auc": "AUC"}
+_SCORES = ACCURACY, BALANCED_ACCURACY, AUC
 
 
 def ensemble_section(results: Results) -> Section | None:
@@ -65,13 +65,13 @@ def _family_scores(
         recalls = [hits[labels == label].mean() for label in np.unique(labels)]
         scores = hits.mean(), np.mean(recalls), _mean_auc(results, name)
         rows.append([_family(name), *(number(float(score)) for score in scores)])
-    whole = (results.summary["metrics"][name]["estimate"] for name in _SCORES)
+    whole = (results.summary["metrics"][metric.name]["estimate"] for metric in _SCORES)
     rows.append(["The blend", *map(number, whole)])
     note = (
         "Descriptive only. These are held-out scores, but picking the best family from this table "
         "and reporting its score would flatter it."
     )
-    header = ["Family", *_SCORES.values()]
+    header = ["Family", *(capitalised(metric.words) for metric in _SCORES)]
     return PageTable(
         "Each family alone (descriptive)", header, rows, note, strong_row=len(families)
     )

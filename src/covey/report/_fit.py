@@ -33,7 +33,9 @@ _MODEL_NAMES = {
 def read_results(folder: Path) -> Results:
     names = "summary.json", "details.json"
     results = Results(*(read_document(folder / name, FORMAT_VERSION) for name in names))
-    if np.bincount(results.labels).tolist() != list(results.summary["classes"].values()):
+    if np.bincount(results.predictions.labels).tolist() != list(
+        results.summary["classes"].values()
+    ):
         raise ValueError("summary.json and details.json count different rows")
     return results
 

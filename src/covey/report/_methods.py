@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from covey.evaluation import METRIC_NAMES, Summary, metric_words
+from covey.evaluation import Summary, metric_words
 from covey.plots import Results, selections
 from covey.report._answers import default_words
 from covey.report._contents import joined
 from covey.report._model_methods import model_sentences
+from covey.stats import AUC, shown_beside
 
 
 def methods_paragraph(results: Results) -> str:
@@ -64,7 +65,7 @@ def _design(results: Results) -> Iterator[str]:
 
 
 def _intervals(summary: Summary) -> Iterator[str]:
-    procedure, has_auc = summary["procedure"], summary["metrics"]["roc_auc"]["estimate"] is not None
+    procedure, has_auc = summary["procedure"], summary["metrics"][AUC.name]["estimate"] is not None
     factors, units = procedure["variance_factors"], "groups" if procedure["n_groups"] else "rows"
     yield (
         "The 95% intervals of proportions are Wilson score intervals (Wilson 1927), with the "
@@ -81,7 +82,7 @@ def _intervals(summary: Summary) -> Iterator[str]:
         )
     if summary["positive"] is None:
         yield "Metrics other than accuracy are unweighted means of each class against the rest."
-    names = dict.fromkeys([summary["metric"], "balanced_accuracy", "roc_auc"])
+    names = [summary["metric"], *shown_beside(summary["metric"])]
     defined = [name for name in names if summary["metrics"][name]["estimate"] is not None]
     if defined:
         yield f"The estimates were {joined([metric_words(summary, name) for name in defined])}."
@@ -89,7 +90,7 @@ def _intervals(summary: Summary) -> Iterator[str]:
 
 def _tests(results: Results) -> Iterator[str]:
     summary = results.summary
-    name = METRIC_NAMES[summary["metric"]]
+    name = results.metric.words
     if summary["tuning"]["verdict"] != "not tuned" and summary["tuning"]["difference"] is not None:
         yield (
             f"The tuned model was compared with {default_words(summary)}, on the same folds, by a "

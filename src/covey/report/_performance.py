@@ -4,11 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from covey.evaluation import METRIC_NAMES, capitalised, metric_words
+from covey.evaluation import capitalised, metric_words
 from covey.plots import (
     Results,
     calibration,
-    calibration_points,
     confusion_counts,
     confusion_matrix,
     count_text,
@@ -20,10 +19,10 @@ from covey.plots import (
 from covey.report._contents import Cell, PageTable, Row, Section, interval_text
 from covey.report._figures import Chart
 from covey.report._page import number
-from covey.stats import per_class
+from covey.stats import AUC, F_MEASURE, METRICS, PRECISION, RECALL, SPECIFICITY, calibration_curve
 
 MOST_MISTAKES = 10
-_CLASS_METRICS = ("recall", "precision", "specificity", "f1", "roc_auc")
+_CLASS_METRICS = RECALL, PRECISION, SPECIFICITY, F_MEASURE, AUC
 _Square = partial(Chart, size=(3.4, 3.2), margins=(0.6, 0.5, 0.08, 0.06), legend_below=True)
 
 
@@ -42,7 +41,7 @@ def shuffles_section(results: Results) -> Section | None:
     if not len(shuffled) or summary["estimate"] is None:
         return None
     count, p_value = len(summary["permutations"]["estimates"]), summary["permutations"]["p_value"]
-    n_as_good, name = round(p_value * (count + 1)) - 1, METRIC_NAMES[summary["metric"]]
+    n_as_good, name = round(p_value * (count + 1)) - 1, results.metric.words
     outcome = (
         f"{n_as_good:,} of {count:,} did as well as the real labels or better, so "
         f"p = (1 + {n_as_good:,})/(1 + {count:,}) = {p_value:.3g}."
@@ -63,15 +62,16 @@ def shuffles_section(results: Results) -> Section | None:
 
 def mistakes_section(results: Results) -> Section | None:
     """The rows that were wrong in most of their tests, the most confident first."""
-    tested, labels = results.folds >= 0, results.labels
-    wrong = tested & (results.predicted != labels)
+    predictions = results.predictions
+    tested, labels = predictions.tested, predictions.labels
+    wrong = tested & (predictions.predicted != labels)
     n_tests, n_wrong = tested.sum(axis=0), wrong.sum(axis=0)
     mostly_wrong = np.flatnonzero(2 * n_wrong > n_tests)
     if not len(mostly_wrong):
         return None
-    means = np.where(tested[..., None], results.scores, 0).sum(axis=0)
+    means = np.where(tested[..., None], predictions.scores, 0).sum(axis=0)
     means /= np.maximum(n_tests, 1)[:, None]
-    calls = results.predicted[..., None] == np.arange(means.shape[1])
+    calls = predictions.predicted[..., None] == np.arange(means.shape[1])
     answers = (calls & wrong[..., None]).sum(axis=0).argmax(axis=1)
     confidence = means[np.arange(len(labels)), answers]
     worst = mostly_wrong[np.argsort(-confidence[mostly_wrong], kind="stable")[:MOST_MISTAKES]]
@@ -81,7 +81,7 @@ def mistakes_section(results: Results) -> Section | None:
     columns["Label"] = [results.classes[labels[row]] for row in worst]
     columns["Predicted"] = [results.classes[answer] for answer in answers[worst]]
     n_text_columns = len(columns)
-    head = "With probability" if results.summary["procedure"]["probabilities"] else "With score"
+    head = "With probability" if predictions.has_probabilities else "With score"
     columns[head] = [number(value, ".2f") for value in confidence[worst]]
     if len(tested) > 1:
         columns["Wrong in"] = [f"{n_wrong[row]} of {n_tests[row]}" for row in worst]
@@ -109,7 +109,7 @@ def mistakes_section(results: Results) -> Section | None:
 def _metrics(results: Results) -> PageTable:
     summary = results.summary
     rows = [
-        [capitalised(METRIC_NAMES[name]), number(own["estimate"]), interval_text(own["interval"])]
+        [capitalised(METRICS[name].words), number(own["estimate"]), interval_text(own["interval"])]
         for name, own in summary["metrics"].items()
     ]
     note = "Precision, recall (sensitivity), specificity and F-measure are " + (
@@ -131,8 +131,8 @@ def _confusion(results: Results) -> PageTable:
         heads = [str(position) for position in range(1, len(names) + 1)]
         names = [f"{head}. {name}" for head, name in zip(heads, names, strict=True)]
         note += ", by number"
-    if len(results.folds) > 1:
-        note += f". Counts are means over the {len(results.folds)} repeats"
+    if (n_repeats := results.predictions.n_repeats) > 1:
+        note += f". Counts are means over the {n_repeats} repeats"
     rows: list[list[Cell | str]] = [[name] for name in names]
     for at, count in np.ndenumerate(counts):
         rows[at[0]].append(Cell(count_text(count), shade=float(shares[at])))
@@ -144,33 +144,24 @@ def _confusion(results: Results) -> PageTable:
 
 
 def _classes(results: Results) -> PageTable:
-    groups = results.details["groups"]
-    figures = per_class(
-        results.labels,
-        results.predicted,
-        results.scores,
-        results.folds,
-        n_classes=len(results.classes),
-        groups=None if groups is None else np.array(groups),
-    )
     rows: list[list[Cell | str]] = []
-    for (name, count), own in zip(results.summary["classes"].items(), figures, strict=True):
-        metrics = (own[metric] for metric in _CLASS_METRICS)
-        cells = [Cell(number(m.estimate, ".2f"), interval_text(m.interval, "–")) for m in metrics]
+    for label, (name, count) in enumerate(results.summary["classes"].items()):
+        own = (metric.figure(results.predictions.against_rest(label)) for metric in _CLASS_METRICS)
+        cells = [Cell(number(m.estimate, ".2f"), interval_text(m.interval, "–")) for m in own]
         rows.append([Cell(name, f"{count:,} row{'s' * (count != 1)}"), *cells])
-    header = ["Class", *(capitalised(METRIC_NAMES[metric]) for metric in _CLASS_METRICS)]
+    header = ["Class", *(capitalised(metric.words) for metric in _CLASS_METRICS)]
     return PageTable("Each class against the rest", header, rows, "With 95% intervals beneath.")
 
 
 def _curves(results: Results) -> list[Chart]:
     summary, charts = results.summary, []
     subject = "each class" if summary["positive"] is None else f"“{summary['positive']}”"
-    if summary["metrics"]["roc_auc"]["estimate"] is not None:
+    if summary["metrics"][AUC.name]["estimate"] is not None:
         charts.append(
             _Square(
                 "roc",
                 lambda ax: roc(results, ax=ax),
-                f"ROC curve of {subject}: {metric_words(summary, 'roc_auc')}.",
+                f"ROC curve of {subject}: {metric_words(summary, AUC.name)}.",
                 "ROC curve",
                 "The mean of the folds' curves. Its area is the AUC.",
             )
@@ -180,13 +171,13 @@ def _curves(results: Results) -> list[Chart]:
             "precision-recall",
             lambda ax: precision_recall(results, ax=ax),
             f"Precision against recall of {subject}. The model's own decisions give "
-            f"{metric_words(summary, 'precision')} and {metric_words(summary, 'recall')}.",
+            f"{metric_words(summary, PRECISION.name)} and {metric_words(summary, RECALL.name)}.",
             "Precision and recall",
             "All folds together. Precision holds only where classes are as common as here.",
         )
     )
     if summary["procedure"]["probabilities"]:
-        given, observed, sizes = calibration_points(results)
+        given, observed, sizes = calibration_curve(results.predictions)
         points = "; ".join(f"{a:.2f} and {b:.2f}" for a, b in zip(given, observed, strict=True))
         charts.append(
             _Square(

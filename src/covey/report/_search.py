@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from covey.evaluation import FAMILY_NAMES, METRIC_NAMES, capitalised
+from covey.evaluation import FAMILY_NAMES, capitalised
 from covey.plots import (
     Results,
     best_so_far,
@@ -18,7 +18,7 @@ from covey.plots import (
 from covey.report._contents import PageTable, Row, Section, value_text
 from covey.report._figures import Chart
 from covey.report._page import number
-from covey.stats import fold_scores
+from covey.stats import ACCURACY, METRICS, Metric
 
 _PARAMETER_NAMES = {
     "gamma": "γ",
@@ -27,8 +27,6 @@ _PARAMETER_NAMES = {
     "learning_rate": "learning rate",
 }
 _SCALINGS = {"standard": "z-scores", "rank": "normal scores"}
-# Scorers of scikit-learn that mean the same as covey's metrics of these names.
-_SHARED_METRICS = ("accuracy", "balanced_accuracy", "roc_auc")
 
 
 def search_section(results: Results) -> Section | None:
@@ -60,13 +58,14 @@ def _choices(record: dict[str, Any]) -> dict[str, Any]:
     return choices
 
 
-def _inner_metric(results: Results) -> str | None:
+def _inner_metric(results: Results) -> Metric | None:
     """The metric of the inner score, if covey reports the same one on held-out rows."""
     if evolutions(results):
-        return "accuracy"
+        return ACCURACY
     if trials := results.records[0].get("trials"):
-        return trials["scoring"] if trials["scoring"] in _SHARED_METRICS else None
-    return results.summary["procedure"].get("decision_rule")
+        namesake = METRICS.get(trials["scoring"])
+        return namesake if namesake and namesake.is_scorer else None
+    return METRICS.get(results.summary["procedure"].get("decision_rule"))
 
 
 def _inner_score(record: dict[str, Any], results: Results) -> float:
@@ -85,13 +84,13 @@ def _optimism(results: Results, inner: list[float]) -> PageTable | None:
         return None
     rows = [
         ["Inner folds (optimistic)", number(float(np.nanmean(inner)))],
-        ["Held-out rows (honest)", number(results.summary["metrics"][metric]["estimate"])],
+        ["Held-out rows (honest)", number(results.summary["metrics"][metric.name]["estimate"])],
     ]
     note = (
         "The inner score is the winner's, averaged over the outer folds. On few rows it can also "
         "fall below the honest one, as inner models have fewer rows to learn from."
     )
-    header = ["Measured on", capitalised(METRIC_NAMES[metric])]
+    header = ["Measured on", capitalised(metric.words)]
     return PageTable("The inner score beside the honest one", header, rows, note, strong_row=1)
 
 
@@ -115,17 +114,9 @@ def _settings(results: Results, choices: list[dict[str, Any]]) -> PageTable | No
 
 
 def _folds(results: Results, choices: list[dict[str, Any]], inner: list[float]) -> PageTable:
-    metric = _inner_metric(results) or results.summary["metric"]
-    held_out = fold_scores(
-        metric,
-        results.labels,
-        results.predicted,
-        results.scores,
-        results.folds,
-        n_classes=len(results.classes),
-        positive=results.positive,
-    )
-    names, is_repeated = _parameters(choices), len(results.folds) > 1
+    metric = _inner_metric(results) or results.metric
+    held_out = metric.by_fold(results.predictions)
+    names, is_repeated = _parameters(choices), results.predictions.n_repeats > 1
     rows = [
         [
             f"{record['repeat'] + 1}." * is_repeated + str(record["fold"] + 1),
@@ -136,7 +127,7 @@ def _folds(results: Results, choices: list[dict[str, Any]], inner: list[float]) 
         for record, choice, score in zip(results.records, choices, inner, strict=True)
     ]
     header = ["Repeat.fold" if is_repeated else "Fold", "Inner (optimistic)", "Held out", *names]
-    note = f"Scores are {METRIC_NAMES[metric]}. A single fold has few rows, so its score is noisy."
+    note = f"Scores are {metric.words}. A single fold has few rows, so its score is noisy."
     return PageTable("Each fold in turn", header, rows, note, folded=True)
 
 

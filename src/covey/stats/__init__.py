@@ -1,19 +1,27 @@
-"""Statistical tests and summaries, as functions of arrays."""
+"""Held-out predictions, their metrics and intervals, and statistical tests."""
 
 from covey.stats._agreement import q_statistic, selection_stability
-from covey.stats._curves import auc, calibration_curve, precision_recall_curve, roc_curve
-from covey.stats._intervals import wilson_interval
+from covey.stats._auc import auc
+from covey.stats._curves import calibration_curve, precision_recall_curve, roc_curve
+from covey.stats._intervals import AUC_INFLATION, SHARE_INFLATION, Figure, wilson_interval
 from covey.stats._metrics import (
-    AUC_INFLATION,
-    SHARE_INFLATION,
+    ACCURACY,
+    AUC,
+    BALANCED_ACCURACY,
+    F_MEASURE,
+    METRICS,
+    PRECISION,
+    RECALL,
+    SPECIFICITY,
     Metric,
     better_than_chance,
-    chance,
-    confusion,
+    decision_rule,
     fold_scores,
-    per_class,
+    headline_metric,
+    shown_beside,
     summarise,
 )
+from covey.stats._predictions import Predictions
 from covey.stats._significance import (
     Friedman,
     Nemenyi,
@@ -23,7 +31,7 @@ from covey.stats._significance import (
     nemenyi_test,
     permutation_p_value,
 )
-from covey.stats._tuning import Tuning, effective_rows, tuning_verdict
+from covey.stats._tuning import Tuning, paired_verdict
 
 __all__ = [
     "corrected_t_test",

@@ -23,6 +23,11 @@ def q_statistic(correct: ArrayLike) -> float:
     -------
     q : float
         From −1 to 1, or NaN with fewer than two members or no rows.
+
+    Examples
+    --------
+    >>> q_statistic([[1, 1, 1, 0, 0], [1, 1, 0, 1, 0]])  # (2·1 − 1·1)/(2·1 + 1·1)
+    0.3333333333333333
     """
     right = _as_indicators(correct, "correct", "(n_members, n_rows)")
     if len(right) < 2 or right.size == 0:
@@ -54,11 +59,19 @@ def selection_stability(selected: ArrayLike) -> float:
     -------
     stability : float
         NaN with fewer than two runs, or if every run kept all the features or none.
+
+    Examples
+    --------
+    >>> selection_stability([[1, 1, 0, 0], [1, 1, 0, 0]])
+    1.0
+    >>> selection_stability([[1, 1, 0, 0], [1, 0, 1, 0]])
+    0.0
     """
     chosen = _as_indicators(selected, "selected", "(n_runs, n_features)")
     if len(chosen) < 2 or chosen.all() or not chosen.any():
         return math.nan
     share = chosen.mean()
+    # Each feature's variance between runs, over what it would be if they chose at random.
     return float(1 - chosen.var(axis=0, ddof=1).mean() / (share * (1 - share)))
 
 

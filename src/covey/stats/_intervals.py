@@ -1,6 +1,7 @@
-"""Score intervals for shares and for AUC, and how many independent rows stand behind them."""
+"""A figure with its interval, Wilson's interval, and how many independent rows stand behind it."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -8,7 +9,23 @@ from scipy import special
 from covey._errors import CoveyError
 
 Z = 1.96
-_HUNDREDTHS = np.arange(101) / 100
+# Folds share training rows, so their errors are correlated. Variances are multiplied by these
+# factors, which simulation chose.
+SHARE_INFLATION = 2.0
+AUC_INFLATION = 2.5
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """An estimate and its 95% interval. All three numbers are NaN where it is undefined."""
+
+    estimate: float
+    interval: Interval
+
+
+UNDEFINED = Figure(math.nan, (math.nan, math.nan))
 
 
 def wilson_interval(
@@ -28,6 +45,12 @@ def wilson_interval(
     Returns
     -------
     low, high : float
+
+    Examples
+    --------
+    >>> low, high = wilson_interval(81, 263)
+    >>> print(f"{low:.4f} to {high:.4f}")
+    0.2553 to 0.3662
     """
     if not 0 <= successes <= trials < math.inf:
         raise CoveyError(f"successes must lie between 0 and trials={trials}, not {successes}.")
@@ -39,7 +62,7 @@ def wilson_interval(
 
 
 def share_interval(share: float, trials: float, z: float = Z) -> tuple[float, float]:
-    """Wilson's interval around an observed share."""
+    """Wilson's (1927) interval: the shares t with (share − t)² ≤ z²·t(1 − t)/trials."""
     pull = z * z / trials
     centre = (share + pull / 2) / (1 + pull)
     radius = math.sqrt(max(pull * share * (1 - share), 0) + pull * pull / 4) / (1 + pull)
@@ -68,27 +91,6 @@ def widened(share: float, ends: tuple[float, float], variance: float) -> tuple[f
     """Add an independent variance to each side of an interval, in squares."""
     below, above = (math.sqrt((end - share) ** 2 + Z * Z * variance) for end in ends)
     return max(share - below, 0.0), min(share + above, 1.0)
-
-
-def auc_interval(
-    area: float, sizes: list[tuple[float, float]], inflation: float
-) -> tuple[float, float]:
-    """The AUCs within 1.96 of their own deviations of `area`, rounded outward to 0.01.
-
-    `sizes` has the numbers of positive and negative rows of each AUC that `area` averages.
-    """
-    t = _HUNDREDTHS
-    shape = (1 - t) / (2 - t) + t / (1 + t)
-    # Newcombe's (2006) form of the Hanley-McNeil variance.
-    variance = t * (1 - t) * sum((1 + max((a + b) / 2 - 1, 0) * shape) / (a * b) for a, b in sizes)
-    if len(sizes) > 1:
-        # A misordered pair of rows lowers the AUC of two classes, so they are not independent.
-        variance = variance * 2 / len(sizes) ** 2
-    excluded = t[(area - t) ** 2 >= inflation * Z * Z * variance]
-    return (
-        float(excluded[excluded < area - 1e-9].max(initial=0)),
-        float(excluded[excluded > area + 1e-9].min(initial=1)),
-    )
 
 
 def round_outward(low: float, high: float) -> tuple[float, float]:

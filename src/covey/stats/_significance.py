@@ -59,6 +59,12 @@ def corrected_t_test(differences: ArrayLike, *, test_share_ratio: float) -> TTes
         Has ``statistic`` and the two-sided ``p_value``. Differences that are all zero give 0 and
         1. Equal differences otherwise give an infinite statistic and, as they have no variance to
         go by, the sign test's p-value, 2^(1 − J).
+
+    Examples
+    --------
+    >>> gains = [0.02, 0.05, -0.01, 0.04, 0.03]
+    >>> round(corrected_t_test(gains, test_share_ratio=1 / 4).p_value, 3)
+    0.168
     """
     values = np.asarray(differences, float)
     values = values[~np.isnan(values)]
@@ -88,6 +94,11 @@ def holm_adjust(p_values: ArrayLike) -> np.ndarray:
     Returns
     -------
     adjusted : ndarray of the same shape
+
+    Examples
+    --------
+    >>> holm_adjust([0.01, 0.04, 0.03])
+    array([0.03, 0.06, 0.06])
     """
     adjusted = np.array(p_values, float)
     if ((adjusted < 0) | (adjusted > 1)).any():
@@ -116,6 +127,12 @@ def friedman_test(errors: ArrayLike) -> Friedman:
         Has ``statistic`` (F), its ``p_value``, Friedman's ``chi_square`` and ``mean_ranks``. If
         every data set ranks the methods alike, F is infinite and the p-value is the exact chance
         of such agreement; it is never less than that.
+
+    Examples
+    --------
+    >>> result = friedman_test([[0.1, 0.2, 0.3], [0.2, 0.3, 0.4], [0.1, 0.3, 0.5]])
+    >>> result.mean_ranks, round(result.p_value, 3)
+    (array([1., 2., 3.]), 0.028)
     """
     ranks = _ranks(errors)
     n, k = ranks.shape
@@ -142,6 +159,12 @@ def nemenyi_test(errors: ArrayLike, *, alpha: float = 0.05) -> Nemenyi:
     result
         Has ``mean_ranks``, the ``critical_difference`` beyond which two of them differ at level
         `alpha`, and ``p_values`` of shape (n_methods, n_methods), which allow for all the pairs.
+
+    Examples
+    --------
+    >>> result = nemenyi_test([[0.1, 0.2, 0.3], [0.2, 0.3, 0.4], [0.1, 0.3, 0.5]])
+    >>> round(result.critical_difference, 2)
+    1.91
     """
     from scipy.stats import studentized_range  # slow to import
 
@@ -150,6 +173,7 @@ def nemenyi_test(errors: ArrayLike, *, alpha: float = 0.05) -> Nemenyi:
     ranks = _ranks(errors)
     n, k = ranks.shape
     mean_ranks = ranks.mean(axis=0)
+    # A difference of mean ranks has variance k(k + 1)/6n, and the studentized range is √2 times z.
     unit = math.sqrt(k * (k + 1) / (12 * n))
     gaps = np.abs(mean_ranks[:, None] - mean_ranks)
     critical = float(studentized_range.isf(alpha, k, np.inf)) * unit
@@ -169,8 +193,14 @@ def permutation_p_value(observed: float, shuffled: ArrayLike) -> float:
     Returns
     -------
     p_value : float
+
+    Examples
+    --------
+    >>> permutation_p_value(0.8, [0.45, 0.6, 0.85, 0.5])
+    0.4
     """
     scores = np.asarray(shuffled, float)
+    # The real labels are one more arrangement, so p is never 0 and the test keeps its level.
     worse = np.count_nonzero(scores < observed - _ROUNDING * abs(observed))
     return float((1 + scores.size - worse) / (1 + scores.size))
 

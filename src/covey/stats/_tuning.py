@@ -1,4 +1,4 @@
-"""Whether a tuned model beat the default one, on the same outer folds."""
+"""Whether a model beat a rival, such as its own default setting, on the same outer folds."""
 
 import math
 from dataclasses import dataclass
@@ -6,14 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from covey.stats._intervals import Z, effective_count, group_numbers
+from covey.stats._intervals import Z, effective_count
+from covey.stats._metrics import Metric
+from covey.stats._predictions import Predictions
 
 _NEGLIGIBLE = 0.02
 
 
 @dataclass(frozen=True)
 class Tuning:
-    """The mean gain from tuning, its 95% interval, and what follows from them.
+    """The mean change from tuning, its 95% interval, and what follows from them.
 
     `verdict` is "better", "worse", "equivalent" (within 0.02) or "inconclusive".
     """
@@ -23,14 +25,32 @@ class Tuning:
     interval: tuple[float, float]
 
 
-def effective_rows(metric: str, labels: np.ndarray, groups: np.ndarray | None = None) -> float:
-    """The number of independent rows behind a metric. All but accuracy weigh classes alike."""
-    weights = np.ones(len(labels)) if metric == "accuracy" else 1 / np.bincount(labels)[labels]
-    return effective_count(weights[None], np.ones((1, len(labels)), bool), group_numbers(groups))
+def paired_verdict(
+    metric: Metric, predictions: Predictions, rival: Predictions, *, test_share_ratio: float
+) -> Tuning:
+    """Judge the metric of `predictions` minus that of `rival`, which has the same folds."""
+    return tuning_verdict(
+        metric.by_fold(predictions) - metric.by_fold(rival),
+        test_share_ratio=test_share_ratio,
+        n_effective=effective_rows(metric, predictions),
+        higher_is_better=metric.higher_is_better,
+    )
+
+
+def effective_rows(metric: Metric, predictions: Predictions) -> float:
+    """The number of independent rows behind a metric."""
+    labels = predictions.labels
+    weights = 1 / np.bincount(labels)[labels] if metric.weighs_classes else np.ones(len(labels))
+    everyone = np.ones((1, len(labels)), bool)
+    return effective_count(weights[None], everyone, predictions.group_numbers)
 
 
 def tuning_verdict(
-    differences: np.ndarray, *, test_share_ratio: float, n_effective: float
+    differences: np.ndarray,
+    *,
+    test_share_ratio: float,
+    n_effective: float,
+    higher_is_better: bool = True,
 ) -> Tuning:
     """Judge per-fold scores of the tuned model minus those of the default.
 
@@ -49,15 +69,15 @@ def tuning_verdict(
     mean = float(differences.mean()) if n_folds else math.nan
     if n_folds < 2:
         return Tuning("inconclusive", mean, (-1.0, 1.0))
+    # Nadeau and Bengio's (2003) correction for folds that share training rows.
     variance = differences.var(ddof=1) * (1 / n_folds + test_share_ratio)
     # Folds that agree prove no equivalence finer than a few rows' worth.
     resolution = 2 * Z / n_effective
     radius = math.sqrt(special.stdtrit(n_folds - 1, 0.975) ** 2 * variance + resolution**2)
-    low, high = max(mean - radius, -1.0), min(mean + radius, 1.0)
-    if low > 0:
-        verdict = "better"
-    elif high < 0:
-        verdict = "worse"
+    limit = 1.0 if np.abs(differences).max() <= 1 else math.inf  # a loss may have no bound
+    low, high = max(mean - radius, -limit), min(mean + radius, limit)
+    if low > 0 or high < 0:
+        verdict = "better" if (mean > 0) == higher_is_better else "worse"
     elif max(-low, high) <= _NEGLIGIBLE:
         verdict = "equivalent"
     else:
