@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint docs wheel-check
+.PHONY: demo test lint docs benchmarks
 
 demo: .venv/has-covey
 	$(BIN)/covey demo
@@ -19,6 +19,16 @@ lint: .venv/has-lint
 
 docs: .venv/has-docs
 	$(BIN)/mkdocs build --strict --quiet
+
+# Every benchmark at a small size, so that none rots. Their figures mean nothing at that size.
+SHARED ?= ../shared
+BENCHMARKS := $(filter-out benchmarks/_%,$(wildcard benchmarks/*.py))
+benchmarks: .venv/has-benchmarks
+	@failed=; for script in $(BENCHMARKS); do \
+		echo "## $$script"; \
+		data=$$(grep -q needs_data=False $$script || echo $(SHARED)); \
+		$(BIN)/python $$script $$data --quick || failed="$$failed $$script"; \
+	done; [ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
