@@ -1,4 +1,9 @@
-"""What surrounds numba's compiler: one process compiles a kernel, and the others load it."""
+"""What surrounds numba's compiler: one process compiles a kernel, and the others load it.
+
+This wraps each dispatcher's ``compile``, because numba's events can report a compilation but not
+recover from one. Left alone, numba lets every worker compile the same kernel, and two that save at
+once can file one signature's code under another's; it also fails when its cache's disk is full.
+"""
 
 import signal
 import sys
@@ -10,12 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from numba.core import event
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import cpu_target
+
+from covey._files import try_lock
 
 # The process whose turn it is may have been suspended. After this long, compile regardless.
 _PATIENCE_SECONDS = 120
 
+_one_thread_at_a_time = threading.RLock()
 _has_turn = False
 
 
@@ -47,7 +53,7 @@ def supervise(dispatcher: Any, announce: Callable[[], None]) -> None:
                 return load_or_compile(signature)
 
     def compile_once(signature: Any) -> Any:
-        with global_compiler_lock:
+        with _one_thread_at_a_time:
             if _has_turn:  # a helper of the kernel in hand
                 return attempt(signature, announce)
             with _keeping_interrupts():
@@ -59,12 +65,6 @@ def supervise(dispatcher: Any, announce: Callable[[], None]) -> None:
     dispatcher.compile = compile_once
 
 
-def start_numba() -> None:
-    """Do now what makes the first kernel slow to load, so that forked workers inherit it."""
-    with global_compiler_lock:
-        cpu_target.target_context.refresh()
-
-
 def _decline() -> None:
     raise _NotCached
 
@@ -73,18 +73,12 @@ def _decline() -> None:
 def _turn(cache_folder: str | None, module: str) -> Iterator[None]:
     """Wait until no other process is compiling `module` into this cache."""
     global _has_turn
-    with ExitStack() as stack:
-        if cache_folder and sys.platform != "win32":
-            import fcntl
-
-            with suppress(OSError):  # without a lock, work is merely repeated
-                lock = stack.enter_context(Path(cache_folder, f"{module}.lock").open("a"))
-                deadline = time.monotonic() + _PATIENCE_SECONDS
-                while time.monotonic() < deadline:
-                    with suppress(BlockingIOError):
-                        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                        break
-                    time.sleep(0.02)
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    with ExitStack() as held:
+        while cache_folder and time.monotonic() < deadline:
+            if try_lock(Path(cache_folder, f"{module}.lock"), held):
+                break
+            time.sleep(0.02)
         _has_turn = True
         try:
             yield

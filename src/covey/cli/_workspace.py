@@ -1,14 +1,11 @@
 """Where a long command works: its output folder, and its cores or its cluster."""
 
-import errno
-import os
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from covey._errors import CoveyError
-from covey._files import make_folder, remove_scratch_files
+from covey._files import make_folder, remove_scratch_files, try_lock
 
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60
@@ -22,36 +19,15 @@ def workspace(folder: Path, *, jobs: int = -1, scheduler: str | None = None) -> 
     if jobs == 0:
         raise CoveyError("--jobs cannot be 0. Give 1 or more, or -1 for all cores.")
     make_folder(folder)
-    with _locked(folder), forking() if scheduler is None else _cluster(scheduler):
+    with ExitStack() as held:
+        if not try_lock(folder, held):
+            raise CoveyError(
+                f"Another covey run is working in {folder}. Wait for it to finish, or choose "
+                "another folder with --out."
+            )
+        held.enter_context(forking() if scheduler is None else _cluster(scheduler))
         remove_scratch_files(folder)
         yield jobs if scheduler is None else -1
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Hold a lock that the system releases when the process ends, however it ends."""
-    with ExitStack() as stack:
-        try:
-            _lock(folder, stack)
-        except OSError as error:
-            # Some network file systems have no locks. The store and the outputs are safe anyway.
-            if error.errno in (errno.EAGAIN, errno.EEXIST):
-                raise CoveyError(
-                    f"Another covey run is working in {folder}. Wait for it to finish, or choose "
-                    "another folder with --out."
-                ) from error
-        yield
-
-
-def _lock(folder: Path, stack: ExitStack) -> None:
-    if sys.platform == "win32":
-        stack.callback(os.close, os.open(folder / ".lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY))
-    else:
-        import fcntl
-
-        descriptor = os.open(folder, os.O_RDONLY)
-        stack.callback(os.close, descriptor)
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """Units on the Dask cluster that joblib's ``parallel_config`` names.
 
-joblib's own dispatch sends data with every call, or else scatters it, and it is lost with the
-worker that holds it. Here it is the result of a task: a worker fetches it once, and Dask can make
-it again.
+joblib's own dispatch sends the data with every call (24 copies for 24 units on two workers), or
+else scatters it, and it is lost with the worker that holds it. Here it is the result of a task: a
+worker fetches it once, and Dask can make it again.
 """
 
 import weakref

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, clone
+from sklearn.metrics import get_scorer
+from sklearn.utils.metadata_routing import MetadataRequest
 
 # Code from these packages is identified by its name and the versions in `numerics_version`.
 _KNOWN_PACKAGES = ("covey", "sklearn", "numpy", "scipy")
 # These say where and how fast an estimator works, not what it answers.
 _WITHOUT_EFFECT = frozenset({"store", "n_jobs", "verbose", "memory"})
 _GLOBAL_SETTINGS = ("transform_output", "enable_metadata_routing", "array_api_dispatch")
-# Set by methods such as set_output. They are not parameters, yet a clone keeps them.
-_CLONED_SETTINGS = ("_sklearn_output_config", "_skl_callbacks")
+_SCORER = type(get_scorer("accuracy"))
 # Given a seed, these replace that of every estimator inside them.
 _SEEDING_THEIR_PARTS = ("AdaBoostClassifier", "BaggingClassifier")
 _EXACT_LOGISTIC_SOLVERS = ("lbfgs", "newton-cg", "newton-cholesky")
@@ -43,7 +44,9 @@ def describe(value: Any) -> Any:
         return _distribution(value.dist), value.args, value.kwds
     if hasattr(value, "get_n_splits") and not _is_unseeded_splitter(value):
         return name, vars(value)
-    if type(value).__name__ in ("_Scorer", "make_column_selector"):
+    if isinstance(value, MetadataRequest):
+        return name, repr(value)
+    if type(value) is _SCORER or type(value).__name__ == "make_column_selector":
         return name, vars(value)
     raise Unidentifiable
 
@@ -95,15 +98,12 @@ def _parameters(estimator: Any) -> dict[str, Any]:
 
 
 def _other_settings(estimator: Any) -> Any:
+    """The global settings, and what methods such as ``set_output`` left beside the parameters."""
     if not isinstance(estimator, BaseEstimator):
         return None
-    config, attributes = get_config(), vars(estimator)
-    requests = attributes.get("_metadata_request")
-    return (
-        [config[name] for name in _GLOBAL_SETTINGS],
-        [attributes.get(name) for name in _CLONED_SETTINGS],
-        None if requests is None else repr(requests),
-    )
+    config = get_config()
+    own = {name: value for name, value in vars(estimator).items() if name[0] == "_"}
+    return [config[name] for name in _GLOBAL_SETTINGS], own
 
 
 def _ignores_seed(kind: str, parameters: dict[str, Any]) -> bool:

@@ -14,7 +14,6 @@ from joblib.parallel import LokyBackend, get_active_backend
 from sklearn import config_context, get_config
 
 from covey import _jit
-from covey._compiling import start_numba
 from covey._errors import CoveyError
 from covey.folds._threads import one_thread
 from covey.folds._workers import WORKER_DIED, become_worker, map_forked
@@ -52,7 +51,6 @@ def map_units(
         return
     with one_thread():
         if isinstance(backend, LokyBackend) and _may_fork.get():
-            start_numba()
             yield from map_forked(partial(work, shared), items, n_workers)
         else:
             calls = (delayed(work)(shared, item) for item in items)

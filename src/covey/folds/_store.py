@@ -56,35 +56,25 @@ class Memo:
         return self  # a cloned estimator must still write to its unit's memo
 
 
-class NoStore:
-    """Stands in when the user wants nothing kept."""
-
-    def memo(self, scope: str | None) -> Memo:
-        return Memo()
-
-    def commit(self, scope: str | None, results: Results) -> None:
-        pass
-
-
 class Store:
-    """A store in a file."""
+    """A store in a file or, without a `database`, one that keeps nothing."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database | None) -> None:
         self._database = database
 
     def memo(self, scope: str | None) -> Memo:
-        return Memo(None if scope is None else self._database.read(scope))
+        return Memo(self._database.read(scope) if self._database and scope is not None else None)
 
     def commit(self, scope: str | None, results: Results) -> None:
-        if scope is not None and results:
+        if self._database and scope is not None and results:
             self._database.write(scope, results)
 
 
 @contextmanager
-def open_store(store: Any) -> Iterator[Store | Memo | NoStore]:
+def open_store(store: Any) -> Iterator[Store | Memo]:
     """Open what an estimator's ``store`` argument names."""
     if store is None or isinstance(store, Memo):
-        yield NoStore() if store is None else store
+        yield Store(None) if store is None else store
     elif isinstance(store, str | os.PathLike):
         with closing(Database(Path(store).expanduser())) as database:
             yield Store(database)

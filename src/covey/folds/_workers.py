@@ -1,4 +1,9 @@
-"""Worker processes on this machine. They leave Ctrl-C to their parent, and never outlive it."""
+"""Worker processes on this machine. They leave Ctrl-C to their parent, and never outlive it.
+
+No library's pool serves. joblib's workers each spend seconds on imports, and outlive a killed
+parent. ``multiprocessing.Pool`` waits for ever for a worker that dies, and ``ProcessPoolExecutor``
+for one that dies while sending its result, as all share one pipe. Here each has its own.
+"""
 
 import multiprocessing
 import os
@@ -39,6 +44,7 @@ def map_forked(work: Callable[[Any], Any], items: Iterator[Any], n_workers: int)
 
     A copy starts in milliseconds, with the libraries imported and the data in shared pages.
     """
+    _start_numba()
     workers: dict[Connection, Any] = {}
     try:
         for item in islice(items, n_workers):
@@ -61,6 +67,11 @@ def map_forked(work: Callable[[Any], Any], items: Iterator[Any], n_workers: int)
             process.kill()
             process.join()
             connection.close()
+
+
+@_jit.kernel
+def _start_numba() -> None:
+    """The first kernel is slow to load, whichever it is. The copies inherit that work."""
 
 
 def _fork(work: Callable[[Any], Any], item: Any, workers: dict[Connection, Any]) -> None:
