@@ -15,11 +15,12 @@ from sklearn.svm import SVC
 
 import covey
 from covey import CoveyError, CoveyWarning
-from covey.comparison import _published, _surface
+from covey.comparison import _surface
 from covey.folds._features import Prepared
 from covey.folds._splits import make_splits
 from covey.folds._store import Memo
 from covey.learners._mlp_training import MLPFold, MLPSetting
+from covey.models._families._mlp import MLPVotes
 
 
 def table(n_classes=2, n_rows=60, n_columns=6, seed=0):
@@ -105,7 +106,7 @@ def test_published_errors_are_libsvms(n_classes):
 def test_a_networks_score_is_its_mean_error():
     X, y = table(3)
     setting = {"hidden_units": 2, "learning_rate": 0.9}
-    solver = _published.MLPVotes(Prepared(None, X[:40], y[:40], 3, X[40:], None), 0)
+    solver = MLPVotes(Prepared(None, X[:40], y[:40], 3, X[40:], None), 0)
     shares = solver.held_out([setting | {"n_repeats": 7}])[0]
     trainings = MLPFold(X[:40], y[:40], 3, X[40:]).probabilities(MLPSetting(**setting), 7)
     errors = (trainings.argmax(axis=2) != y[40:]).mean(axis=1)

@@ -15,8 +15,8 @@ from covey import CoveyClassifier, CoveyError, CoveySearchCV, CoveyWarning, eval
 from covey.data import make_task
 from covey.evaluation import evaluate_task
 from covey.folds import _database
-from covey.folds._solvers import SVMSolver
 from covey.folds._store import open_store
+from covey.models._families._svm import SVMSolver
 from tests import processes
 
 python = processes.python

@@ -6,9 +6,9 @@ from sklearn.metrics import f1_score, log_loss, recall_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from covey import CoveyClassifier, CoveyError, CoveyWarning
-from covey.folds._solvers import LogisticSolver
-from covey.models import _families
-from covey.models._presets import NAMES
+from covey._model_names import all_models
+from covey.models._families import _family
+from covey.models._families._logistic import LogisticSolver
 
 
 def messy_table(n_rows=120, seed=0):
@@ -34,7 +34,7 @@ def test_estimator_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", all_models())
 def test_every_model_learns_a_raw_table(name):
     model = CoveyClassifier(name, n_trials=8, random_state=0).fit(*messy_table())
     X, y = messy_table(seed=1)
@@ -145,7 +145,7 @@ def test_bad_options_are_named(options, message):
 
 
 def test_no_family_sees_more_cells_than_memory_allows(monkeypatch):
-    monkeypatch.setattr(_families, "_MAX_VIEW_CELLS", 40 * 1100)
+    monkeypatch.setattr(_family, "_MAX_VIEW_CELLS", 40 * 1100)
     X, y = np.random.default_rng(0).normal(size=(40, 5000)), np.arange(40) % 2
     model = CoveyClassifier(n_trials=3, cv=2, random_state=0).fit(X, y)
     assert {model.best_params_[f"{name}__n_genes"] for name in ("forest", "logistic")} == {1100}

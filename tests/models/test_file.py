@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 
 import covey
 from covey import BlendClassifier, CoveyClassifier, CoveyError
+from covey._model_names import all_models
 from covey.cli import main
 from covey.learners import MLP, SVM, NaiveBayes
 from covey.models import _file
@@ -47,7 +48,7 @@ def rewrite(path, change):
 
 def test_every_kind_of_model_predicts_identically_in_a_new_process(tmp_path):
     X, y = iris()
-    models = [CoveyClassifier(name, n_trials=2) for name in covey.models._presets.NAMES]
+    models = [CoveyClassifier(name, n_trials=2) for name in all_models()]
     models += [
         CoveyClassifier("svm", optimizer=PSO(population=4), n_trials=6, cv=KFold(3, shuffle=True)),
         BlendClassifier([("bayes", NaiveBayes()), MLP()]),

@@ -1,4 +1,5 @@
 import re
+from collections import ChainMap
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from covey import (
     HeterogeneousBoostingClassifier,
     evaluate,
 )
+from covey.models import all_families
 from covey.optimize import PSO
 from covey.plots._results import Results
 from covey.report._fit import contents, read_results
@@ -123,7 +125,8 @@ def test_every_model_displays_and_its_methods_say_what_ran(estimator, present, a
 
 
 def test_a_citation_names_its_references_first_author_and_year():
-    for citation, reference in REFERENCES.items():
+    families = (family.references for family in all_families())
+    for citation, reference in ChainMap(REFERENCES, *families).items():
         assert reference.startswith(citation.split()[0])
         assert all(f"({year})" in reference for year in re.findall(r"\d{4}", citation))
 
@@ -160,7 +163,7 @@ def test_a_forest_selects_no_genes_even_on_a_wide_table():
 
 
 def test_a_forest_that_must_select_genes_is_calibrated_on_inner_folds(monkeypatch):
-    monkeypatch.setattr("covey.models._families.Shape.gene_counts", lambda *_: [20])
+    monkeypatch.setattr("covey.models._families._family.Shape.gene_counts", lambda *_: [20])
     methods = said(CoveyClassifier("forest"), *wide_table())["methods"]
     assert "the random forest used the best 20" in methods
     assert "5 inner folds" in methods

@@ -43,8 +43,8 @@ def compare(
     data
         One or more labelled tables.
     model
-        A model of covey fit, such as auto or j48. Repeat the option for each. svm, mlp and
-        logistic may add an optimizer or default, as in svm:pso, svm:grid and svm:default.
+        A model of covey fit, such as auto or j48. Repeat the option for each. A single tuned
+        family may add an optimizer or default, as in svm:pso, svm:grid and svm:default.
     target
         The column of labels. By default the last.
     groups

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from covey._errors import CoveyError
+from covey._model_names import model_help
 from covey.cli._options import ReadOptions
 from covey.cli._terminal import progress
 from covey.cli._workspace import workspace
@@ -22,7 +23,7 @@ def fit(
     *,
     target: str | None = None,
     groups: str | None = None,
-    model: str = "auto",
+    model: Annotated[str, Parameter(help=model_help())] = "auto",
     optimizer: str = "auto",
     trials: int | None = None,
     time_limit: float | None = None,
@@ -49,9 +50,6 @@ def fit(
         The column of labels. By default the last.
     groups
         A column, such as the patient, whose equal rows must stay in one fold.
-    model
-        auto (a blend), svm, mlp, logistic, forest, bagging, boosting, or one of naive_bayes,
-        rbf_network, smo, j48, rep_tree, ibk, decision_stump, one_r, part and decision_table.
     optimizer
         auto, pso, aco, csa, ga, random or grid.
     trials
@@ -84,12 +82,12 @@ def fit(
     from covey.cli._outputs import STORE, preloading_report, write_outputs
     from covey.data import describe_columns, task_of
     from covey.evaluation import evaluate_task, plain_words, saved_budget
-    from covey.models import CoveyClassifier
+    from covey.models import CoveyClassifier, check_estimator
 
     classifier = CoveyClassifier(
         model, metric=metric, optimizer=optimizer, n_trials=trials, selection=selection
     )
-    classifier._check_options()
+    check_estimator(classifier)
     if trials is not None and time_limit is not None:
         raise CoveyError("--trials and --time-limit both set the budget. Give one of them.")
     read = (reading or ReadOptions()).read(data, target=target, groups=groups)

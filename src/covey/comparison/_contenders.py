@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 from sklearn.base import is_classifier
 
 from covey._errors import CoveyError
+from covey._model_names import model_name
 from covey.comparison._design import Design
-from covey.models import CoveyClassifier, model_name, seeded
+from covey.models import CoveyClassifier, all_families, check_estimator, seeded
 from covey.optimize import AUTO, OPTIMIZERS
-
-SEARCHED = ("svm", "mlp", "logistic")
 
 
 class Search(NamedTuple):
@@ -61,10 +60,11 @@ def _named(estimators: list[Any] | tuple[Any, ...]) -> list[tuple[str, Any]]:
 def _read_spec(spec: str, design: Design) -> Any:
     model, has_optimizer, optimizer = spec.lower().partition(":")
     model = model_name(model)
-    if model not in SEARCHED:
+    searched = {family.name: family for family in all_families() if family.is_tuned}
+    if model not in searched:
         if has_optimizer:
             raise CoveyError(
-                f"{spec!r} names an optimizer, but only {', '.join(SEARCHED)} take one. "
+                f"{spec!r} names an optimizer, but only {', '.join(searched)} take one. "
                 f"Write {model}."
             )
         return CoveyClassifier(model, n_trials=design.n_trials, selection=design.selection)
@@ -73,9 +73,10 @@ def _read_spec(spec: str, design: Design) -> Any:
             f"There is no optimizer {optimizer!r} in {spec!r}. Choose from auto, "
             f"{', '.join(OPTIMIZERS)}, or default for no tuning."
         )
-    if design.published and model == "logistic":
+    if design.published and not searched[model].published:
+        covered = " and ".join(name for name, family in searched.items() if family.published)
         raise CoveyError(
-            "The published rules cover svm and mlp, but not logistic. Leave out one or the other."
+            f"The published rules cover {covered}, but not {model}. Leave out one or the other."
         )
     return Search(model, AUTO if optimizer in ("", "auto") else optimizer)
 
@@ -87,5 +88,4 @@ def _check_classifier(name: str, estimator: Any) -> None:
             f"The model {name!r} is {estimator!r}, which is not a classifier. Give an instance of "
             "a scikit-learn classifier, such as SVC(), or a name, such as 'svm:pso'."
         )
-    if isinstance(estimator, CoveyClassifier):
-        estimator._check_options()
+    check_estimator(estimator)

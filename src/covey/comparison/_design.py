@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from covey._errors import CoveyError
 from covey.folds import fixed_seed
-from covey.models import CoveyClassifier
+from covey.models import CoveyClassifier, check_estimator
 from covey.optimize import check_count
 
 PROTOCOLS = ("A", "B", "C")
@@ -51,7 +51,7 @@ class Design:
             )
         check_count("n_runs", n_runs or 0)
         check_count("max_iter", max_iter)
-        CoveyClassifier(n_trials=n_trials, selection=selection)._check_options()
+        check_estimator(CoveyClassifier(n_trials=n_trials, selection=selection))
         if max_iter and (n_trials or not published):
             raise CoveyError(
                 "A number of iterations is the published stopping rule. Give it with --published "
@@ -69,10 +69,6 @@ class Design:
             selection,
             fixed_seed(random_state),
         )
-
-    @property
-    def stops_by_iterations(self) -> bool:
-        return self.published and self.n_trials is None
 
 
 def _read_variant(variant: Any) -> tuple[int | None, int | None]:

@@ -1,56 +1,29 @@
 """Rossi's (2009) rules: settings are judged by their error, and searches stop by iterations."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from covey.comparison._design import Design
-from covey.folds import MLPSolver, Options, Solver, SVMSolver
-from covey.learners import SVMSetting, votes
-from covey.models import Family
+from covey.models import PublishedRules, SearchPlan
 from covey.optimize import OPTIMIZERS
 
 
-class SVMVotes(SVMSolver):
-    """1 for the class that LIBSVM's vote predicts."""
-
-    name = "svm-votes"
-
-    def held_out(self, batch: Sequence[Options]) -> list[np.ndarray]:
-        decisions = self._ladders.decisions([SVMSetting(**options) for options in batch])
-        winners = votes(np.array(decisions), self._n_classes).argmax(axis=-1)
-        return list(np.eye(self._n_classes, dtype=np.float32)[winners])
-
-
-class MLPVotes(MLPSolver):
-    """The share of trainings that predict each class, which gives their mean error."""
-
-    name = "mlp-votes"
-
-    def held_out(self, batch: Sequence[Options]) -> list[np.ndarray]:
-        repeats = (self._networks.probabilities(*self._read(options)) for options in batch)
-        return [np.eye(own.shape[-1])[own.argmax(axis=-1)].mean(axis=0) for own in repeats]
-
-
-VOTERS: dict[str, type[Solver]] = {"svm": SVMVotes, "mlp": MLPVotes}
-
-
-def published_family(family: Family, protocol: str, optimizer: str) -> Family:
-    """The number of genes is fixed, and protocol A has real values of C and γ."""
-    space: dict[str, Any] = dict(family.space[0])
-    if family.name == "svm" and protocol == "A":
-        space |= {"C": _powers(-2, 12, optimizer), "gamma": _powers(-10, 4, optimizer)}
+def published_plan(
+    plan: SearchPlan, rules: PublishedRules, protocol: str, optimizer: str
+) -> SearchPlan:
+    """The number of genes is fixed, and protocol A may have real values in place of a grid."""
+    space = dict(plan.space[0])
+    if protocol == "A":
+        space |= {name: _powers(*ends, optimizer) for name, ends in rules.exponents.items()}
     if "n_genes" in space:
-        space["n_genes"] = [family.default["n_genes"]]
-    return replace(family, space=[space], n_averaged=1)
+        space["n_genes"] = [plan.default["n_genes"]]
+    return replace(plan, space=[space], n_averaged=1)
 
 
-def published_stopping(family: str, optimizer: str, design: Design) -> dict[str, Any]:
+def published_stopping(rules: PublishedRules, optimizer: str, design: Design) -> dict[str, Any]:
     """The optimizer and its iterations. Random search draws as many points as a swarm."""
-    if family == "svm" and design.protocol != "A":
-        population, n_iterations = 5, design.max_iter or 20
+    if rules.swarm and design.protocol != "A":
+        population, n_iterations = rules.swarm[0], design.max_iter or rules.swarm[1]
     else:
         population, n_iterations = 30, design.max_iter or 100
         if optimizer == "csa":

@@ -10,12 +10,12 @@ import numpy as np
 from covey.comparison._contenders import Search
 from covey.comparison._design import Design
 from covey.comparison._judging import SearchRun, fold_record
-from covey.comparison._published import published_family, published_stopping
+from covey.comparison._published import published_plan, published_stopping
 from covey.comparison._surface import ERROR, LOSS, Surface
 from covey.comparison._tasks import Fold
 from covey.data import Task
 from covey.folds import Memo
-from covey.models import SINGLE, Family
+from covey.models import SearchPlan, family_named
 from covey.optimize import DEFAULT_TRIALS, Setting, Space, Trials
 from covey.optimize import search as run_search
 
@@ -41,8 +41,10 @@ class Searches:
         family: str,
         design: Design,
     ) -> None:
+        self._family = family_named(family)
+        self._rules = self._family.published if design.published else None
         self._surfaces = [
-            Surface(data, fold, family, design, memo)
+            Surface(data, fold, self._family, design, memo)
             for fold, memo in zip(folds, memos, strict=True)
         ]
         self._design, self._number = design, folds[0].number
@@ -71,53 +73,43 @@ class Searches:
             surface.release()
         return records
 
-    def _family(self, optimizer: str) -> Family:
-        family = self._surfaces[0].family
-        if self._design.published:
-            return published_family(family, self._design.protocol, optimizer)
-        return family
+    def _plan(self, optimizer: str) -> SearchPlan:
+        plan, protocol = self._surfaces[0].plan, self._design.protocol
+        return published_plan(plan, self._rules, protocol, optimizer) if self._rules else plan
 
     def _prefetch(self, team: Sequence[Search]) -> None:
-        """The SVM's whole grid in one batch costs less than a good part of it in many."""
         n_searches = sum(search.is_random for search in team) * self._design.n_runs
-        family = self._family(team[0].optimizer)
-        space = Space(family.space)
+        space = Space(self._plan(team[0].optimizer).space)
         expected = n_searches * (self._design.n_trials or DEFAULT_TRIALS)
-        if family.name == "svm" and expected >= space.size:
+        if self._family.is_cheap_in_bulk and expected >= space.size:
             self._losses(list(space))
 
     def _runs(self, search: Search) -> list[_Found]:
-        family = self._family(search.optimizer)
-        space, runs = Space(family.space), []
+        plan, runs = self._plan(search.optimizer), []
         for run in range(self._design.n_runs if search.is_random else 1):
             start = self._clock()
-            trials = self._search(family, space, search.optimizer, run)
-            ranked = np.argsort(trials.losses, kind="stable")[: family.n_averaged]
+            trials = self._search(plan, search.optimizer, run)
             overhead = (self._clock() - start) / len(self._surfaces)
-            runs.append(
-                _Found([trials.settings[at] for at in ranked], len(trials.losses), overhead)
-            )
+            runs.append(_Found(plan.winners(trials), len(trials.losses), overhead))
         return runs
 
-    def _search(self, family: Family, space: Space, optimizer: str, run: int) -> Trials:
+    def _search(self, plan: SearchPlan, optimizer: str, run: int) -> Trials:
         design = self._design
-        if optimizer == "default":
-            return Trials([family.default], self._losses([family.default]))
-        if design.stops_by_iterations:
-            rule = published_stopping(family.name, optimizer, design)
-        else:
-            n_trials = self._budget(space, optimizer)
-            rule = {"optimizer": optimizer, "n_trials": n_trials, "first": [family.default]}
         # The first run is the search of ``covey fit``.
         seed = [design.seed, run, self._number] if run else design.seed
-        return run_search(self._losses, space, random_state=seed, **rule)
+        if self._rules and design.n_trials is None and optimizer != "default":
+            stopping = published_stopping(self._rules, optimizer, design)
+            return run_search(self._losses, Space(plan.space), random_state=seed, **stopping)
+        return plan.search(self._losses, optimizer, self._budget(optimizer), seed)
 
-    def _budget(self, space: Space, optimizer: str) -> int:
-        if self._design.n_trials:
+    def _budget(self, optimizer: str) -> int | None:
+        """All families get the largest of their budgets. None is the whole space."""
+        if optimizer == "default":
+            return 1
+        if self._design.n_trials or optimizer == "grid":
             return self._design.n_trials
-        shape, whole = self._surfaces[0].shape, int(space.size) + 1
-        largest = max(SINGLE[name](shape).n_trials or 0 for name in self._design.families)
-        return whole if optimizer == "grid" else largest or whole
+        plans = [family_named(name).plan(self._surfaces[0].shape) for name in self._design.families]
+        return max(plan.n_trials or 0 for plan in plans) or None
 
     def _losses(self, settings: list[Setting]) -> np.ndarray:
         total = np.zeros(len(settings))
@@ -133,14 +125,14 @@ class Searches:
 
     def _grid(self, surface: Surface) -> dict[str, Any] | None:
         """Every setting's figures, in the order of the space, if the grid was exhausted."""
-        family = self._family("grid")
-        space = Space(family.space)
+        plan = self._plan("grid")
+        space = Space(plan.space)
         if (self._design.n_trials or math.inf) < space.size:
             return None
         settings = list(space)
         figures = surface.validate(settings)
         return {
-            "space": family.space,
+            "space": plan.space,
             "loss": figures[:, LOSS].round(8),
             "validation_error": figures[:, ERROR].round(8),
             "test_error": np.round(surface.test_errors(settings), 8),

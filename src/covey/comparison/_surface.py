@@ -3,18 +3,15 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from covey.comparison._design import Design
 from covey.comparison._judging import Judgement, judge, row_errors
-from covey.comparison._published import VOTERS
 from covey.comparison._tasks import Fold
-from covey.data import Task, group_codes, take_rows
-from covey.folds import HeldOut, Memo, Setting, Split, make_splits
-from covey.learners import Table, calibrate
-from covey.models import SINGLE, CoveyClassifier, Family, shape_of
+from covey.data import Task, take_rows
+from covey.folds import Memo, Setting, Split
+from covey.models import Family, SearchPlan, Shape, training_set
 
 # The columns of `Surface.validate`.
 LOSS, ERROR, SECONDS = range(3)
@@ -27,36 +24,31 @@ class Surface:
     long as this object.
     """
 
-    def __init__(self, data: Task, fold: Fold, family: str, design: Design, memo: Memo) -> None:
-        self._published, self._memo = design.published, memo
-        self._labels, self._positive = data.labels[fold.test], data.positive
-        self._one_hot = np.eye(len(data.classes))
+    def __init__(self, task: Task, fold: Fold, family: Family, design: Design, memo: Memo) -> None:
+        self._solver, self._memo = family.solver, memo
+        self._voter = family.published.voter if design.published and family.published else None
+        self._labels, self._positive = task.labels[fold.test], task.positive
+        self._one_hot = np.eye(len(task.classes))
         self.seconds_fitting = 0.0
 
-        rows = np.concatenate([fold.train, fold.validation])
-        reader = CoveyClassifier()
-        known = reader._read_training(take_rows(data.X, rows), take_rows(data.y, rows))
-        groups = group_codes(take_rows(data.groups, rows), len(rows))
-        self._classes = np.searchsorted(data.classes, reader.classes_)
-        self.shape = shape_of(known, design.selection)
-        self.family = _with_trainings(SINGLE[family](self.shape), design)
+        known = training_set(task.take(np.r_[fold.train, fold.validation]), design.seed)
+        self._classes = np.searchsorted(task.classes, known.classes)
+        self.shape = Shape.of(known.table, design.selection)
+        self.plan = _with_trainings(family.plan(self.shape), design)
 
-        train = np.arange(len(fold.train))
+        train, n_known = np.arange(len(fold.train)), len(known.table)
         if len(fold.validation):
-            splits = [Split(train, np.arange(len(train), len(rows)))]
+            splits = [Split(train, np.arange(len(train), n_known))]
+        elif wanted := design.n_inner_folds:  # a single fold is a tenth of the rows
+            splits = known.inner_splits(10 if wanted == 1 else wanted)[:wanted]
         else:
-            splits = _inner_splits(known, groups, family, design)
+            splits = known.inner_splits(None, family.n_inner_folds)
         sizes = np.array([len(split.test) for split in splits])
         self._row_weights = np.repeat(1 / sizes / len(sizes), sizes)
 
-        values = np.vstack([known.values, reader._read_rows(take_rows(data.X, fold.test))])
-        blank_labels = np.pad(known.labels, (0, len(fold.test)))
-        table = Table(values, known.sizes, blank_labels, known.n_classes)
-        gene_score = "tnom" if design.selection == "tnom" else "bss_wss"
-        options: dict[str, Any] = {"gene_score": gene_score, "seed": design.seed, "identity": ""}
-        self._inner = HeldOut(table, groups, splits, memo=Memo(), **options)
-        final = Split(train, np.arange(len(rows), len(table)))
-        self._outer = HeldOut(table, groups, [final], memo=Memo(), **options)
+        rows = known.with_unlabelled(take_rows(task.X, fold.test))
+        self._inner = rows.held_out(splits, self.shape)
+        self._outer = rows.held_out([Split(train, np.arange(n_known, len(rows.table)))], self.shape)
         self._judged: dict[tuple[str, ...], Judgement] = {}
         self._seconds: dict[str, float] = {}
 
@@ -94,8 +86,8 @@ class Surface:
         wanted = {_key(setting): setting for settings in winners for setting in settings}
         batch = list(wanted.values())
         predictions = scores = dict(zip(wanted, self._predict(batch), strict=True))
-        if self._published:  # votes are too coarse to rank rows by
-            scores = dict(zip(wanted, self._outer.scores(self.family.solver, batch), strict=True))
+        if self._voter:  # votes are too coarse to rank rows by
+            scores = dict(zip(wanted, self._outer.scores(self._solver, batch), strict=True))
         for key in set(keys) - self._judged.keys():
             shares = self._shares(np.mean([predictions[part] for part in key], axis=0))
             ranking = self._widened(np.mean([scores[part] for part in key], axis=0))
@@ -108,13 +100,12 @@ class Surface:
 
     def _measure(self, settings: list[Setting]) -> list[tuple[float, float]]:
         labels = self._inner.labels
-        if self._published:
-            batch = self._inner.scores(VOTERS[self.family.name], settings)
+        if self._voter:
+            batch = self._inner.scores(self._voter, settings)
             errors = [self._mean_of_folds(row_errors(labels, shares)) for shares in batch]
             return list(zip(errors, errors, strict=True))
         figures = []
-        for scores in self._inner.scores(self.family.solver, settings):
-            calibration, loss = calibrate(scores, labels)
+        for scores, calibration, loss in self._inner.calibrated(self._solver, settings):
             predicted = (calibration.slope * scores + calibration.intercepts).argmax(axis=1)
             figures.append((loss, self._mean_of_folds(predicted != labels)))
         return figures
@@ -124,18 +115,18 @@ class Surface:
 
     def _predict(self, settings: list[Setting]) -> list[np.ndarray]:
         """The test rows' shares of votes, or their calibrated probabilities."""
-        if self._published:
-            return self._outer.scores(VOTERS[self.family.name], settings)
-        inner = self._inner.scores(self.family.solver, settings)
+        if self._voter:
+            return self._outer.scores(self._voter, settings)
+        inner = self._inner.calibrated(self._solver, settings)
         self._inner.release()
-        outer = self._outer.scores(self.family.solver, settings)
+        outer = self._outer.scores(self._solver, settings)
         return [
-            calibrate(held_out, self._inner.labels)[0].probabilities(scores)
-            for held_out, scores in zip(inner, outer, strict=True)
+            calibration.probabilities(scores)
+            for (_, calibration, _), scores in zip(inner, outer, strict=True)
         ]
 
     def _shares(self, prediction: np.ndarray) -> np.ndarray:
-        if self._published:
+        if self._voter:
             return self._widened(prediction)
         return self._one_hot[self._classes[prediction.argmax(axis=1)]]
 
@@ -148,22 +139,11 @@ def _key(setting: Setting) -> str:
     return str(sorted(setting.items()))
 
 
-def _with_trainings(family: Family, design: Design) -> Family:
-    if design.n_trainings is None or "n_repeats" not in family.default:
-        return family
+def _with_trainings(plan: SearchPlan, design: Design) -> SearchPlan:
+    if design.n_trainings is None or "n_repeats" not in plan.default:
+        return plan
     return replace(
-        family,
-        space=[branch | {"n_repeats": [design.n_trainings]} for branch in family.space],
-        default=family.default | {"n_repeats": design.n_trainings},
+        plan,
+        space=[branch | {"n_repeats": [design.n_trainings]} for branch in plan.space],
+        default=plan.default | {"n_repeats": design.n_trainings},
     )
-
-
-def _inner_splits(
-    table: Table, groups: np.ndarray | None, family: str, design: Design
-) -> list[Split]:
-    wanted = design.n_inner_folds
-    if wanted is None:
-        return CoveyClassifier()._inner_splits(
-            table, groups, design.seed, 5 if family == "mlp" else 10
-        )
-    return make_splits(10 if wanted == 1 else wanted, table.labels, groups, design.seed)[:wanted]

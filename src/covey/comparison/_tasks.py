@@ -19,7 +19,8 @@ from covey.comparison._design import Design
 from covey.data import Dataset, Task, make_task, read, task_of
 from covey.evaluation import check_training_classes, count_repeats, data_hash
 from covey.folds import Split, make_splits, warn_if_groups_ignored
-from covey.learners import MAX_ROWS, TableClassifier
+from covey.learners import TableClassifier
+from covey.models import check_estimator, family_named, training_set
 
 
 class Fold(NamedTuple):
@@ -152,20 +153,20 @@ def _rotation(fold: Fold, following: Fold) -> Fold:
 def _check_models(data: SplitTask, contenders: dict[str, Any]) -> None:
     task = data.task
     if any(isinstance(model, Search | TableClassifier) for model in contenders.values()):
-        TableClassifier()._read_training(task.X, task.y)
+        training_set(task)
+    n_rows = max(len(fold.train) for fold in data.folds)
     for name, model in contenders.items():
         if not isinstance(model, Search):
+            check_estimator(model, n_rows)
             warn_if_groups_ignored(model, task.groups)
             if fault := _unreadable(model, task.X):
                 raise CoveyError(
                     f"The model {name!r} cannot read {fault}. Put it at the end of a pipeline "
                     "that imputes and encodes the columns."
                 )
-        elif model.family == "svm" and max(len(fold.train) for fold in data.folds) > MAX_ROWS:
-            raise CoveyError(
-                f"The model {name!r} takes at most {MAX_ROWS:,} training rows. Leave it out."
-            )
-        elif task.groups is not None and min(_n_inner_groups(data)) < 2:
+            continue
+        family_named(model.family).check_rows(n_rows)
+        if task.groups is not None and min(_n_inner_groups(data)) < 2:
             raise CoveyError(
                 f"The model {name!r} needs two groups in each training fold, to choose a setting. "
                 "Use more folds, or collect more groups."

@@ -14,9 +14,9 @@ from covey.comparison._judging import SearchRun, fold_record, judge
 from covey.comparison._searches import Searches
 from covey.comparison._tasks import Fold, SplitTask
 from covey.data import Task, take_rows
-from covey.evaluation import Outcome, as_json, fit_with_twin, predict_rows
+from covey.evaluation import Outcome, as_json, fit_with_twin
 from covey.folds import Memo
-from covey.models import CoveyClassifier
+from covey.models import describe, predict_rows
 
 
 class Team(NamedTuple):
@@ -84,16 +84,5 @@ def _fit(estimator: Any, task: Task, fold: Fold) -> SearchRun:
     found = predict_rows(model, take_rows(task.X, fold.test), task.classes)
     shares = np.eye(len(task.classes))[found["predicted"]]
     test = judge(task.labels[fold.test], shares, found["scores"], task.positive)
-    return SearchRun(*_own_search(model), seconds, dict(getattr(model, "best_params_", {})), test)
-
-
-def _own_search(model: Any) -> tuple[float, float]:
-    """The validation error and the number of settings of an estimator that tunes itself."""
-    if isinstance(model, CoveyClassifier):
-        accuracy = model.inner_.get("score", np.nan) if model.metric == "accuracy" else np.nan
-        return 1 - accuracy, sum(len(own["settings"]) for own in model.searches_.values()) or np.nan
-    if not hasattr(model, "cv_results_"):
-        return np.nan, np.nan
-    by_accuracy = getattr(model, "scoring", "") in (None, "accuracy")
-    accuracy = getattr(model, "best_score_", np.nan) if by_accuracy else np.nan
-    return 1 - accuracy, len({repr(setting) for setting in model.cv_results_["params"]})
+    own = describe(model)
+    return SearchRun(1 - own.inner_accuracy, own.n_settings, seconds, dict(own.chosen or {}), test)

@@ -11,11 +11,10 @@ from covey.evaluation._evaluate import (
     evaluate,
     evaluate_task,
 )
-from covey.evaluation._fits import fit_with_twin, predict_rows
+from covey.evaluation._fits import fit_with_twin
 from covey.evaluation._outer import Outcome, Progress, data_hash, run_units
 from covey.evaluation._result import Evaluation
 from covey.evaluation._wording import (
-    FAMILY_NAMES,
     Summary,
     capitalised,
     design_words,

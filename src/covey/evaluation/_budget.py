@@ -13,10 +13,11 @@ from sklearn.base import clone
 
 from covey._errors import CoveyError, CoveyWarning
 from covey._files import write_text
+from covey._model_names import family_models, model_name
 from covey.data import Task
 from covey.evaluation._evaluate import count_repeats
 from covey.folds import fingerprint, stratified_sample
-from covey.models import TUNED, CoveyClassifier, model_name
+from covey.models import CoveyClassifier
 
 _PILOT_TRIALS = 9
 _MOST_TRIALS = 1000
@@ -32,10 +33,10 @@ def saved_budget(
     """
     if not 0 < seconds < math.inf:
         raise CoveyError(f"--time-limit must be a positive number of seconds, not {seconds}.")
-    if model_name(classifier.model) not in TUNED:
+    if model_name(classifier.model) not in family_models():
         raise CoveyError(
             f"--time-limit sets a number of trials, but {classifier.model} has none to set. "
-            f"Leave it out, or choose a model among {', '.join(TUNED)}."
+            f"Leave it out, or choose a model among {', '.join(family_models())}."
         )
     n_jobs = design.pop("n_jobs")
     options = classifier.get_params()

@@ -8,22 +8,13 @@ from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from covey import __version__
 from covey.data import Task
 from covey.evaluation._out_of_fold import OutOfFold
-from covey.models import (
-    MAX_TUNING_ROWS,
-    SINGLE,
-    TUNED,
-    CoveyClassifier,
-    blend,
-    model_name,
-    shape_of,
-)
-from covey.optimize import Space, resolve_optimizer
+from covey.models import describe_options
 from covey.stats import AUC_INFLATION, SHARE_INFLATION
 
 if TYPE_CHECKING:
@@ -48,15 +39,7 @@ def describe_procedure(task: Task, estimator: Any, run: OutOfFold) -> dict[str, 
         },
         "versions": versions(),
     }
-    if isinstance(estimator, CoveyClassifier):
-        procedure["model"] = model_name(estimator.model)
-        procedure["optimizer"] = type(resolve_optimizer(estimator.optimizer)).__name__.lower()
-        procedure["n_trials"] = estimator.n_trials
-        procedure["decision_rule"] = estimator.metric
-        if procedure["model"] in TUNED:
-            procedure["families"] = _family_limits(task, estimator)
-            procedure["max_tuning_rows"] = MAX_TUNING_ROWS if estimator.cv is None else None
-    return procedure
+    return procedure | describe_options(estimator, task)
 
 
 def _outline(estimator: Any) -> str:
@@ -65,18 +48,6 @@ def _outline(estimator: Any) -> str:
     parts.append(estimator.get_params(deep=False).get("estimator"))
     inside = ", ".join(_outline(part) for part in parts if isinstance(part, BaseEstimator))
     return type(estimator).__name__ + (f"({inside})" if inside else "")
-
-
-def _family_limits(task: Task, estimator: Any) -> dict[str, dict[str, Any]]:
-    """The size of each family's grid, and the most rows on which it is fitted."""
-    estimator = clone(estimator)
-    shape = shape_of(estimator._read_training(task.X, task.y), estimator.selection)
-    single = SINGLE.get(model_name(estimator.model))
-    families = [single(shape)] if single else blend(shape, estimator.n_trials)
-    return {
-        family.name: {"grid_size": int(Space(family.space).size), "max_rows": family.max_rows}
-        for family in families
-    }
 
 
 def summary_of(result: "Evaluation") -> dict[str, Any]:

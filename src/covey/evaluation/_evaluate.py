@@ -19,7 +19,7 @@ from covey.evaluation._outer import Progress, data_hash, issue_warnings, run_uni
 from covey.evaluation._result import Evaluation, Permutations
 from covey.evaluation._shuffling import shuffle_labels
 from covey.folds import Split, fixed_seed, forking, make_splits, warn_if_groups_ignored
-from covey.models import CoveyClassifier, seeded
+from covey.models import CoveyClassifier, check_estimator, seeded
 from covey.optimize import check_count
 from covey.stats import ACCURACY, Metric, headline_metric, permutation_p_value
 
@@ -118,8 +118,9 @@ def evaluate_task(
     seed = fixed_seed(random_state)
     procedure = seeded(estimator, seed)
     if isinstance(procedure, CoveyClassifier):
-        procedure.set_params(positive=task.positive_label)._check_options()
+        procedure.set_params(positive=task.positive_label)
         metric = metric or procedure.metric
+    check_estimator(procedure)
     headline = headline_metric(metric or ACCURACY.name)
     check_count("n_permutations", n_permutations, 0)
     final_fit = Fit(procedure, seed, np.arange(len(task)), None)

@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, clone
 
 from covey.data import Task, take_rows
 from covey.evaluation._outer import Outcome
-from covey.evaluation._records import describe_fit, describe_held_out
-from covey.folds import Memo, Results, class_scores, groups_argument
-from covey.models import CoveyClassifier
+from covey.evaluation._records import describe_held_out
+from covey.folds import Memo
+from covey.models import describe, fit_task, predict_rows
 
 
 class Fit(NamedTuple):
@@ -35,7 +35,7 @@ class Fit(NamedTuple):
     def run(self, task: Task, memos: list[Memo]) -> Outcome:
         if self.test is None:
             model = fit_with_twin(self.procedure, task, *memos)[0]
-            return Outcome({}, describe_fit(model), model)
+            return Outcome({}, describe(model).as_record(), model)
         X_test = take_rows(task.X, self.test)
         if self.shuffle is not None:
             training = task.with_labels_of(self.shuffle).take(self.train)
@@ -50,7 +50,7 @@ class Fit(NamedTuple):
         donors = training.X if self.with_importance else None
         labels = task.labels[self.test]
         held_out = describe_held_out(model, X_test, labels, task.classes, donors, self.seed)
-        return Outcome(arrays, describe_fit(model) | held_out)
+        return Outcome(arrays, describe(model).as_record() | held_out)
 
 
 def fit_with_twin(
@@ -61,25 +61,10 @@ def fit_with_twin(
     # Only the parent may touch the store's file.
     for part in _parts_with_store(model):
         part.store = memo
-    if isinstance(model, CoveyClassifier):
-        untuned = model._fit(task.X, task.y, task.groups, with_untuned=with_untuned)
-    else:
-        model.fit(task.X, task.y, **groups_argument(model, task.groups))
-        is_search = hasattr(model, "best_params_") and hasattr(model, "estimator")
-        untuned = _fit_default(clone(model.estimator), task) if with_untuned and is_search else None
+    untuned = fit_task(model, task, with_untuned=with_untuned)
     for part in _parts_with_store(model):
         part.store = None
     return model, untuned
-
-
-def predict_rows(model: Any, X: Any, classes: np.ndarray) -> Results:
-    """The ``predicted`` positions in `classes`, and the ``scores`` of each."""
-    scores = class_scores(model, X, classes)
-    if isinstance(model, CoveyClassifier):
-        labels = model.classes_[model._decide(scores[:, np.searchsorted(classes, model.classes_)])]
-    else:
-        labels = model.predict(X)
-    return {"predicted": np.searchsorted(classes, labels), "scores": scores}
 
 
 def own_store(procedure: Any) -> Any:
@@ -101,10 +86,3 @@ def _parts_with_store(estimator: Any) -> Iterator[Any]:
                 yield part
             part = vars(part)
         waiting += part.values() if isinstance(part, dict) else part
-
-
-def _fit_default(default: Any, task: Task) -> Any:
-    try:
-        return default.fit(task.X, task.y, **groups_argument(default, task.groups))
-    except (ValueError, TypeError, AttributeError):  # a search may start from a mere template
-        return None

@@ -1,60 +1,20 @@
-"""What one fit chose, and what its held-out rows say about its parts, as JSON for the report.
+"""What a fold's held-out rows say about the parts of its model, as JSON for the report.
 
 The records go into ``details.json``, so their keys are a stored format: add, but never change.
 """
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from covey.folds import class_scores
-from covey.models import BlendClassifier, CoveyClassifier, PoolClassifier
+from covey.models import predict_by_family
 from covey.stats import auc
 
 MAX_IMPORTANCE_COLUMNS = 100
 # Each fold predicts about so many altered rows, which keeps the cost below that of the fit.
 _IMPORTANCE_ROWS = 1200
-
-
-def describe_fit(model: Any) -> dict[str, Any]:
-    """The record of a fitted model. Each key is there only where it applies.
-
-    ``chosen`` is the setting; ``inner`` the inner folds and their optimistic score; ``searches``
-    each family's settings and losses in order; ``genes`` the positions of the selected columns;
-    ``weights`` each part's share of a blend; ``trials`` the course of any other search;
-    ``ensemble`` the composition, Q statistic, history and options of bagging or boosting.
-    """
-    record: dict[str, Any] = {}
-    if hasattr(model, "best_params_"):
-        record["chosen"] = model.best_params_
-    if isinstance(model, CoveyClassifier | BlendClassifier) and len(model.weights_) > 1:
-        record["weights"] = model.weights_
-    if isinstance(model, CoveyClassifier):
-        record |= {"inner": model.inner_, "searches": model.searches_}
-        for family, search in model.searches_.items():
-            if "n_genes" in search["settings"][search["best"]]:
-                columns = model.mixture_.families[family][0].transform.columns
-                record["genes"] = {"family": family, "columns": columns}
-                break
-        model = getattr(model, "estimator_", None)
-    if hasattr(model, "cv_results_") and hasattr(model, "best_index_"):
-        record["trials"] = _trials(model)
-    if isinstance(model, PoolClassifier):
-        options = model.get_params(deep=False)
-        record["ensemble"] = {
-            "composition": model.composition_,
-            "q_statistic": model.q_statistic_,
-            "history": model.history_,
-            "method": "bagging" if "n_slots" in options else "boosting",
-            "options": {
-                name: options[name]
-                for name in ("n_slots", "population_size", "n_generations", "n_rounds", "cv")
-                if isinstance(options.get(name), Real)
-            },
-        }
-    return record
 
 
 def describe_held_out(
@@ -66,46 +26,21 @@ def describe_held_out(
     ``aucs`` of each class against the rest.
     """
     record: dict[str, Any] = {}
-    if isinstance(model, CoveyClassifier) and len(model.searches_) > 1:
-        known = np.searchsorted(classes, model.classes_)
-        by_family = model.mixture_.by_family(model._read_rows(X))
-        predicted, aucs = {}, {}
-        for family, own in zip(model.searches_, by_family, strict=True):
-            scores = np.zeros((len(own), len(classes)))
-            scores[:, known] = own
-            predicted[family] = known[model._decide(own)]
-            aucs[family] = [auc(labels == label, column) for label, column in enumerate(scores.T)]
-        record["families"] = {"labels": labels, "predicted": predicted, "aucs": aucs}
+    if by_family := predict_by_family(model, X, classes):
+        record["families"] = {
+            "labels": labels,
+            "predicted": {family: own["predicted"] for family, own in by_family.items()},
+            "aucs": {
+                family: [
+                    auc(labels == label, column) for label, column in enumerate(own["scores"].T)
+                ]
+                for family, own in by_family.items()
+            },
+        }
     is_narrow = isinstance(donors, pd.DataFrame) and donors.shape[1] <= MAX_IMPORTANCE_COLUMNS
     if is_narrow and hasattr(model, "predict_proba"):
         record["importance"] = _importance(model, X, labels, classes, donors, seed)
     return record
-
-
-def _trials(search: Any) -> dict[str, Any]:
-    """A search's mean inner scores in order. Of its settings, only C and gamma are kept."""
-    table, scoring = search.cv_results_, getattr(search, "scoring", None)
-    if "mean_test_score" in table:
-        column = "mean_test_score"
-        scoring = "accuracy" if scoring is None else scoring
-    else:
-        scoring = getattr(search, "refit", None)
-        column = f"mean_test_{scoring}"
-    settings = [
-        {
-            short: value
-            for name, value in setting.items()
-            if (short := name.rpartition("__")[2]) in ("C", "gamma") and isinstance(value, Real)
-        }
-        for setting in table["params"]
-    ]
-    return {
-        "settings": settings,
-        "scores": table.get(column),
-        "scoring": scoring if isinstance(scoring, str) else None,
-        "best": search.best_index_,
-        "n_folds": getattr(search, "n_splits_", None),
-    }
 
 
 def _importance(

@@ -4,17 +4,11 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
+from covey.models import family_named
 from covey.stats import AUC, METRICS, shown_beside
 
 Summary = Mapping[str, Any]
 
-FAMILY_NAMES = {
-    "svm": "SVM",
-    "mlp": "neural network",
-    "logistic": "logistic regression",
-    "forest": "random forest",
-    "extra_trees": "extra trees",
-}
 _VERDICTS = {
     "better": "Tuning beat the default",
     "worse": "Tuning did worse than the default",
@@ -116,22 +110,8 @@ def tuning_words(summary: Summary) -> str:
 def chosen_words(summary: Summary) -> list[str]:
     """A line for each family of the final model."""
     lines = []
-    for family, setting in summary["chosen"].items():
-        share = f"{summary['weights'][family]:.0%} " if len(summary["chosen"]) > 1 else ""
-        lines.append(f"{share}{FAMILY_NAMES.get(family, family)}: {setting_words(setting)}")
+    for name, setting in summary["chosen"].items():
+        family = family_named(name)
+        share = f"{summary['weights'][name]:.0%} " if len(summary["chosen"]) > 1 else ""
+        lines.append(f"{share}{family.noun}: {family.setting_words(setting)}")
     return lines
-
-
-def setting_words(setting: Mapping[str, Any]) -> str:
-    phrases = {
-        "n_genes": "the best {:,} features",
-        "n_trees": "{} trees",
-        "n_repeats": "mean of {} trainings",
-        "hidden_units": "{} hidden units",
-        "learning_rate": "learning rate {:g}",
-        "momentum": "momentum {:g}",
-        "C": "C = {:.5g}",
-        "gamma": "gamma = {:.3g}",
-    }
-    words = [phrase.format(setting[name]) for name, phrase in phrases.items() if name in setting]
-    return ", ".join(words + ["features as normal scores"] * (setting.get("scaling") == "rank"))

@@ -3,21 +3,20 @@
 from covey.folds._candidates import Candidate, Planner, configured
 from covey.folds._database import Results
 from covey.folds._estimator_path import Scores, score_fold
-from covey.folds._features import Transform
+from covey.folds._features import Prepared, Transform
 from covey.folds._groups import groups_argument, warn_if_groups_ignored
 from covey.folds._held_out import HeldOut, Setting
 from covey.folds._identity import fingerprint
+from covey.folds._inner import InnerFold, InnerLoop
 from covey.folds._parallel import forking, map_units
 from covey.folds._predictions import class_scores
 from covey.folds._scoring import Scoring
 from covey.folds._solvers import (
-    ForestSolver,
-    LogisticSolver,
-    MLPSolver,
+    LogProbabilities,
     Options,
+    OutOfBagSolver,
     Scorer,
     Solver,
-    SVMSolver,
     log_scores,
 )
 from covey.folds._splits import Split, fixed_seed, make_splits, stratified_sample

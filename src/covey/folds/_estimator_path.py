@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
@@ -25,10 +25,21 @@ class Scores:
     A cell that was never written is NaN.
     """
 
-    def __init__(self, n_candidates: int) -> None:
-        self._n_candidates = n_candidates
+    def __init__(self, n_candidates: int, stored: list[str]) -> None:
+        self._n_candidates, self._stored = n_candidates, stored
         self.columns = {name: np.zeros(n_candidates) for name in ("fit_time", "score_time", "fast")}
         self.errors: dict[int, str] = {}
+
+    @classmethod
+    def recalled(cls, rows: list[np.ndarray], stored: list[str]) -> Self:
+        scores = cls(len(rows), stored)
+        scores.columns = dict(zip(stored, np.array(rows).T, strict=True))
+        return scores
+
+    def __iter__(self) -> Iterator[np.ndarray | None]:
+        """For the store: each candidate's cells in the `stored` columns, or None if it failed."""
+        rows = np.column_stack([self[name] for name in self._stored])
+        return (None if at in self.errors else row for at, row in enumerate(rows))
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self.columns:
@@ -36,19 +47,18 @@ class Scores:
         return self.columns[name]
 
 
-def score_fold(problem: Problem, unit: tuple[Stages, Sequence[Candidate]]) -> tuple[Scores, Stages]:
-    """The unit of work. The stages come back, as another process works on a copy of them."""
-    stages, candidates = unit
+def score_fold(problem: Problem, stages: Stages, candidates: Sequence[Candidate]) -> Scores:
+    """A search's work in the inner loop."""
     with config_context(**problem.sklearn_config):
         scores = _FoldScorer(problem, stages, candidates).run()
     stages.trim()
-    return scores, stages
+    return scores
 
 
 class _FoldScorer:
     def __init__(self, problem: Problem, stages: Stages, candidates: Sequence[Candidate]) -> None:
         self._problem, self._stages, self._candidates = problem, stages, candidates
-        self._scores = Scores(len(candidates))
+        self._scores = Scores(len(candidates), problem.stored_columns)
         self._y_fit = stages.labels(problem)["train"]
         scored = stages.scored_rows(problem).items()
         self._y = {side: stages.labels(problem)[side] for side, _ in scored}

@@ -52,10 +52,11 @@ class FoldFeatures:
     groups: np.ndarray | None
     train: np.ndarray
     test: np.ndarray
-    gene_score: str
+    gene_score: str | None
 
     @cached_property
     def ranking(self) -> np.ndarray:
+        assert self.gene_score is not None
         return rank_columns(self.table, self.train, self.gene_score)
 
     def prepare(self, view: View) -> Prepared:

@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from covey.folds._features import FoldFeatures, Prepared, Transform, View
-from covey.folds._parallel import map_units
-from covey.folds._solvers import ForestSolver, Options, Scorer, Solver
+from covey.folds._inner import InnerLoop
+from covey.folds._solvers import Options, OutOfBagSolver, Scorer, Solver
 from covey.folds._splits import Split, stratified_sample
 from covey.folds._store import Memo
-from covey.learners import Table
+from covey.learners import Calibration, Table, calibrate
 
 Setting = Mapping[str, Any]
-Batch = tuple[type[Solver], View, list[Options]]
 
 # Larger views are prepared again when they are needed, with the same result.
 _KEPT_CELLS = 250_000
@@ -23,8 +23,16 @@ _KEPT_CELLS = 250_000
 class _Fold:
     """A fold's views and the solvers at work on them."""
 
-    def __init__(self, features: FoldFeatures, seed: int) -> None:
-        self._features, self._seed = features, seed
+    def __init__(
+        self,
+        table: Table,
+        groups: np.ndarray | None,
+        gene_score: str | None,
+        seed: int,
+        number: int,
+        split: Split,
+    ) -> None:
+        self._features, self._seed = FoldFeatures(table, groups, *split, gene_score), seed
         self._views: dict[View, Prepared] = {}
         self.solvers: dict[tuple[type[Solver], View], tuple[Transform, Any]] = {}
 
@@ -50,16 +58,17 @@ class HeldOut:
         groups: np.ndarray | None,
         splits: Sequence[Split],
         *,
-        gene_score: str,
+        gene_score: str | None,
         seed: int,
         memo: Memo,
-        identity: str,
+        identity: str = "",
         n_jobs: int | None = None,
     ) -> None:
         self.rows = np.concatenate([split.test for split in splits])
         self.labels = table.labels[self.rows]
-        self._table, self._groups, self._gene_score, self._seed = table, groups, gene_score, seed
-        self._folds = [self._fold(*split) for split in splits]
+        self._table, self._groups, self._seed = table, groups, seed
+        self._new_fold = partial(_Fold, table, groups, gene_score, seed)
+        self._loop = InnerLoop(splits, self._new_fold)
         self._whole: dict[int, _Fold] = {}
         self._models: dict[str, tuple[Transform, Scorer]] = {}
         self._memo, self._identity = memo, identity
@@ -75,13 +84,19 @@ class HeldOut:
                 missing[view][key] = options
         for view, batch in missing.items():
             # Out of bag is held out only if no group links rows and no label chose the columns.
-            if kind is ForestSolver and self._groups is None and view.n_genes is None:
-                results = [self._out_of_bag(key, view, options) for key, options in batch.items()]
+            if issubclass(kind, OutOfBagSolver) and self._groups is None and view.n_genes is None:
+                results = [self._out_of_bag(kind, view, *pair) for pair in batch.items()]
             else:
-                results = self._cross_validate((kind, view, list(batch.values())))
+                results = self._cross_validate(kind, view, list(batch.values()))
             for key, scores in zip(batch, results, strict=True):
                 self._memo.put(key, scores.astype(np.float32))
         return [self._memo[key] for key in keys]
+
+    def calibrated(
+        self, kind: type[Solver], settings: Sequence[Setting]
+    ) -> list[tuple[np.ndarray, Calibration, float]]:
+        """For each setting its scores, their calibration, and the log-loss that judges it."""
+        return [(own, *calibrate(own, self.labels)) for own in self.scores(kind, settings)]
 
     def refit(
         self, kind: type[Solver], setting: Setting, max_rows: int | None = None
@@ -96,16 +111,17 @@ class HeldOut:
 
     def release(self) -> None:
         """Free the solvers' working memory. Results stay."""
-        for fold in (*self._folds, *self._whole.values()):
+        for fold in (*self._loop.folds.values(), *self._whole.values()):
             fold.solvers.clear()
 
-    def _cross_validate(self, task: Batch) -> list[np.ndarray]:
-        units = map_units(_fold_scores, task, self._folds, n_jobs=self._n_jobs, prefer="threads")
-        by_fold = [scores for _, scores in sorted(units, key=lambda unit: unit[0])]
-        return [np.concatenate(parts) for parts in zip(*by_fold, strict=True)]
+    def _cross_validate(self, kind: type[Solver], view: View, batch: list[Options]) -> list[Any]:
+        by_setting = self._loop.run(
+            _fold_scores, (kind, view), batch, n_jobs=self._n_jobs, prefer="threads"
+        )
+        return [np.concatenate(by_fold) for by_fold in by_setting]
 
-    def _out_of_bag(self, key: str, view: View, options: Options) -> np.ndarray:
-        transform, solver = self._all_rows(None).solver(ForestSolver, view)
+    def _out_of_bag(self, kind: type[Solver], view: View, key: str, options: Options) -> np.ndarray:
+        transform, solver = self._all_rows(None).solver(kind, view)
         model, scores = solver.with_out_of_bag(options)
         self._models[key] = transform, model
         return scores[self.rows]
@@ -115,20 +131,15 @@ class HeldOut:
         size = min(max_rows or len(rows), len(rows))
         if size not in self._whole:
             sample = stratified_sample(rows, self._table.labels, size, self._seed)
-            self._whole[size] = self._fold(sample, rows[:0])
+            self._whole[size] = self._new_fold(0, Split(sample, rows[:0]))
         return self._whole[size]
-
-    def _fold(self, train: np.ndarray, test: np.ndarray) -> _Fold:
-        features = FoldFeatures(self._table, self._groups, train, test, self._gene_score)
-        return _Fold(features, self._seed)
 
     def _key(self, kind: type[Solver], setting: Setting) -> str:
         return f"{self._identity}/{kind.name}/{sorted(setting.items())}"
 
 
-def _fold_scores(task: Batch, fold: _Fold) -> list[np.ndarray]:
-    kind, view, batch = task
-    return fold.solver(kind, view)[1].held_out(batch)
+def _fold_scores(how: tuple[type[Solver], View], fold: _Fold, batch: list[Options]) -> Any:
+    return fold.solver(*how)[1].held_out(batch)
 
 
 def _divide(setting: Setting) -> tuple[View, Options]:

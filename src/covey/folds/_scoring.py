@@ -68,10 +68,12 @@ def _from_predictions(metric: str | None, truth: np.ndarray, predicted: np.ndarr
     if metric == "balanced_accuracy":
         return (hits[:, actual > 0] / actual[actual > 0]).mean(axis=1)
     both = actual + (predicted[..., None] == np.arange(len(actual))).sum(axis=1)
+    # F = 2 TP / (actual + predicted), over the classes that occur in either, as in scikit-learn.
     return (2 * hits / np.maximum(both, 1)).sum(axis=1) / np.count_nonzero(both, axis=1)
 
 
 def _auc(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The Mann–Whitney U of each row of `scores`, over the number of pairs."""
     n = positive.sum()
     rank_sums = rankdata(scores, axis=1)[:, positive].sum(axis=1)
     return (rank_sums - n * (n + 1) / 2) / (n * (len(positive) - n))

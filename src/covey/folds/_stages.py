@@ -34,6 +34,12 @@ class Problem:
     raise_errors: bool
     sklearn_config: dict[str, Any]
 
+    @property
+    def stored_columns(self) -> list[str]:
+        sides = ["test", "train"] if self.score_training_rows else ["test"]
+        scores = [f"{side}_{name}" for side in sides for name in self.scoring.metrics]
+        return ["fit_time", "score_time", "fast", *scores]
+
     def fit_keywords(self, step: Step, rows: np.ndarray) -> dict[str, Any]:
         """What a step's ``fit`` gets besides X and y."""
         prefix = "" if step.name is None else f"{step.name}__"

@@ -9,8 +9,15 @@ from covey.folds import fixed_seed, make_splits, map_units
 from covey.learners import share, whole_number
 from covey.models._bagging_evolution import Ballots, Evolution
 from covey.models._bagging_votes import Bag, held_out_votes
-from covey.models._pool import Failures, PoolMember, Rows, named_pool, report_failures, try_member
-from covey.models._pool_classifier import PoolClassifier
+from covey.models._pool import (
+    Failures,
+    PoolClassifier,
+    PoolMember,
+    Rows,
+    named_pool,
+    report_failures,
+    try_member,
+)
 from covey.stats import q_statistic
 
 _PUBLISHED_FOLDS = 10
@@ -67,8 +74,20 @@ class EvolvedBaggingClassifier(PoolClassifier):
         Yule's Q, averaged over pairs of members; lower is more diverse. It is measured on the
         inner folds, or without evolution on up to 200 training rows. A pair whose Q is 0/0 counts
         as 1 if the two are right on the same rows, else as 0. It is NaN for a single member.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from covey.learners import NaiveBayes, OneR
+    >>> bagging = EvolvedBaggingClassifier([NaiveBayes(), OneR()], n_slots=4, random_state=0)
+    >>> X, y = load_iris(return_X_y=True)
+    >>> bagging.fit(X, y).predict(X[[0, 50, 100]]).tolist()
+    [0, 1, 2]
+    >>> len(bagging.chromosome_)
+    4
     """
 
+    _method_name = "bagging"
     _stored = (*PoolClassifier._stored, "chromosome_")
 
     def __init__(

@@ -1,37 +1,31 @@
 """A blend of any classifiers, weighted by their held-out predictions."""
 
 import warnings
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from covey._errors import CoveyError, CoveyWarning
 from covey._storable import storable
-from covey.data import group_codes, take_rows
+from covey.data import Task, group_codes, take_rows
 from covey.folds import (
+    InnerFold,
+    InnerLoop,
     Split,
     class_scores,
     fingerprint,
     fixed_seed,
-    groups_argument,
     log_scores,
     make_splits,
-    map_units,
-    open_store,
     warn_if_groups_ignored,
 )
 from covey.learners import TableClassifier, calibrate
+from covey.models._description import Description
 from covey.models._pool import named_pool, seeded
+from covey.models._training_set import fitted_on
 from covey.models._weighting import Weighting
-
-
-class _Data(NamedTuple):
-    X: Any
-    y: Any
-    groups: np.ndarray | None
-    classes: np.ndarray
-    seed: int
 
 
 @storable("blend")
@@ -60,6 +54,15 @@ class BlendClassifier(TableClassifier):
         The classifiers by name, fitted on all rows.
     weights_ : dict
         Their weights, which sum to 1.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from covey.learners import DecisionStump, NaiveBayes
+    >>> blend = BlendClassifier([NaiveBayes(), DecisionStump()], random_state=0)
+    >>> weights = blend.fit(*load_wine(return_X_y=True)).weights_
+    >>> max(weights, key=weights.get)
+    'NaiveBayes'
     """
 
     _stored = (*TableClassifier._stored, "estimators_", "calibrations_", "weighting_")
@@ -88,14 +91,16 @@ class BlendClassifier(TableClassifier):
         X = X if isinstance(X, pd.DataFrame) else table.values
         y = y if isinstance(y, pd.Series) else self.classes_[table.labels]
         groups = group_codes(groups, len(table))
-        data = _Data(X, y, groups, self.classes_, fixed_seed(self.random_state))
+        task = Task(X, y, self.classes_, table.labels, None, groups)
+        seed = fixed_seed(self.random_state)
         for estimator in pool.values():
             warn_if_groups_ignored(estimator, groups)
-        splits = make_splits(self.cv, table.labels, groups, data.seed)
+        splits = make_splits(self.cv, table.labels, groups, seed)
         labels = table.labels[np.concatenate([split.test for split in splits])]
 
         self.estimators_, self.calibrations_, probabilities, failures = {}, {}, [], {}
-        for name, results in self._run(data, pool, splits).items():
+        found = self._run(task, [seeded(estimator, seed) for estimator in pool.values()], splits)
+        for name, results in zip(pool, found, strict=True):
             if errors := [result for result in results if isinstance(result, Exception)]:
                 failures[name] = f"{name} failed with {type(errors[0]).__name__}: {errors[0]}"
                 continue
@@ -123,39 +128,31 @@ class BlendClassifier(TableClassifier):
     def weights_(self) -> dict[str, float]:
         return dict(zip(self.estimators_, self.weighting_.weights.tolist(), strict=True))
 
-    def _run(self, data: _Data, pool: dict[str, Any], splits: list[Split]) -> dict[str, list[Any]]:
+    def _description(self) -> Description:
+        return Description(weights=self.weights_ if len(self.weights_) > 1 else None)
+
+    def _run(self, task: Task, pool: list[Any], splits: list[Split]) -> list[list[Any]]:
         """For each classifier, its scores on each split and then its model, or else errors."""
-        scope = None if self.store is None else fingerprint(data)
-        units = [(estimator, split) for estimator in pool.values() for split in [*splits, None]]
-        keys = [
-            scope and split and fingerprint(scope, seeded(estimator, data.seed), split)
-            for estimator, split in units
-        ]
-        with open_store(self.store) as store:
-            memo = store.memo(scope)
-            results: list[Any] = [memo.get(key) for key in keys]
-            pending = [at for at, result in enumerate(results) if result is None]
-            tasks = (units[at] for at in pending)
-            for position, result in map_units(_attempt, data, tasks, n_jobs=self.n_jobs):
-                results[pending[position]] = result
-                if isinstance(result, np.ndarray) and (key := keys[pending[position]]):
-                    store.commit(scope, {key: result})
-        size = len(splits) + 1
-        return {name: results[at * size : (at + 1) * size] for at, name in enumerate(pool)}
+        rows = np.arange(len(task))
+        loop = InnerLoop([*splits, Split(rows, rows[:0])])
+        with loop.stored_in(self.store, "blend", task.X, task.y, task.groups):
+            identities = map(fingerprint, pool)
+            return loop.run(
+                _attempt, task, pool, identities=identities, n_lanes=len(pool), n_jobs=self.n_jobs
+            )
 
 
-def _attempt(data: _Data, unit: tuple[Any, Split | None]) -> Any:
-    estimator, split = unit
-    X, y, groups = data[:3] if split is None else (take_rows(p, split.train) for p in data[:3])
+def _attempt(task: Task, fold: InnerFold, pool: list[Any]) -> list[Any]:
+    """Each lane has one classifier. Without test rows, the result is the fitted model."""
+    [estimator], (train, test) = pool, fold.split
     try:
-        model = seeded(estimator, data.seed)
-        model.fit(X, y, **groups_argument(model, groups))
-        if split is None:
-            return model
-        scores = _scores(model, take_rows(data.X, split.test), data.classes)
-        return scores if np.isfinite(scores).all() else ValueError("its scores are not finite")
+        model = fitted_on(task.take(train), clone(estimator))
+        if not len(test):
+            return [model]
+        scores = _scores(model, take_rows(task.X, test), task.classes)
+        return [scores if np.isfinite(scores).all() else ValueError("its scores are not finite")]
     except Exception as error:  # whatever a user's classifier raises
-        return error
+        return [error]
 
 
 def _scores(model: Any, X: Any, classes: np.ndarray) -> np.ndarray:

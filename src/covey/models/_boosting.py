@@ -10,6 +10,7 @@ from covey.learners import whole_number
 from covey.models._pool import (
     Failures,
     Pool,
+    PoolClassifier,
     PoolMember,
     Rows,
     Training,
@@ -17,7 +18,6 @@ from covey.models._pool import (
     report_failures,
     try_member,
 )
-from covey.models._pool_classifier import PoolClassifier
 from covey.stats import q_statistic
 
 
@@ -60,7 +60,20 @@ class HeterogeneousBoostingClassifier(PoolClassifier):
         weights, so neither estimates the ensemble's error.
     q_statistic_ : float
         Yule's Q on the training rows, as :func:`covey.stats.q_statistic` defines it.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from covey.learners import DecisionStump
+    >>> X, y = load_iris(return_X_y=True)
+    >>> round(DecisionStump().fit(X, y).score(X, y), 2)  # one stump names only two classes
+    0.67
+    >>> boosting = HeterogeneousBoostingClassifier([DecisionStump()], random_state=0)
+    >>> boosting.fit(X, y).score(X, y) > 0.9
+    True
     """
+
+    _method_name = "boosting"
 
     def __init__(
         self, estimators: Any = None, *, n_rounds: int = 20, random_state: Any = None
@@ -105,6 +118,7 @@ def _boost(
         error = float(weights[~correct].sum())
         # Errors are counted as at least half a row, so that no member has an infinite say.
         bounded = min(max(error, equal[0] / 2), 1 - equal[0] / 2)
+        # α = log((1 − err) / err) + log(K − 1), as in SAMME.
         say = float(np.log((1 - bounded) / bounded * max(n_classes - 1, 1)))
         rounds.append(_Round(*chosen, error, correct, say))
         if say <= 0 or correct.all():

@@ -1,44 +1,36 @@
 """``CoveyClassifier``: from a raw table to calibrated probabilities."""
 
 import copy
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.utils import indexable
 from sklearn.utils.validation import check_is_fitted
 
 from covey._errors import CoveyError
+from covey._model_names import family_models, model_name
 from covey._storable import storable
-from covey.data import group_codes, positive_class, take_rows
-from covey.folds import (
-    HeldOut,
-    Memo,
-    Split,
-    class_scores,
-    fingerprint,
-    fixed_seed,
-    groups_argument,
-    make_splits,
-    one_thread,
-    open_store,
-    stratified_sample,
+from covey.data import Task, make_task, positive_class
+from covey.folds import fixed_seed, one_thread
+from covey.models._description import (
+    Description,
+    FamilySearch,
+    InnerFolds,
+    SelectedGenes,
+    describe,
 )
-from covey.learners import Table, TableClassifier
-from covey.models import _families
-from covey.models._decision import check_metric, divisors
-from covey.models._mixture import Mixture, fit_mixture
-from covey.models._presets import TUNED, model_name, preset_estimator
+from covey.models._mixture import Mixture, TunedFamilies
+from covey.models._presets import Preset
+from covey.models._training_set import Learned, TaskClassifier, TrainingSet
 from covey.optimize import check_count, resolve_optimizer
-from covey.stats import fold_scores
+from covey.stats import ACCURACY, METRICS, Predictions, decision_rule, headline_metric
 
 SELECTIONS = ("auto", "bss_wss", "tnom", "none")
-# Settings are compared on at most so many rows on each side of an inner split.
-MAX_TUNING_ROWS = 2500
 
 
 @storable("covey_classifier")
-class CoveyClassifier(TableClassifier):
+class CoveyClassifier(TaskClassifier):
     """The model that ``covey fit`` fits: preprocessing, tuning and calibration in one estimator.
 
     It imputes, encodes and scales a raw DataFrame, selects genes if the table is wide, and chooses
@@ -85,10 +77,25 @@ class CoveyClassifier(TableClassifier):
         The names, or else the positions, of the columns on which predictions depend.
     estimator_ : estimator
         The fitted ensemble or classic learner, for those models only.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = CoveyClassifier(random_state=0).fit(X, y)
+    >>> list(model.weights_)
+    ['svm', 'logistic', 'forest', 'extra_trees']
+    >>> model.predict(X.iloc[[0, 50, 100]]).tolist()
+    [0, 1, 2]
     """
 
+    mixture_: Mixture
+    estimator_: Any
+    searches_: dict[str, FamilySearch]
+    inner_: InnerFolds
+
     _stored = (
-        *TableClassifier._stored,
+        *TaskClassifier._stored,
         "positive_",
         "divisors_",
         "mixture_",
@@ -125,7 +132,8 @@ class CoveyClassifier(TableClassifier):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Tune and fit. Rows with equal `groups` stay on one side of every inner split."""
-        self._fit(X, y, groups, with_untuned=False)
+        self._method()  # a bad option is refused before bad data
+        self._fit_task(make_task(*indexable(X), y, groups, self.positive))
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -163,153 +171,65 @@ class CoveyClassifier(TableClassifier):
     def _decide(self, probabilities: np.ndarray) -> np.ndarray:
         return (probabilities / self.divisors_).argmax(axis=1)
 
-    def _check_options(self) -> str:
-        """Refuse a bad option before any work, and return the model's listed name."""
-        check_metric(self.metric)
+    def _method(self) -> TunedFamilies | Preset:
+        """How the options say to fit. A bad one is refused here, before any work."""
+        headline_metric(self.metric)
         resolve_optimizer(self.optimizer)
         check_count("n_trials", self.n_trials)
         if self.selection not in SELECTIONS:
             raise CoveyError(
                 f"There is no selection {self.selection!r}. Choose from {', '.join(SELECTIONS)}."
             )
-        return model_name(self.model)
+        name, common = model_name(self.model), (self.cv, self.store, self.n_jobs)
+        if name in family_models():
+            return TunedFamilies(name, self.optimizer, self.n_trials, self.selection, *common)
+        return Preset(name, *common)
 
-    def _fit(self, X: Any, y: Any, groups: Any, *, with_untuned: bool) -> Self | None:
+    def _fit_task(self, task: Task, *, with_untuned: bool = False) -> Self | None:
         """Fit. If asked, and if anything was tuned, return the same model at its defaults."""
-        name = self._check_options()
+        method = self._method()
+        method.check_rows(len(task))
         for stale in vars(self).keys() & self._stored:
             delattr(self, stale)
-        table = self._read_training(X, y)
-        if table.n_classes < 2:
-            raise CoveyError("A classifier needs at least two classes, but y has one class.")
-        positive = positive_class(self.classes_, table.labels, self.positive)
-        self.positive_ = None if positive is None else self.classes_.tolist()[positive]
-        groups, seed = group_codes(groups, len(table)), fixed_seed(self.random_state)
-        untuned = copy.copy(self) if with_untuned else None
+        rows = self._read_task(task, fixed_seed(self.random_state))
+        blank = copy.copy(self)
         with one_thread():
-            if name in TUNED:
-                return self._fit_families(name, table, groups, seed, untuned)
-            offered = {"cv": self.cv, "store": self.store, "n_jobs": self.n_jobs}
-            estimator = preset_estimator(name, random_state=seed, **offered)
-            self._fit_preset(estimator, X, y, table, groups, seed)
-            if untuned is None or name != "bagging":
-                return None
-            unevolved = clone(estimator).set_params(n_generations=0)
-            untuned._fit_preset(unevolved, X, y, table, groups, seed)
-            return untuned
+            tuned, untuned = method.fit(rows, with_untuned=with_untuned)
+            self._adopt(tuned, rows)
+            return untuned and blank._adopt(untuned, rows)
 
-    def _fit_families(
-        self, name: str, table: Table, groups: np.ndarray | None, seed: int, untuned: Self | None
-    ) -> Self | None:
-        shape = shape_of(table, self.selection)
-        single = _families.SINGLE.get(name)
-        families = [single(shape)] if single else _families.blend(shape, self.n_trials)
-        splits = self._inner_splits(table, groups, seed, 10 if name in ("svm", "logistic") else 5)
-        gene_score = "tnom" if self.selection == "tnom" else "bss_wss"
-        scope = None if self.store is None else fingerprint(table, groups)
-        with open_store(self.store) as store:
-            memo: Memo = store.memo(scope)
-            held_out = HeldOut(
-                table,
-                groups,
-                splits,
-                gene_score=gene_score,
-                seed=seed,
-                memo=memo,
-                identity=str(scope and fingerprint(scope, splits, gene_score, seed)),
-                n_jobs=self.n_jobs,
+    def _adopt(self, fit: Learned, rows: TrainingSet) -> Self:
+        """Take over what was fitted, and choose the decision rule from its inner predictions."""
+        vars(self).update(fit.attributes)
+        named = rows.task.positive_label if self.positive is None else self.positive
+        positive = positive_class(self.classes_, rows.table.labels, named)
+        self.positive_ = None if positive is None else self.classes_.tolist()[positive]
+        shares = np.bincount(rows.table.labels) / len(rows.table)
+        self.divisors_ = decision_rule(self.metric).divisors(shares, positive, fit.inner)
+        if self.searches_:
+            probabilities, labels = fit.inner()
+            inner = Predictions.of_one_model(
+                labels, self._decide(probabilities), probabilities, positive=positive
             )
-            try:
-                self._adopt(held_out, families, table, seed, tuned=True)
-                self.inner_ |= {"n_folds": len(splits), "grouped": groups is not None}
-                self.inner_["selection"] = gene_score if shape.selects_genes else None
-                if untuned is None or name == "forest" or (single and self.n_trials == 1):
-                    return None
-                kept = [family for family in families if family.name in self.searches_]
-                untuned._adopt(held_out, kept, table, seed, tuned=False)
-                return untuned
-            finally:
-                store.commit(scope, memo.added)
+            self.inner_ = {"score": float(METRICS[self.metric].value(inner)), **self.inner_}
+        return self
 
-    def _adopt(
-        self,
-        held_out: HeldOut,
-        families: list[_families.Family],
-        table: Table,
-        seed: int,
-        *,
-        tuned: bool,
-    ) -> None:
-        budget = {"optimizer": self.optimizer, "n_trials": self.n_trials}
-        mixture, probabilities, trials = fit_mixture(
-            held_out, families, **budget, seed=seed, tuned=tuned
+    def _description(self) -> Description:
+        by_accuracy = self.metric == ACCURACY.name
+        return replace(
+            describe(getattr(self, "estimator_", None)),
+            chosen=self.best_params_,
+            weights=self.weights_ if len(self.searches_) > 1 else None,
+            inner=self.inner_,
+            searches=self.searches_,
+            genes=self._selected_genes(),
+            inner_accuracy=self.inner_.get("score", np.nan) if by_accuracy else np.nan,
+            n_settings=sum(len(own["settings"]) for own in self.searches_.values()) or np.nan,
         )
-        self.mixture_: Mixture = mixture
-        self.searches_: dict[str, dict[str, Any]] = {
-            family: {
-                "settings": found.settings,
-                "losses": found.losses.tolist(),
-                "best": found.best,
-                "n_averaged": len(mixture.families[family]),
-                "weight": float(weight),
-            }
-            for (family, found), weight in zip(
-                trials.items(), mixture.weighting.weights, strict=True
-            )
-        }
-        self._set_rule(table, lambda: (probabilities, held_out.labels))
-        # This score chose the settings, so it flatters. It is kept only to be shown as such.
-        inner_score = fold_scores(
-            self.metric,
-            held_out.labels,
-            self._decide(probabilities)[None],
-            probabilities[None],
-            np.zeros((1, len(probabilities)), int),
-            n_classes=table.n_classes,
-            positive=positive_class(self.classes_, table.labels, self.positive_),
-        )
-        self.inner_: dict[str, Any] = {"score": float(inner_score[0, 0])}
 
-    def _fit_preset(
-        self, estimator: Any, X: Any, y: Any, table: Table, groups: np.ndarray | None, seed: int
-    ) -> None:
-        X = X if hasattr(X, "iloc") else table.values
-        y = y if hasattr(y, "cat") else self.classes_[table.labels]
-
-        def fit_on(rows: np.ndarray) -> Any:
-            keywords = groups_argument(estimator, take_rows(groups, rows))
-            return clone(estimator).fit(take_rows(X, rows), take_rows(y, rows), **keywords)
-
-        def held_out() -> tuple[np.ndarray, np.ndarray]:
-            splits = self._inner_splits(table, groups, seed, 5)
-            parts = [class_scores(fit_on(a), take_rows(X, b), self.classes_) for a, b in splits]
-            return np.vstack(parts), table.labels[np.concatenate([b for _, b in splits])]
-
-        self.estimator_ = fit_on(np.arange(len(table)))
-        self.searches_, self.inner_ = {}, {}
-        self._set_rule(table, held_out)
-
-    def _set_rule(
-        self, table: Table, held_out: Callable[[], tuple[np.ndarray, np.ndarray]]
-    ) -> None:
-        shares = np.bincount(table.labels) / len(table)
-        positive = positive_class(self.classes_, table.labels, self.positive_)
-        self.divisors_ = divisors(self.metric, shares, positive, held_out)
-
-    def _inner_splits(
-        self, table: Table, groups: np.ndarray | None, seed: int, small_table_folds: int
-    ) -> list[Split]:
-        if self.cv is not None:
-            return make_splits(self.cv, table.labels, groups, seed)
-        n_folds = small_table_folds if len(table) <= 1000 else 5 if len(table) <= 3000 else 3
-        return [
-            Split(*(stratified_sample(side, table.labels, MAX_TUNING_ROWS, seed) for side in split))
-            for split in make_splits(n_folds, table.labels, groups, seed)
-        ]
-
-
-def shape_of(table: Table, selection: str) -> _families.Shape:
-    n_rows, n_columns = table.values.shape
-    selects = _families.is_wide(n_rows, n_columns) if selection == "auto" else selection != "none"
-    n_numeric = int(np.count_nonzero(table.sizes == 0))
-    return _families.Shape(n_rows, n_columns, n_numeric, table.n_classes, selects)
+    def _selected_genes(self) -> SelectedGenes | None:
+        for family, search in self.searches_.items():
+            if "n_genes" in search["settings"][search["best"]]:
+                columns = self.mixture_.families[family][0].transform.columns
+                return SelectedGenes(family=family, columns=columns)
+        return None

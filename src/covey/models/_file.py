@@ -6,7 +6,6 @@ import json
 import math
 import zipfile
 from dataclasses import fields, is_dataclass
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from covey import __version__
 from covey._errors import CoveyError
 from covey._files import PathLike, replacing
 from covey._storable import CLASSES, NAMES
+from covey.models._families._family import all_families
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2 * 2**30
@@ -32,6 +32,15 @@ def save(model: Any, path: PathLike) -> None:
 
     The file holds no pickle, so it is safe to open and outlives library versions. SVMs and IBk
     contain some of the training rows: share their files as you would share the data.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, covey
+    >>> model = covey.learners.OneR().fit([[1], [2], [8], [9]] * 5, list("aabb") * 5)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     covey.save(model, pathlib.Path(folder, "model.covey"))
+    ...     [path.name for path in pathlib.Path(folder).iterdir()]
+    ['model.covey']
     """
     content = model_bytes(model)
     with replacing(path) as file:
@@ -62,9 +71,18 @@ def model_bytes(model: Any) -> bytes:
 
 
 def load(path: PathLike) -> Any:
-    """Read a model that :func:`save` or ``covey fit`` wrote, with this or any earlier release."""
-    for package in ("optimize", "learners", "models"):
-        import_module(f"covey.{package}")  # registers its storable classes
+    """Read a model that :func:`save` or ``covey fit`` wrote, with this or any earlier release.
+
+    Examples
+    --------
+    >>> import tempfile, covey
+    >>> model = covey.learners.OneR().fit([[1], [2], [8], [9]] * 5, list("aabb") * 5)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     covey.save(model, f"{folder}/model.covey")
+    ...     covey.load(f"{folder}/model.covey").predict([[0], [10]]).tolist()
+    ['a', 'b']
+    """
+    all_families()  # importing them registers their storable classes
     try:
         with zipfile.ZipFile(path) as archive:
             manifest, arrays = _read_entries(archive, path)

@@ -3,17 +3,29 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from covey._errors import CoveyWarning
+from covey._model_names import BLEND
 from covey._storable import storable
-from covey.folds import HeldOut, Scorer, Transform
-from covey.learners import Calibration, calibrate
-from covey.models._families import Family
+from covey.data import Task
+from covey.folds import HeldOut, Scorer, Transform, fingerprint, open_store
+from covey.learners import Calibration
+from covey.models._description import FamilySearch
+from covey.models._families._family import Family, SearchPlan, Shape, all_families, family_named
+from covey.models._training_set import (
+    MAX_TUNING_ROWS,
+    InnerProbabilities,
+    Learned,
+    TrainingSet,
+    training_set,
+)
 from covey.models._weighting import Weighting
-from covey.optimize import Space, Trials, search
+from covey.optimize import Setting, Space
+
+_BLEND_FOLDS = 5
 
 
 @storable("member")
@@ -55,78 +67,125 @@ class Mixture:
         return np.unique(np.concatenate([member.transform.used_columns for member in members]))
 
 
-class Fitted(NamedTuple):
-    """A mixture, its probabilities for the inner held-out rows, and each family's search."""
+@dataclass(frozen=True)
+class TunedFamilies:
+    """How ``CoveyClassifier`` fits one family, or the blend. The fields are its options."""
 
-    mixture: Mixture
-    held_out: np.ndarray
-    trials: dict[str, Trials]
+    model: str
+    optimizer: Any
+    n_trials: int | None
+    selection: str
+    cv: Any
+    store: Any
+    n_jobs: int | None
+
+    def check_rows(self, n_rows: int) -> None:
+        if self.model != BLEND:  # which fits a family on a sample instead
+            family_named(self.model).check_rows(n_rows)
+
+    def describe(self, task: Task) -> dict[str, Any]:
+        """The size of each family's grid, and the most rows on which it is fitted and tuned."""
+        plans = self._plans(Shape.of(training_set(task).table, self.selection))
+        return {
+            "families": {
+                family.name: {"grid_size": int(Space(p.space).size), "max_rows": p.n_fitted_rows}
+                for family, p in plans
+            },
+            "max_tuning_rows": MAX_TUNING_ROWS if self.cv is None else None,
+        }
+
+    def fit(self, rows: TrainingSet, *, with_untuned: bool) -> tuple[Learned, Learned | None]:
+        """The tuned fit. If asked, and if anything was tuned, also the same at its defaults."""
+        shape = Shape.of(rows.table, self.selection)
+        plans, is_blend = self._plans(shape), self.model == BLEND
+        splits = rows.inner_splits(self.cv, _BLEND_FOLDS if is_blend else plans[0][0].n_inner_folds)
+        design = {
+            "n_folds": len(splits),
+            "grouped": rows.groups is not None,
+            "selection": shape.gene_score,
+        }
+        scope = None if self.store is None else fingerprint(rows.table, rows.groups)
+        identity = str(scope and fingerprint(scope, splits, shape.gene_score, rows.seed))
+        with open_store(self.store) as store:
+            memo = store.memo(scope)
+            held_out = rows.held_out(splits, shape, memo, identity=identity, n_jobs=self.n_jobs)
+            try:
+                tuned = self._mix(held_out, plans, rows.seed, design, tuned=True)
+                has_twin = is_blend or (plans[0][0].is_tuned and self.n_trials != 1)
+                if not (with_untuned and has_twin):
+                    return tuned, None
+                kept = [pair for pair in plans if pair[0].name in tuned.attributes["searches_"]]
+                return tuned, self._mix(held_out, kept, rows.seed, design, tuned=False)
+            finally:
+                store.commit(scope, memo.added)
+
+    def _plans(self, shape: Shape) -> list[tuple[Family, SearchPlan]]:
+        if self.model != BLEND:
+            family = family_named(self.model)
+            return [(family, family.plan(shape))]
+        return [
+            (family, family.plan_in_blend(shape, self.n_trials))
+            for family in all_families()
+            if family.plan_in_blend
+        ]
+
+    def _mix(
+        self,
+        held_out: HeldOut,
+        plans: Sequence[tuple[Family, SearchPlan]],
+        seed: int,
+        design: dict[str, Any],
+        *,
+        tuned: bool,
+    ) -> Learned:
+        """Tune, refit and weight the families; unless `tuned`, weight their defaults equally."""
+        members, probabilities, trials, failures = {}, [], {}, []
+        for family, plan in plans:
+
+            def losses(settings: list[Setting], family: Family = family) -> list[float]:
+                return [loss for _, _, loss in held_out.calibrated(family.solver, settings)]
+
+            try:
+                found = plan.search(losses, self.optimizer, self.n_trials if tuned else 1, seed)
+                members[family.name], own = _refit(held_out, family, plan, plan.winners(found))
+            except (ValueError, ArithmeticError, MemoryError) as error:
+                failures.append((family.name, error))
+            else:
+                trials[family.name] = found
+                probabilities.append(own)
+            held_out.release()
+        if not members:
+            raise failures[0][1]
+        for name, failure in failures:
+            message = f"The {name} family failed and was left out of the blend: {failure}"
+            warnings.warn(message, CoveyWarning, stacklevel=2)
+        stacked = np.array(probabilities)
+        weighting = Weighting.fit(stacked, held_out.labels, equal=not tuned)
+        searches = {
+            name: FamilySearch(
+                settings=found.settings,
+                losses=found.losses.tolist(),
+                best=found.best,
+                n_averaged=len(members[name]),
+                weight=float(weight),
+            )
+            for (name, found), weight in zip(trials.items(), weighting.weights, strict=True)
+        }
+        inner = InnerProbabilities(weighting.combine(stacked), held_out.labels)
+        mixture = Mixture(members, weighting)
+        return Learned(
+            {"mixture_": mixture, "searches_": searches, "inner_": design}, lambda: inner
+        )
 
 
-def fit_mixture(
-    held_out: HeldOut,
-    families: Sequence[Family],
-    *,
-    optimizer: Any,
-    n_trials: int | None,
-    seed: int,
-    tuned: bool = True,
-) -> Fitted:
-    """Tune, refit and weight `families`; or, unless `tuned`, weight their defaults equally."""
-    members, probabilities, trials, failures = {}, [], {}, []
-    for family in families:
-        try:
-            found = _search(held_out, family, optimizer, n_trials if tuned else 1, seed)
-            members[family.name], own = _refit_best(held_out, family, found)
-        except (ValueError, ArithmeticError, MemoryError) as error:
-            failures.append((family.name, error))
-        else:
-            trials[family.name] = found
-            probabilities.append(own)
-        held_out.release()
-    if not members:
-        raise failures[0][1]
-    for name, failure in failures:
-        message = f"The {name} family failed and was left out of the blend: {failure}"
-        warnings.warn(message, CoveyWarning, stacklevel=2)
-    stacked = np.array(probabilities)
-    weighting = Weighting.fit(stacked, held_out.labels, equal=not tuned)
-    return Fitted(Mixture(members, weighting), weighting.combine(stacked), trials)
-
-
-def _search(
-    held_out: HeldOut, family: Family, optimizer: Any, n_trials: int | None, seed: int
-) -> Trials:
-    def losses(settings: list[dict[str, Any]]) -> list[float]:
-        batch = held_out.scores(family.solver, settings)
-        return [calibrate(scores, held_out.labels)[1] for scores in batch]
-
-    if n_trials == 1:
-        return Trials([family.default], np.array(losses([family.default])))
-    space = Space(family.space)
-    whole = family.n_trials is None or optimizer == "grid" or type(optimizer).__name__ == "Grid"
-    budget = n_trials or (int(space.size) + 1 if whole else family.n_trials)
-    first = [family.default]
-    return search(
-        losses, space, optimizer=optimizer, n_trials=budget, first=first, random_state=seed
-    )
-
-
-def _refit_best(
-    held_out: HeldOut, family: Family, trials: Trials
+def _refit(
+    held_out: HeldOut, family: Family, plan: SearchPlan, best: list[Setting]
 ) -> tuple[list[Member], np.ndarray]:
     """The family's members, and the mean of their held-out probabilities."""
-    ranked = np.argsort(trials.losses, kind="stable")[: family.n_averaged]
-    best = [trials.settings[index] for index in ranked if np.isfinite(trials.losses[index])]
-    if not best:
-        raise FloatingPointError("none of its settings gave finite scores")
-    scores = held_out.scores(family.solver, best)
+    calibrated = held_out.calibrated(family.solver, best)
     held_out.release()
-    members, probabilities = [], []
-    for setting, own in zip(best, scores, strict=True):
-        calibration = calibrate(own, held_out.labels)[0]
-        members.append(
-            Member(*held_out.refit(family.solver, setting, family.max_rows), calibration)
-        )
-        probabilities.append(calibration.probabilities(own))
-    return members, np.mean(probabilities, axis=0)
+    members = [
+        Member(*held_out.refit(family.solver, setting, plan.n_fitted_rows), calibration)
+        for setting, (_, calibration, _) in zip(best, calibrated, strict=True)
+    ]
+    return members, np.mean([own.probabilities(scores) for scores, own, _ in calibrated], axis=0)

@@ -1,19 +1,22 @@
-"""A pool of learners, and members of an ensemble fitted from it on resampled rows."""
+"""What bagging and boosting share: a pool of learners, members fitted from it, and their vote."""
 
 import warnings
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from numbers import Real
+from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from covey import learners
 from covey._errors import CoveyError, CoveyWarning
-from covey.data import take_rows
-from covey.folds import groups_argument
-from covey.learners import ClassicLearner, Model, Sample, winners
+from covey.data import group_codes, take_rows
+from covey.folds import groups_argument, warn_if_groups_ignored
+from covey.learners import ClassicLearner, Model, Sample, TableClassifier, declared_sample, winners
+from covey.models._description import Description, EnsembleRecord
 
 # In the order of the published alleles, which creep mutation makes neighbours.
 PUBLISHED_POOL = (
@@ -151,10 +154,6 @@ def class_positions(predicted: Any, classes: np.ndarray) -> np.ndarray:
     return positions
 
 
-def composition(members: list[PoolMember]) -> dict[str, int]:
-    return dict(Counter(member.name for member in members).most_common())
-
-
 def report_failures(failures: Failures, *, any_member: bool) -> None:
     causes = " ".join(
         f"{name} failed with {error.rstrip('.')}." for name, error in sorted(failures.items())
@@ -164,3 +163,80 @@ def report_failures(failures: Failures, *, any_member: bool) -> None:
     if failures:
         message = f"Some members could not be fitted, and were left out of the vote. {causes}"
         warnings.warn(message, CoveyWarning, stacklevel=3)
+
+
+class PoolClassifier(TableClassifier):
+    """``fit`` starts with :meth:`_training` and ends with :meth:`_keep`."""
+
+    history_: dict[str, np.ndarray]
+    q_statistic_: float
+    _method_name: ClassVar[str]
+    _stored = (
+        *TableClassifier._stored,
+        "estimators_",
+        "estimator_names_",
+        "estimator_weights_",
+        "composition_",
+        "history_",
+        "q_statistic_",
+    )
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each class's share of the members' votes, in the order of ``classes_``."""
+        values = self._read_rows(X)
+        rows, shares = np.arange(len(values)), np.zeros((len(values), len(self.classes_)))
+        for member, weight in zip(self.estimators_, self.estimator_weights_, strict=True):
+            if is_classic(member):
+                votes = winners(member.model_.probabilities(values), member.declared_)
+            else:
+                votes = class_positions(member.predict(_indexable(X)), self.classes_)
+            shares[rows, votes] += weight
+        return shares / shares.sum(axis=1, keepdims=True)
+
+    def _description(self) -> Description:
+        options = self.get_params(deep=False)
+        return Description(
+            ensemble=EnsembleRecord(
+                composition=self.composition_,
+                q_statistic=self.q_statistic_,
+                history=self.history_,
+                method=self._method_name,
+                options={
+                    name: options[name]
+                    for name in ("n_slots", "population_size", "n_generations", "n_rounds", "cv")
+                    if isinstance(options.get(name), Real)
+                },
+            )
+        )
+
+    def _training(self, X: Any, y: Any, groups: Any, pool: Pool) -> Training:
+        table = self._read_training(X, y)
+        sample, declared = declared_sample(table, y, self.classes_)
+        codes = group_codes(groups, len(table))
+        for estimator in pool.values():
+            warn_if_groups_ignored(estimator, codes)
+        if not isinstance(y, pd.Series | pd.Categorical):
+            y = self.classes_[table.labels]
+        return Training(_indexable(X), y, codes, sample, table.labels, self.classes_, declared)
+
+    def _keep(self, members: list[PoolMember], weights: np.ndarray, training: Training) -> None:
+        self.estimators_ = [self._as_estimator(member, training) for member in members]
+        self.estimator_names_ = [member.name for member in members]
+        self.estimator_weights_ = weights
+        self.composition_ = dict(Counter(self.estimator_names_).most_common())
+
+    def _as_estimator(self, member: PoolMember, training: Training) -> Any:
+        """Give a classic member all that its own ``fit`` would, so that it predicts and prints."""
+        if member.model is None:
+            return member.estimator
+        fitted = clone(member.estimator)
+        for name in TableClassifier._stored:
+            if hasattr(self, name):
+                setattr(fitted, name, getattr(self, name))
+        fitted.declared_, fitted.model_ = training.declared, member.model
+        return fitted
+
+
+def _indexable(X: Any) -> Any:
+    """Tables keep their column names, and all else becomes an array."""
+    return X if hasattr(X, "columns") else np.asarray(X)

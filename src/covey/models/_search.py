@@ -4,7 +4,6 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -22,13 +21,11 @@ from covey.folds import (
     count_rows,
     groups_argument,
     one_thread,
-    open_store,
     warn_if_groups_ignored,
 )
 from covey.models._search_delegate import ActsAsWinner
 from covey.models._search_folds import CrossValidator, search_splits
 from covey.models._search_results import SearchResults
-from covey.models._search_store import StoredScores
 from covey.optimize import Optimizer, Setting, Space, Trials, search
 
 _PATHS = {
@@ -216,12 +213,8 @@ class CoveySearchCV(ActsAsWinner):
     def _search(self, space: Space, problem: Problem, splits: list[Split]) -> SearchResults:
         own = space.within(self.estimator.get_params())
         self._say(f"searching on {len(splits)} folds")
-        with open_store(self.store) as store, one_thread(), ExitStack() as at_exit:
-            stored = None
-            if self.store is not None:
-                stored = StoredScores(store, problem, splits)
-                at_exit.callback(stored.commit)  # also after Ctrl-C
-            folds = CrossValidator(problem, splits, stored, self.n_jobs, self._show_progress)
+        folds = CrossValidator(problem, splits, self.n_jobs, self._show_progress)
+        with folds.stored_in(self.store), one_thread():
 
             def losses(settings: list[Setting]) -> np.ndarray:
                 folds.score(settings)

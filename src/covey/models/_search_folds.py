@@ -1,6 +1,8 @@
 """A search's folds: how the rows are split, and how a batch of settings is spread over workers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -12,18 +14,20 @@ from sklearn.model_selection import check_cv
 from covey._errors import CoveyError
 from covey.folds import (
     Candidate,
+    InnerLoop,
     Planner,
     Problem,
+    Scores,
     Split,
     Stages,
+    configured,
     count_rows,
+    fingerprint,
     make_splits,
-    map_units,
     score_fold,
 )
 from covey.models._search_results import SearchResults
-from covey.models._search_store import StoredScores
-from covey.optimize import Setting
+from covey.optimize import Setting, setting_key
 
 # Preprocessed rows kept between batches, over all folds.
 _KEPT_BYTES = 512 * 2**20
@@ -58,65 +62,50 @@ class CrossValidator:
         self,
         problem: Problem,
         splits: list[Split],
-        stored: StoredScores | None,
         n_jobs: int | None,
         on_progress: Callable[[SearchResults, int, int], None],
     ) -> None:
         self.results = SearchResults(len(splits))
-        self._problem, self._stored, self._n_jobs = problem, stored, n_jobs
-        self._on_progress = on_progress
+        self._problem, self._n_jobs, self._n_workers = problem, n_jobs, effective_n_jobs(n_jobs)
+        self._progress = partial(on_progress, self.results)
         self._planner = Planner(problem.estimator, problem.fit_params)
-        # With more workers than folds, each fold has several lanes, which share nothing.
-        self._n_workers = effective_n_jobs(n_jobs)
+        self._identities: dict[Hashable, str | None] = {}
         most_bytes = _KEPT_BYTES // max(len(splits), self._n_workers)
-        self._stages = {
-            (fold, lane): Stages(split, most_bytes)
-            for fold, split in enumerate(splits)
-            for lane in range(self._n_workers)
-        }
+        self._loop = InnerLoop(splits, lambda _, split: Stages(split, most_bytes))
+
+    def stored_in(self, store: Any) -> AbstractContextManager[Any]:
+        problem = self._problem
+        data = problem.X, problem.y, problem.groups, problem.fit_params
+        scoring = problem.scoring.metrics, problem.stored_columns
+        output = problem.sklearn_config["transform_output"]
+        return self._loop.stored_in(store, "search", data, scoring, output)
 
     def score(self, settings: list[Setting]) -> None:
         candidates = [self._planner.plan(setting) for setting in settings]
         if all(candidate.family.variant for candidate in candidates):
             work = len(settings) * (count_rows(self._problem.X) or 0) ** 2
-            self._run(settings, candidates, 1, self._n_jobs if work > _WORTH_THREADS else 1, True)
+            n_jobs = self._n_jobs if work > _WORTH_THREADS else 1
+            self._run(settings, candidates, n_jobs=n_jobs, prefer="threads")
             return
         shares_steps = any(candidate.family.preprocessing for candidate in candidates)
         n_lanes = max(self._n_workers // (self.results.n_folds if shares_steps else 1), 1)
         for start in range(0, len(settings), _UNIT_SIZE * n_lanes):
             part = slice(start, start + _UNIT_SIZE * n_lanes)
-            self._run(settings[part], candidates[part], n_lanes, self._n_jobs, False)
+            self._run(settings[part], candidates[part], n_lanes=n_lanes, n_jobs=self._n_jobs)
 
-    def _run(
-        self,
-        settings: list[Setting],
-        candidates: list[Candidate],
-        n_lanes: int,
-        n_jobs: int | None,
-        threads: bool,
-    ) -> None:
+    def _run(self, settings: list[Setting], candidates: list[Candidate], **how: Any) -> None:
         rows = self.results.extend(settings)
-        missing = np.ones((len(rows), self.results.n_folds), bool)
-        if self._stored:
-            missing = ~self._stored.recall(self.results, rows)
-        shares = [
-            ((fold, lane), chosen)
-            for fold in range(self.results.n_folds)
-            for lane in range(n_lanes)
-            if len(chosen := np.flatnonzero(missing[:, fold])[lane::n_lanes])
-        ]
-        units = [(self._stages[at], [candidates[i] for i in chosen]) for at, chosen in shares]
-        finished = map_units(
-            score_fold,
-            self._problem,
-            units,
-            n_jobs=n_jobs if units else 1,
-            prefer="threads" if threads else None,
-        )
-        for n_done, (position, (scores, stages)) in enumerate(finished, 1):
-            (fold, lane), chosen = shares[position]
-            self._stages[fold, lane] = stages
+        how |= {"identities": map(self._identify, settings), "progress": self._progress}
+        for fold, chosen, scores in self._loop.blocks(score_fold, self._problem, candidates, **how):
+            if isinstance(scores, list):
+                scores = Scores.recalled(scores, self._problem.stored_columns)
             self.results.record(rows[chosen], fold, scores)
-            if self._stored:
-                self._stored.keep(self.results, rows[chosen], fold)
-            self._on_progress(self.results, n_done, len(units))
+
+    def _identify(self, setting: Setting) -> str | None:
+        # Building an estimator for each C would take longer than the fast path's fits.
+        plain = {n: v for n, v in setting.items() if type(v) is float and "timeout" not in n}
+        rest = {name: value for name, value in setting.items() if name not in plain}
+        key = setting_key(rest)
+        if key not in self._identities:
+            self._identities[key] = fingerprint(configured(self._problem.estimator, rest))
+        return self._identities[key] and fingerprint(self._identities[key], sorted(plain.items()))

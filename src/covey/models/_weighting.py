@@ -9,6 +9,7 @@ from covey._storable import storable
 from covey.learners import Calibration, calibrate
 
 _GREEDY_ROUNDS = 20
+# Keeps the logarithm finite where every family is certain.
 _FLOOR = 1e-3
 
 
@@ -49,5 +50,6 @@ def _greedy_weights(held_out: np.ndarray, labels: np.ndarray) -> np.ndarray:
     products = errors @ errors.T
     counts = np.zeros(len(held_out))
     for _ in range(_GREEDY_ROUNDS):
+        # With the errors e of the picks so far, |Σe + eₖ|² grows by 2 Σe·eₖ + eₖ·eₖ.
         counts[(2 * products @ counts + products.diagonal()).argmin()] += 1
     return counts / _GREEDY_ROUNDS

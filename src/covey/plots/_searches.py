@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from covey._errors import CoveyError
-from covey.evaluation import FAMILY_NAMES, capitalised
+from covey.evaluation import capitalised
+from covey.models import family_named
 from covey.plots._convergence import convergence
 from covey.plots._results import Results
 from covey.plots._style import COLOURS, add_legend, prepare_axes
@@ -83,7 +84,7 @@ def best_so_far(results: Results) -> tuple[dict[str, np.ndarray], str]:
     for record in results.records:
         for family, own in searches(record).items():
             best = own.sign * np.fmin.accumulate(own.sign * own.values)
-            runs.setdefault(capitalised(FAMILY_NAMES.get(family, family)), []).append(best)
+            runs.setdefault(capitalised(family_named(family).noun), []).append(best)
             measure = own.measure
     return {
         name: np.array([np.pad(run, (0, max(map(len, own)) - len(run)), "edge") for run in own])

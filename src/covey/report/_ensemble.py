@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from covey.evaluation import FAMILY_NAMES, capitalised
+from covey._model_names import FAMILIES
+from covey.evaluation import capitalised
+from covey.models import family_named
 from covey.plots import Results
 from covey.report._contents import Cell, PageTable, Section, range_text
 from covey.report._page import number
@@ -113,4 +115,4 @@ def _committee(results: Results) -> Section:
 
 
 def _family(name: str) -> str:
-    return capitalised(FAMILY_NAMES[name]) if name in FAMILY_NAMES else name
+    return capitalised(family_named(name).noun) if name in FAMILIES else name

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covey.evaluation import FAMILY_NAMES
+from covey.models import family_named
 from covey.plots import (
     Results,
     gene_frequency,
@@ -41,7 +41,7 @@ def _stability_words(results: Results, selected: np.ndarray) -> str:
     counts, record = selected.sum(axis=0), next(r for r in results.records if "genes" in r)
     family = record["genes"]["family"]
     in_blend = len(record["searches"]) > 1
-    chooser = f"the blend's best {FAMILY_NAMES.get(family, family)}" if in_blend else "the model"
+    chooser = f"the blend's best {family_named(family).noun}" if in_blend else "the model"
     return (
         f"In each outer fold {chooser} kept {range_text(selected.sum(axis=1).tolist(), ',d')} of "
         f"the {selected.shape[1]:,} features. Of these, {np.count_nonzero(counts):,} were kept at "

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from covey._display import as_html
-from covey.evaluation import FAMILY_NAMES, FORMAT_VERSION, Evaluation, target_words
-from covey.models import LEARNERS
+from covey._model_names import LEARNERS
+from covey.evaluation import FORMAT_VERSION, Evaluation, target_words
+from covey.models import family_named
 from covey.plots import Results
 from covey.report._answers import chance_answer, data_answer, performance_answer, tuning_answer
 from covey.report._contents import Section
@@ -25,7 +26,6 @@ _MODEL_NAMES = {
     "auto": "a blend of families",
     "bagging": "evolved bagging",
     "boosting": "heterogeneous boosting",
-    **FAMILY_NAMES,
     **LEARNERS,
 }
 
@@ -60,7 +60,8 @@ def contents(results: Results, *, show_ids: bool = True) -> dict[str, Any]:
     """All that the page says."""
     summary, procedure = results.summary, results.summary["procedure"]
     show_ids = show_ids and results.details.get("show_ids", True)
-    model = _MODEL_NAMES.get(procedure["model"], procedure["estimator"])
+    name = procedure["model"]
+    model = _MODEL_NAMES.get(name, family_named(name).noun) if name else procedure["estimator"]
     title = f"Predicting {summary['target']}" if "target" in summary else "Evaluation"
     methods = methods_paragraph(results)
     return {

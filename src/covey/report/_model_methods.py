@@ -3,29 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from covey.evaluation import FAMILY_NAMES, Summary
-from covey.models import LEARNERS
+from covey._model_names import LEARNERS
+from covey.folds import OutOfBagSolver
+from covey.models import Family, family_named
 from covey.plots import Results
 from covey.report._contents import joined, range_text, value_text
+from covey.stats import decision_rule
 
 Record = dict[str, Any]
 
-_FAMILIES = {
-    "svm": "a support vector machine (SVM) with a radial basis kernel (Cortes and Vapnik 1995)",
-    "mlp": "a neural network with one hidden layer",
-    "logistic": "an L2-penalised logistic regression",
-    "forest": "a random forest of {} trees (Breiman 2001)",
-    "extra_trees": "{} bagged, extremely randomised trees (Geurts et al. 2006)",
-}
-_PARAMETERS = {
-    "C": "C",
-    "gamma": "γ",
-    "n_genes": "number of features",
-    "scaling": "scaling",
-    "hidden_units": "hidden units",
-    "learning_rate": "learning rate",
-    "momentum": "momentum",
-}
+# What a setting of any family may hold besides its own parameters.
+_VIEW_LABELS = {"n_genes": "number of features", "scaling": "scaling"}
 _OPTIMIZERS = {
     "pso": "proposed by particle swarm optimisation (Shi and Eberhart 1998)",
     "aco": "proposed by ant colony optimisation (Socha and Dorigo 2008)",
@@ -69,7 +57,8 @@ def model_sentences(results: Results) -> Iterator[str]:
                 f"{trials['n_folds']} inner splits."
             )
     if procedure["model"]:
-        yield _decision_rule(results.summary)
+        two_classes = results.summary["positive"] is not None
+        yield decision_rule(procedure["decision_rule"]).words(two_classes=two_classes)
 
 
 _WEIGHTING = (
@@ -84,10 +73,7 @@ def _families(results: Results) -> Iterator[str]:
     for record in results.records:
         for family, search in record["searches"].items():
             runs.setdefault(family, []).append(search)
-    described = [
-        _FAMILIES.get(family, family).format(range_text(_values(own, "n_trees") or [0], "d"))
-        for family, own in runs.items()
-    ]
+    described = [_sentence(family_named(name), own) for name, own in runs.items()]
     yield f"The classifier was {'a blend of ' * (len(runs) > 1)}{joined(described)}."
     yield from _preprocessing(results, runs)
 
@@ -96,7 +82,7 @@ def _families(results: Results) -> Iterator[str]:
     folds = f"{range_text([own['n_folds'] for own in inner], 'd')} inner folds"
     if procedure["max_tuning_rows"] and results.summary["n_rows"] > procedure["max_tuning_rows"]:
         folds += f" (with at most {procedure['max_tuning_rows']:,} rows on each side)"
-    forests = [family for family, own in runs.items() if _values(own, "n_trees")]
+    forests = [name for name in runs if issubclass(family_named(name).solver, OutOfBagSolver)]
     selects = any(_values(runs[family], "n_genes") for family in forests)
     out_of_bag = bool(forests) and not procedure["n_groups"] and not selects
     if tuned:
@@ -104,7 +90,7 @@ def _families(results: Results) -> Iterator[str]:
             f"Settings were chosen by the log-loss on {folds} after Platt calibration "
             "(Platt 1999), which the fitted model kept."
         )
-        yield from (_search(family, own, procedure) for family, own in tuned.items())
+        yield from (_search(family_named(name), own, procedure) for name, own in tuned.items())
         if forests:
             source = "their out-of-bag predictions" if out_of_bag else "the inner folds"
             yield f"The forests were not tuned, and were calibrated on {source}."
@@ -117,9 +103,15 @@ def _families(results: Results) -> Iterator[str]:
         yield f"No setting was tuned. Scores were calibrated (Platt 1999) on {source}."
     for family, limits in procedure["families"].items():
         if family in runs and (limits["max_rows"] or float("inf")) < results.summary["n_rows"]:
-            yield f"The {FAMILY_NAMES[family]} was fitted on at most {limits['max_rows']:,} rows."
+            noun = family_named(family).noun
+            yield f"The {noun} was fitted on at most {limits['max_rows']:,} rows."
     if len(runs) > 1:
         yield _WEIGHTING.replace("Their", "The families'")
+
+
+def _sentence(family: Family, searches: list[Record]) -> str:
+    named = [name for name in family.parameters if f"{{{name}}}" in family.sentence]
+    return family.sentence.format_map({n: range_text(_values(searches, n), "g") for n in named})
 
 
 def _preprocessing(results: Results, runs: dict[str, list[Record]]) -> Iterator[str]:
@@ -142,7 +134,7 @@ def _preprocessing(results: Results, runs: dict[str, list[Record]]) -> Iterator[
     if kept:
         ranking = next(filter(None, (own["inner"]["selection"] for own in results.records)))
         uses = [
-            f"the {FAMILY_NAMES.get(family, family)} used the best {range_text(counts, ',d')}"
+            f"the {family_named(family).noun} used the best {range_text(counts, ',d')}"
             for family, counts in kept.items()
         ]
         yield (
@@ -151,17 +143,18 @@ def _preprocessing(results: Results, runs: dict[str, list[Record]]) -> Iterator[
         )
 
 
-def _search(family: str, searches: list[Record], procedure: dict[str, Any]) -> str:
+def _search(family: Family, searches: list[Record], procedure: dict[str, Any]) -> str:
     counts = [len(search["settings"]) for search in searches]
+    labels = {name: words.label for name, words in family.parameters.items() if not words.remark}
     varied = joined(
         [
             words + ("" if name == "scaling" else f" ({_span(values)})")
-            for name, words in _PARAMETERS.items()
+            for name, words in (labels | _VIEW_LABELS).items()
             if len(values := _values(searches, name)) > 1
         ]
     )
-    text = f"For the {FAMILY_NAMES.get(family, family)}, "
-    size = procedure["families"][family]["grid_size"]
+    text = f"For the {family.noun}, "
+    size = procedure["families"][family.name]["grid_size"]
     if max(counts) >= size:
         default = "the default and " * (max(counts) > size)
         text += f"{default}all {size:,} settings of a grid were tried, varying {varied}"
@@ -173,8 +166,9 @@ def _search(family: str, searches: list[Record], procedure: dict[str, Any]) -> s
         )
     if (n_averaged := max(search["n_averaged"] for search in searches)) > 1:
         text += f"; the best {n_averaged} were averaged"
-    if (trainings := _values(searches, "n_repeats")) and max(trainings) > 1:
-        text += f"; each was the mean of {range_text(trainings, 'd')} trainings"
+    for name, words in family.parameters.items():
+        if words.remark and max(values := _values(searches, name), default=0) > 1:
+            text += f"; {words.remark.format(range_text(values, 'g'))}"
     return f"{text}."
 
 
@@ -211,17 +205,3 @@ def _ensemble(ensemble: Record, *, is_preset: bool) -> Iterator[str]:
                 "(Nascimento and Coelho)."
             )
     yield "Its probabilities are shares of the vote, and were not calibrated."
-
-
-def _decision_rule(summary: Summary) -> str:
-    rule = summary["procedure"]["decision_rule"]
-    if rule == "balanced_accuracy":
-        return "The class with the largest probability over its training share was predicted."
-    if rule != "f1":
-        return "The most probable class was predicted."
-    if summary["positive"] is None:
-        return (
-            "The class with the largest probability over a power of its training share was "
-            "predicted, the power being that with the best F-measure on inner predictions."
-        )
-    return "The decision threshold was that with the best F-measure on inner predictions."

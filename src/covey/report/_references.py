@@ -1,18 +1,17 @@
 """The works that a methods paragraph may cite, by the words that cite them."""
 
+from covey.models import all_families
+
+# Each family brings its own.
 REFERENCES = {
     "Ben-Dor et al. 2000": (
         "Ben-Dor A, Bruhn L, Friedman N, Nachman I, Schummer M, Yakhini Z (2000). Tissue "
         "classification with gene expression profiles. Journal of Computational Biology 7:559–583."
     ),
     "Breiman 1996": "Breiman L (1996). Bagging predictors. Machine Learning 24:123–140.",
-    "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45:5–32.",
     "Caruana et al. 2004": (
         "Caruana R, Niculescu-Mizil A, Crew G, Ksikes A (2004). Ensemble selection from libraries "
         "of models. Proceedings of the 21st International Conference on Machine Learning."
-    ),
-    "Cortes and Vapnik 1995": (
-        "Cortes C, Vapnik V (1995). Support-vector networks. Machine Learning 20:273–297."
     ),
     "de Castro and Von Zuben 2002": (
         "de Castro LN, Von Zuben FJ (2002). Learning and optimization using the clonal selection "
@@ -22,10 +21,6 @@ REFERENCES = {
         "Dudoit S, Fridlyand J, Speed TP (2002). Comparison of discrimination methods for the "
         "classification of tumors using gene expression data. Journal of the American Statistical "
         "Association 97:77–87."
-    ),
-    "Geurts et al. 2006": (
-        "Geurts P, Ernst D, Wehenkel L (2006). Extremely randomized trees. Machine Learning "
-        "63:3–42."
     ),
     "Hall et al. 2009": (
         "Hall M, Frank E, Holmes G, Pfahringer B, Reutemann P, Witten IH (2009). The WEKA data "
@@ -85,8 +80,11 @@ REFERENCES = {
 
 def cited_in(text: str) -> list[str]:
     """The references that `text` cites in parentheses, in alphabetical order."""
+    known = dict(REFERENCES)
+    for family in all_families():
+        known |= family.references
     return [
-        reference
-        for citation, reference in REFERENCES.items()
+        known[citation]
+        for citation in sorted(known, key=str.casefold)
         if f"{citation})" in text or f"{citation};" in text
     ]

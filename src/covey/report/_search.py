@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from covey.evaluation import FAMILY_NAMES, capitalised
+from covey.evaluation import capitalised
+from covey.models import family_named
 from covey.plots import (
     Results,
     best_so_far,
@@ -20,12 +21,6 @@ from covey.report._figures import Chart
 from covey.report._page import number
 from covey.stats import ACCURACY, METRICS, Metric
 
-_PARAMETER_NAMES = {
-    "gamma": "γ",
-    "n_genes": "features kept",
-    "hidden_units": "hidden units",
-    "learning_rate": "learning rate",
-}
 _SCALINGS = {"standard": "z-scores", "rank": "normal scores"}
 
 
@@ -49,11 +44,14 @@ def _choices(record: dict[str, Any]) -> dict[str, Any]:
     if "searches" not in record:
         return record.get("chosen", {})
     choices = {}
-    for family, own in searches(record).items():
-        prefix = f"{FAMILY_NAMES.get(family, family)}: " if len(record["searches"]) > 1 else ""
+    for family_name, own in searches(record).items():
+        family = family_named(family_name)
+        labels = {name: words.label for name, words in family.parameters.items()}
+        labels["n_genes"] = "features kept"
+        prefix = f"{family.noun}: " if len(record["searches"]) > 1 else ""
         for name, value in own.settings[own.best].items():
             if any(setting.get(name) != value for setting in own.settings):
-                label = _PARAMETER_NAMES.get(name, name)
+                label = labels.get(name, name)
                 choices[capitalised(prefix) + label] = _SCALINGS.get(value, value)
     return choices
 

@@ -16,7 +16,6 @@ from covey.stats._metrics import (
     Metric,
     better_than_chance,
     decision_rule,
-    fold_scores,
     headline_metric,
     shown_beside,
     summarise,

@@ -209,8 +209,3 @@ def summarise(predictions: Predictions) -> dict[str, Figure]:
 def better_than_chance(figures: dict[str, Figure]) -> bool:
     """Whether the whole interval of the AUC lies above 0.5. False if the AUC is undefined."""
     return AUC.beats(figures[AUC.name].interval, 0.5)
-
-
-def fold_scores(metric: str, *arrays: Any, n_classes: int, positive: int | None) -> np.ndarray:
-    labels, predicted, scores, folds = arrays
-    return METRICS[metric].by_fold(Predictions(labels, predicted, scores, folds, positive))

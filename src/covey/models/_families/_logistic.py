@@ -1,0 +1,45 @@
+"""Logistic regression with an L2 penalty."""
+
+from dataclasses import replace
+
+from covey.folds import Options, Prepared, Scorer, Solver
+from covey.learners import COSTS, LogisticPath
+from covey.models._families._family import Family, ParameterWords, SearchPlan, Shape
+
+
+class LogisticSolver(Solver):
+    name = "logistic"
+
+    def __init__(self, fold: Prepared, seed: int) -> None:
+        super().__init__(fold, seed)
+        self._path = LogisticPath(fold.x_train, fold.labels, fold.n_classes)
+
+    def model(self, options: Options) -> Scorer:
+        return self._path.model(options["C"])
+
+
+def _plan(shape: Shape) -> SearchPlan:
+    space = {"C": list(COSTS), "scaling": shape.scalings}
+    plan = SearchPlan([space], {"C": 1.0, "scaling": "standard"})
+    return plan.with_genes(shape, counts=(10, 50, 250, 1000))
+
+
+def _plan_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan:
+    """On wide tables it keeps all the genes, and so sees what the SVM's selection misses."""
+    plan = _plan(shape)
+    if not shape.selects_genes:
+        return plan
+    most = shape.gene_counts(())
+    space = [{**plan.space[0], "n_genes": most}]
+    return replace(plan, space=space, default={**plan.default, "n_genes": most[0]})
+
+
+LOGISTIC_FAMILY = Family(
+    name="logistic",
+    noun="logistic regression",
+    sentence="an L2-penalised logistic regression",
+    parameters={"C": ParameterWords("C", "C = {:.5g}")},
+    solver=LogisticSolver,
+    plan=_plan,
+    plan_in_blend=_plan_in_blend,
+)
