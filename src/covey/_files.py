@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -12,8 +13,10 @@ from covey._errors import CoveyError
 
 PathLike = str | os.PathLike[str]
 
-# The scratch files now open, for whoever ends the process without unwinding it.
+# For whoever ends the process without unwinding it: the scratch files to remove, and a lock that
+# is held while a folder is between two sets of files.
 unfinished: set[Path] = set()
+uninterrupted = threading.Lock()
 
 
 @contextmanager

@@ -23,7 +23,7 @@ python = processes.python
 OPTIONS = ["--folds", "4", "--repeats", "3"]
 N_UNITS = 13
 FILES = {"details.json", "model.covey", "predictions.csv", "report.html", "summary.json"}
-FILES |= {"results.sqlite"}
+FILES |= {"results.sqlite", ".covey-files.json"}
 RUN = "\nfrom covey.cli import main\nraise SystemExit(main())"
 
 # Notes each unit that starts. Past a count, a unit sits in compiled code, as in a long kernel.
@@ -155,6 +155,23 @@ def test_ctrl_c_while_compiling(fit, tmp_path):
     assert run.press_ctrl_c() < 2
     assert run.status() == 130
     assert "Traceback" not in run.stderr
+
+
+@pytest.mark.parametrize("module", ["threading", "cyclopts"])
+def test_ctrl_c_during_start_up(module, python):
+    prelude = f"""
+import signal, sys, time
+class Interrupting:
+    def find_spec(self, name, *_):
+        if name == {module!r}:
+            sys.meta_path.remove(self)
+            signal.raise_signal(signal.SIGINT)
+            time.sleep(300)
+sys.modules.pop({module!r}, None)
+sys.meta_path.insert(0, Interrupting())"""
+    run = python("-c", prelude + RUN, "--help")
+    assert run.status() == 130
+    assert run.stderr == "Interrupted. Run the same command again to resume.\n"
 
 
 def test_a_dead_worker_and_a_second_run(previous, held_fit, fit, out):

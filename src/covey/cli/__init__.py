@@ -1,84 +1,26 @@
 """The ``covey`` command. Commands import the numeric stack themselves, so that help is instant."""
 
-import atexit
-import gc
-import os
 import sys
-from collections.abc import Callable, Sequence
-
-from cyclopts import App, CycloptsError
-
-from covey import __version__
-from covey._errors import CoveyError
-from covey.cli._check import check
-from covey.cli._compare import compare
-from covey.cli._demo import demo
-from covey.cli._fit import fit
-from covey.cli._interrupt import HOW_TO_RESUME, INTERRUPTED, ending_on_interrupt
-from covey.cli._predict import predict
-from covey.cli._report import report
-from covey.cli._terminal import announcing_compilation, plain_warnings, say
+from collections.abc import Sequence
 
 __all__ = ["main"]
-
-INPUT_FAULT = 2
-NOBODY_READS = 141  # as a shell reports a program whose pipe was closed
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
-    if argv is None:
-        _spare_the_collector()
-    app = App(
-        name="covey",
-        help="A classifier for a small labelled table, and an honest estimate of its performance.",
-        version=__version__,
-        result_action="return_value",
-    )
-    commands: list[Callable[..., None]] = [fit, predict, check, compare, report, demo]
-    for position, command in enumerate(commands):
-        app.command(command, sort_key=position)
-    arguments = sys.argv[1:] if argv is None else argv
     try:
+        # Imported here, so that Ctrl-C is handled from the first moment.
+        from covey.cli._interrupt import ending_on_interrupt
+
         # Called with arguments, the process is somebody else's, and not ours to end.
-        with ending_on_interrupt(argv is None), plain_warnings(), announcing_compilation():
-            app(arguments, exit_on_error=False, print_error=False)
-            sys.stdout.flush()
-    except CycloptsError as error:
-        return _refuse(f"{' '.join(str(error).split())} See covey --help.")
-    except CoveyError as error:
-        return _refuse(str(error))
-    except MemoryError:
-        return _refuse(
-            "There is not enough memory. Lower --jobs, close other programs, or use fewer rows "
-            "or columns. Finished folds are kept."
-        )
-    except BrokenPipeError:
-        _discard_output()
-        return NOBODY_READS
-    except OSError as error:
-        _discard_output()
-        return _refuse(f"The system refused an operation: {error}.")
+        with ending_on_interrupt(argv is None):
+            from covey.cli._app import run, spare_the_collector
+
+            if argv is None:
+                spare_the_collector()
+            return run(sys.argv[1:] if argv is None else argv)
     except KeyboardInterrupt:
-        say(HOW_TO_RESUME)
+        from covey.cli._interrupt import HOW_TO_RESUME, INTERRUPTED
+
+        print(HOW_TO_RESUME, file=sys.stderr)
         return INTERRUPTED
-    return 0
-
-
-def _spare_the_collector() -> None:
-    """Imports make a million objects that live to the end, and scanning them is a fifth of it."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-
-
-def _refuse(message: str) -> int:
-    say(f"Error: {message}")
-    return INPUT_FAULT
-
-
-def _discard_output() -> None:
-    """Drop what stdout could not take, or Python would fail on it again as it exits."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

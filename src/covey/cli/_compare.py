@@ -1,15 +1,14 @@
 """``covey compare``."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from covey._files import replacing
 from covey.cli._options import ReadOptions
+from covey.cli._output_set import write_set
 from covey.cli._terminal import progress
-from covey.cli._workspace import workspace
+from covey.cli._workspace import store_path, workspace
 
 if TYPE_CHECKING:
     from covey.comparison import Comparison
@@ -33,6 +32,7 @@ def compare(
     seed: int = 0,
     jobs: int = -1,
     scheduler: str | None = None,
+    store: str | None = None,
     out: Path = Path("covey-comparison"),
     reading: ReadOptions | None = None,
 ) -> None:
@@ -76,10 +76,11 @@ def compare(
         Worker processes; -1 is one for each available core.
     scheduler
         The address of a Dask scheduler, whose workers then do the fitting.
+    store
+        The file or folder for the cache that lets a run resume, or none. By default --out.
     out
         The folder for the tables, the report and the saved results.
     """
-    from covey.cli._outputs import STORE
     from covey.comparison import Design, Plan, about, name_datasets, read_contenders
 
     design = Design.checked(
@@ -100,16 +101,16 @@ def compare(
         with about(name):
             datasets[name] = (reading or ReadOptions()).read(path, target=target, groups=groups)
     plan = Plan(contenders, datasets, design, cv=folds, n_repeats=repeats, positive=positive)
-    with workspace(out, jobs=jobs, scheduler=scheduler) as n_jobs:
+    inputs = *data, reading and reading.labels
+    with workspace(out, inputs, kind="comparison", jobs=jobs, scheduler=scheduler) as n_jobs:
         with progress("Comparing") as advance:
-            result = plan.run(store=out / STORE, n_jobs=n_jobs, progress=advance)
-        _write(result, out)
+            result = plan.run(store=store_path(out, store), n_jobs=n_jobs, progress=advance)
+        write_set(out, _contents(result), inputs, kind="comparison")
     print(result)
     print(f"\nThe report is {out / 'report.html'}. The tables are beside it, as CSV and LaTeX.")
 
 
-def _write(result: "Comparison", folder: Path) -> None:
-    """Replace the folder's results, but only once all the new ones are complete."""
+def _contents(result: "Comparison") -> dict[str, bytes]:
     from covey.comparison import FILE_NAME
     from covey.data import csv_text
     from covey.report import PAGE, render_comparison
@@ -122,8 +123,4 @@ def _write(result: "Comparison", folder: Path) -> None:
         **{f"{name}.csv": csv_text(getattr(result, name)) for name in tables},
         PAGE: render_comparison(result),
     }
-    with ExitStack() as stack:
-        for name, content in contents.items():
-            file = stack.enter_context(replacing(folder / name))
-            file.write(content.encode())
-            file.flush()
+    return {name: text.encode() for name, text in contents.items()}

@@ -1,11 +1,10 @@
 """``covey demo``."""
 
-import shlex
 from pathlib import Path
 
 from covey._files import make_folder, write_text
 from covey.cli._fit import fit
-from covey.cli._terminal import say
+from covey.cli._terminal import say, shell_line
 
 
 def demo(*, out: Path = Path("covey-demo")) -> None:
@@ -24,5 +23,5 @@ def demo(*, out: Path = Path("covey-demo")) -> None:
     make_folder(out)
     write_text(path, table.to_csv(index=False, lineterminator="\n"))
     say(f"Wrote {path}: the Wisconsin diagnostic data of Wolberg, Street and Mangasarian.")
-    say("Running: " + shlex.join(["covey", "fit", str(path), "--out", str(out)]))
+    say("Running: " + shell_line("covey", "fit", path, "--out", out))
     fit(path, out=out)

@@ -1,6 +1,5 @@
 """``covey fit``."""
 
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,8 +9,8 @@ from cyclopts import Parameter
 from covey._errors import CoveyError
 from covey._model_names import model_help
 from covey.cli._options import ReadOptions
-from covey.cli._terminal import progress
-from covey.cli._workspace import workspace
+from covey.cli._terminal import progress, shell_line
+from covey.cli._workspace import BUDGET, store_path, workspace
 
 # Above this many rows five folds estimate as well as ten, in half the time.
 PLENTIFUL_ROWS = 5000
@@ -36,6 +35,7 @@ def fit(
     seed: int = 0,
     jobs: int = -1,
     scheduler: str | None = None,
+    store: str | None = None,
     out: Path = Path("covey-run"),
     no_ids: Annotated[bool, Parameter(negative="", show_default=False)] = False,
     reading: ReadOptions | None = None,
@@ -74,12 +74,14 @@ def fit(
         Worker processes; -1 is one for each available core.
     scheduler
         The address of a Dask scheduler, whose workers are then used instead.
+    store
+        The file or folder for the cache that lets a run resume, or none. By default --out.
     out
         The folder for the model, the report and the other results.
     no_ids
         Leave the misclassified rows and their ids out of the report, for sharing.
     """
-    from covey.cli._outputs import STORE, preloading_report, write_outputs
+    from covey.cli._outputs import preloading_report, write_outputs
     from covey.data import describe_columns, task_of
     from covey.evaluation import evaluate_task, plain_words, saved_budget
     from covey.models import CoveyClassifier, check_estimator
@@ -98,7 +100,8 @@ def fit(
         note = "Using 5 folds, not 10, as rows are plentiful. Set their number with --folds."
         task = replace(task, findings=(*task.findings, note))
 
-    with workspace(out, jobs=jobs, scheduler=scheduler) as n_jobs:
+    inputs = data, reading and reading.labels
+    with workspace(out, inputs, jobs=jobs, scheduler=scheduler) as n_jobs:
         design: dict[str, Any] = {
             "cv": 10 if folds is None else folds,
             "n_repeats": repeats,
@@ -107,13 +110,13 @@ def fit(
             "n_jobs": n_jobs,
         }
         if time_limit is not None:
-            budget = saved_budget(out / "budget.json", time_limit, classifier, task, **design)
+            budget = saved_budget(out / BUDGET, time_limit, classifier, task, **design)
             classifier.set_params(n_trials=budget)
         with progress("Fitting and testing") as advance:
             evaluation, fitted = evaluate_task(
                 task,
                 classifier,
-                store=out / STORE,
+                store=store_path(out, store),
                 with_model=True,
                 progress=preloading_report(advance),
                 **design,
@@ -121,7 +124,7 @@ def fit(
         fitted.recipe_ = task.recipe | {"columns": describe_columns(task.X)}
         summary = evaluation.summary()
         summary |= {"data": data.name, "target": str(task.recipe["target"]), "groups": groups}
-        write_outputs(out, fitted, evaluation, summary, task, show_ids=not no_ids)
+        write_outputs(out, fitted, evaluation, summary, task, show_ids=not no_ids, inputs=inputs)
     print(plain_words(summary))
     print(f"\nThe report is {out / 'report.html'}. For new rows:")
-    print(f"  covey predict {shlex.quote(str(out / 'model.covey'))} NEW_FILE")
+    print("  " + shell_line("covey", "predict", out / "model.covey", "NEW_FILE"))

@@ -16,6 +16,7 @@ from covey import _files
 
 INTERRUPTED = 130
 HOW_TO_RESUME = "Interrupted. Run the same command again to resume."
+_LONGEST_WAIT_SECONDS = 5  # for results that are being saved
 
 
 @contextmanager
@@ -49,6 +50,7 @@ def _watch(listening: socket.socket) -> None:
 
 
 def _end() -> None:
+    _files.uninterrupted.acquire(timeout=_LONGEST_WAIT_SECONDS)
     with suppress(OSError):
         # Not through sys.stderr, whose lock the main thread may hold.
         os.write(2, b"\n" * os.isatty(2) + HOW_TO_RESUME.encode() + b"\n")

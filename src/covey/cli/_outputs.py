@@ -3,19 +3,20 @@
 import json
 import warnings
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
+from hashlib import sha256
 from html import escape
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from covey._errors import CoveyWarning
-from covey._files import replacing
+from covey.cli._output_set import Inputs, write_set
 from covey.data import Task, csv_text
 from covey.evaluation import Evaluation, plain_words
 from covey.models import model_bytes
-
-STORE = "results.sqlite"
 
 
 def write_outputs(
@@ -26,24 +27,44 @@ def write_outputs(
     task: Task,
     *,
     show_ids: bool,
+    inputs: Inputs,
 ) -> None:
-    """Replace the folder's results, but only once all the new ones are complete."""
     rows = (task.index + 1).tolist()
     ids = None if task.ids is None else task.ids.astype(str).tolist()
     details = evaluation._details() | {"rows": rows, "ids": ids, "show_ids": show_ids}
     details["log_cpm"] = bool(task.recipe.get("log_cpm"))
-    contents = {
+    files = {
         "model.covey": model_bytes(model),
         "predictions.csv": _predictions(evaluation, task).encode(),
-        "details.json": json.dumps(details, separators=(",", ":")).encode(),
-        "summary.json": (json.dumps(summary, indent=2) + "\n").encode(),
-        "report.html": _report(summary, details).encode(),
     }
-    with ExitStack() as stack:
-        for name, content in contents.items():
-            file = stack.enter_context(replacing(folder / name))
-            file.write(content)
-            file.flush()
+    save_run(folder, summary, details, files, inputs)
+
+
+def save_run(
+    folder: Path,
+    summary: dict[str, Any],
+    details: dict[str, Any],
+    files: dict[str, bytes],
+    inputs: Inputs,
+) -> None:
+    """Replace the folder's run by `files`, the two documents and their report, as one set."""
+    # The documents share a mark, by which covey report knows that they belong together.
+    mark = {"run": sha256(json.dumps([summary, details]).encode()).hexdigest()[:16]}
+    documents = {
+        "details.json": json.dumps(details | mark, separators=(",", ":")),
+        "summary.json": json.dumps(summary | mark, indent=2) + "\n",
+        "report.html": _report(summary, details),
+    }
+    write_set(folder, files | {name: text.encode() for name, text in documents.items()}, inputs)
+
+
+def with_ids(table: pd.DataFrame, ids: pd.Series | None) -> pd.DataFrame:
+    """`table` with the id of each of its index's rows first, under a name that no column has."""
+    if ids is None:
+        return table
+    name, table = str(ids.name or "id"), table.copy()
+    table.insert(0, f"id_{name}" if name in table else name, ids.loc[table.index].to_numpy())
+    return table
 
 
 def preloading_report(progress: Callable[[int, int], None]) -> Callable[[int, int], None]:
@@ -81,8 +102,4 @@ def _report(summary: dict[str, Any], details: dict[str, Any]) -> str:
 def _predictions(evaluation: Evaluation, task: Task) -> str:
     table = evaluation.predictions.copy()
     table.insert(0, "row", table.index + 1)
-    if task.ids is not None:
-        name = str(task.ids.name or "id")
-        ids = task.ids.loc[table.index].to_numpy()
-        table.insert(0, f"id_{name}" if name in table else name, ids)
-    return csv_text(table.reset_index(drop=True))
+    return csv_text(with_ids(table, task.ids).reset_index(drop=True))

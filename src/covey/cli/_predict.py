@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import covey
-from covey._errors import CoveyError, CoveyWarning
+from covey._errors import CoveyWarning
 from covey._files import write_text
 from covey.cli._options import ReadOptions
+from covey.cli._output_set import settle, spare_inputs
+from covey.cli._terminal import print_data
 
 if TYPE_CHECKING:
     import numpy as np
@@ -40,12 +42,12 @@ def predict(
     """
     import pandas as pd
 
+    from covey.cli._outputs import with_ids
     from covey.data import csv_text
 
     reading = reading or ReadOptions()
-    inputs = [path for path in (model, data, reading.labels) if path and path.exists()]
-    if out is not None and out.exists() and any(map(out.samefile, inputs)):
-        raise CoveyError(f"The predictions would replace the input {out}. Give --out another name.")
+    spare_inputs([out] if out else [], [model, data, reading.labels])
+    settle(model.parent)
     fitted = covey.load(model)
     dataset = reading.read_for(fitted, data, target=target)
     for warning in dataset.warnings:
@@ -55,15 +57,15 @@ def predict(
     if not hasattr(fitted, "feature_names_in_"):
         X = X.set_axis(range(X.shape[1]), axis=1)
     predicted = fitted.predict(X)
-    parts = [dataset.ids, pd.Series(predicted, name="prediction")]
+    parts = [pd.Series(predicted, name="prediction")]
     if hasattr(fitted, "predict_proba"):
         scores = fitted.predict_proba(X)
         parts.append(pd.DataFrame(scores, columns=[f"probability_{c}" for c in fitted.classes_]))
     else:
         scores = fitted.decision_function(X)
-    text = csv_text(pd.concat(parts, axis=1))
+    text = csv_text(with_ids(pd.concat(parts, axis=1), dataset.ids))
     if out is None:
-        sys.stdout.write(text)
+        print_data(text)
     else:
         write_text(out, text)
         print(f"Wrote {len(X):,} predictions to {out}.", file=sys.stderr)

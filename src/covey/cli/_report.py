@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from covey._errors import CoveyError
 from covey._files import write_text
+from covey.cli._output_set import FIGURES, claimed, settle, write_set
 
 
 def report(
@@ -27,11 +28,12 @@ def report(
     no_ids
         Leave the misclassified rows and their ids out of the report, for sharing.
     """
+    settle(folder)
     is_comparison = _holds_comparison(folder)
 
-    from covey.report import PAGE, blaming, save_charts
+    from covey.report import PAGE, blaming, chart_files
 
-    with blaming(folder):
+    with claimed(folder), blaming(folder):
         if is_comparison:
             from covey.report import comparison_charts, comparison_page
 
@@ -45,8 +47,9 @@ def report(
         write_text(folder / PAGE, page)
         print(f"The report is {folder / PAGE}.")
         if figures:
-            paths = save_charts(charts, folder / "figures", figures)
-            print(f"Figures in {folder / 'figures'}: {', '.join(path.name for path in paths)}")
+            files = chart_files(charts, figures)
+            write_set(folder, {f"{FIGURES}/{name}": files[name] for name in files}, kind=FIGURES)
+            print(f"Figures in {folder / FIGURES}: {', '.join(files)}")
 
 
 def _holds_comparison(folder: Path) -> bool:

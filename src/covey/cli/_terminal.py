@@ -1,49 +1,107 @@
-"""Progress and warnings, which go to stderr so that stdout holds only results."""
+"""What the command shows. Progress and warnings go to stderr, so that stdout holds only results."""
 
-import os
+import io
+import re
+import shlex
 import sys
+import tempfile
+import uuid
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from covey import _jit
 from covey._errors import CoveyWarning
 
+# What a terminal obeys instead of showing: control characters, and changes of writing direction.
+_COMMANDING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Windows' older console would show the code for this, rather than obey it.
+_CLEAR_LINE = f"\r{' ' * 79}\r" if sys.platform == "win32" else "\r\x1b[K"
+
+
+class _PlainStream:
+    """Writes what `stream` would obey, or cannot encode, as a backslash escape."""
+
+    def __init__(self, stream: Any) -> None:
+        self.stream = stream
+
+    def write(self, text: str) -> int:
+        shown = _COMMANDING.sub(lambda found: ascii(found[0])[1:-1], text)
+        encoding = self.stream.encoding or "utf-8"
+        self.stream.write(shown.encode(encoding, "backslashreplace").decode(encoding))
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
+def _bare(stream: Any) -> Any:
+    return stream.stream if isinstance(stream, _PlainStream) else stream
+
+
+@contextmanager
+def plain_streams() -> Iterator[None]:
+    """Make it safe to print users' text, and an error if only part of it can be written."""
+    with ExitStack() as stack:
+        stdout: Any = sys.stdout
+        if isinstance(getattr(stdout, "buffer", None), io.RawIOBase):
+            # Unbuffered, Python ignores a write that was cut short. A buffer goes on, or raises.
+            stdout = stack.enter_context(
+                open(stdout.fileno(), "w", buffering=1, encoding=stdout.encoding, closefd=False)
+            )
+        stack.enter_context(redirect_stdout(_PlainStream(stdout)))
+        stack.enter_context(redirect_stderr(_PlainStream(sys.stderr)))
+        yield
+
+
+def print_data(text: str) -> None:
+    """Send a file or a pipe the very bytes that ``--out`` would get, whatever its encoding."""
+    if sys.stdout.isatty() or not hasattr(sys.stdout, "buffer"):
+        sys.stdout.write(text)
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())
+    sys.stdout.flush()
+
 
 def say(text: str) -> None:
     with suppress(OSError):  # the work goes on even if nobody reads of its progress
-        clear_line = "\r\x1b[K" if sys.stderr.isatty() else ""  # of a progress bar, or of ^C
-        print(clear_line + text, file=sys.stderr, flush=True)
+        stream = _bare(sys.stderr)
+        stream.write(_CLEAR_LINE if stream.isatty() else "")  # of a progress bar
+        print(text, file=_PlainStream(stream), flush=True)
+
+
+def shell_line(*words: object) -> str:
+    """A command as it must be typed on this system."""
+    if sys.platform != "win32":
+        return shlex.join(map(str, words))
+    # Double quotes serve cmd and PowerShell alike, and no path on Windows holds one.
+    return " ".join(w if re.fullmatch(r"[\w\\/.:-]+", w) else f'"{w}"' for w in map(str, words))
 
 
 @contextmanager
 def announcing_compilation() -> Iterator[None]:
-    """Say, once among this process and its copies, that kernels are being compiled."""
-    _token()
-    _jit.before_compiling = _announce_compilation
+    """Say, once among this process and its workers, that kernels are being compiled."""
+    token = f"covey-compiling-{uuid.uuid4().hex}"
+    _jit.before_compiling = partial(_announce_compilation, token)
     try:
         yield
     finally:
         _jit.before_compiling = None
+        with suppress(OSError):
+            Path(tempfile.gettempdir(), token).unlink()
 
 
-def _announce_compilation() -> None:
-    if os.read(_token(), 1):
+def _announce_compilation(token: str) -> None:
+    with suppress(OSError):
+        Path(tempfile.gettempdir(), token).touch(exist_ok=False)  # only the first to ask can
         say(
             "Compiling covey's kernels for this machine, which can take half a minute. This "
             "happens once: later runs load them from disk."
         )
-
-
-@cache
-def _token() -> int:
-    """A pipe with one byte in it, which only the first process to ask will get."""
-    reading, writing = os.pipe()
-    os.write(writing, b"!")
-    os.close(writing)
-    return reading
 
 
 @contextmanager
@@ -79,7 +137,7 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
         "redirect_stdout": False,
         "redirect_stderr": False,
     }
-    console = Console(stderr=True)
+    console = Console(file=_bare(sys.stderr))
     with bars.Progress(*columns, console=console, transient=True, **plain) as bar:
         console.show_cursor()  # a killed process could not bring it back
         task = bar.add_task(description, total=None)

@@ -1,33 +1,47 @@
 """Where a long command works: its output folder, and its cores or its cluster."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from covey._errors import CoveyError
-from covey._files import make_folder, remove_scratch_files, try_lock
+from covey._files import make_folder
+from covey.cli._output_set import Inputs, claimed, names_at_stake, spare_inputs
 
+STORE = "results.sqlite"
+BUDGET = "budget.json"
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60
 
 
 @contextmanager
-def workspace(folder: Path, *, jobs: int = -1, scheduler: str | None = None) -> Iterator[int]:
+def workspace(
+    folder: Path,
+    inputs: Inputs,
+    *,
+    kind: str = "run",
+    jobs: int = -1,
+    scheduler: str | None = None,
+) -> Iterator[int]:
     """Claim `folder` and the workers for one run, and give the ``n_jobs`` that reaches them."""
     from covey.folds import forking
 
     if jobs == 0:
         raise CoveyError("--jobs cannot be 0. Give 1 or more, or -1 for all cores.")
     make_folder(folder)
-    with ExitStack() as held:
-        if not try_lock(folder, held):
-            raise CoveyError(
-                f"Another covey run is working in {folder}. Wait for it to finish, or choose "
-                "another folder with --out."
-            )
-        held.enter_context(forking() if scheduler is None else _cluster(scheduler))
-        remove_scratch_files(folder)
-        yield jobs if scheduler is None else -1
+    with claimed(folder):
+        names = {*names_at_stake(folder, kind), STORE, BUDGET}
+        spare_inputs((folder / name for name in names), inputs)
+        with forking() if scheduler is None else _cluster(scheduler):
+            yield jobs if scheduler is None else -1
+
+
+def store_path(folder: Path, option: str | None) -> Path | None:
+    """Where ``--store`` puts the store: in a file, in a folder, or nowhere."""
+    if option is not None and option.lower() == "none":
+        return None
+    path = folder if option is None else Path(option).expanduser()
+    return path / STORE if path.is_dir() else path
 
 
 @contextmanager

@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
@@ -18,8 +17,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from covey._errors import CoveyError, CoveyWarning
-from covey._files import replacing
+from covey._errors import CoveyWarning
 
 _SETTINGS = {
     "font.sans-serif": ["DejaVu Sans"],
@@ -92,28 +90,24 @@ def inline_svg(figure: Any, name: str, alternative: str) -> Markup:
     return Markup(ElementTree.tostring(root, encoding="unicode"))
 
 
-def save_charts(charts: Iterable[Chart], folder: Path, extension: str) -> list[Path]:
-    """Write each chart as "svg" or "pdf", with its margins fitted to its labels."""
-    try:
-        folder.mkdir(exist_ok=True)
-    except OSError as error:
-        raise CoveyError(f"Cannot make the folder {folder}: {error.strerror}.") from error
-    paths = []
+def chart_files(charts: Iterable[Chart], extension: str) -> dict[str, bytes]:
+    """Each chart as "svg" or "pdf", by its file's name, with its margins fitted to its labels."""
+    files = {}
     for chart in charts:
-        paths.append(folder / f"{chart.name}.{extension}")
-        with _own_settings(), replacing(paths[-1]) as file:
+        with _own_settings(), io.BytesIO() as file:
             figure: Any = _draw(chart, chart.margins or (0.7, 0.5, 0.1, 0.1)).figure
             undrawn = _lend_fonts(figure) if extension == "pdf" else ""
             figure.savefig(
                 file, format=extension, metadata=_UNDATED[extension], bbox_inches="tight"
             )
+            files[f"{chart.name}.{extension}"] = file.getvalue()
         if undrawn:
             message = (
                 f"No installed font has the characters {undrawn[:12]}, so the PDF figures show "
                 "boxes in their place. Install one, or use --figures svg."
             )
             warnings.warn(message, CoveyWarning, stacklevel=2)
-    return paths
+    return files
 
 
 @contextmanager

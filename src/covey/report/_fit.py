@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from covey._display import as_html
+from covey._errors import CoveyError
 from covey._model_names import LEARNERS
 from covey.evaluation import FORMAT_VERSION, Evaluation, target_words
 from covey.models import family_named
@@ -21,6 +22,7 @@ from covey.report._performance import mistakes_section, performance_section, shu
 from covey.report._references import cited_in
 from covey.report._saved import read_document
 from covey.report._search import search_section
+from covey.stats import ACCURACY, Predictions
 
 _MODEL_NAMES = {
     "auto": "a blend of families",
@@ -33,11 +35,28 @@ _MODEL_NAMES = {
 def read_results(folder: Path) -> Results:
     names = "summary.json", "details.json"
     results = Results(*(read_document(folder / name, FORMAT_VERSION) for name in names))
-    if np.bincount(results.predictions.labels).tolist() != list(
-        results.summary["classes"].values()
-    ):
-        raise ValueError("summary.json and details.json count different rows")
+    summary, predictions = results.summary, results.predictions
+    is_one_run = summary.get("run") == results.details.get("run")
+    if is_one_run and "run" not in summary:  # the first release left no mark
+        is_one_run = _agree(summary, results.details, predictions)
+    if not is_one_run:
+        raise CoveyError(
+            f"summary.json and details.json in {folder} come from different runs. Put back the "
+            "one that belongs there, or run the command that wrote them again."
+        )
     return results
+
+
+def _agree(summary: dict[str, Any], details: dict[str, Any], predictions: Predictions) -> bool:
+    """Whether the summary's counts, accuracy and weights are those of the details."""
+    procedure, folds = summary["procedure"], predictions.folds
+    searches = (details["final"] or {}).get("searches", {})
+    return (
+        np.bincount(predictions.labels).tolist() == list(summary["classes"].values())
+        and (len(folds), folds.max() + 1) == (procedure["n_repeats"], procedure["n_folds"])
+        and np.isclose(ACCURACY.value(predictions), summary["metrics"][ACCURACY.name]["estimate"])
+        and summary["weights"] == {family: own["weight"] for family, own in searches.items()}
+    )
 
 
 def fit_page(results: Results, *, show_ids: bool = True) -> str:

@@ -1,0 +1,75 @@
+"""The list of commands, and the exit status of each way in which one can fail."""
+
+import atexit
+import gc
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+
+from cyclopts import App, CycloptsError
+
+from covey import __version__
+from covey._errors import CoveyError
+from covey.cli._check import check
+from covey.cli._compare import compare
+from covey.cli._demo import demo
+from covey.cli._fit import fit
+from covey.cli._predict import predict
+from covey.cli._report import report
+from covey.cli._terminal import announcing_compilation, plain_streams, plain_warnings, say
+
+COMMANDS: list[Callable[..., None]] = [fit, predict, check, compare, report, demo]
+INPUT_FAULT = 2
+NOBODY_READS = 141  # as a shell reports a program whose pipe was closed
+
+
+def run(arguments: Sequence[str]) -> int:
+    app = App(
+        name="covey",
+        help="A classifier for a small labelled table, and an honest estimate of its performance.",
+        version=__version__,
+    )
+    for position, command in enumerate(COMMANDS):
+        app.command(command, sort_key=position)
+    try:
+        command, given, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
+        streams = plain_streams() if command in COMMANDS else nullcontext()  # help has colours
+        with streams, plain_warnings(), announcing_compilation():
+            command(*given.args, **given.kwargs)
+            sys.stdout.flush()
+    except CycloptsError as error:
+        return _refuse(f"{' '.join(str(error).split())} See covey --help.")
+    except CoveyError as error:
+        return _refuse(str(error))
+    except MemoryError:
+        return _refuse(
+            "There is not enough memory. Lower --jobs, close other programs, or use fewer rows "
+            "or columns. Finished folds are kept."
+        )
+    except BrokenPipeError:
+        _discard_output()
+        return NOBODY_READS
+    except OSError as error:
+        _discard_output()
+        return _refuse(f"The system refused an operation: {error}.")
+    return 0
+
+
+def spare_the_collector() -> None:
+    """Imports make a million objects that live to the end, and scanning them is a fifth of it."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
+def _refuse(message: str) -> int:
+    say(f"Error: {message}")
+    return INPUT_FAULT
+
+
+def _discard_output() -> None:
+    """Drop what stdout could not take, or Python would fail on it again as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,207 @@
+"""After any failure or kill a folder holds one whole run, and no input is overwritten."""
+
+import json
+import os
+import shutil
+import sys
+from itertools import count
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from covey import CoveyError, CoveyWarning
+from covey.cli import main
+from covey.cli._output_set import FIGURES, claimed, settle, write_set
+from tests.processes import write_table
+
+OLD = dict.fromkeys(["summary.json", "model.covey", "formula.csv", "tables/a.csv"], b"old")
+NEW = dict.fromkeys(["summary.json", "model.covey", "predictions.csv", "tables/b.csv"], b"new")
+OLD_FIGURE = {"figures/roc.svg": b"old"}
+USERS = {"notes.txt": b"mine", "figures/mine.svg": b"mine"}
+QUICK = ["--model", "naive_bayes", "--folds", "2", "--repeats", "1", "--jobs", "1"]
+
+
+def visible(folder):
+    found = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
+    return {name: p.read_bytes() for name, p in found.items() if p.is_file() and name[0] != "."}
+
+
+def earlier_run(folder):
+    folder.mkdir()
+    write_set(folder, OLD)
+    write_set(folder, OLD_FIGURE, kind=FIGURES)
+    for name, content in USERS.items():
+        (folder / name).write_bytes(content)
+    return folder
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return earlier_run(tmp_path / "run")
+
+
+@pytest.fixture
+def before_each_move(monkeypatch):
+    def install(action):
+        for name in ("replace", "rename"):
+            move = getattr(Path, name)
+            monkeypatch.setattr(Path, name, lambda a, b, move=move: (action(a, b), move(a, b))[1])
+
+    return install
+
+
+def test_the_earlier_set_goes_and_the_users_files_stay(folder):
+    write_set(folder, {"comparison.json": b"other"}, kind="comparison")
+    assert visible(folder) == OLD | USERS | {"comparison.json": b"other"}
+    write_set(folder, NEW)
+    assert visible(folder) == NEW | USERS | {"comparison.json": b"other"}
+    write_set(folder, {"summary.json": b"last"})
+    assert not (folder / "tables").exists()
+
+
+def test_figures_of_unknown_origin_are_left_with_a_warning(folder):
+    (folder / ".covey-files.json").unlink()
+    with pytest.warns(CoveyWarning, match="not of this run"):
+        write_set(folder, NEW)
+    assert visible(folder).items() >= (NEW | USERS).items()
+
+
+def test_a_kill_at_any_step_mixes_nothing_and_the_next_command_finishes(folder, before_each_move):
+    killed = []
+    before_each_move(
+        lambda *_: killed.append(shutil.copytree(folder, folder.with_name(f"{len(killed)}")))
+    )
+    write_set(folder, NEW)
+    old, new, outcomes = OLD | OLD_FIGURE | USERS, NEW | USERS, []
+    for copy in killed.copy():
+        found = visible(copy)
+        assert found.items() <= old.items() or found.items() <= new.items()
+        assert found in (old, new) or "summary.json" not in found
+        settle(copy)
+        outcomes.append([old, new].index(visible(copy)))
+        assert not (copy / ".covey-swap").exists()
+    assert outcomes == sorted(outcomes)
+    assert sum(outcomes) > len(OLD) + len(NEW)
+
+
+def test_a_failure_at_any_step_keeps_both_runs_whole(tmp_path, before_each_move):
+    folders = [earlier_run(tmp_path / str(number)) for number in range(30)]
+    moves, failing = count(), None
+
+    def fail(source, _):
+        if next(moves) == failing:
+            raise PermissionError(13, "in use", source)
+
+    before_each_move(fail)
+    kept = {f"new-run/{name}": content for name, content in NEW.items()}
+    for failing, folder in enumerate(folders):  # noqa: B007
+        moves = count()
+        try:
+            write_set(folder, NEW)
+        except CoveyError as error:
+            assert "the new ones are in" in str(error)
+            found = visible(folder)
+            del found["new-run/.covey-files.json"]
+            assert found == OLD | OLD_FIGURE | USERS | kept
+        else:
+            break
+    assert len(OLD) + len(NEW) < failing < 29
+
+
+@pytest.mark.parametrize("obstacle", ["folder", "open file"])
+def test_an_output_that_cannot_be_replaced_is_named(obstacle, folder):
+    if obstacle == "open file" and sys.platform != "win32":
+        pytest.skip("only Windows holds an open file in place")
+    if obstacle == "folder":
+        (folder / "predictions.csv").mkdir()
+    held = folder / ("predictions.csv/inside" if obstacle == "folder" else "predictions.csv")
+    with held.open("w"), pytest.raises(CoveyError, match=r"Cannot replace predictions\.csv"):
+        write_set(folder, NEW)
+    assert held.exists()
+    assert visible(folder).items() >= OLD.items()
+    assert visible(folder / "new-run") == NEW
+
+
+def test_a_list_cannot_name_files_outside_its_folder(folder):
+    outside = folder.parent / "outside"
+    outside.touch()
+    names = ["../outside", str(outside)]
+    (folder / ".covey-files.json").write_text(json.dumps(dict.fromkeys(names, "run")))
+    write_set(folder, NEW)
+    (folder / ".covey-swap" / "waiting").mkdir(parents=True)
+    (folder / ".covey-swap" / "leaving.json").write_text(json.dumps(names))
+    settle(folder)
+    assert outside.exists()
+
+
+def test_a_claimed_folder_is_refused_until_it_is_free(folder):
+    with claimed(folder), pytest.raises(CoveyError, match="Another covey run"), claimed(folder):
+        pass
+    with claimed(folder):
+        write_set(folder, NEW)
+    assert visible(folder) == NEW | USERS
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return write_table(Path("table.csv"))
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [("fit", "predictions.csv"), ("fit", "results.sqlite"), ("compare", "folds.csv")],
+)
+@pytest.mark.parametrize("given", ["itself", "a link"])
+def test_an_input_among_the_outputs_is_refused_before_the_work(command, name, given, table, capsys):
+    Path("run").mkdir()
+    os.link(table, f"run/{name}")
+    data = f"run/../run/{name}" if given == "itself" else str(table)
+    assert main([command, data, *QUICK, "--out", "run"]) == 2
+    assert capsys.readouterr().err.startswith("Error: The results would replace the input")
+    assert visible(Path("run")) == {name: table.read_bytes()}
+
+
+@pytest.mark.parametrize("name", ["formula.csv", "model.covey"])
+def test_an_input_is_neither_removed_nor_replaced(name, folder):
+    with pytest.raises(CoveyError, match="would replace the input"):
+        write_set(folder, NEW, [None, folder / name])
+    assert visible(folder).items() >= OLD.items()
+
+
+@pytest.mark.parametrize("marked", [True, False], ids=["now", "first release"])
+def test_report_refuses_documents_of_two_runs_on_the_same_rows(marked, table, capsys):
+    for seed in "12":
+        assert main(["fit", str(table), *QUICK, "--seed", seed, "--out", seed]) == 0
+        for path in () if marked else Path(seed).glob("[sd]*.json"):
+            document = json.loads(path.read_text())
+            del document["run"]
+            path.write_text(json.dumps(document))
+    assert main(["report", "1"]) == 0
+    shutil.copy("2/details.json", "1")
+    assert main(["report", "1"]) == 2
+    assert "different runs" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["prediction", "probability_yes", "fold"])
+def test_an_id_keeps_apart_from_an_output_column_of_its_name(name, table):
+    ids = [f"case {number}" for number in range(60)]
+    pd.read_csv(table).set_axis(pd.Index(ids, name=name)).to_csv(table)
+    assert main(["fit", str(table), *QUICK, "--id", name, "--out", "."]) == 0
+    assert main(["predict", "model.covey", str(table), "--out", "new.csv"]) == 0
+    for file in ("predictions.csv", "new.csv"):
+        header = Path(file).read_text().splitlines()[0].split(",")
+        assert len(set(header)) == len(header)
+        assert pd.read_csv(file).iloc[:, 0].tolist() == ids
+        assert set(pd.read_csv(file)["prediction"]) == {"yes", "no"}
+
+
+def test_the_store_can_be_moved_or_switched_off(table):
+    Path("cache").mkdir()
+    for number, store in enumerate(["none", "cache", "cache/own.db"]):
+        assert main(["fit", str(table), *QUICK, "--store", store, "--out", f"run{number}"]) == 0
+        assert visible(Path(f"run{number}")) == visible(Path("run0"))
+    assert "results.sqlite" not in visible(Path("run0"))
+    assert sorted(visible(Path("cache"))) == ["own.db", "results.sqlite"]
+    assert not Path("none").exists()
