@@ -9,6 +9,7 @@ FAMILIES = {
     "svm": "covey.models._families._svm:SVM_FAMILY",
     "mlp": "covey.models._families._mlp:MLP_FAMILY",
     "logistic": "covey.models._families._logistic:LOGISTIC_FAMILY",
+    "lasso": "covey.models._families._lasso:LASSO_FAMILY",
     "forest": "covey.models._families._forest:FOREST_FAMILY",
     "extra_trees": "covey.models._families._forest:EXTRA_TREES_FAMILY",
 }

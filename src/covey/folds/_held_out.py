@@ -28,11 +28,14 @@ class _Fold:
         table: Table,
         groups: np.ndarray | None,
         gene_score: str | None,
+        covariates: tuple[int, ...],
         seed: int,
         number: int,
         split: Split,
+        judged: np.ndarray | None = None,
     ) -> None:
-        self._features, self._seed = FoldFeatures(table, groups, *split, gene_score), seed
+        self._features = FoldFeatures(table, groups, *split, gene_score, covariates, judged)
+        self._seed = seed
         self._views: dict[View, Prepared] = {}
         self.solvers: dict[tuple[type[Solver], View], tuple[Transform, Any]] = {}
 
@@ -61,13 +64,14 @@ class HeldOut:
         gene_score: str | None,
         seed: int,
         memo: Memo,
+        covariates: tuple[int, ...] = (),
         identity: str = "",
         n_jobs: int | None = None,
     ) -> None:
         self.rows = np.concatenate([split.test for split in splits])
         self.labels = table.labels[self.rows]
         self._table, self._groups, self._seed = table, groups, seed
-        self._new_fold = partial(_Fold, table, groups, gene_score, seed)
+        self._new_fold = partial(_Fold, table, groups, gene_score, covariates, seed)
         self._loop = InnerLoop(splits, self._new_fold)
         self._whole: dict[int, _Fold] = {}
         self._models: dict[str, tuple[Transform, Scorer]] = {}
@@ -131,7 +135,8 @@ class HeldOut:
         size = min(max_rows or len(rows), len(rows))
         if size not in self._whole:
             sample = stratified_sample(rows, self._table.labels, size, self._seed)
-            self._whole[size] = self._new_fold(0, Split(sample, rows[:0]))
+            # All rows rank the columns, so that every family of a blend reads the same ones.
+            self._whole[size] = self._new_fold(0, Split(sample, rows[:0]), rows)
         return self._whole[size]
 
     def _key(self, kind: type[Solver], setting: Setting) -> str:

@@ -14,10 +14,14 @@ from covey.learners._classic._rbf_network import RBFNetwork
 from covey.learners._classic._rep_tree import REPTree
 from covey.learners._classic._smo import SMO
 from covey.learners._forest import Forest, grow_forest
-from covey.learners._genes import bss_wss, rank_columns, tnom
-from covey.learners._logistic import COSTS, LogisticPath
+from covey.learners._formula import formula_table, input_sources, reference_inputs, weighted_columns
+from covey.learners._genes import bss_wss, tnom
+from covey.learners._lasso import Lasso
+from covey.learners._lasso_path import LassoPath, ladder
+from covey.learners._logistic import COSTS, Linear, LogisticPath
 from covey.learners._mlp import MLP
 from covey.learners._mlp_training import MLPFold, MLPSetting, Network, default_units
+from covey.learners._panels import best_columns, ranks_jointly
 from covey.learners._partition import assign_folds
 from covey.learners._preprocess import Preprocessor, Scaling
 from covey.learners._svm import SVM, resolve_setting
@@ -34,6 +38,7 @@ __all__ = [
     "DecisionStump",
     "DecisionTable",
     "IBk",
+    "Lasso",
     "NaiveBayes",
     "OneR",
     "RBFNetwork",

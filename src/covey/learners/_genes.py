@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy import uint64
 from sklearn.utils import check_array
 
@@ -46,6 +47,18 @@ def rank_columns(table: Table, rows: np.ndarray, score: str) -> np.ndarray:
     """All columns, best first, judged on `rows` alone. BSS/WSS settles TNoM's many ties."""
     scorers = [_bss_wss, _tnom] if score == "tnom" else [_bss_wss]
     return np.lexsort([-_mixed_scores(scorer, table, rows) for scorer in scorers])
+
+
+def rank_markers(table: Table, rows: np.ndarray) -> np.ndarray:
+    """All columns, as each class in turn picks its best by BSS/WSS against the other classes."""
+    scores = [
+        _mixed_scores(
+            _bss_wss, Table(table.values, table.sizes, (table.labels == own) * 1, 2), rows
+        )
+        for own in range(1 if table.n_classes == 2 else table.n_classes)
+    ]
+    orders = np.argsort(-np.array(scores), axis=1, kind="stable")
+    return pd.unique(orders.T.ravel())
 
 
 def _score_columns(scorer: Callable[..., np.ndarray], X: Any, y: Any) -> np.ndarray:

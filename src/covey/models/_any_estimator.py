@@ -9,6 +9,7 @@ from covey._model_names import model_name
 from covey.data import Task
 from covey.folds import Results, class_scores
 from covey.models._classifier import CoveyClassifier
+from covey.models._panel import covariate_positions
 from covey.models._training_set import fitted_on
 from covey.optimize import resolve_optimizer
 
@@ -23,11 +24,14 @@ def describe_options(estimator: Any, task: Task) -> dict[str, Any]:
     """The model's part of ``procedure`` in ``summary.json``."""
     if not isinstance(estimator, CoveyClassifier):
         return {}
+    covariates = covariate_positions(estimator.covariates, task.feature_names)
     return {
         "model": model_name(estimator.model),
         "optimizer": type(resolve_optimizer(estimator.optimizer)).__name__.lower(),
         "n_trials": estimator.n_trials,
         "decision_rule": estimator.metric,
+        "max_features": estimator.max_features,
+        "covariates": [str(task.feature_names[at]) for at in covariates],
         **estimator._method().describe(task),
     }
 

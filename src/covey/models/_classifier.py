@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import indexable
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,10 +18,14 @@ from covey.models._description import (
     Description,
     FamilySearch,
     InnerFolds,
+    PanelRecord,
     SelectedGenes,
     describe,
 )
+from covey.models._families._family import family_named
+from covey.models._formula import formula_of, weighted_panel
 from covey.models._mixture import Mixture, TunedFamilies
+from covey.models._panel import Panel, covariate_positions
 from covey.models._presets import Preset
 from covey.models._training_set import Learned, TaskClassifier, TrainingSet
 from covey.optimize import check_count, resolve_optimizer
@@ -41,9 +46,9 @@ class CoveyClassifier(TaskClassifier):
     ----------
     model : str, default="auto"
         ``"auto"`` blends a tuned SVM, a tuned logistic regression and two kinds of forest.
-        ``"svm"``, ``"mlp"``, ``"logistic"`` and ``"forest"`` are single families. ``"bagging"``,
-        ``"boosting"`` and the ten classic learners (``"j48"``, ``"part"``, ``"naive_bayes"``, ...)
-        run with their published options, on all columns, and are not calibrated.
+        ``"svm"``, ``"mlp"``, ``"logistic"``, ``"lasso"`` and ``"forest"`` are single families.
+        ``"bagging"``, ``"boosting"`` and the ten classic learners (``"j48"``, ``"part"``,
+        ``"naive_bayes"``, ...) run with their published options, and are not calibrated.
     metric : {"accuracy", "balanced_accuracy", "roc_auc", "f1"}, default="accuracy"
         Sets the decision rule. ``predict`` takes the most probable class, except that balanced
         accuracy first divides by the class shares, and F uses a threshold from the inner folds.
@@ -55,7 +60,13 @@ class CoveyClassifier(TaskClassifier):
         for ``"svm"``, 30 for ``"mlp"``, and otherwise the family's whole, small grid.
     selection : {"auto", "bss_wss", "tnom", "none"}, default="auto"
         How genes are ranked; their number is tuned. ``"auto"`` is BSS/WSS if there are more than
-        200 columns and more columns than rows, and otherwise none.
+        200 columns and more columns than rows, and otherwise none. With `max_features` it lets the
+        inner folds choose among forward selection, the lasso's order and BSS/WSS.
+    max_features : int, optional
+        The most columns that the model may read besides the covariates. A category counts as one.
+    covariates : list of str or int, optional
+        Columns, by name or position, that are always in the model. The lasso and the logistic
+        regression do not penalise them.
     cv : int or splitter, optional
         The inner folds. By default 10 up to 1,000 rows (5 for the blend and the MLP), 5 up to
         3,000 and 3 above.
@@ -75,6 +86,11 @@ class CoveyClassifier(TaskClassifier):
         Each family's weight.
     used_features_ : list
         The names, or else the positions, of the columns on which predictions depend.
+    signature_ : list
+        The same without the covariates, strongest first. Only with `max_features` or the lasso,
+        whose models also predict from a DataFrame of `used_features_` alone.
+    formula_ : DataFrame
+        The lasso's calibrated model in the columns' own units, laid out as ``formula.csv``.
     estimator_ : estimator
         The fitted ensemble or classic learner, for those models only.
 
@@ -93,6 +109,7 @@ class CoveyClassifier(TaskClassifier):
     estimator_: Any
     searches_: dict[str, FamilySearch]
     inner_: InnerFolds
+    panel_: Panel
 
     _stored = (
         *TaskClassifier._stored,
@@ -102,6 +119,7 @@ class CoveyClassifier(TaskClassifier):
         "estimator_",
         "searches_",
         "inner_",
+        "panel_",
         "recipe_",
     )
 
@@ -114,6 +132,8 @@ class CoveyClassifier(TaskClassifier):
         optimizer: Any = "auto",
         n_trials: int | None = None,
         selection: str = "auto",
+        max_features: int | None = None,
+        covariates: Any = None,
         cv: Any = None,
         store: Any = None,
         n_jobs: int | None = None,
@@ -125,6 +145,8 @@ class CoveyClassifier(TaskClassifier):
         self.optimizer = optimizer
         self.n_trials = n_trials
         self.selection = selection
+        self.max_features = max_features
+        self.covariates = covariates
         self.cv = cv
         self.store = store
         self.n_jobs = n_jobs
@@ -133,12 +155,16 @@ class CoveyClassifier(TaskClassifier):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Tune and fit. Rows with equal `groups` stay on one side of every inner split."""
         self._method()  # a bad option is refused before bad data
-        self._fit_task(make_task(*indexable(X), y, groups, self.positive))
+        self._fit_task(make_task(indexable(X)[0], y, groups, self.positive))
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's class probabilities, in the order of ``classes_``."""
+        if hasattr(self, "panel_"):
+            X = self._with_unused_columns(X)
         if hasattr(self, "estimator_"):
+            if hasattr(self, "panel_"):
+                X = self._validated(X, reset=False).take(self.panel_.columns, axis=1)
             return self.estimator_.predict_proba(X)
         values = self._read_rows(X)
         with one_thread():
@@ -165,8 +191,37 @@ class CoveyClassifier(TaskClassifier):
     @property
     def used_features_(self) -> list[Any]:
         check_is_fitted(self)
-        names = getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
+        names = self._names()
+        if hasattr(self, "panel_"):
+            return names[self.panel_.columns].tolist()
         return (names[self.mixture_.used_columns] if hasattr(self, "mixture_") else names).tolist()
+
+    @property
+    def signature_(self) -> list[Any]:
+        if not hasattr(self, "panel_"):
+            raise AttributeError('signature_ needs a model fitted with max_features or as "lasso".')
+        return self._names()[self.panel_.chosen].tolist()
+
+    @property
+    def formula_(self) -> pd.DataFrame:
+        if not self._has_formula():
+            raise AttributeError('formula_ needs a model fitted as "lasso".')
+        columns = self.panel_, self._names().tolist(), self.schema_.categories
+        return formula_of(self.mixture_, *columns, self.classes_.tolist(), self.positive_)
+
+    def _names(self) -> np.ndarray:
+        return getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
+
+    def _has_formula(self) -> bool:
+        families = list(getattr(self, "searches_", ()))
+        return len(families) == 1 and family_named(families[0]).has_formula
+
+    def _with_unused_columns(self, X: Any) -> Any:
+        """A DataFrame of just the columns that the model reads gets the others, blank."""
+        is_named = isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_")
+        if is_named and X.columns.is_unique and set(X.columns) == set(self.used_features_):
+            return X.reindex(columns=self.feature_names_in_)
+        return X
 
     def _decide(self, probabilities: np.ndarray) -> np.ndarray:
         return (probabilities / self.divisors_).argmax(axis=1)
@@ -180,9 +235,16 @@ class CoveyClassifier(TaskClassifier):
             raise CoveyError(
                 f"There is no selection {self.selection!r}. Choose from {', '.join(SELECTIONS)}."
             )
-        name, common = model_name(self.model), (self.cv, self.store, self.n_jobs)
+        check_count("max_features", self.max_features)
+        if self.max_features is not None and self.selection == "none":
+            raise CoveyError(
+                "A limit on the features needs a way to choose them, but selection is 'none'. "
+                "Leave out one of the two."
+            )
+        name = model_name(self.model)
+        common = self.selection, self.max_features, self.cv, self.store, self.n_jobs
         if name in family_models():
-            return TunedFamilies(name, self.optimizer, self.n_trials, self.selection, *common)
+            return TunedFamilies(name, self.optimizer, self.n_trials, *common)
         return Preset(name, *common)
 
     def _fit_task(self, task: Task, *, with_untuned: bool = False) -> Self | None:
@@ -192,6 +254,8 @@ class CoveyClassifier(TaskClassifier):
         for stale in vars(self).keys() & self._stored:
             delattr(self, stale)
         rows = self._read_task(task, fixed_seed(self.random_state))
+        covariates = covariate_positions(self.covariates, self._names().tolist())
+        rows = replace(rows, covariates=covariates)
         blank = copy.copy(self)
         with one_thread():
             tuned, untuned = method.fit(rows, with_untuned=with_untuned)
@@ -200,7 +264,9 @@ class CoveyClassifier(TaskClassifier):
 
     def _adopt(self, fit: Learned, rows: TrainingSet) -> Self:
         """Take over what was fitted, and choose the decision rule from its inner predictions."""
-        vars(self).update(fit.attributes)
+        for name, value in fit.attributes.items():
+            setattr(self, name, value)
+        self._adopt_panel(rows)
         named = rows.task.positive_label if self.positive is None else self.positive
         positive = positive_class(self.classes_, rows.table.labels, named)
         self.positive_ = None if positive is None else self.classes_.tolist()[positive]
@@ -214,8 +280,18 @@ class CoveyClassifier(TaskClassifier):
             self.inner_ = {"score": float(METRICS[self.metric].value(inner)), **self.inner_}
         return self
 
+    def _adopt_panel(self, rows: TrainingSet) -> None:
+        if self._has_formula():
+            self.panel_ = weighted_panel(self.mixture_, rows)
+            vars(self).pop("fences_", None)  # a formula takes the cells as they are
+        elif self.max_features is not None:
+            method = str(self.inner_["selection"])
+            panel = Panel.best(rows, np.arange(len(rows.table)), method, self.max_features)
+            used = self.mixture_.used_columns if hasattr(self, "mixture_") else panel.chosen
+            self.panel_ = replace(panel, chosen=panel.chosen[np.isin(panel.chosen, used)])
+
     def _description(self) -> Description:
-        by_accuracy = self.metric == ACCURACY.name
+        by_accuracy, panel = self.metric == ACCURACY.name, getattr(self, "panel_", None)
         return replace(
             describe(getattr(self, "estimator_", None)),
             chosen=self.best_params_,
@@ -223,6 +299,7 @@ class CoveyClassifier(TaskClassifier):
             inner=self.inner_,
             searches=self.searches_,
             genes=self._selected_genes(),
+            panel=panel and PanelRecord(chosen=panel.chosen, covariates=panel.covariates),
             inner_accuracy=self.inner_.get("score", np.nan) if by_accuracy else np.nan,
             n_settings=sum(len(own["settings"]) for own in self.searches_.values()) or np.nan,
         )

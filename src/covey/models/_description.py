@@ -37,6 +37,13 @@ class SelectedGenes(TypedDict):
     columns: np.ndarray
 
 
+class PanelRecord(TypedDict):
+    """The positions of the columns that a lasso or a limited model chose, strongest first."""
+
+    chosen: np.ndarray
+    covariates: np.ndarray
+
+
 class SearchHistory(TypedDict):
     """Any other search's mean inner scores in order. Of its settings, only C and gamma are kept."""
 
@@ -68,6 +75,7 @@ class Description:
     inner: InnerFolds | None = None
     searches: dict[str, FamilySearch] | None = None
     genes: SelectedGenes | None = None
+    panel: PanelRecord | None = None
     trials: SearchHistory | None = None
     ensemble: EnsembleRecord | None = None
     inner_accuracy: float = field(default=np.nan, metadata={"stored": False})

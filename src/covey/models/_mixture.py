@@ -13,8 +13,9 @@ from covey._storable import storable
 from covey.data import Task
 from covey.folds import HeldOut, Scorer, Transform, fingerprint, open_store
 from covey.learners import Calibration
-from covey.models._description import FamilySearch
+from covey.models._description import FamilySearch, InnerFolds
 from covey.models._families._family import Family, SearchPlan, Shape, all_families, family_named
+from covey.models._panel import tune_method
 from covey.models._training_set import (
     MAX_TUNING_ROWS,
     InnerProbabilities,
@@ -75,6 +76,7 @@ class TunedFamilies:
     optimizer: Any
     n_trials: int | None
     selection: str
+    max_features: int | None
     cv: Any
     store: Any
     n_jobs: int | None
@@ -85,7 +87,7 @@ class TunedFamilies:
 
     def describe(self, task: Task) -> dict[str, Any]:
         """The size of each family's grid, and the most rows on which it is fitted and tuned."""
-        plans = self._plans(Shape.of(training_set(task).table, self.selection))
+        plans = self._plans(Shape.of(training_set(task).table, self.selection, self.max_features))
         return {
             "families": {
                 family.name: {"grid_size": int(Space(p.space).size), "max_rows": p.n_fitted_rows}
@@ -96,20 +98,21 @@ class TunedFamilies:
 
     def fit(self, rows: TrainingSet, *, with_untuned: bool) -> tuple[Learned, Learned | None]:
         """The tuned fit. If asked, and if anything was tuned, also the same at its defaults."""
-        shape = Shape.of(rows.table, self.selection)
+        shape = Shape.of(rows.table, self.selection, self.max_features)
         plans, is_blend = self._plans(shape), self.model == BLEND
         splits = rows.inner_splits(self.cv, _BLEND_FOLDS if is_blend else plans[0][0].n_inner_folds)
-        design = {
-            "n_folds": len(splits),
-            "grouped": rows.groups is not None,
-            "selection": shape.gene_score,
-        }
         scope = None if self.store is None else fingerprint(rows.table, rows.groups)
-        identity = str(scope and fingerprint(scope, splits, shape.gene_score, rows.seed))
+        stem = scope and fingerprint(scope, splits, rows.covariates, rows.seed)
         with open_store(self.store) as store:
             memo = store.memo(scope)
-            held_out = rows.held_out(splits, shape, memo, identity=identity, n_jobs=self.n_jobs)
+
+            def folds_by(shape: Shape) -> HeldOut:
+                identity = f"{stem}/{shape.gene_score}"
+                return rows.held_out(splits, shape, memo, identity=identity, n_jobs=self.n_jobs)
+
             try:
+                shape, held_out = tune_method(shape, folds_by)
+                design = rows.inner_design(splits, shape)
                 tuned = self._mix(held_out, plans, rows.seed, design, tuned=True)
                 has_twin = is_blend or (plans[0][0].is_tuned and self.n_trials != 1)
                 if not (with_untuned and has_twin):
@@ -134,7 +137,7 @@ class TunedFamilies:
         held_out: HeldOut,
         plans: Sequence[tuple[Family, SearchPlan]],
         seed: int,
-        design: dict[str, Any],
+        design: InnerFolds,
         *,
         tuned: bool,
     ) -> Learned:

@@ -1,7 +1,8 @@
 """The ensembles and classic learners that ``CoveyClassifier`` runs with their published options."""
 
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,9 @@ from covey.data import Task
 from covey.folds import InnerFold, InnerLoop, class_scores
 from covey.models._bagging import EvolvedBaggingClassifier
 from covey.models._boosting import HeterogeneousBoostingClassifier
+from covey.models._description import InnerFolds
+from covey.models._families._family import Shape
+from covey.models._panel import Panel, tune_method
 from covey.models._training_set import InnerProbabilities, Learned, TrainingSet, fitted_on
 
 
@@ -21,6 +25,8 @@ class Preset:
     """How ``CoveyClassifier`` fits a model that it does not tune. The fields are its options."""
 
     model: str
+    selection: str
+    max_features: int | None
     cv: Any
     store: Any
     n_jobs: int | None
@@ -33,31 +39,49 @@ class Preset:
 
     def fit(self, rows: TrainingSet, *, with_untuned: bool) -> tuple[Learned, Learned | None]:
         """The fit. If asked, bagging adds the same ensemble without evolution."""
+        fit = partial(self._fit, rows=rows, design=self._tune_selection(rows))
         if self.model in LEARNERS:
-            return self._fit(getattr(learners, LEARNERS[self.model])(), rows), None
+            return fit(getattr(learners, LEARNERS[self.model])()), None
         if self.model == "boosting":
-            return self._fit(HeterogeneousBoostingClassifier(random_state=rows.seed), rows), None
+            return fit(HeterogeneousBoostingClassifier(random_state=rows.seed)), None
         evolved = EvolvedBaggingClassifier(
             store=self.store, n_jobs=self.n_jobs, random_state=rows.seed
         )
         evolved.cv = evolved.cv if self.cv is None else self.cv
         plain = clone(evolved).set_params(n_generations=0)
-        return self._fit(evolved, rows), self._fit(plain, rows) if with_untuned else None
+        return fit(evolved), fit(plain) if with_untuned else None
 
-    def _fit(self, estimator: Any, rows: TrainingSet) -> Learned:
+    def _tune_selection(self, rows: TrainingSet) -> InnerFolds:
+        if self.max_features is None:
+            return {}
+        splits = rows.inner_splits(self.cv)
+        shape = Shape.of(rows.table, self.selection, self.max_features)
+        return rows.inner_design(splits, tune_method(shape, partial(rows.held_out, splits))[0])
+
+    def _fit(self, estimator: Any, rows: TrainingSet, design: InnerFolds) -> Learned:
         task = rows.for_estimators
+
+        def chosen_on(train: np.ndarray) -> Task:
+            """The whole task, in the columns that the rows `train` choose."""
+            if self.max_features is None:
+                return task
+            panel = Panel.best(rows, train, str(design["selection"]), self.max_features)
+            return replace(task, X=task.X.take(panel.columns, axis=1))
 
         @cache
         def inner() -> InnerProbabilities:
             splits = rows.inner_splits(self.cv)
-            [by_fold] = InnerLoop(splits).run(_probabilities, task, [estimator])
+            [by_fold] = InnerLoop(splits).run(_probabilities, chosen_on, [estimator])
             tested = np.concatenate([split.test for split in splits])
             return InnerProbabilities(np.vstack(by_fold), task.labels[tested])
 
-        fitted = fitted_on(task, clone(estimator))
-        return Learned({"estimator_": fitted, "searches_": {}, "inner_": {}}, inner)
+        fitted = fitted_on(chosen_on(np.arange(len(task))), clone(estimator))
+        return Learned({"estimator_": fitted, "searches_": {}, "inner_": design}, inner)
 
 
-def _probabilities(task: Task, fold: InnerFold, estimators: list[Any]) -> list[np.ndarray]:
+def _probabilities(
+    chosen_on: Callable[[np.ndarray], Task], fold: InnerFold, estimators: list[Any]
+) -> list[np.ndarray]:
+    task = chosen_on(fold.split.train)
     train, test = map(task.take, fold.split)
     return [class_scores(fitted_on(train, clone(e)), test.X, task.classes) for e in estimators]

@@ -11,6 +11,7 @@ from covey._errors import CoveyError
 from covey.data import Task, group_codes
 from covey.folds import HeldOut, Memo, Split, groups_argument, make_splits, stratified_sample
 from covey.learners import Table, TableClassifier
+from covey.models._description import InnerFolds
 from covey.models._families._family import Shape
 
 # Settings are compared on at most so many rows on each side of an inner split.
@@ -21,7 +22,8 @@ MAX_TUNING_ROWS = 2500
 class TrainingSet:
     """`classes` and `groups` are numbered afresh, so a fold is fitted like a table of its own.
 
-    `encode` turns further rows into numbers, as those of `table` were.
+    `encode` turns further rows into numbers, as those of `table` were. `covariates` are the columns
+    that every model keeps, and that no penalty shrinks.
     """
 
     task: Task
@@ -30,6 +32,7 @@ class TrainingSet:
     groups: np.ndarray | None
     seed: int
     encode: Callable[[Any], np.ndarray]
+    covariates: tuple[int, ...] = ()
 
     def inner_splits(self, cv: Any, small_table_folds: int = 5) -> list[Split]:
         """Those of `cv`. By default more rows get fewer folds, which then estimate as well."""
@@ -42,11 +45,15 @@ class TrainingSet:
             for split in make_splits(n_folds, labels, self.groups, seed)
         ]
 
+    def inner_design(self, splits: Sequence[Split], shape: Shape) -> InnerFolds:
+        grouped = self.groups is not None
+        return InnerFolds(n_folds=len(splits), grouped=grouped, selection=shape.gene_score)
+
     def held_out(
         self, splits: Sequence[Split], shape: Shape, memo: Memo | None = None, **options: Any
     ) -> HeldOut:
         options |= {"gene_score": shape.gene_score, "seed": self.seed, "memo": memo or Memo()}
-        return HeldOut(self.table, self.groups, splits, **options)
+        return HeldOut(self.table, self.groups, splits, covariates=self.covariates, **options)
 
     @property
     def for_estimators(self) -> Task:

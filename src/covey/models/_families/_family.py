@@ -15,28 +15,36 @@ from covey.optimize import Grid, Setting, Space, Trials, resolve_optimizer, sear
 
 # The number of genes in Rossi (2009), and so that of the default settings.
 PUBLISHED_GENES = 50
+# How columns are ranked under a limit on their number, until the inner folds prefer another way.
+PANEL_METHOD = "forward"
 # The most cells of a wide table that one candidate may use, which bounds each fold's memory.
 _MAX_VIEW_CELLS = 3_000_000
 
 
 @dataclass(frozen=True)
 class Shape:
-    """A training table's size. `gene_score` ranks its columns, and is None if all are kept."""
+    """A training table's size. `gene_score` ranks its columns, and is None if all are kept.
+
+    No view may have more than `max_features` columns besides the covariates.
+    """
 
     n_rows: int
     n_columns: int
     n_numeric: int
     n_classes: int
     gene_score: str | None
+    max_features: int | None = None
 
     @classmethod
-    def of(cls, table: Table, selection: str) -> Self:
+    def of(cls, table: Table, selection: str, max_features: int | None = None) -> Self:
         n_rows, n_columns = table.values.shape
-        if selection == "auto":
+        if selection == "auto" and max_features:
+            selection = PANEL_METHOD
+        elif selection == "auto":
             selection = "bss_wss" if n_columns > max(200, n_rows) else "none"
         n_numeric = int(np.count_nonzero(table.sizes == 0))
         gene_score = None if selection == "none" else selection
-        return cls(n_rows, n_columns, n_numeric, table.n_classes, gene_score)
+        return cls(n_rows, n_columns, n_numeric, table.n_classes, gene_score, max_features)
 
     @property
     def selects_genes(self) -> bool:
@@ -44,16 +52,18 @@ class Shape:
 
     @property
     def n_default_inputs(self) -> int:
-        return min(self.n_columns, PUBLISHED_GENES) if self.selects_genes else self.n_columns
+        return self.gene_counts((PUBLISHED_GENES,))[0] if self.selects_genes else self.n_columns
 
     @property
     def scalings(self) -> list[str]:
         """Those worth trying. Ranks tame the skewed columns of clinical tables."""
-        return ["standard", "rank"] if self.n_numeric and not self.selects_genes else ["standard"]
+        are_few = not self.selects_genes or (self.max_features or np.inf) <= PUBLISHED_GENES
+        return ["standard", "rank"] if self.n_numeric and are_few else ["standard"]
 
     def gene_counts(self, counts: tuple[int, ...]) -> list[int]:
-        """Those of `counts` that the table has, and then as many as memory allows."""
+        """Those of `counts` that the table has, and then as many as memory and the user allow."""
         most = min(self.n_columns, max(_MAX_VIEW_CELLS // self.n_rows, 1000))
+        most = min(most, self.max_features or most)
         return [*(count for count in counts if count < most), most]
 
 
@@ -178,6 +188,8 @@ class Family:
         It refuses more training rows.
     is_cheap_in_bulk : bool
         Whether its whole space in one batch costs less than a good part of it in many.
+    has_formula : bool
+        Whether its model, on its own, is linear in the cells and names its own columns.
     """
 
     name: str
@@ -192,6 +204,7 @@ class Family:
     n_inner_folds: int = 10
     max_rows: int | None = None
     is_cheap_in_bulk: bool = False
+    has_formula: bool = False
     published: PublishedRules | None = None
 
     def check_rows(self, n_rows: int) -> None:

@@ -2,9 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from covey.folds import Options, Prepared, Scorer, Solver
-from covey.learners import COSTS, LogisticPath
+from covey.learners import COSTS, Linear, LogisticPath
 from covey.models._families._family import Family, ParameterWords, SearchPlan, Shape
+
+# A covariate is stretched so far that its coefficient is too small for the penalty to notice.
+_STRETCH = 1000.0
 
 
 class LogisticSolver(Solver):
@@ -12,10 +17,17 @@ class LogisticSolver(Solver):
 
     def __init__(self, fold: Prepared, seed: int) -> None:
         super().__init__(fold, seed)
-        self._path = LogisticPath(fold.x_train, fold.labels, fold.n_classes)
+        self._stretch = (
+            None if fold.is_covariate is None else np.where(fold.is_covariate, _STRETCH, 1)
+        )
+        x = fold.x_train if self._stretch is None else fold.x_train * self._stretch
+        self._path = LogisticPath(x, fold.labels, fold.n_classes)
 
     def model(self, options: Options) -> Scorer:
-        return self._path.model(options["C"])
+        linear = self._path.model(options["C"])
+        if self._stretch is None:
+            return linear
+        return Linear(linear.weights * self._stretch[:, None], linear.intercepts)
 
 
 def _plan(shape: Shape) -> SearchPlan:

@@ -22,7 +22,9 @@ class MLPSolver(Solver):
     name = "mlp"
 
     def __init__(self, fold: Prepared, seed: int) -> None:
-        self._networks = MLPFold(*fold[1:], seed)
+        self._networks = MLPFold(
+            fold.x_train, fold.labels, fold.n_classes, fold.x_test, fold.groups, seed
+        )
 
     def model(self, options: Options) -> Scorer:
         return LogProbabilities(self._networks.train(*self._read(options)))

@@ -1,0 +1,52 @@
+"""A lasso's calibrated model as a formula, and as a list of its columns by strength."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from covey.learners import Linear, formula_table, input_sources, weighted_columns
+from covey.models._mixture import Member, Mixture
+from covey.models._panel import Panel
+from covey.models._training_set import TrainingSet
+
+
+def weighted_panel(mixture: Mixture, rows: TrainingSet) -> Panel:
+    """The columns that have a coefficient, by how far their terms vary over the training rows."""
+    member, linear = _calibrated(mixture)
+    transform, covariates = member.transform, np.array(rows.covariates, int)
+    x, sources = transform(rows.table.values), input_sources(transform.preprocessor)
+    used = weighted_columns(transform.preprocessor, linear)
+    inputs = (np.flatnonzero(sources == column) for column in used)
+    spreads = np.array([(x[:, own] @ linear.weights[own]).var(axis=0).sum() for own in inputs])
+    ordered = transform.columns[used[np.argsort(-spreads, kind="stable")]]
+    return Panel(ordered[~np.isin(ordered, covariates)], covariates)
+
+
+def formula_of(
+    mixture: Mixture,
+    panel: Panel,
+    names: Sequence[Any],
+    categories: Mapping[int, list[Any]],
+    classes: list[Any],
+    positive: Any,
+) -> pd.DataFrame:
+    """The lines of ``formula.csv``, with the covariates first."""
+    member, linear = _calibrated(mixture)
+    columns = [
+        (int(member.transform.columns.searchsorted(at)), names[at], categories.get(at))
+        for at in np.r_[panel.covariates, panel.chosen].tolist()
+    ]
+    own = None if positive is None else classes.index(positive)
+    return formula_table(member.transform.preprocessor, linear, columns, classes, own)
+
+
+def _calibrated(mixture: Mixture) -> tuple[Member, Linear]:
+    """The only member, and its logits. Calibration is linear in the scores, so it folds in."""
+    [[member]] = mixture.families.values()
+    raw, slope = member.scorer, member.calibration.slope
+    assert isinstance(raw, Linear)
+    return member, Linear(
+        slope * raw.weights, slope * raw.intercepts + member.calibration.intercepts
+    )
