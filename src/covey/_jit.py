@@ -1,6 +1,8 @@
 """How covey compiles its kernels: lazily, without the GIL, once, and cached on disk."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 # Lets sums vectorise. Full fastmath would also assume that nothing is NaN, our missing value.
@@ -8,6 +10,7 @@ REORDER = {"reassoc", "contract", "nsz"}
 
 # Called when a kernel is about to be compiled rather than loaded. The command sets it.
 before_compiling: Callable[[], None] | None = None
+rehearsals: ContextVar[list[Callable[[], Any]] | None] = ContextVar("rehearsals", default=None)
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -26,7 +29,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         except RuntimeError:  # numba found no writable folder for its cache
             compiled = numba.njit(**settings)(function)
         if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
-            supervise(compiled, _announce)
+            supervise(compiled)
         return compiled
 
     return compile_lazily if function is None else compile_lazily(function)
@@ -40,6 +43,14 @@ def helper(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     return kernel(function, no_cpython_wrapper=True, **inlining | options)
 
 
-def _announce() -> None:
-    if before_compiling:
-        before_compiling()
+@contextmanager
+def rehearsing(jobs: list[Callable[[], Any]]) -> Iterator[None]:
+    """Rather than wait for another process to compile a kernel, run `jobs`, the last first.
+
+    They are tiny versions of later work, so that each process compiles other kernels.
+    """
+    token = rehearsals.set(jobs)
+    try:
+        yield
+    finally:
+        rehearsals.reset(token)
