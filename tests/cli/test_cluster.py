@@ -1,10 +1,12 @@
 """A real Dask scheduler with two worker processes, all on 127.0.0.1."""
 
 import os
+import shutil
 import socket
 import sys
 import uuid
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,8 +15,10 @@ import pytest
 from joblib import parallel_config
 from sklearn.tree import DecisionTreeClassifier
 
+import covey
 from covey import CoveyClassifier, CoveyError, CoveySearchCV, evaluate
 from covey.cli import _workspace, main
+from covey.folds._identity import numerics
 from covey.folds._parallel import map_units
 from tests.processes import PATIENCE, answer_in, wait_until, write_table
 
@@ -95,9 +99,26 @@ def test_data_goes_to_each_worker_once(client):
 
 
 def test_a_worker_of_another_version_is_refused(client, monkeypatch):
-    monkeypatch.setattr("covey.folds._cluster.numerics_version", lambda: "another")
-    with parallel_config("dask", client=client), pytest.raises(CoveyError, match="another version"):
+    monkeypatch.setattr("covey.folds._cluster.numerics", lambda: numerics() | {"scipy": "0.9"})
+    refused = pytest.raises(CoveyError, match=r"another version of scipy, .* and not 0\.9")
+    with parallel_config("dask", client=client), refused:
         list(map_units(max, 1, [2, 3], n_jobs=None))
+
+
+def test_a_worker_on_another_system_is_accepted(client, monkeypatch, tmp_path):
+    """This process poses as a checkout on Windows, where lines end differently."""
+    sources = shutil.ignore_patterns("__pycache__")
+    copy = shutil.copytree(Path(covey.__file__).parent, tmp_path / "covey", ignore=sources)
+    for source in copy.rglob("*.py"):
+        source.write_text(source.read_text("utf-8"), "utf-8", newline="\r\n")
+    monkeypatch.setattr("platform.machine", lambda: "AMD64")
+    monkeypatch.setattr("covey.folds._identity.__file__", str(copy / "folds" / "_identity.py"))
+    monkeypatch.setattr("covey.folds._cluster.numerics", numerics.__wrapped__)
+    with parallel_config("dask", client=client):
+        assert dict(map_units(max, 1, [2, 3], n_jobs=None)) == {0: 2, 1: 3}
+        (copy / "learners" / "_svm.py").write_text("changed = True")
+        with pytest.raises(CoveyError, match="another version of covey"):
+            list(map_units(max, 1, [2, 3], n_jobs=None))
 
 
 def test_a_killed_worker_changes_nothing(client, rows, tmp_path):

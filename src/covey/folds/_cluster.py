@@ -17,7 +17,7 @@ from distributed import KilledWorker, as_completed
 from distributed.comm import CommClosedError
 
 from covey._errors import CoveyError
-from covey.folds._identity import numerics_version
+from covey.folds._identity import numerics
 from covey.folds._workers import WORKER_DIED
 
 # By client and object: a search maps every batch of settings over the same data.
@@ -43,7 +43,7 @@ def map_on_cluster(
             # Workers may join at any time. One that has a unit waiting keeps its copy of the data.
             room = 2 * max(sum(client.nthreads().values()), 1) - running.count()
             for item in islice(items, max(room, 0)):
-                arguments = _Sealed((work, item)), data, numerics_version()
+                arguments = _Sealed((work, item)), data, numerics()
                 running.add(_submit(client, covey_unit, *arguments, **backend.submit_kwargs))
             if running.is_empty():
                 return
@@ -82,11 +82,12 @@ def covey_data(data: _Sealed) -> _Sealed:
     return data
 
 
-def covey_unit(task: _Sealed, data: _Sealed, version: str) -> Any:
-    if version != numerics_version():
-        raise CoveyError(
-            "A Dask worker has another version of covey, NumPy, SciPy, pandas, numba or "
-            "scikit-learn, so its answers could differ. Install the same versions everywhere."
-        )
+def covey_unit(task: _Sealed, data: _Sealed, wanted: dict[str, str]) -> Any:
+    for name, version in numerics().items():
+        if version != wanted[name]:
+            raise CoveyError(
+                f"A Dask worker has another version of {name}, {version} and not {wanted[name]}, "
+                "so its answers could differ. Install the same versions everywhere."
+            )
     work, item = task.contents
     return work(data.contents, item)

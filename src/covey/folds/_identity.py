@@ -2,7 +2,6 @@
 
 import datetime
 import hashlib
-import platform
 from collections import defaultdict
 from collections.abc import Callable
 from decimal import Decimal
@@ -23,15 +22,8 @@ _PLAIN |= {type(value) for value in (None, pd.NA, pd.NaT)}
 _PLAIN |= {datetime.date, datetime.datetime, datetime.time, pd.Timestamp, pd.Timedelta, pd.Interval}
 # A large table is hashed in slices of so many cells, so that it is never copied whole.
 _SLICE_CELLS = 2**21
-_NUMERICAL_PACKAGES = (
-    "optimize",
-    "stats",
-    "learners",
-    "folds",
-    "models",
-    "evaluation",
-    "comparison",
-)
+# These only show results.
+_WITHOUT_NUMERICS = ("cli", "plots", "report")
 
 Feed = Callable[[Any], None]
 
@@ -51,17 +43,20 @@ def fingerprint(*parts: Any) -> str | None:
 
 
 @cache
+def numerics() -> dict[str, str]:
+    """The versions of all code that can change a result. They are alike on every system."""
+    root, source = Path(__file__).parents[1], hashlib.sha256()
+    for name in sorted(path.relative_to(root).as_posix() for path in root.rglob("*.py")):
+        if not name.startswith(_WITHOUT_NUMERICS):
+            source.update((root / name).read_text("utf-8").encode())  # whatever ends its lines
+    libraries = "covey", "numpy", "scipy", "sklearn", "numba", "pandas"
+    versions = {name: import_module(name).__version__ for name in libraries}
+    return versions | {"covey": f"{versions['covey']} (source {source.hexdigest()[:8]})"}
+
+
+@cache
 def numerics_version() -> str:
-    """Changes with covey's numerical source, the libraries under it and the kind of machine."""
-    digest = hashlib.sha256(platform.machine().encode())
-    for library in ("covey", "numpy", "scipy", "sklearn", "numba", "pandas"):
-        digest.update(f"{import_module(library).__version__};".encode())
-    root = Path(__file__).parents[1]
-    digest.update((root / "_jit.py").read_bytes())
-    for package in _NUMERICAL_PACKAGES:
-        for source in sorted((root / package).rglob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()[:16]
+    return hashlib.sha256(repr(numerics()).encode()).hexdigest()[:16]
 
 
 def _feed(update: Feed, value: Any) -> None:
