@@ -190,17 +190,11 @@ def test_lack_of_memory_in_a_worker(previous, fit, log, out):
     assert answer_in(out) == previous
 
 
-@pytest.mark.parametrize("fills_at", ["store", "outputs"])
-def test_a_full_disk(fills_at, previous, fit, out):
-    limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
-    prelude = f"import resource; {limit}"
-    if fills_at == "outputs":
-        prelude = (
-            "import resource; from covey.cli import _outputs as o; write = o.write_outputs\n"
-            f"o.write_outputs = lambda *a, **k: ({limit}, write(*a, **k))"
-        )
-    error = error_of(fit("--jobs", 2, "--seed", 1, prelude=prelude))
-    assert ("the disk is full" if fills_at == "store" else "Cannot write") in error
+def test_a_full_disk(previous, fit, out):
+    prelude = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
+    run = fit("--jobs", 2, "--seed", 1, prelude=prelude)
+    assert "Cannot write the results" in error_of(run)
+    assert "Warning: Cannot use the store" in run.stderr
     assert answer_in(out) == previous
     assert {path.name for path in out.iterdir()} == FILES
 

@@ -56,6 +56,8 @@ def test_results_come_back_in_their_scope_alone(block_bytes, path, monkeypatch):
     write(path)
     assert (found(path), found(path, "another"), found(path, None)) == (3, 0, 0)
     assert list(path.parent.iterdir()) == [path]
+    with closing(sqlite3.connect(path)) as file:
+        assert len(file.execute("SELECT * FROM blocks").fetchall()) == (1 if block_bytes > 1 else 3)
 
 
 def test_another_version_is_set_aside_and_nothing_is_overwritten(path, monkeypatch):
@@ -88,13 +90,15 @@ def test_no_damage_gives_a_wrong_result_or_stops_the_work(tmp_path):
     page_ends = [end - back for end in (4096, 12288) for back in range(1, 200, 2)]
     flips = [(at, bytes([sound[at] ^ rng.integers(1, 256)])) for at in places + page_ends]
     damaged = [sound[:at] + byte + sound[at + 1 :] for at, byte in flips]
+    recovered = []
     for content in [*damaged, *(sound[:size] for size in range(50, len(sound), 997))]:
         for file in tmp_path.iterdir():
             file.unlink()
         path.write_bytes(content)
         found(path)
         write(path)
-        found(path)
+        recovered.append(found(path))
+    assert recovered.count(3) > 0.95 * len(recovered)
 
 
 @pytest.mark.parametrize("kind", ["text", "database"])
@@ -112,9 +116,27 @@ def test_a_file_of_another_kind_is_left_alone(kind, path):
 
 
 @pytest.mark.parametrize("name", ["", "absent/store"])
-def test_an_impossible_place_is_refused(name, tmp_path):
-    with pytest.raises(CoveyError, match="Cannot use the store"):
-        write(tmp_path / name)
+def test_the_work_goes_on_without_a_store_in_an_impossible_place(name, tmp_path):
+    with pytest.warns(CoveyWarning, match="Cannot use the store"):
+        without = evaluate(GaussianNB(), X, y, cv=2, store=tmp_path / name)
+    assert without.summary() == evaluate(GaussianNB(), X, y, cv=2).summary()
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_a_store_that_cannot_be_locked_is_given_up_once_and_left_whole(is_open, path, monkeypatch):
+    """To SQLite a disk without locks looks as if another program held them."""
+    monkeypatch.setattr(_database, "_WAIT_SECONDS", 0.01)
+    write(path)
+    with closing(sqlite3.connect(path)) as other, pytest.warns(CoveyWarning) as caught:
+        other.execute("BEGIN" if is_open else "BEGIN EXCLUSIVE")
+        with open_store(path) as store:
+            other.rollback()
+            other.execute("BEGIN EXCLUSIVE")
+            store.commit("another", RESULTS)
+            assert store.memo("scope").get("scores") is None
+    assert ["has no locks" in str(warning.message) for warning in caught] == [True]
+    assert found(path) == 3
 
 
 def test_deleting_an_open_store_loses_only_time(path):

@@ -25,16 +25,21 @@ _MARK = b"covy"  # SQLite's application id, at this place in the file's header
 _MARK_PLACE = slice(68, 72)
 _BLOCK_BYTES = 32 * 2**20
 _LARGEST_ARRAY_BYTES = 900 * 10**6  # SQLite refuses a row of 10⁹
-_WAIT_SECONDS = 120
+# SQLite takes a disk without locks for one that is busy, so this is how long that takes to show.
+_WAIT_SECONDS = 10
 
 _FAULTS_OF_THE_PLACE = {
-    sqlite3.SQLITE_BUSY: "another program keeps it locked",
+    sqlite3.SQLITE_BUSY: "its disk has no locks, or another program keeps it locked",
     sqlite3.SQLITE_CANTOPEN: "it cannot be opened or created",
     sqlite3.SQLITE_FULL: "the disk is full",
-    sqlite3.SQLITE_IOERR: "the disk is full or failing",
+    sqlite3.SQLITE_IOERR: "its disk has no locks, is full or is failing",
     sqlite3.SQLITE_PERM: "it is not writable",
     sqlite3.SQLITE_READONLY: "it is not writable",
 }
+
+
+class Unavailable(Exception):
+    """No store can be kept in this place. The argument says why."""
 
 
 class _Unusable(Exception):
@@ -49,8 +54,10 @@ class Database:
         self._connection: sqlite3.Connection | None = None
         self._opened_file: tuple[int, int] | None = None
         self._lock = threading.Lock()  # joblib reads the next unit from a thread of its own
-        if self._file_now() and not os.access(path, os.W_OK):
-            raise self._refusal("it is not writable")
+
+    def open(self) -> None:
+        if self._file_now() and not os.access(self._path, os.W_OK):
+            raise Unavailable("it is not writable")
         self._attempt(lambda connection: None)
 
     def read(self, scope: str) -> Results:
@@ -94,7 +101,7 @@ class Database:
                 return operation(self._connect())
             except (sqlite3.DatabaseError, UnicodeDecodeError, _Unusable) as error:
                 self.close()
-                raise self._refusal(_fault_of_the_place(error) or str(error)) from error
+                raise Unavailable(_fault_of_the_place(error) or str(error)) from error
 
     def _connect(self) -> sqlite3.Connection:
         self._opened_file = self._file_now()
@@ -136,7 +143,7 @@ class Database:
         is_read_only = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY
         fault = _fault_of_the_place(error)
         if fault and not (is_read_only and os.access(path, os.W_OK)):
-            raise self._refusal(fault) from error
+            raise Unavailable(fault) from error
         try:
             with path.open("rb") as file:
                 is_ours = file.read(100)[_MARK_PLACE] == _MARK or path.name == USUAL_NAME
@@ -150,19 +157,13 @@ class Database:
             with suppress(FileNotFoundError):  # another process was quicker
                 path.rename(aside)
         except OSError as failure:
-            raise self._refusal(str(failure.strerror)) from failure
+            raise Unavailable(str(failure.strerror)) from failure
         reason = error if isinstance(error, _Unusable) else "is damaged"
         warnings.warn(
             f"The store {path} {reason}, so a new one is begun and its work is done again. "
             f"The old file is now {aside.name}; covey has no more use for it.",
             CoveyWarning,
             stacklevel=2,
-        )
-
-    def _refusal(self, fault: str) -> CoveyError:
-        return CoveyError(
-            f"Cannot use the store {self._path}: {fault}. Choose a folder that exists, is "
-            "writable and has free space, or make room and run the same job again."
         )
 
 

@@ -10,15 +10,16 @@ Results are filed by *scope*, a fingerprint of one unit's data. The parent reads
 """
 
 import os
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from covey._errors import CoveyError
-from covey.folds._database import Database, Results
+from covey._errors import CoveyError, CoveyWarning
+from covey.folds._database import Database, Results, Unavailable
 
 
 class Memo:
@@ -57,26 +58,43 @@ class Memo:
 
 
 class Store:
-    """A store in a file or, without a `database`, one that keeps nothing."""
+    """A store in a file. Without a `path`, or once the file fails, it keeps nothing."""
 
-    def __init__(self, database: Database | None) -> None:
-        self._database = database
+    def __init__(self, path: Path | None) -> None:
+        self._path, self._database = path, path and Database(path)
+        self._use(Database.open)
 
     def memo(self, scope: str | None) -> Memo:
-        return Memo(self._database.read(scope) if self._database and scope is not None else None)
+        return Memo(None if scope is None else self._use(Database.read, scope))
 
     def commit(self, scope: str | None, results: Results) -> None:
-        if self._database and scope is not None and results:
-            self._database.write(scope, results)
+        if scope is not None and results:
+            self._use(Database.write, scope, results)
+
+    def close(self) -> None:
+        self._use(Database.close)
+
+    def _use(self, operation: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return (database := self._database) and operation(database, *arguments)
+        except Unavailable as fault:
+            self._database = None
+            warnings.warn(
+                f"Cannot use the store {self._path}: {fault}. The work goes on without it, but "
+                "could not resume if stopped. Put the store on a local disk (--store, store=), or "
+                "switch it off (--store none).",
+                CoveyWarning,
+                stacklevel=2,
+            )
 
 
 @contextmanager
 def open_store(store: Any) -> Iterator[Store | Memo]:
     """Open what an estimator's ``store`` argument names."""
-    if store is None or isinstance(store, Memo):
-        yield Store(None) if store is None else store
-    elif isinstance(store, str | os.PathLike):
-        with closing(Database(Path(store).expanduser())) as database:
-            yield Store(database)
+    if isinstance(store, Memo):
+        yield store
+    elif store is None or isinstance(store, str | os.PathLike):
+        with closing(Store(None if store is None else Path(store).expanduser())) as opened:
+            yield opened
     else:
         raise CoveyError(f"store must be the path of a file, or None, not {store!r}.")

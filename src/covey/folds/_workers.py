@@ -8,6 +8,7 @@ for one that dies while sending its result, as all share one pipe. Here each has
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -34,8 +35,11 @@ def become_worker(parent: int, before_compiling: Callable[[], None] | None) -> N
 
 
 def _exit_after(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.1)
+    if sys.platform == "win32":  # where the id of a parent stays the same when it dies
+        cast(Any, multiprocessing.parent_process()).join()
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.1)
     os._exit(1)
 
 
