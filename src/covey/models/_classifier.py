@@ -31,7 +31,16 @@ from covey.models._presets import Preset
 from covey.models._rehearsal import rehearsals
 from covey.models._training_set import Learned, TaskClassifier, TrainingSet
 from covey.optimize import check_count, resolve_optimizer
-from covey.stats import ACCURACY, METRICS, Predictions, decision_rule, headline_metric
+from covey.stats import (
+    ACCURACY,
+    METRICS,
+    CutOff,
+    InnerPredictions,
+    Predictions,
+    decide_at,
+    decision_rule,
+    headline_metric,
+)
 
 SELECTIONS = ("auto", "bss_wss", "tnom", "none")
 
@@ -56,6 +65,10 @@ class CoveyClassifier(TaskClassifier):
         accuracy first divides by the class shares, and F uses a threshold from the inner folds.
     positive : label, optional
         The positive one of two classes. By default the rarer.
+    threshold, sensitivity, specificity : float, optional
+        At most one of them, for two classes, in place of that rule. A row is called positive from
+        the probability `threshold` up; or from the one that gives that sensitivity, or that
+        specificity, on the inner folds.
     optimizer : str or optimizer, default="auto"
     n_trials : int, optional
         The most distinct settings to try in each family, its default included. By default 100
@@ -82,6 +95,8 @@ class CoveyClassifier(TaskClassifier):
     ----------
     classes_ : ndarray of shape (n_classes,)
     positive_ : label or None
+    threshold_ : float or None
+        The probability from which the positive class is predicted, whichever rule set it.
     best_params_ : dict
         The chosen setting. In a blend each name starts with its family, as in ``"svm__C"``.
     weights_ : dict
@@ -117,6 +132,7 @@ class CoveyClassifier(TaskClassifier):
         *TaskClassifier._stored,
         "positive_",
         "divisors_",
+        "cut_off_",
         "mixture_",
         "estimator_",
         "searches_",
@@ -131,6 +147,9 @@ class CoveyClassifier(TaskClassifier):
         *,
         metric: str = "accuracy",
         positive: Any = None,
+        threshold: float | None = None,
+        sensitivity: float | None = None,
+        specificity: float | None = None,
         optimizer: Any = "auto",
         n_trials: int | None = None,
         selection: str = "auto",
@@ -144,6 +163,9 @@ class CoveyClassifier(TaskClassifier):
         self.model = model
         self.metric = metric
         self.positive = positive
+        self.threshold = threshold
+        self.sensitivity = sensitivity
+        self.specificity = specificity
         self.optimizer = optimizer
         self.n_trials = n_trials
         self.selection = selection
@@ -157,7 +179,10 @@ class CoveyClassifier(TaskClassifier):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Tune and fit. Rows with equal `groups` stay on one side of every inner split."""
         self._method()  # a bad option is refused before bad data
-        self._fit_task(make_task(indexable(X)[0], y, groups, self.positive))
+        task = make_task(indexable(X)[0], y, groups, self.positive)
+        if cut_off := self._cut_off:
+            cut_off.check(task.labels, task.positive)
+        self._fit_task(task)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -173,9 +198,16 @@ class CoveyClassifier(TaskClassifier):
             return self.mixture_.probabilities(values)
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return each row's class, by the decision rule of `metric`."""
+        """Return each row's class, by the cut-off or else the decision rule of `metric`."""
         decided = self._decide(self.predict_proba(X))
         return self.classes_[decided]
+
+    @property
+    def threshold_(self) -> float | None:
+        if hasattr(self, "cut_off_"):
+            return self.cut_off_
+        at = self._positive
+        return None if at is None else float(self.divisors_[at] / self.divisors_.sum())
 
     @property
     def best_params_(self) -> dict[str, Any]:
@@ -225,7 +257,25 @@ class CoveyClassifier(TaskClassifier):
             return X.reindex(columns=self.feature_names_in_)
         return X
 
+    @property
+    def _positive(self) -> int | None:
+        return None if self.positive_ is None else self.classes_.tolist().index(self.positive_)
+
+    @property
+    def _cut_off(self) -> CutOff | None:
+        aims = {"sensitivity": self.sensitivity, "specificity": self.specificity}
+        return CutOff.of(threshold=self.threshold, **aims)
+
+    def _set_rule(self, labels: np.ndarray, inner: InnerPredictions) -> None:
+        """Choose how to decide, from the training rows' class numbers and inner predictions."""
+        positive, shares = self._positive, np.bincount(labels) / len(labels)
+        if (cut_off := self._cut_off) and positive is not None:
+            self.cut_off_ = cut_off.choose(positive, inner)
+        self.divisors_ = decision_rule(self.metric).divisors(shares, positive, inner)
+
     def _decide(self, probabilities: np.ndarray) -> np.ndarray:
+        if hasattr(self, "cut_off_") and (positive := self._positive) is not None:
+            return decide_at(probabilities, positive, self.cut_off_)
         return (probabilities / self.divisors_).argmax(axis=1)
 
     def _method(self) -> TunedFamilies | Preset:
@@ -272,8 +322,7 @@ class CoveyClassifier(TaskClassifier):
         named = rows.task.positive_label if self.positive is None else self.positive
         positive = positive_class(self.classes_, rows.table.labels, named)
         self.positive_ = None if positive is None else self.classes_.tolist()[positive]
-        shares = np.bincount(rows.table.labels) / len(rows.table)
-        self.divisors_ = decision_rule(self.metric).divisors(shares, positive, fit.inner)
+        self._set_rule(rows.table.labels, fit.inner)
         if self.searches_:
             probabilities, labels = fit.inner()
             inner = Predictions.of_one_model(

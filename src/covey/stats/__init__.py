@@ -3,6 +3,8 @@
 from covey.stats._agreement import q_statistic, selection_stability
 from covey.stats._auc import auc
 from covey.stats._curves import calibration_curve, precision_recall_curve, roc_curve
+from covey.stats._cut_offs import CutOff, decide_at
+from covey.stats._decisions import InnerPredictions
 from covey.stats._intervals import AUC_INFLATION, SHARE_INFLATION, Figure, wilson_interval
 from covey.stats._metrics import (
     ACCURACY,
