@@ -26,6 +26,7 @@ nav:
       - clusters.md
       - from-gridsearchcv.md
       - from-weka.md
+      - upgrading.md
   - Methods:
       - methods.md
       - optimizers.md

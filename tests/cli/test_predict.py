@@ -69,6 +69,13 @@ def test_one_row_is_read_with_the_models_types(patients, fitted, predict):
     np.testing.assert_allclose(out.iloc[:, 2:], fitted[1][[row]])
 
 
+def test_an_empty_row_keeps_its_place_and_the_rows_are_numbered(patients, fitted, predict):
+    out, err = predict(patients.drop(columns="outcome")[:4].drop(index=1).reindex(range(4)))
+    assert out["row"].tolist() == [1, 2, 3, 4]
+    np.testing.assert_allclose(out.iloc[[0, 2, 3], 3:], fitted[1][[0, 2, 3]])
+    assert "1 empty row, from line 3" in err
+
+
 def test_an_unseen_value_is_named_and_treated_as_missing(patients, predict):
     out, err = predict(patients[:3].assign(sex="other"))
     assert "'other'" in err

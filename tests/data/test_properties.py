@@ -145,7 +145,8 @@ def test_a_mutated_file_gives_only_coveys_own_error(write, dialect):
             data = read(write(bytes(content), "table"))
             n_read += 1
             prepare(data)
-    assert 0 < n_read < 150  # some damage only changes a value, and some must be refused
+    assert n_read < 150  # so the damage did reach the reader
+    assert n_read or dialect == "xlsx"  # some only changes a value, but a zip has checksums
 
 
 @pytest.mark.parametrize("dialect", ["arff", "sparse arff", "csv", "european"])

@@ -30,7 +30,7 @@ class ReadOptions:
     nominal
         A column to read as categories although it holds numbers.
     missing
-        A cell that stands for no value, such as n.d. or -999.
+        A cell that stands for no value, such as n.d. or -999; or age=999 for one column.
     labels
         A sample sheet to join by id, or a CLS file.
     transpose

@@ -63,7 +63,10 @@ def predict(
         parts.append(pd.DataFrame(scores, columns=[f"probability_{c}" for c in fitted.classes_]))
     else:
         scores = fitted.decision_function(X)
-    text = csv_text(with_ids(pd.concat(parts, axis=1), dataset.ids))
+    table = pd.concat(parts, axis=1)
+    if dataset.recipe["has_empty_rows"]:  # only then, as programs may take columns by position
+        table.insert(0, "row", table.index + 1)
+    text = csv_text(with_ids(table, dataset.ids))
     if out is None:
         print_data(text)
     else:

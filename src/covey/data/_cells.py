@@ -1,7 +1,9 @@
 """What a column of written cells means: missing values, numbers or categories."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
@@ -12,10 +14,25 @@ from covey.data._wording import counted, listing, quoted
 _MISSING = frozenset(
     {"", "?", ".", "--", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "(null)", "\\n"}
     | {"#n/a", "#na", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#nv"}
+    # TCGA's and the GDC's clinical tables
+    | {"'--", "[not available]", "[not applicable]", "[not evaluated]", "[unknown]"}
+    | {"[discrepancy]", "[pending]", "[completed]"}
 )
+# Stata's and SAS's kinds of missing
+_DOTTED = frozenset(f".{letter}" for letter in ascii_lowercase + "_")
+# Spellings that no program writes for missing: sodium, normal adjacent tissue, names.
+_WORDS = frozenset({"Na", "NAT", "Nat", "nat", "Nan"})
+_YES_NO = frozenset({"yes", "no", "y", "n", "true", "false"})
+# Spellings that programs do write, but which are values in the company of one of these.
+_GENOTYPES = frozenset({"present", "non-null", "wt", "wild type", "wild-type", "wildtype"})
+_VALUES_BESIDE = {
+    "NA": frozenset({"emea", "apac", "latam", "eu"}),  # North America
+    "null": _GENOTYPES,
+    "Null": _GENOTYPES,
+}
 _DASHES = frozenset("-–—")
 # Among words these can be real answers, as in "treatment: None".
-_MISSING_NUMBER = _MISSING | _DASHES | {"missing"}
+_MISSING_NUMBER = _MISSING | _DOTTED | _DASHES | {"missing"}
 
 _SYMBOLS = "%$€£¥"
 _FEW_VALUES = 10
@@ -52,6 +69,11 @@ def is_number(cell: str) -> bool:
     return as_number(cell) is not None
 
 
+def may_be_missing(cell: str) -> bool:
+    """Whether a cell among words is spelled like a missing one, in any letter case."""
+    return (word := cell.lower()) in _MISSING or word in _DOTTED
+
+
 def is_missing_number(cell: str) -> bool:
     return cell.lower() in _MISSING_NUMBER or cell == "None"
 
@@ -67,6 +89,12 @@ def marks_shown(cells: Iterable[str]) -> set[str]:
     return marks
 
 
+def likeliest_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark that the most cells prove. Those of the rarer kind are strays."""
+    counts = Counter(mark for cell in cells for mark in marks_shown([cell]))
+    return max(sorted(counts), key=counts.__getitem__, default=None)
+
+
 def ambiguous_number(cell: str, place: str) -> CoveyError:
     return CoveyError(
         f"The number {quoted(cell)} in {place} may have a decimal mark or a thousands separator. "
@@ -76,7 +104,14 @@ def ambiguous_number(cell: str, place: str) -> CoveyError:
 
 def to_categories(cells: np.ndarray, missing: Sequence[str] = ()) -> pd.Series:
     """Cells as a categorical, in which the spellings of missing are missing."""
-    values = {cell for cell in set(cells) if cell.lower() not in _MISSING and cell not in missing}
+    written = set(cells).difference(missing)
+    values = {cell for cell in written if not may_be_missing(cell)}
+    company = {value.lower() for value in values}
+    if not company or not company <= _YES_NO:
+        values |= written & _WORDS
+    values |= {cell for cell, others in _VALUES_BESIDE.items() if company & others} & written
+    if any(value.startswith(".") and value[1:].isalpha() for value in values):  # as in '.csv'
+        values |= {cell for cell in written if cell.lower() in _DOTTED}
     # A dash is an answer beside "+", or where it is one of only two.
     if len(values) > 2 and not any("+" in value for value in values):
         values -= _DASHES

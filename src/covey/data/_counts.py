@@ -7,8 +7,21 @@ from covey._errors import CoveyError
 from covey.data._columns import is_numeric, numeric_blocks
 from covey.data._wording import quoted
 
+# The rows in which HTSeq, STAR and featureCounts count the reads that they gave to no gene.
+_HTSEQ = ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
+_STAR = ("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous")
+_COUNTERS = frozenset([*_STAR, *(start + name for name in _HTSEQ for start in ("__", "X__"))])
 _MIN_GENES = 500
 _MIN_LIBRARY = 10_000  # the words of a document are counts too, but far fewer
+
+
+def find_counters(names: list[str]) -> list[str]:
+    """Those of `names` that count unassigned reads, and are no genes."""
+    found = [name for name in names if name in _COUNTERS or name.startswith("Unassigned_")]
+    bare = [name for name in _HTSEQ if name in names]  # as early versions wrote them
+    if len(found) == 1 and found[0] not in _COUNTERS:
+        found = []
+    return found + (bare if len(bare) > 1 else [])
 
 
 def to_log_cpm(X: pd.DataFrame, genes: list[str]) -> pd.DataFrame:
@@ -23,6 +36,9 @@ def to_log_cpm(X: pd.DataFrame, genes: list[str]) -> pd.DataFrame:
             "negative or infinite value. Give the counts, or fit without --log-cpm."
         )
     library = values.sum(axis=1, keepdims=True, where=~np.isnan(values))
+    for row in np.flatnonzero(library == 0):
+        if np.isnan(values[row]).all():  # an empty row stays empty
+            library[row] = 1
     if not library.all():
         raise CoveyError(
             f"Sample number {library.argmin() + 1} has no counts at all, so it has no counts per "

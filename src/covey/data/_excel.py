@@ -3,15 +3,19 @@
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from covey._errors import CoveyError
 from covey.data import _limits
-from covey.data._grid import Row, read_grid
-from covey.data._raw import Column, Layout, RawTable, spell
+from covey.data._cells import ambiguous_number, is_number, likeliest_mark
+from covey.data._grid import read_grid
+from covey.data._raw import Column, Layout, RawTable, Row, spell
 from covey.data._wording import folded, listing, quoted
 
+_JUDGED_CELLS = 5_000
 _CELL = re.compile(rb"<(?:\w+:)?c(\s[^<>]*)?(?<!/)>(?:\s*<(?:\w+:)?v>(\d{1,9})<)?")
 _ADDRESS = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,12})""")
 _CELL_START = re.compile(rb"<(?:\w+:)?c[\s/>]")
@@ -34,7 +38,9 @@ def read_excel(path: Path, layout: Layout) -> RawTable:
             f"Cannot read {path} as a workbook ({error}). Save it again as .xlsx or as CSV, "
             "without a password."
         ) from error
-    mark = layout.decimal or "."
+    _unmerge(cells, sheet.merged_cell_ranges or [], may_skip=layout.header_row is None)
+    # Typed numbers are spelled with the mark of those in text, so that each keeps its value.
+    mark = layout.decimal or _mark_in_text(cells)
 
     def shown(cell: object) -> str:
         if isinstance(cell, bool):
@@ -44,7 +50,53 @@ def read_excel(path: Path, layout: Layout) -> RawTable:
     def rows() -> Iterator[Row]:
         return enumerate((list(map(shown, row)) for row in cells), 1)
 
-    return read_grid(rows, len(cells), layout)
+    return read_grid(rows, len(cells), replace(layout, decimal=mark))
+
+
+def _mark_in_text(cells: list[list[Any]]) -> str:
+    """The decimal mark of the numbers that are stored as text."""
+    places = {
+        cell.strip(): (line, at)
+        for line, row in enumerate(cells, 1)
+        for at, cell in enumerate(row)
+        if isinstance(cell, str) and ("," in cell or "." in cell)
+    }
+    if mark := likeliest_mark(islice(places, _JUDGED_CELLS)):
+        return mark
+    doubtful = {
+        at: (cell, line) for cell, (line, at) in places.items() if "," in cell and is_number(cell)
+    }
+    for at, (cell, line) in doubtful.items():
+        column = [spell(row[at]) for row in cells if row[at] != ""]
+        if sum(map(is_number, column)) > len(column) / 2:
+            raise ambiguous_number(cell, f"column {quoted(column[0])}, row {line},")
+    return "."
+
+
+def _unmerge(cells: list[list[Any]], ranges: list[Any], *, may_skip: bool) -> None:
+    """Give each merged cell's value to all the rows and columns of data that it covers."""
+    has_numbers = (any(isinstance(cell, int | float) for cell in row) for row in cells)
+    first_data = next((at for at, found in enumerate(has_numbers) if found), 0)
+    headings = set()
+    for (top, left), (bottom, right) in ranges:
+        if top >= len(cells) or left >= len(cells[top]):
+            continue
+        row = cells[top]
+        # A title or a note that runs across the sheet stays one cell.
+        is_data = top >= first_data > 0 and any(c != "" for c in row[:left] + row[right + 1 :])
+        width = len(row[left : right + 1]) if is_data else 1
+        for below in cells[top : bottom + 1 if is_data or left == right else top + 1]:
+            below[left : left + width] = [row[left]] * width
+        if (
+            right > left
+            and top == bottom < first_data - 1
+            and all(cells[top + 1][left : right + 1])
+        ):
+            headings.add(top)
+    # A heading such as "Baseline" stands above the names of several columns.
+    for top in sorted(headings) if may_skip else ():
+        names = zip(cells[top + 1], cells[top], strict=True)
+        cells[top : top + 2] = [[""] * len(cells[top]), [name or above for name, above in names]]
 
 
 def _choose_sheet(workbook: Any, wanted: Column | None) -> Any:

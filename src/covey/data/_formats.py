@@ -1,38 +1,51 @@
 """Recognising a file's format by its content, and bringing it to one sample in each row."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-
-import numpy as np
 
 from covey._errors import CoveyError
 from covey._files import PathLike
 from covey.data import _genes
 from covey.data._arff import is_arff, read_arff
-from covey.data._cells import as_number
 from covey.data._excel import read_excel
+from covey.data._frames import read_parquet
 from covey.data._libsvm import is_libsvm, read_libsvm
-from covey.data._parquet import read_parquet
+from covey.data._missing_codes import blank_by_column, blank_everywhere
 from covey.data._raw import Layout, RawTable
 from covey.data._sample_sheet import join
+from covey.data._statistical import read_statistical, statistical_format
 from covey.data._text import TextFile, read_delimited
 from covey.data._wording import folded
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def load(path: PathLike, layout: Layout, features: frozenset[str] = frozenset()) -> RawTable:
-    """Read a file and its labels. It is transposed if its rows bear the names in `features`."""
+def load(
+    path: PathLike,
+    layout: Layout,
+    features: frozenset[str] = frozenset(),
+    remembered: Sequence[str] = (),
+) -> RawTable:
+    """Read a file and its labels.
+
+    A model gives its `features`, and the file is transposed if its rows bear their names; and
+    those of the codes for missing that it has `remembered`.
+    """
     if layout.decimal not in (None, ".", ","):
         raise CoveyError(f"The decimal mark must be '.' or ',', not {layout.decimal!r}.")
     if (layout.header_row or 0) < 0:
         raise CoveyError("--header-row counts from 1, and 0 means that there is no header.")
-    table = _read_file(Path(path), layout)
-    for code in map(as_number, layout.missing):
-        if code is not None:  # -999 also stands for -999.0, and holds in typed formats too
-            table.numbers[table.numbers == code] = np.nan
+    table = _with_labels(Path(path), layout, features)
+    blank_by_column(table, layout.missing, remembered)
+    table.warnings += _genes.date_warnings(table)
+    return table
+
+
+def _with_labels(path: Path, layout: Layout, features: frozenset[str]) -> RawTable:
+    table = _read_file(path, layout)
+    blank_everywhere(table, layout.missing)
     if not table.transposed and (layout.transpose or _has_in_rows(table, features)):
         table = _genes.transposed(table, layout)
     if layout.labels is None:
@@ -40,6 +53,7 @@ def load(path: PathLike, layout: Layout, features: frozenset[str] = frozenset())
     labels = Path(layout.labels)
     if ".cls" not in map(str.lower, labels.suffixes):
         sheet = _read_file(labels, Layout(encoding=layout.encoding, missing=layout.missing))
+        blank_everywhere(sheet, layout.missing)
         return join(table, sheet, layout)
     if not table.transposed:  # CLS belongs to matrices with genes in rows
         table = _genes.transposed(table, layout)
@@ -61,11 +75,13 @@ def _has_in_rows(table: RawTable, features: frozenset[str]) -> bool:
 def _read_file(path: Path, layout: Layout) -> RawTable:
     with _reading(path):
         with path.open("rb") as file:
-            start = file.read(5)
+            start = file.read(80)
         if start.startswith(_WORKBOOK_STARTS):
             return read_excel(path, layout)
-        if start == b"PAR1\x15" or path.suffix.lower() == ".parquet":
+        if start.startswith(b"PAR1\x15") or path.suffix.lower() == ".parquet":
             return read_parquet(path)
+        if function := statistical_format(start):
+            return read_statistical(path, function, layout.encoding)
         text = TextFile(path, layout.encoding)
         head = text.head()
         if is_arff(head) or ".arff" in map(str.lower, path.suffixes[-1:]):

@@ -1,5 +1,6 @@
 """Expression matrices, which have genes in rows: plain ones, GEO series matrices, GCT and CLS."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, takewhile
@@ -10,14 +11,24 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey.data import _limits
 from covey.data._cells import WrittenColumn
-from covey.data._grid import Row, read_grid
-from covey.data._raw import Layout, RawTable
+from covey.data._grid import read_grid
+from covey.data._raw import Layout, RawTable, Row
 from covey.data._roles import written
 from covey.data._text import TextFile, split
 from covey.data._wording import counted, folded, listing
 
 # What counting programs write about each gene, beside the samples.
 _GENE_FACTS = {"chr", "start", "end", "strand", "length", "gene_length", "entrez_gene_id"}
+_GENE_FACTS |= {"entrezid", "entrez_id", "effective_length", "width"}
+# What spreadsheets make of FEB1, MARCH1, APR3, SEPT2, OCT4, NOV1 and DEC1, in several languages.
+_MONTH = r"(?:feb|f[ée]v|m[aä]r|mrz|mrt|a[pbv]r|sep|set|o[ck]t|ott|out|nov|d[ée][cz]|dic)[a-z]{0,6}"
+_DATE_AS_NAME = re.compile(
+    rf"^(?:\d\d?[-./ ]+{_MONTH}\.?(?:[- ]\d{{2,4}})?|(?:Mar|Sept?|Oct|Dec)-\d\d|"
+    r"\d{4}-\d\d-\d\d(?:[ T]00:00:00)?|\d\d?[/.]\d\d?[/.]\d{4}|(?:3[6-9]|4[0-7])\d{3})"
+    r"(?=(?:\.\d+)?$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SYMBOL = re.compile(r"[A-Z][A-Za-z0-9.-]{1,14}")
 
 
 def row_names(table: RawTable) -> tuple[np.ndarray, list[int]]:
@@ -34,9 +45,9 @@ def transposed(table: RawTable, layout: Layout, n_facts: int = 0) -> RawTable:
     samples, facts = [], []
     is_worded = np.zeros(len(table), bool)  # rows such as the labels, or with a stray cell
     for position in positions[n_facts:]:
-        column = written(table, position, layout.missing) if position in table.texts else None
-        is_text = position in table.typed or (column and _describes_genes(column))
-        if is_text or folded(table.names[position]) in _GENE_FACTS:
+        has_words = position in table.texts or position in table.typed
+        column = written(table, position, layout.missing) if has_words else None
+        if (column and _describes_genes(column)) or folded(table.names[position]) in _GENE_FACTS:
             facts.append(table.names[position])
             continue
         samples.append(position)
@@ -78,6 +89,39 @@ def _describes_genes(column: WrittenColumn) -> bool:
     return column.is_word.sum() > np.count_nonzero(~np.isnan(column.numbers))
 
 
+def names_as_dates(table: RawTable) -> list[str]:
+    """The names that are dates, or a spreadsheet's numbers for them, among those of genes."""
+    # The usual name, which starts with a letter and has no hyphen, is not worth a search.
+    odd = [name for name in table.names if name[:1].isdigit() or "-" in name]
+    dates = [date for date in _DATE_AS_NAME.findall("\n".join(odd)) if _may_have_been_gene(date)]
+    if not dates or len(dates) > len(table.names) / 2:
+        return []
+    others = [name for name in table.names[:1000] if not name[:1].isdigit()]
+    symbols = [name for name in others if _SYMBOL.fullmatch(name)]
+    if not table.transposed:  # "Age" and "BMI" have the shape of a symbol too
+        symbols = [name for name in symbols if name.isupper() or len(table.names) > 200]
+        if not any(name[-1].isdigit() for name in symbols):
+            return []
+    return dates if len(symbols) > max(len(others), min(len(table.names), 1000) / 2) / 2 else []
+
+
+def _may_have_been_gene(date: str) -> bool:
+    if not date.isdecimal():
+        return True
+    day = pd.Timestamp("1899-12-30") + pd.Timedelta(days=int(date))  # Excel counts from there
+    return day.month in (3, 9, 10, 12) and day.day <= 15
+
+
+def date_warnings(table: RawTable) -> list[str]:
+    if not (dates := names_as_dates(table)):
+        return []
+    return [
+        f"A spreadsheet seems to have turned {counted(len(dates), 'gene name')} into dates: "
+        f"{listing(dict.fromkeys(dates))}, as it does to MARCH1 and SEPT2. The values are used, "
+        "but will not match those genes in another file. Go back to the file as it was before."
+    ]
+
+
 def annotations(columns: dict[str, list[str]], n_rows: int) -> RawTable:
     texts = {at: np.array(cells, object) for at, cells in enumerate(columns.values())}
     return RawTable(list(columns), np.empty((n_rows, len(texts))), range(1, n_rows + 1), texts)
@@ -113,7 +157,9 @@ def read_geo(text: TextFile, layout: Layout) -> RawTable:
         lines = takewhile(lambda line: not line.startswith("!series_"), islice(text, begin, None))
         return split(lines, "\t", begin + 1)
 
-    grid = read_grid(rows, number - begin, replace(layout, header_row=begin + 1, decimal="."))
+    grid = read_grid(
+        rows, number - begin, replace(layout, header_row=begin + 1, decimal=".", transpose=True)
+    )
     table = transposed(grid, layout)
     assert table.ids is not None
     table.annotations = _characteristics(described, table.ids.tolist())
@@ -124,21 +170,45 @@ def _characteristics(described: list[list[str]], samples: list[str]) -> RawTable
     """Each 'key: value' by its key, since samples need not list them on the same line."""
     accessions = next((cells[1:] for cells in described if "geo_accession" in cells[0]), samples)
     fields: dict[str, dict[str, str]] = {}
-    facts: dict[str, dict[str, str]] = {}
+    facts: dict[str, dict[str, dict[str, str]]] = {}  # by key, channel and sample
     for name, *cells in described:
         name = name.removeprefix("!Sample_")
         for accession, cell in zip(accessions, cells, strict=False):
             key, colon, value = cell.partition(":")
             if name.startswith("characteristics") and cell:
                 key, value = (key.strip(), value.strip()) if colon else (name, cell)
-                facts.setdefault(key, {}).setdefault(accession, value)
+                facts.setdefault(key, {}).setdefault(name[-3:], {}).setdefault(accession, value)
             elif name.startswith(("title", "source_name", "description")):
                 fields.setdefault(name, {}).setdefault(accession, cell)
-    columns = {
-        key: [values.get(sample, "") for sample in samples]
-        for key, values in (fields | facts).items()
-    }
+
+    def in_order(values: dict[str, str]) -> list[str]:
+        return [values.get(sample, "") for sample in samples]
+
+    columns = {name: in_order(values) for name, values in fields.items()}
+    for key, channels in facts.items():
+        both = {channel: in_order(values) for channel, values in channels.items()}
+        if own := _of_the_samples(list(both.values())):
+            columns[key] = own
+        else:
+            columns |= {f"{key}:{channel}": cells for channel, cells in both.items()}
     return annotations(columns, len(samples))
+
+
+def _of_the_samples(channels: list[list[str]]) -> list[str] | None:
+    """Of an array's channels, what is not said of a common reference. None if that is in doubt."""
+    first, second = channels[0], channels[-1]
+    pairs = list(zip(first, second, strict=True))
+    if all(a == b or not (a and b) for a, b in pairs):
+        return [a or b for a, b in pairs]
+    if len(set(second) - {""}) < 2:
+        return first
+    if len(set(first) - {""}) < 2:
+        return second
+    # Where the dyes were swapped, the reference is now in one channel and now in the other.
+    on_every_array = set.intersection(*map(set, pairs))
+    if len(on_every_array) == 1:
+        return [b if a in on_every_array else a for a, b in pairs]
+    return None
 
 
 def is_gct(head: list[str]) -> bool:
@@ -157,7 +227,7 @@ def read_gct(text: TextFile, layout: Layout) -> RawTable:
     def gene_rows() -> Iterator[Row]:
         return (row for row in rows() if not 3 < row[0] <= 3 + n_described)
 
-    grid = read_grid(gene_rows, text.n_lines - 2, replace(layout, header_row=3))
+    grid = read_grid(gene_rows, text.n_lines - 2, replace(layout, header_row=3, transpose=True))
     table = transposed(grid, layout, n_facts)
     described = {
         cells[0]: [cell.strip() for cell in cells[1 + n_facts :]][:n_samples]

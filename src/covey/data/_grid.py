@@ -16,11 +16,18 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey.data import _limits
-from covey.data._cells import ambiguous_number, is_missing_number, is_number, marks_shown, to_number
-from covey.data._raw import Layout, RawTable
+from covey.data._cells import (
+    ambiguous_number,
+    is_missing_number,
+    is_number,
+    likeliest_mark,
+    to_categories,
+    to_number,
+)
+from covey.data._descriptions import ColumnNotes, count_commented, notes_below
+from covey.data._raw import Layout, RawTable, Row
 from covey.data._wording import counted, quoted, tidy
 
-Row = tuple[int, list[str]]  # the number that the user sees, and the cells
 Rows = Callable[[], Iterator[Row]]
 
 _SAMPLE_ROWS = 100
@@ -44,9 +51,12 @@ def read_grid(rows: Rows, max_rows: int, layout: Layout, *, comma_likely: bool =
     width = len(header.names)
     _limits.check_shape(max_rows - header.line - 1, width)
     below = [row for row in sample if row[0] > header.line]
+    notes = notes_below(header.names, below, layout) if header.line else ColumnNotes()
+    last_line = notes.last_line or header.line
+    below = [row for row in below if row[0] > last_line]
     decimal = layout.decimal or _decimal_mark(below, comma_likely)
 
-    body = _Body(rows, header, max_rows)
+    body = _Body(rows, header, last_line)
     converter = _Converter(width, decimal, layout.missing, max_rows)
     numbers = np.empty((max_rows, width))
     lines: list[int] = []
@@ -63,8 +73,14 @@ def read_grid(rows: Rows, max_rows: int, layout: Layout, *, comma_likely: bool =
         texts=body.spell(sorted(converter.worded), len(lines)),
         respell=lambda positions: body.spell(positions, len(lines)),
         decimal=decimal,
-        warnings=header.warnings + body.warnings(),
+        not_features=set(notes.not_features),
+        target=notes.target,
+        empty_lines=body.empty_lines(lines),
+        warnings=header.warnings + notes.warnings() + body.warnings(),
     )
+    for position, column in table.spelled(at for at in notes.nominal if at < width).items():
+        table.texts.pop(position, None)
+        table.typed[position] = to_categories(column, layout.missing)
     _set_aside_unnamed(table, header)
     return table
 
@@ -97,6 +113,8 @@ def _find_header(sample: list[Row], header_row: int | None) -> _Header:
         width = len(sample[0][1])
         return _Header(0, [""] * width, width, [])
     start = 0 if header_row else _count_titles(sample)
+    if not header_row:
+        start += count_commented([cells for _, cells in sample[start:]])
     (line, names), below = sample[start], [cells for _, cells in sample[start + 1 :]]
     if header_row is None and _is_data(names, below):
         raise CoveyError(
@@ -179,10 +197,8 @@ def _has_id_pattern(cells: list[str], below: list[list[str]]) -> bool:
 
 def _decimal_mark(sample: list[Row], comma_likely: bool) -> str | None:
     cells = list(islice((cell for _, row in sample for cell in row), _SAMPLE_CELLS))
-    marks = marks_shown(cells)
-    if marks:
-        # With both, the cells of the rarer kind are the strays.
-        return max(sorted(marks), key=lambda m: sum(marks_shown([cell]) == {m} for cell in cells))
+    if mark := likeliest_mark(cells):
+        return mark
     if comma_likely:
         for line, row in sample:
             for cell in row[:_SAMPLE_CELLS]:
@@ -194,8 +210,9 @@ def _decimal_mark(sample: list[Row], comma_likely: bool) -> str | None:
 class _Body:
     """The rows below the header, all of one width, and the spelling of some columns."""
 
-    def __init__(self, rows: Rows, header: _Header, max_rows: int) -> None:
-        self.rows, self.header, self.max_rows = rows, header, max_rows
+    def __init__(self, rows: Rows, header: _Header, after_line: int) -> None:
+        self.rows, self.header, self.after_line = rows, header, after_line
+        self.empty: dict[int, bool] = {}  # whether each empty row has its separators
         self.notes: list[int] = []
         self.first: list[str] = []
         self.n_held = 0
@@ -207,7 +224,10 @@ class _Body:
         width = len(names)
         lone: list[Row] = []  # rows of one cell, which are notes if nothing follows them
         for line, cells in self.rows():
-            if line <= self.header.line or not _is_filled(cells) or cells == names:
+            if line <= self.after_line or cells == names:
+                continue
+            if not _is_filled(cells):
+                self.empty[line] = len(cells) > 1
                 continue
             if width > 2 and _is_note(cells, width):
                 lone.append((line, cells))
@@ -255,6 +275,16 @@ class _Body:
             self.remembered |= late
         return {position: np.array(self.remembered[position], object) for position in positions}
 
+    def empty_lines(self, lines: list[int]) -> list[int]:
+        """The empty rows that may each be a subject, among the filled ones at `lines`."""
+        inner = [line for line in self.empty if lines[0] < line < lines[-1]]
+        if len(inner) >= len(lines) - 1 > 1:  # the file is double-spaced
+            inner = [line for line in inner if self.empty[line]]
+        before = [line for line, is_row in self.empty.items() if is_row and line < lines[0]]
+        after = [line for line, is_row in self.empty.items() if is_row and line > lines[-1]]
+        # Spreadsheets pad the end of a file with empty rows, and set a note apart with one.
+        return before + inner + (after if len(after) == 1 and not self.notes else [])
+
     def warnings(self) -> list[str]:
         if not self.notes:
             return []
@@ -279,7 +309,8 @@ class _Converter:
     ) -> None:
         self.width, self.n_rows, self.has_comma = width, n_rows, decimal == ","
         self.worded: set[int] = set()
-        self.as_nan = dict.fromkeys(missing, "nan")
+        # A cell such as "n=0" stays text for now, to tell it from a mistyped "column=code".
+        self.as_nan = {cell: "nan" for cell in missing if "=" not in cell}
 
     def convert(self, cells: list[str]) -> np.ndarray:
         for edge in (0, self.width - 1):  # where ids and labels would send a row the slow way

@@ -10,20 +10,21 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey._files import PathLike
-from covey.data._cells import to_categories
+from covey.data._cells import WrittenColumn, may_be_missing, to_categories
 from covey.data._columns import without_infinities
 from covey.data._counts import to_log_cpm
 from covey.data._dataset import Dataset
 from covey.data._drift import drift_warnings
 from covey.data._formats import load
+from covey.data._genes import names_as_dates
 from covey.data._identifiers import has_id_name
 from covey.data._libsvm import PREFIX
-from covey.data._raw import Column, Layout, RawTable
+from covey.data._raw import Column, Layout, Place, RawTable
 from covey.data._roles import assemble, labels_of, locate, positions_of, text_of, written
 from covey.data._target_checks import loose_key
+from covey.data._ticks import is_ticks, tick_code
+from covey.data._visits import join_visits_by
 from covey.data._wording import counted, folded, listing, quoted
-
-Place = tuple[RawTable, int]
 
 _TRUTH = {"true": 1.0, "false": 0.0}
 
@@ -77,7 +78,7 @@ def read_new(
     """Every row of a file, in the model's columns, with whichever labels and ids it has."""
     recipe = expected.recipe
     missing = [*recipe.get("missing", ()), *layout.missing]
-    table = load(path, replace(layout, missing=missing), expected.used)
+    table = load(path, replace(layout, missing=missing), expected.used, recipe.get("missing", ()))
     target_at = _place(table, target, recipe.get("target"), "--target")
     ids_at = _place(table, layout.ids, recipe.get("ids"), "--id")
     groups_at = _place(table, None, recipe.get("groups"), "--groups")
@@ -95,6 +96,15 @@ def read_new(
     found = _by_name(table, free, names) if expected.is_named else _by_position(free, names)
     _check_present(table, [name for name in names if name in needed and name not in found], genes)
 
+    has_empty_rows = False
+    if key_at := _place(table, None, recipe.get("joined_by"), "--id"):
+        used = [found[name] for name in needed if name in found]
+        join_visits_by(*key_at, [*used, *([target_at[1]] if target_at else [])], missing)
+    elif table.empty_lines:
+        has_empty_rows = True
+        _restore_empty_rows(table)
+    _label_codes(table, recipe.get("value_labels", {}))
+
     X = _typed_columns(table, names, found, needed, expected.categories, missing)
     if genes:
         X = to_log_cpm(X, genes)[expected.names]
@@ -107,7 +117,31 @@ def read_new(
         extra = sorted(set(free) - set(found.values()))
         ids_at = next(((table, at) for at in extra if has_id_name(table.names[at])), None)
     ids = text_of(*ids_at) if ids_at else table.ids
-    return Dataset(X, y, groups, ids, tuple(table.warnings))
+    return Dataset(X, y, groups, ids, tuple(table.warnings), {"has_empty_rows": has_empty_rows})
+
+
+def _restore_empty_rows(table: RawTable) -> None:
+    """Without them, the predictions below would stand beside other subjects' rows."""
+    lines = np.array([*table.lines, *table.empty_lines])
+    order = np.argsort(lines)
+    table.warnings.append(
+        f"The file has {counted(len(table.empty_lines), 'empty row')}, from line "
+        f"{min(table.empty_lines)}. Each gets a prediction, to keep the rows in step, but it rests "
+        "on no values."
+    )
+    table.rearrange(np.where(order < len(table), order, -1)[:, None], lines[order].tolist())
+
+
+def _label_codes(table: RawTable, value_labels: dict[str, dict[str, str]]) -> None:
+    """Give bare codes, as SPSS exports them to CSV, the labels that they had in training."""
+    for name, labels in value_labels.items():
+        position = table.search(name)
+        if position is not None and position not in table.coded:
+            cells, codes = table.spelled([position])[position], list(labels)
+            code_of = match_values(set(cells) - set(labels.values()), codes)
+            named = [labels[codes[code_of[cell]]] if cell in code_of else cell for cell in cells]
+            table.typed.pop(position, None)
+            table.texts[position] = np.array(named, object)
 
 
 def match_values(cells: Iterable[str], values: Sequence[Any]) -> dict[str, int]:
@@ -133,6 +167,8 @@ def _place(
     for home in (table.annotations, table):
         if home is not None and remembered is not None:
             position = home.search(remembered)
+            if position is None and home is table.annotations:  # of a two-channel array
+                position = home.search(f"{remembered}:ch1")
             if position is not None:
                 return home, position
     return None
@@ -175,9 +211,12 @@ def _check_present(table: RawTable, absent: list[str], genes: list[str] | None) 
     absent = [name for name in absent if not _is_omitted_zero(table, name)]
     if absent:
         why = " (log-CPM sums over every gene of the training file)" if genes else ""
+        dates = names_as_dates(table)
+        cause = f" A spreadsheet seems to have made dates of genes: {listing(dates)}." * bool(dates)
         raise CoveyError(
             f"The file lacks {counted(len(absent), 'column')} that the model uses{why}: "
             f"{listing(absent, 30)}. Add or rename them. The file has {listing(table.names)}."
+            f"{cause}"
         )
 
 
@@ -197,6 +236,8 @@ def _typed_columns(
         if name in categories:
             is_read = position is not None and name in needed
             cells = spelled[found[name]] if is_read else np.full(len(table), "", object)
+            if position in table.coded and not match_values(set(cells), categories[name]):
+                cells = table.coded[position][0] if is_read else cells  # it learnt the bare codes
             nominal[column] = _as_categories(name, cells, categories[name], missing, table.warnings)
         elif position is None:
             numbers[:, column] = 0 if _is_omitted_zero(table, name) else np.nan
@@ -206,6 +247,9 @@ def _typed_columns(
 
 
 def _as_numbers(table: RawTable, position: int, missing: Sequence[str]) -> np.ndarray:
+    if position in table.coded:  # the model learnt the bare codes
+        codes = table.coded[position][0]
+        return WrittenColumn(table.names[position], codes, table.lines, ".", missing).to_numbers()
     column = written(table, position, missing)
     words = [cell.lower() for cell in column.cells[column.is_word]]
     if not set(words) <= set(_TRUTH):
@@ -219,8 +263,17 @@ def _as_numbers(table: RawTable, position: int, missing: Sequence[str]) -> np.nd
 def _as_categories(
     name: str, cells: np.ndarray, values: list[Any], missing: Sequence[str], warnings: list[str]
 ) -> pd.Series:
-    code_of = match_values(set(cells) - {"", *missing}, values)
-    unseen = [cell for cell in to_categories(cells, missing).cat.categories if cell not in code_of]
+    present = to_categories(cells, missing).cat.categories
+    code_of = {
+        cell: code
+        for cell, code in match_values(set(cells) - {"", *missing}, values).items()
+        # NA is not the category Na in another letter case.
+        if cell in present or cell == values[code] or not may_be_missing(cell)
+    }
+    if is_ticks(values):
+        code_of |= {cell: 0 for cell in set(cells) if cell not in present}
+        code_of |= {cell: code for cell in present if (code := tick_code(cell)) is not None}
+    unseen = [cell for cell in present if cell not in code_of]
     if unseen:
         warnings.append(
             f"Column {quoted(name)} has values that the model has not seen, which are treated as "

@@ -12,6 +12,7 @@ from covey._files import PathLike
 from covey.data._wording import folded, listing, quoted
 
 Column = str | int
+Row = tuple[int, list[str]]  # the number that the user sees, and the cells
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,14 @@ class RawTable:
         Facts about the rows, such as a sample sheet: labels and groups, but never features.
     ignored : set of int
         Columns that are only layout: blank ones, and the row names.
+    not_features : set of int
+        Columns that the file itself marks as something else.
+    target : int or None
+        The column that the file marks as the labels.
+    coded : dict of (object array, dict)
+        For a column of value labels, its cells as codes, and the label of each code.
+    empty_lines : list of int
+        Where the file has an empty row, which is not among these rows.
     as_declared : bool
         Whether columns that look like identifiers stay among the features.
     omits_zeros : bool
@@ -67,6 +76,10 @@ class RawTable:
     ids: pd.Series | None = None
     annotations: "RawTable | None" = None
     ignored: set[int] = field(default_factory=set)
+    not_features: set[int] = field(default_factory=set)
+    target: int | None = None
+    coded: dict[int, tuple[np.ndarray, dict[str, str]]] = field(default_factory=dict)
+    empty_lines: list[int] = field(default_factory=list)
     as_declared: bool = False
     transposed: bool = False
     omits_zeros: bool = False
@@ -106,6 +119,53 @@ class RawTable:
             cells[position] = np.array(list(map(spell, self.numbers[:, position].tolist())), object)
         return cells
 
+    def blank(self, position: int, rows: np.ndarray) -> None:
+        """Empty the cells of one column that the mask `rows` marks."""
+        if position in self.texts:
+            self.texts[position] = np.where(rows, "", self.texts[position])
+        elif position in self.typed:
+            column = self.typed[position]
+            self.typed[position] = kept = column.mask(rows)
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                gone = set(column[rows].dropna()) - set(kept.dropna())
+                self.typed[position] = kept.cat.set_categories(
+                    [value for value in column.cat.categories if value not in gone]
+                )
+            if position in self.coded:
+                codes, labels = self.coded[position]
+                self.coded[position] = np.where(rows, "", codes), labels
+        else:
+            self.numbers[rows, position] = np.nan
+            self._edit_spelling(lambda at, cells: np.where(rows & (at == position), "", cells))
+
+    def rearrange(self, sources: np.ndarray, lines: Sequence[int]) -> None:
+        """Make new rows, whose cells come from the rows that `sources` names; -1 is an empty cell.
+
+        `sources` has a column for each of the table's, or one for all.
+        """
+        sources = np.broadcast_to(sources, (len(lines), len(self.names)))
+
+        def moved(position: int, cells: np.ndarray) -> np.ndarray:
+            return np.append(cells, "")[sources[:, position]]
+
+        self.numbers = np.where(sources < 0, np.nan, np.take_along_axis(self.numbers, sources, 0))
+        self.texts = {at: moved(at, cells) for at, cells in self.texts.items()}
+        self.typed = {
+            at: column.reindex(sources[:, at]).reset_index(drop=True)
+            for at, column in self.typed.items()
+        }
+        self.coded = {at: (moved(at, codes), labels) for at, (codes, labels) in self.coded.items()}
+        self._edit_spelling(moved)
+        if self.ids is not None:
+            self.ids = pd.Series(moved(0, self.ids.to_numpy(object)), name=self.ids.name)
+        if self.annotations is not None:
+            self.annotations.rearrange(sources[:, :1], lines)
+        self.lines = lines
+
+    def _edit_spelling(self, edit: Callable[[int, np.ndarray], np.ndarray]) -> None:
+        if respell := self.respell:
+            self.respell = lambda at: {one: edit(one, cells) for one, cells in respell(at).items()}
+
     def search(self, name: str) -> int | None:
         """The position of the column of this name, in this or else in any case and spacing."""
         if name in self.names:
@@ -118,6 +178,9 @@ class RawTable:
                 f"Several columns are named {quoted(name)}. Rename all but the one that you mean."
             )
         return found[0] if found else None
+
+
+Place = tuple[RawTable, int]  # a column, in a table or in its annotations
 
 
 def spell(value: object) -> str:

@@ -16,8 +16,20 @@ from covey.data._identifiers import (
     identifier_warning,
     repeat_warnings,
 )
+from covey.data._missing_codes import MissingCodes, as_entries
 from covey.data._raw import Column, Layout, RawTable
-from covey.data._roles import features_of, labels_of, locate, locate_target, positions_of, text_of
+from covey.data._roles import (
+    features_of,
+    groups_of,
+    labels_of,
+    locate,
+    locate_target,
+    not_features,
+    positions_of,
+    text_of,
+)
+from covey.data._ticks import with_ticks
+from covey.data._visits import join_visits
 from covey.data._wording import quoted
 
 
@@ -30,7 +42,7 @@ def read(
     drop: Sequence[Column] = (),
     keep: Sequence[Column] = (),
     nominal: Sequence[Column] = (),
-    missing: Sequence[str] = (),
+    missing: MissingCodes = (),
     labels: PathLike | None = None,
     transpose: bool = False,
     log_cpm: bool = False,
@@ -40,7 +52,7 @@ def read(
     decimal: str | None = None,
     header_row: int | None = None,
 ) -> Dataset:
-    """Read a table from CSV, TSV, ARFF, Excel, Parquet, LIBSVM, GCT or a GEO series matrix.
+    """Read a table from CSV, TSV, Excel, SPSS, Stata, SAS, Parquet, ARFF, LIBSVM, GCT or GEO.
 
     The format is recognised from the content, and text may be gzipped. A column is given by its
     name, in any letter case, or by its position from 0.
@@ -62,8 +74,9 @@ def read(
         Columns that are features although they look like identifiers or free text.
     nominal : list of str or int, optional
         Columns to read as categories although they hold numbers.
-    missing : list of str, optional
-        Cells that stand for no value, besides the usual ones such as ``NA`` and ``?``.
+    missing : list of str, or dict, optional
+        Cells that stand for no value, besides the usual ones such as ``NA`` and ``?``. For one
+        column only, write ``["age=999"]`` or ``{"age": [999]}``.
     labels : str or path, optional
         A sample sheet, joined by id, or a CLS file.
     transpose : bool, default=False
@@ -85,7 +98,8 @@ def read(
     Returns
     -------
     Dataset
-        Every row of the file, in order. Read its `warnings`.
+        Every row of the file, in order; or every subject, where its rows complete each other.
+        Read its `warnings`.
 
     Raises
     ------
@@ -103,7 +117,7 @@ def read(
     >>> data.X["dose"].tolist(), data.y.tolist(), data.ids.tolist()
     ([0.5, nan], ['ill', 'well'], ['007', '012'])
     """
-    missing = [missing] if isinstance(missing, str) else list(map(str, missing))
+    missing = as_entries(missing)
     layout = Layout(labels, ids, transpose, sheet, encoding, sep, decimal, header_row, missing)
     table = load(path, layout)
 
@@ -115,16 +129,19 @@ def read(
             f"Column {quoted(target_at[0].names[target_at[1]])} cannot be both the target and the "
             "groups or ids. Name the column of labels with --target."
         )
-    y = labels_of(*target_at, missing) if target_at else None
-    group_column = labels_of(*groups_at, missing).astype(object) if groups_at else None
-
     taken = positions_of(table, drop, "--drop")
+    joined_by = join_visits(table, [groups_at, ids_at], target_at, taken, missing)
+    y = labels_of(*target_at, missing) if target_at else None
+    group_column = groups_of(*groups_at, missing, table.warnings) if groups_at else None
+
     taken |= {at for home, at in filter(None, [target_at, groups_at, ids_at]) if home is table}
     as_nominal = positions_of(table, nominal, "--nominal")
     kept = {table.names[at] for at in positions_of(table, keep, "--keep") | as_nominal}
+    taken |= not_features(table, taken | {table.names.index(name) for name in kept})
     if table.transposed or table.omits_zeros:  # genes and words, which name no row
         kept.update(table.names)
     X = features_of(table, [at for at in table.positions if at not in taken], as_nominal, missing)
+    X = with_ticks(X, table.as_declared, table.warnings)
 
     id_columns = [text_of(*ids_at)] if ids_at else []
     if not table.as_declared and (found := find_identifiers(X, kept)):
@@ -143,6 +160,8 @@ def read(
         "groups": None if group_column is None else group_column.name,
         "missing": missing,
         "log_cpm": genes,
+        "joined_by": joined_by,
+        "value_labels": {table.names[at]: labels for at, (_, labels) in table.coded.items()},
     }
     return Dataset(
         X if genes is None else to_log_cpm(X, genes),

@@ -8,9 +8,10 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey.data._cells import WrittenColumn, to_categories
+from covey.data._counts import find_counters
 from covey.data._identifiers import has_id_name
 from covey.data._raw import Column, RawTable
-from covey.data._wording import listing, quoted
+from covey.data._wording import folded, listing, quoted
 
 
 def locate(table: RawTable, column: Column, option: str) -> tuple[RawTable, int]:
@@ -25,6 +26,11 @@ def locate(table: RawTable, column: Column, option: str) -> tuple[RawTable, int]
     if not isinstance(column, str) and -len(shown) <= column < len(shown):
         return homes[0], shown[column]
     names = [homes[0].names[at] for at in shown]
+    if channels := [name for name in names if folded(name[:-1]) == f"{folded(column)}:ch"]:
+        raise CoveyError(
+            f"Both channels of the arrays have {quoted(column)}, and it varies in each. Give "
+            f"{option} the samples' channel: {' or '.join(map(quoted, channels))}."
+        )
     close = get_close_matches(str(column), names, 1)
     advice = f"Did you mean {quoted(close[0])}? " if close else ""
     raise CoveyError(
@@ -35,6 +41,8 @@ def locate(table: RawTable, column: Column, option: str) -> tuple[RawTable, int]
 
 def locate_target(table: RawTable, target: Column) -> tuple[RawTable, int]:
     """Like `locate`; but where the last column is no convention, it must look like labels."""
+    if target == -1 and table.target is not None and table.annotations is None:
+        return table, table.target
     if target != -1 or (table.annotations is None and not table.transposed):
         return locate(table, target, "--target")
     home = table.annotations or table
@@ -70,6 +78,22 @@ def positions_of(table: RawTable, columns: Column | Sequence[Column], option: st
     return {position for home, position in places if home is table}
 
 
+def not_features(table: RawTable, taken: Collection[int]) -> set[int]:
+    """The columns that the file marks as no features, and a counting program's own totals.
+
+    Those that are `taken` have a role from the user.
+    """
+    counters = {table.names.index(name) for name in find_counters(table.names)}
+    reasons = {
+        "counts of unassigned reads, not genes": counters,
+        "marked in the file as no features": table.not_features,
+    }
+    for reason, positions in reasons.items():
+        if names := [table.names[at] for at in sorted(positions.difference(taken))]:
+            table.warnings.append(f"Left out as {reason}: {listing(names)}. To use one, --keep it.")
+    return (counters | table.not_features).difference(taken)
+
+
 def labels_of(table: RawTable, position: int, missing: Sequence[str]) -> pd.Series:
     """A column as a categorical of text: its declared values, or else its sorted ones."""
     column = table.typed.get(position)
@@ -79,6 +103,23 @@ def labels_of(table: RawTable, position: int, missing: Sequence[str]) -> pd.Seri
         values = [value for value in column.cat.categories if value not in missing]
         column = column.cat.set_categories(values)
     return column.rename(table.names[position])
+
+
+def groups_of(
+    table: RawTable, position: int, missing: Sequence[str], warnings: list[str]
+) -> pd.Series:
+    """A column of groups. A name that heads a run of blanks, like a merged cell, holds for them."""
+    groups = labels_of(table, position, missing).astype(object)
+    named = groups.dropna()
+    # Names that never repeat would tie no rows together, so the blanks must be their other rows.
+    heads_blanks = (groups.notna() & groups.shift(-1, fill_value="").isna()).sum()
+    if pd.notna(groups[0]) and named.is_unique and heads_blanks > max(2, len(named) / 2):
+        warnings.append(
+            f"{quoted(groups.name)} is written only on the first row of each group, so a blank was "
+            "taken for the value above it. Fill in the column to confirm this."
+        )
+        return groups.ffill()
+    return groups
 
 
 def text_of(table: RawTable, position: int) -> pd.Series:

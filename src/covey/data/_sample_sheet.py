@@ -1,17 +1,29 @@
 """Joining a sample sheet to a table by id, never by position."""
 
+import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError, CoveyWarning
+from covey.data._cells import is_number
+from covey.data._file_names import is_file_name, samples_in
 from covey.data._genes import annotations, transposed
 from covey.data._identifiers import has_id_name
 from covey.data._raw import Layout, RawTable
 from covey.data._roles import text_of
 from covey.data._wording import counted, folded, listing, quoted
+
+_COUNTER_NAME = re.compile(
+    r"(?:(?:row|line|serial|seq|item|s|sl|sr|lfd)[\W_]*)?(?:n[or°º]?|num|number|#)\.?|"
+    r"row|line|index|idx|obs|order|serial|seq|x|column \d+|unnamed: 0|\.\.\.1",
+    re.IGNORECASE,
+)
+_JUDGED_COLUMNS = 20
+_MOST_FILES = 10_000  # more are genes
 
 
 @dataclass(frozen=True)
@@ -26,9 +38,25 @@ class _Key:
     def name(self) -> str:
         return str(self.cells.name)
 
-    @property
+    @cached_property
     def values(self) -> list[str]:
         return [cell for cell in self.cells.tolist() if cell]
+
+    @cached_property
+    def counts_rows(self) -> bool:
+        if not all(cell.isdecimal() and len(cell) < 10 for cell in self.values):
+            return False
+        numbers = np.array(list(map(int, self.values)))
+        return len(numbers) > 1 and numbers[0] <= 1 and bool((np.diff(numbers) == 1).all())
+
+    @property
+    def is_counter(self) -> bool:
+        """Whether it numbers the rows of its own file, and so may say nothing of the samples."""
+        return bool(_COUNTER_NAME.fullmatch(self.name)) and all(map(str.isdecimal, self.values))
+
+    @property
+    def has_words(self) -> bool:
+        return not all(map(is_number, self.values))
 
 
 def join(table: RawTable, sheet: RawTable, layout: Layout) -> RawTable:
@@ -39,15 +67,31 @@ def join(table: RawTable, sheet: RawTable, layout: Layout) -> RawTable:
             "The data has no column of ids to match with the sample sheet, and covey never joins "
             "by position. Add one, or name it with --id."
         )
-    own, their = max(((a, b) for a in ours for b in theirs), key=lambda pair: _fit(*pair))
-    if not set(own.values) & set(their.values):
+    own, their = _best_pair(ours, theirs)
+    if layout.ids is None and not table.transposed and (own.counts_rows or own.is_counter):
+        ours += _serial_keys(table)
+        own, their = _best_pair(ours, theirs)
+    sample_of: dict[str, str] = {}
+    if own.is_counter or not set(own.values) & set(their.values):
+        own, their, sample_of = _pair_by_files(ours, theirs) or (own, their, {})
+    if sample_of:
+        table.warnings.append(
+            "Samples are named by their files, and were paired with the sample sheet's "
+            f"{quoted(their.name)} by the name inside each. To pair them otherwise, rename them."
+        )
+    elif not set(own.values) & set(their.values):
         raise _mismatch(own.values, their.values, their.name)
+    elif layout.ids is None and own.is_counter and own.counts_rows and their.counts_rows:
+        table.warnings.append(_doubt_about_counter(own, ours, theirs))
     if own.is_header:
         table = transposed(table, layout)
     elif own.position is not None:
         table.ids = own.cells
         table.ignored.add(own.position)
     assert table.ids is not None
+    if sample_of:
+        table.ids = table.ids.replace(sample_of)
+        their = replace(their, cells=their.cells.replace(sample_of))
 
     columns = {sheet.names[at]: cells for at, cells in sheet.spelled(sheet.positions).items()}
     rows = _rows_by_id(table.ids.tolist(), their, list(columns.values()))
@@ -82,17 +126,32 @@ def _table_keys(table: RawTable, sheet: RawTable, layout: Layout) -> list[_Key]:
     is_first_id = (
         first in table.texts or first in table.typed or sheet.search(table.names[first]) is not None
     )
+    worded = {*table.texts, *table.typed}.intersection(table.positions[:_JUDGED_COLUMNS])
+    distinct = {at for at in worded if text_of(table, at).nunique() > 0.9 * len(table)}
     positions = [
         at
         for at in table.positions
-        if has_id_name(table.names[at]) or (at == first and is_first_id)
+        if has_id_name(table.names[at]) or (at == first and is_first_id) or at in distinct
     ]
     keys = _row_name_keys(table) + [_Key(text_of(table, at), at) for at in positions]
     if keys or table.ids is None:
         header = [table.names[at] for at in table.positions[table.ids is None :]]
-        if keys or set(header) & {cell for key in _sheet_keys(sheet) for cell in key.values}:
+        listed = {cell for key in _sheet_keys(sheet) for cell in key.values}
+        if keys or listed.intersection(header) or any(map(is_file_name, header[-1:])):
             keys.append(_Key(pd.Series(header), is_header=True))
     return keys
+
+
+def _serial_keys(table: RawTable) -> list[_Key]:
+    """The first columns of distinct whole numbers, which may be ids under any name."""
+    positions = []
+    for at in table.positions[:_JUDGED_COLUMNS]:
+        if at not in table.texts and at not in table.typed:
+            column = table.numbers[:, at]
+            if (column == np.rint(column)).all() and len(np.unique(column)) == len(column):
+                positions.append(at)
+    table.spelled(positions)  # in one walk over the file
+    return [_Key(text_of(table, at), at) for at in positions]
 
 
 def _sheet_keys(sheet: RawTable) -> list[_Key]:
@@ -101,12 +160,74 @@ def _sheet_keys(sheet: RawTable) -> list[_Key]:
     return [key for key in keys if len(set(key.values)) > len(sheet) / 2] or keys[:1]
 
 
-def _fit(own: _Key, their: _Key) -> tuple[bool, bool, int, bool, int]:
+def _best_pair(ours: list[_Key], theirs: list[_Key]) -> tuple[_Key, _Key]:
+    return max(((a, b) for a in ours for b in theirs), key=lambda pair: _fit(*pair))
+
+
+def _fit(own: _Key, their: _Key) -> tuple[int, ...]:
     """The merit of a pair of keys. Where none match, it picks the pair to show the user."""
-    n_shared = len(set(own.values) & set(their.values))
+    shared = set(own.values) & set(their.values)
     has_same_name = folded(own.name) == folded(their.name)
-    gap = abs(len(own.cells) - len(their.cells))
-    return n_shared > 0, has_same_name, n_shared, has_id_name(their.name), -gap
+    # Any two columns of whole numbers share some by chance, and any two counters share all.
+    is_distinct = len(set(their.values)) == len(their.values)
+    is_full = is_distinct and len(shared) >= 0.8 * min(len(set(own.values)), len(their.values))
+    is_telling = not all(map(is_number, shared)) or (
+        is_full and not any(key.counts_rows or key.is_counter for key in (own, their))
+    )
+    return (
+        bool(shared),
+        is_telling,
+        bool(shared) and (is_full or has_same_name),
+        -own.is_counter - their.is_counter,
+        has_same_name,
+        len(shared),
+        has_id_name(their.name),
+        -abs(len(own.cells) - len(their.cells)),
+    )
+
+
+def _doubt_about_counter(own: _Key, ours: list[_Key], theirs: list[_Key]) -> str:
+    """To join on the numbers of the rows is to join by position: refuse it beside real ids."""
+    names = [
+        next((key for key in keys if key.has_words and not key.is_header), None)
+        for keys in (ours, theirs)
+    ]
+    if names[0] and names[1]:
+        error = _mismatch(names[0].values, names[1].values, names[1].name)
+        raise CoveyError(
+            f"{error} If {quoted(own.name)} is an id and no count of the rows, say so with --id."
+        )
+    return (
+        f"The sample sheet was joined on {quoted(own.name)}, which counts the rows of both files. "
+        "If either was sorted and numbered afresh, the labels are wrong; if not, confirm with --id."
+    )
+
+
+def _pair_by_files(
+    ours: list[_Key], theirs: list[_Key]
+) -> tuple[_Key, _Key, dict[str, str]] | None:
+    """The keys of which one has files and the other their samples, and the sample of each file."""
+    found = [
+        (own, their, samples_in(files.values, samples.values))
+        for own in ours
+        for their in theirs
+        for files, samples in ((own, their), (their, own))
+        if not samples.is_counter and len(files.values) <= _MOST_FILES
+    ]
+    own, their, sample_of = max(
+        found, key=lambda pair: len(set(pair[2].values())), default=(ours[0], theirs[0], {})
+    )
+    if len(set(sample_of.values())) < 2:
+        return None
+    first_file: dict[str, str] = {}
+    for file, sample in sample_of.items():
+        if first_file.setdefault(sample, file) != file:
+            raise CoveyError(
+                f"The files {listing([first_file[sample], file])} both bear the name of the "
+                f"sample {quoted(sample)}. Add up a sample's lanes, or give each file its own row "
+                "in the sample sheet, spelled as in the data."
+            )
+    return own, their, sample_of
 
 
 def _rows_by_id(ids: list[str], key: _Key, columns: list[np.ndarray]) -> list[int]:

@@ -2,21 +2,26 @@
 
 import csv
 import gzip
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from covey._errors import CoveyError
 from covey.data import _limits
-from covey.data._grid import Row, read_grid
-from covey.data._raw import Layout, RawTable
+from covey.data._grid import read_grid
+from covey.data._raw import Layout, RawTable, Row
 
 _CHUNK = 2**20
 # In a tie the comma loses, because it may be a decimal mark.
 _SEPARATORS = "\t;|,"
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_QUOTED_OR_DECIMAL = re.compile(
+    r'"(?:\\"|[^"])*+"|(?<![^ ])-?[0-9]+,[0-9]+(?:e[-+][0-9]+)?(?![^ \n])'
+)
 
 
 class TextFile:
@@ -97,8 +102,9 @@ def split(lines: Iterable[str], sep: str, first_line: int = 1) -> Iterator[Row]:
 
 def _split_quoted(number: int, line: str, rest: Iterator[tuple[int, str]], sep: str) -> list[str]:
     def lines() -> Iterator[str]:
-        yield line
-        yield from (following for _, following in rest)
+        for part in chain([line], (following for _, following in rest)):
+            # R's write.table escapes a quotation mark with a backslash.
+            yield part.replace('\\"', '""') if sep == " " else part
         raise csv.Error  # the reader asks for more only inside quotes
 
     try:
@@ -124,7 +130,10 @@ def _find_separator(lines: list[str]) -> str:
 
     scores = {sep: agreement(sep) for sep in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
-    n_filled = sum(not line.isspace() for line in lines)
-    if scores[best] == 0 and n_filled > 1 and agreement(" ") > 0.8 * n_filled:
+    filled = [line for line in lines if not line.isspace() and not line.startswith("#")]
+    # Between spaces, the others may stand inside quotes, and the comma as a decimal mark.
+    bare = (_QUOTED_OR_DECIMAL.sub("", line) for line in filled)
+    is_spaced = scores[best] == 0 or not any(best in line for line in bare)
+    if is_spaced and len(filled) > 1 and agreement(" ") > 0.8 * len(filled):
         return " "
     return best if scores[best] else ","

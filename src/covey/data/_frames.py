@@ -1,4 +1,4 @@
-"""Parquet, through the optional pyarrow."""
+"""Files that a library reads into a DataFrame, such as Parquet through the optional pyarrow."""
 
 from pathlib import Path
 
@@ -7,13 +7,14 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey.data import _limits
+from covey.data._cells import categorical
 from covey.data._columns import is_numeric
 from covey.data._raw import RawTable, spell
 from covey.data._wording import listing
 
 
-def read_parquet(path: Path) -> RawTable:
-    frame, nested = _load(path)
+def table_of(frame: pd.DataFrame, path: Path) -> RawTable:
+    """The table in a file that declares its types. Text stays text, whatever it looks like."""
     if frame.empty:
         raise CoveyError(f"{path} has no rows or no columns. Check that it is the right file.")
     numeric = is_numeric(frame) & np.array([dtype.kind != "b" for dtype in frame.dtypes])
@@ -32,11 +33,20 @@ def read_parquet(path: Path) -> RawTable:
             table.typed[position] = column.cat.rename_categories(spell)
         elif column.dtype.kind in "mM":
             table.typed[position] = column
-        else:
+        elif pd.api.types.infer_dtype(column) == "string":
+            cells = _cells(column)
+            table.typed[position] = categorical(cells, sorted(set(cells) - {""}))
+        else:  # booleans, and decimals or dates that are held as objects
             table.texts[position] = _cells(column)
     if not isinstance(frame.index, pd.RangeIndex) or frame.index.name:
         index = frame.index.to_flat_index().to_series()
         table.ids = pd.Series(_cells(index), name=str(frame.index.name or "id"))
+    return table
+
+
+def read_parquet(path: Path) -> RawTable:
+    frame, nested = _load(path)
+    table = table_of(frame, path)
     if nested:
         table.warnings.append(
             f"Left out as lists or records: {listing(nested)}. Give each value its own column."
