@@ -34,7 +34,9 @@ def test_shared_work_equals_a_plain_pipeline():
             SVC(C=setting["C"], gamma=0.02),
         )
         expected = cross_val_predict(plain, X, y, cv=splits, method="decision_function")
-        np.testing.assert_allclose(scores[:, 1], expected[fast.rows], atol=5e-3)
+        # Settings are solved to a tolerance of 0.1 while they are compared.
+        np.testing.assert_allclose(scores[:, 1], expected[fast.rows], atol=0.1)
+        assert np.abs(scores[:, 1] - expected[fast.rows]).mean() < 0.025
 
 
 @pytest.mark.parametrize("leak", ["groups", "genes"])

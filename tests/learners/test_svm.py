@@ -64,13 +64,18 @@ def test_solutions_satisfy_the_optimality_conditions(seed):
     assert (margin[alpha > 0] < 1 + slack).all()
 
 
-def test_the_vectorised_exponential_is_accurate():
-    base = np.geomspace(1e-9, 70, 300, dtype=np.float32).reshape(3, 100)
-    cells, out = (np.arange(3), np.array([[0, 1], [1, 100]])), np.empty_like(base)
-    _svm_solver.gather(base, *cells, 1.0, 0.0, out)
-    np.testing.assert_allclose(out, np.exp(-base.astype(float)), rtol=3e-7)
-    _svm_solver.gather(base, *cells, 1.0, 1.0, out)
-    np.testing.assert_allclose(out, np.expm1(-base.astype(float)), rtol=3e-7)
+@pytest.mark.parametrize("shift", [0.0, 1.0])
+def test_the_vectorised_exponential_is_accurate(shift):
+    """Two rows at their bounds of 1, the second infinitely far, decide by the first's kernel."""
+    distances = np.geomspace(1e-9, 70, 300, dtype=np.float32)
+    cells = np.full((2, 302), 1e9, np.float32)
+    cells[0, 2:], cells[0, 0], cells[1, 1] = distances, 0, 0
+    cells[1, 2:] = 1e9 * (1 - shift)
+    source = _svm_solver.Kernel(_svm_solver.Base.whole(cells), 1.0, shift)
+    ladder = _svm_ladder.Ladder(_svm_ladder.pair_table([1, 1]), np.ones(2), 1.0)
+    solved = ladder.solve(source, [(1.0, 1e-9)], 300)[0]
+    expected = (np.expm1 if shift else np.exp)(-distances.astype(float))
+    np.testing.assert_allclose(solved.decisions[0, 0], expected, rtol=3e-7, atol=1e-34)
 
 
 @pytest.mark.parametrize("kept_bytes", [0, 2**30])

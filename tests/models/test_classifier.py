@@ -76,7 +76,7 @@ def test_probabilities_are_calibrated():
         assert probabilities[part].mean() == pytest.approx(y[1200:][part].mean(), abs=0.07)
     assert log_loss(y[1200:], probabilities) < 0.56
     assert sum(model.weights_.values()) == pytest.approx(1)
-    assert min(model.weights_.values()) >= 1 / 8
+    assert min(model.weights_.values()) >= 300 / (300 + 1200) / 4 - 1e-12
 
 
 @pytest.mark.parametrize("name", ["logistic", "naive_bayes"])

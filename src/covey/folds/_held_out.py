@@ -12,7 +12,7 @@ from covey.folds._inner import InnerLoop
 from covey.folds._solvers import Options, OutOfBagSolver, Scorer, Solver
 from covey.folds._splits import Split, stratified_sample
 from covey.folds._store import Memo
-from covey.learners import Calibration, Table, calibrate
+from covey.learners import Calibration, Calibrator, Table
 
 Setting = Mapping[str, Any]
 
@@ -75,6 +75,7 @@ class HeldOut:
         self._loop = InnerLoop(splits, self._new_fold)
         self._whole: dict[int, _Fold] = {}
         self._models: dict[str, tuple[Transform, Scorer]] = {}
+        self._calibrator = Calibrator(self.labels, table.n_classes)
         self._memo, self._identity = memo, identity
         self._n_jobs = n_jobs or 1  # not joblib's configured workers: solvers must stay here
 
@@ -100,7 +101,7 @@ class HeldOut:
         self, kind: type[Solver], settings: Sequence[Setting]
     ) -> list[tuple[np.ndarray, Calibration, float]]:
         """For each setting its scores, their calibration, and the log-loss that judges it."""
-        return [(own, *calibrate(own, self.labels)) for own in self.scores(kind, settings)]
+        return [(own, *self._calibrator.fit(own)) for own in self.scores(kind, settings)]
 
     def refit(
         self, kind: type[Solver], setting: Setting, max_rows: int | None = None
@@ -114,8 +115,8 @@ class HeldOut:
         return self._models[key]
 
     def release(self) -> None:
-        """Free the solvers' working memory. Results stay."""
-        for fold in (*self._loop.folds.values(), *self._whole.values()):
+        """Free the inner folds' working memory. Results stay, and the solvers on all rows."""
+        for fold in self._loop.folds.values():
             fold.solvers.clear()
 
     def _cross_validate(self, kind: type[Solver], view: View, batch: list[Options]) -> list[Any]:

@@ -1,7 +1,7 @@
 """scikit-learn estimators and gene scores over compiled kernels."""
 
 from covey.learners._base import TableClassifier
-from covey.learners._calibration import Calibration, calibrate
+from covey.learners._calibration import Calibration, Calibrator, calibrate
 from covey.learners._classic._base import ClassicLearner, Model, Sample, declared_sample, winners
 from covey.learners._classic._c45 import J48, PART
 from covey.learners._classic._decision_stump import DecisionStump

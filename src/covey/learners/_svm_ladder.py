@@ -1,63 +1,122 @@
 """Many SVM settings on one set of training rows, with all possible work shared.
 
-Distances are computed once, and the kernel once per γ. Every solve starts from the rung below
-it on the one ladder C = 2ᵏ, so a result never depends on which settings were asked for before.
+Distances are computed once. Each kernel has a ladder of costs, C = 4ᵏ, whose rungs are solved
+loosely, each from its neighbour towards the root. A setting is finished from the rung beside it, so
+a result never depends on which settings were asked for before.
 """
 
 import math
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import combinations
-from typing import NamedTuple
+from itertools import accumulate, combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from covey._errors import CoveyError
 from covey.learners import _svm_solver as solver
-from covey.learners._svm_machine import Machine, base_matrix
+from covey.learners._svm_machine import Machine, base_blocks, pair_classes
 
-LOWEST_RUNG = 2.0**-5
 # The distances and one kernel of this many rows take 1.8 GB.
 MAX_ROWS = 15_000
+# The tolerance of a rung: a small part of the margin, and enough to tell good settings from bad.
+_LOOSE = 0.1
+# C times the rows' variance in feature space, at the root. Lower, nearly all rows are support
+# vectors; higher, a start from zero takes many iterations.
+_ROOT = 4.0
+_MOST_RUNGS = 30  # on each side of the root
+# Above this many columns, one matrix product beats computing only the distances that are needed.
+_MOST_COLUMNS_ON_DEMAND = 64
 # What one fold may keep between calls. Beyond it work is repeated, with the same results.
 _KEPT_BYTES = 48 * 2**20
-_BLOCK_ROWS = 128
 
 
 class SVMSetting(NamedTuple):
-    """Checked, resolved options. `class_weight` multiplies C, for each class number."""
+    """Checked, resolved options. `class_weight` multiplies C, for each class number.
+
+    A `tol` of None solves no more tightly than the rung beside it.
+    """
 
     C: float
     gamma: float
     kernel: str = "rbf"
     degree: int = 3
     coef0: float = 0.0
-    tol: float = 1e-3
+    tol: float | None = 1e-3
     class_weight: tuple[float, ...] | None = None
 
 
-class _Pair(NamedTuple):
-    """Two classes that both have rows: their column of decisions, and their rows."""
+class Ladder:
+    """The rungs that one kernel has solved. `variance` is that of the rows in its feature space."""
 
-    column: int
-    first: int
-    second: int
-    rows: np.ndarray
-    spans: np.ndarray
+    def __init__(self, pairs: np.ndarray, weights: np.ndarray, variance: float) -> None:
+        self._pairs, self._weights = pairs, weights
+        self._root = round(math.log(_ROOT / min(max(variance, 1e-12), 1e30), 4))
+        self._n_variables = int(pairs[-1, solver.END]) if len(pairs) else 0
+        self._rungs: dict[int, np.ndarray] = {}
+
+    @property
+    def n_bytes(self) -> int:
+        return 16 * self._n_variables * len(self._rungs)
+
+    def solve(
+        self,
+        source: solver.Kernel,
+        wanted: Sequence[tuple[float, float | None]],
+        n_held_out: int = 0,
+    ) -> tuple[solver.Solved, np.ndarray]:
+        """Solve for each (C, tolerance). Also return the last one's variables, pair after pair."""
+        slots: dict[int, int] = {}
+        plan: list[tuple] = []
+        for output, (cost, tolerance) in enumerate(wanted):
+            # The rung at the cost, or the next one towards the root.
+            height = math.log2(cost) / 2
+            rung = math.floor(height) if height > self._root else math.ceil(height)
+            rung = min(max(rung, self._root - _MOST_RUNGS), self._root + _MOST_RUNGS)
+            slot = self._reach(rung, slots, plan)
+            plan.append((cost, tolerance or self._looseness(rung), slot, 4.0**rung, 0, output))
+        solutions = np.empty((len(slots) + 1, 2, self._n_variables))
+        for rung in slots.keys() & self._rungs.keys():
+            solutions[slots[rung]] = self._rungs[rung]
+        steps = np.array(plan, np.float64)
+        solved = solver.solve(source, self._pairs, self._weights, steps, solutions, n_held_out)
+        for rung in slots.keys() - self._rungs.keys():
+            self._rungs[rung] = solutions[slots[rung]].copy()
+        if not solved.converged:
+            message = "The SVM solver stopped before converging. Scale the columns, or lower C."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return solved, solutions[0, 0]
+
+    def _reach(self, rung: int, slots: dict[int, int], plan: list[tuple]) -> int:
+        """Give a rung a slot, and add to the `plan` the unsolved steps that lead to it."""
+        if rung not in slots:
+            slots[rung] = len(slots) + 1
+            if rung not in self._rungs:
+                above = rung - self._root
+                before = rung - 1 if above > 0 else rung + 1
+                source = self._reach(before, slots, plan) if above else -1
+                plan.append(
+                    (4.0**rung, self._looseness(rung), source, 4.0**before, slots[rung], -1)
+                )
+        return slots[rung]
+
+    def _looseness(self, rung: int) -> float:
+        """Below the root, the decision values vary less in proportion to the cost."""
+        return max(_LOOSE * 4.0 ** min(rung - self._root, 0), 1e-3)
 
 
-@dataclass
-class _Ladder:
-    """How far the class pairs of one kernel have climbed, and what they predicted on the way."""
-
-    states: list[np.ndarray]
-    progress: np.ndarray
-    rung_sums: np.ndarray
-    top: float = 0.0
-    decisions: dict[float, np.ndarray] = field(default_factory=dict)
+def pair_table(counts: Sequence[int]) -> np.ndarray:
+    """The solver's table of all pairs of classes, for rows that are sorted by class."""
+    ends = list(accumulate(counts))
+    spans = [(end - count, end) for count, end in zip(counts, ends, strict=True)]
+    rows, offset = [], 0
+    for first, second in combinations(spans, 2):
+        end = offset + solver.padded(first[1] - first[0] + second[1] - second[0])
+        rows.append((*first, *second, offset, end))
+        offset = end
+    return np.array(rows, np.int64).reshape(-1, 6)
 
 
 class SVMFold:
@@ -81,20 +140,11 @@ class SVMFold:
         self._n_train, self._n_classes = len(labels), n_classes
         self._n_test = len(self._rows) - self._n_train
         self._counts = np.bincount(labels, minlength=n_classes)
-        ends = np.cumsum(self._counts)
-        spans = np.column_stack([ends - self._counts, ends])
-        self._pairs = list(combinations(range(n_classes), 2))
-        members = [np.arange(*span) for span in spans.tolist()]
-        self._solved = [
-            _Pair(column, a, b, np.concatenate([members[a], members[b]]), spans[[a, b]])
-            for column, (a, b) in enumerate(self._pairs)
-            if self._counts[a] and self._counts[b]
-        ]
-        self._held_out = np.arange(self._n_train), np.array([[self._n_train, len(self._rows)]])
-        present = np.sign(self._counts)
-        self._walkovers = np.array([present[a] - present[b] for a, b in self._pairs], np.float64)
-        self._bases: dict[str, tuple[np.ndarray, float]] = {}
-        self._ladders: dict[tuple, _Ladder] = {}
+        self._pairs = pair_table(self._counts[self._counts > 0].tolist())
+        present = np.sign(self._counts)[pair_classes(n_classes)]
+        self._is_solved, self._walkovers = present.all(axis=0), present[0] - present[1]
+        self._bases: dict[str, tuple[solver.Base, float]] = {}
+        self._ladders: dict[tuple, Ladder] = {}
 
     def decisions(self, settings: Sequence[SVMSetting]) -> list[np.ndarray]:
         """For each setting, the held-out decision values, of shape (n_test, n_pairs)."""
@@ -102,28 +152,29 @@ class SVMFold:
         for position, setting in enumerate(settings):
             by_kernel[_ladder_key(setting)].append(position)
         found: dict[int, np.ndarray] = {}
-        for key, positions in by_kernel.items():
-            ladder = self._ladders.pop(key, None)
-            known = ladder.decisions if ladder else {}
-            costs = {settings[position].C for position in positions} - known.keys()
-            if ladder is None or (costs and min(costs) < ladder.top):
-                ladder = self._new_ladder(settings[positions[0]], known)
-            if costs:
-                self._climb(ladder, settings[positions[0]], costs)
-            found |= {position: known[settings[position].C] for position in positions}
-            self._keep(key, ladder)
-        self._bases = {k: base for k, base in self._bases.items() if base[0].nbytes < _KEPT_BYTES}
+        for positions in by_kernel.values():
+            solved = self._solve([settings[position] for position in positions])[0]
+            found.update(
+                zip(positions, self._all_pairs(solved.decisions.swapaxes(1, 2)), strict=True)
+            )
+        self._bases = {
+            kernel: (base, variance)
+            for kernel, (base, variance) in self._bases.items()
+            if base.cells.nbytes < _KEPT_BYTES
+        }
         return [found[position] for position in range(len(settings))]
 
     def machine(self, setting: SVMSetting) -> Machine:
         """The fitted model of one setting."""
-        ladder = self._new_ladder(setting, {})
-        self._climb(ladder, setting, {setting.C})
-        coefficients = np.zeros((self._n_train, len(self._pairs)))
-        intercepts = self._walkovers.copy()
-        for pair, state, progress in zip(self._solved, ladder.states, ladder.progress, strict=True):
-            coefficients[pair.rows, pair.column] = state[solver.BETA]
-            intercepts[pair.column] = progress[solver.BIAS]
+        solved, beta = self._solve([setting])
+        coefficients = np.zeros((self._n_train, self._n_classes - 1))
+        classes = pair_classes(self._n_classes).T[self._is_solved].tolist()
+        for (first, second), (a, a_end, b, b_end, at, _) in zip(
+            classes, self._pairs.tolist(), strict=True
+        ):
+            middle = at + a_end - a
+            coefficients[a:a_end, second - 1] = beta[at:middle]
+            coefficients[b:b_end, first] = beta[middle : middle + b_end - b]
         support = np.flatnonzero(coefficients.any(axis=1))
         return Machine(
             setting.kernel,
@@ -134,72 +185,61 @@ class SVMFold:
             self._order[support],
             self._rows[support],
             coefficients[support],
-            intercepts,
+            self._all_pairs(solved.biases[0]),
+            support.searchsorted(np.cumsum(self._counts)),
         )
 
-    def _new_ladder(self, setting: SVMSetting, known: dict[float, np.ndarray]) -> _Ladder:
-        weights = setting.class_weight or (1.0,) * self._n_classes
-        states = []
-        for _, a, b, _, _ in self._solved:
-            state = np.zeros((solver.STATE_ROWS, self._counts[a] + self._counts[b]))
-            state[solver.LIMIT, : self._counts[a]] = weights[a]
-            state[solver.LIMIT, self._counts[a] :] = -weights[b]
-            states.append(state)
-        progress = np.zeros((len(states), solver.PROGRESS_ENTRIES))
-        return _Ladder(states, progress, np.zeros((len(states), self._n_test)), decisions=known)
+    def _solve(self, settings: Sequence[SVMSetting]) -> tuple[solver.Solved, np.ndarray]:
+        """Solve settings that share a ladder, forgetting the ladders least recently used."""
+        first, key = settings[0], _ladder_key(settings[0])
+        source, variance = self._kernel(first)
+        ladder = self._ladders.pop(key, None)
+        if ladder is None:
+            weights = np.repeat(first.class_weight or (1.0,) * self._n_classes, self._counts)
+            ladder = Ladder(self._pairs, weights, variance)
+        result = ladder.solve(source, [(each.C, each.tol) for each in settings], self._n_test)
+        self._ladders[key] = ladder
+        while sum(kept.n_bytes for kept in self._ladders.values()) > _KEPT_BYTES:
+            del self._ladders[next(iter(self._ladders))]
+        return result
 
-    def _climb(self, ladder: _Ladder, setting: SVMSetting, wanted: set[float]) -> None:
-        first = 2 * ladder.top or LOWEST_RUNG
-        rungs = {first * 2.0**k for k in range(math.frexp(max(wanted) / first)[1])}
-        steps = sorted(wanted | rungs)
-        costs, is_rung = np.array(steps, np.float64), np.array([cost in rungs for cost in steps])
-        base, gamma, shift = self._kernel_source(setting)
-        decisions = np.zeros((len(self._pairs), len(steps), self._n_test))
-        ladder.progress[:, solver.STEP] = 0
-        held_out = np.empty((self._n_train, self._n_test), np.float32)
-        solver.gather(base, *self._held_out, gamma, shift, held_out)
-        memory = np.empty(max([len(pair.rows) for pair in self._solved] + [0]) ** 2, np.float32)
-        plan = costs, is_rung, float(setting.tol)
-        for at, (column, _, _, rows, spans) in enumerate(self._solved):
-            K = memory[: len(rows) ** 2].reshape(len(rows), -1)
-            solver.gather(base, rows, spans, gamma, shift, K)
-            state = ladder.states[at], ladder.progress[at], ladder.rung_sums[at]
-            while not solver.climb(K, held_out, rows, *state, *plan, decisions[column]):
-                pass
-            if ladder.progress[at, solver.UNCONVERGED]:
-                message = "The SVM solver stopped before converging. Scale the columns, or lower C."
-                warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        ladder.top = max(rungs, default=ladder.top)
-        by_step = decisions.transpose(1, 2, 0) + self._walkovers
-        ladder.decisions.update(zip(steps, by_step, strict=True))
+    def _all_pairs(self, values: np.ndarray) -> np.ndarray:
+        """Add, along the last axis, the pairs in which a class has no rows."""
+        if len(self._pairs) == len(self._walkovers):
+            return values
+        full = np.empty((*values.shape[:-1], len(self._walkovers)))
+        full[...] = self._walkovers
+        full[..., self._is_solved] = values
+        return full
 
-    def _kernel_source(self, setting: SVMSetting) -> tuple[np.ndarray, float, float]:
-        """The arguments with which `gather` gives this setting's kernel."""
-        base, mean = self._base(setting.kernel)
+    def _kernel(self, setting: SVMSetting) -> tuple[solver.Kernel, float]:
+        """The setting's kernel, and about the variance of the rows in its feature space."""
+        base, variance = self._base(setting.kernel)
         if setting.kernel == "linear":
-            return base, -1.0, 0.0
+            return solver.Kernel(base, -1.0, 0.0), variance
         if setting.kernel == "poly":
             with np.errstate(over="ignore"):
-                powers = (setting.gamma * base + setting.coef0) ** int(setting.degree)
-            return _finite(powers.astype(np.float32, copy=False)), -1.0, 0.0
+                powers = (setting.gamma * base.cells + setting.coef0) ** int(setting.degree)
+            powers = _finite(powers.astype(np.float32, copy=False))
+            variance = powers.diagonal().mean() - powers[:, : self._n_train].mean()
+            return solver.Kernel(solver.Base.whole(powers), -1.0, 0.0), float(variance)
+        typical = setting.gamma * 2 * variance  # the mean squared distance is twice the variance
         # Near 1, float32 would round away the differences that matter; K − 1 keeps them.
-        return base, float(setting.gamma), float(setting.gamma * mean < 1)
+        return solver.Kernel(base, float(setting.gamma), float(typical < 1)), -math.expm1(-typical)
 
-    def _base(self, kernel: str) -> tuple[np.ndarray, float]:
-        """Distances or products of the training rows with all rows, and their training mean."""
+    def _base(self, kernel: str) -> tuple[solver.Base, float]:
+        """Distances or products of the training rows with all rows, and their total variance."""
         if kernel not in self._bases:
-            rows = self._rows - self._centre(kernel)
-            train, n = rows[: self._n_train], self._n_train
-            base = np.empty((n, len(rows)), np.float32)
+            rows, n = self._rows - self._centre(kernel), self._n_train
             with np.errstate(over="ignore", invalid="ignore"):
-                for start in range(0, n, _BLOCK_ROWS):
-                    block = slice(start, start + _BLOCK_ROWS)
-                    # Apart, so that held-out rows cannot change the rounding of the others.
-                    base[block, :n] = base_matrix(kernel, train[block], train)
-                    base[block, n:] = base_matrix(kernel, train[block], rows[n:])
-            if kernel == "rbf":
-                np.fill_diagonal(base, 0.0)
-            self._bases[kernel] = base, float(_finite(base[:, :n].mean()))
+                squares = _finite(np.float32(4 * np.vdot(rows[:n], rows[:n])))
+                if kernel == "rbf" and rows.shape[1] <= _MOST_COLUMNS_ON_DEMAND:
+                    # An outlier drags the mean so far that float32 would round the other rows.
+                    some = np.sort(self._rows[: n : n // 15 + 1], axis=0)
+                    base = solver.Base.on_demand(self._rows - some[len(some) // 2], n)
+                else:
+                    base = solver.Base.whole(_whole_base(kernel, rows, n))
+            self._bases[kernel] = base, float(squares) / (4 * n)
         return self._bases[kernel]
 
     def _centre(self, kernel: str) -> np.ndarray:
@@ -207,20 +247,24 @@ class SVMFold:
         centre = self._rows[: self._n_train].mean(axis=0)
         return np.zeros_like(centre) if kernel == "poly" else centre
 
-    def _keep(self, key: tuple, ladder: _Ladder) -> None:
-        """Remember a ladder, forgetting those least recently used."""
-        self._ladders[key] = ladder
-        numbers = solver.STATE_ROWS * self._n_train * (self._n_classes - 1)
-        numbers += len(ladder.decisions) * self._n_test * len(self._pairs)
-        while self._ladders and 8 * numbers * len(self._ladders) > _KEPT_BYTES:
-            del self._ladders[next(iter(self._ladders))]
+
+def _whole_base(kernel: str, rows: np.ndarray, n_train: int) -> np.ndarray:
+    cells = np.empty((n_train, len(rows)), np.float32)
+    # Apart, so that held-out rows cannot change the rounding of the others.
+    for part in slice(n_train), slice(n_train, None):
+        for block, values in base_blocks(kernel, rows[:n_train], rows[part]):
+            cells[block, part] = values
+    if kernel == "rbf":
+        np.fill_diagonal(cells, 0.0)
+    return cells
 
 
 def _ladder_key(setting: SVMSetting) -> tuple:
-    return setting[2:] if setting.kernel == "linear" else setting[1:]
+    gamma = None if setting.kernel == "linear" else setting.gamma
+    return gamma, setting.kernel, setting.degree, setting.coef0, setting.class_weight
 
 
-def _finite(kernel_values: np.ndarray) -> np.ndarray:
+def _finite(kernel_values: Any) -> Any:
     if not np.isfinite(kernel_values).all():
         raise CoveyError("The SVM's kernel overflowed. Scale the columns, or lower the degree.")
     return kernel_values

@@ -1,27 +1,31 @@
-"""The two-class SVM solver: SMO with Newton steps, climbing a ladder of costs.
+"""The SVM solver: SMO with Newton steps, for each pair of classes and each step of a plan.
 
 The variables are signed, β = y·α, so the dual is: minimise ½ βᵀKβ − yᵀβ with Σβ = 0 and each β
 between 0 and y·C·weight. Its negative gradient r = y − Kβ is the *residual*. At the optimum no
 variable that can rise has a larger residual than one that can fall. Adding a constant to K
 changes nothing, because Σβ = 0.
 
-Loops index with unsigned integers, since numba's test for a negative index stops vectorisation.
+Rows of the kernel are computed when they are first needed, which for most that are no support
+vectors is never. A pair is padded to whole vectors with variables that cannot move, and loops index
+with unsigned integers, since numba's test for a negative index stops vectorisation.
 """
+
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy import float32, int32, uint64
 
 from covey._jit import REORDER, helper, kernel
 
-# The rows of a problem's state.
-BETA, RESIDUAL, RUNG_BETA, RUNG_RESIDUAL, LIMIT, LOW, HIGH = range(7)
-STATE_ROWS = 7
-# The entries of its progress, which let `climb` return to Python and go on where it stopped.
-STEP, COST, STARTED, RUNG_COST, SETTLED, RATIO, SMO_CYCLES, ITERATIONS, BIAS, UNCONVERGED = range(
-    10
-)
-PROGRESS_ENTRIES = 10
+# The columns of a plan. A step scales the solution in slot SOURCE, or starts from zero if that is
+# negative, and solves in slot TARGET. Its results go to the row OUTPUT, unless that is negative.
+COST, TOLERANCE, SOURCE, SOURCE_COST, TARGET, OUTPUT = range(6)
+# The columns of a table of pairs: the rows of each class, and the pair's stretch of a solution.
+FIRST, FIRST_END, SECOND, SECOND_END, OFFSET, END = range(6)
+# The entries of the progress, which let `_advance` return to Python and go on where it stopped.
+_PAIR, _STEP, _STARTED, _SMO_CYCLES, _ITERATIONS, _UNCONVERGED = range(6)
 
+_LANES = 16
 _SLICE_CYCLES = 5e8
 _MAX_NEWTON_SIZE = 1500
 _BURST = 16
@@ -30,121 +34,266 @@ _NOBODY = 2**63 - 2**16
 _BARRED = float32(1e30)
 
 
-@kernel(fastmath={"contract"})
-def gather(
-    base: np.ndarray,
-    rows: np.ndarray,
-    spans: np.ndarray,
-    gamma: float,
-    shift: float,
-    out: np.ndarray,
-) -> None:
-    """Fill `out` with exp(−γ·base) − shift, or with `base` itself if γ is negative.
+class Base(NamedTuple):
+    """Squared distances, or kernel values, of each training row with all rows, training ones first.
 
-    Only `rows` are read, and the columns in `spans`, each a (start, stop).
+    Row i is ``cells[slots[i]]``. If that slot is negative, it is yet to be computed from `columns`.
+    The last entry of `slots` is the number of slots in use.
     """
-    scale, minus = float32(-gamma), float32(shift)
-    for row, source in enumerate(rows):
-        column = uint64(0)
-        for span in range(len(spans)):
-            start, length = uint64(spans[span, 0]), uint64(spans[span, 1] - spans[span, 0])
-            if gamma < 0:
-                for k in range(length):
-                    out[row, column + k] = base[source, start + k]
-            else:
-                for k in range(length):
-                    # exp(x) = 2ⁿ·(1 + p(f)) with x = n·ln 2 + f; libm's would not vectorise.
-                    x = max(scale * base[source, start + k], float32(-80.0))
-                    n = np.rint(x * float32(1.442695041))
-                    # ln 2 in two parts keeps f exact (Cody and Waite 1980); p is Taylor's series.
-                    f = x - n * float32(0.693359375) + n * float32(2.12194440e-4)
-                    p = float32(1 / 720) + f * float32(1 / 5040)
-                    p = float32(1 / 24) + f * (float32(1 / 120) + f * p)
-                    p = f + f * f * (float32(1 / 2) + f * (float32(1 / 6) + f * p))
-                    power = int32((int32(n) + 127) << 23).view(float32)
-                    out[row, column + k] = power * p + (power - minus)
-            column += length
+
+    cells: np.ndarray
+    slots: np.ndarray
+    columns: np.ndarray
+
+    @classmethod
+    def whole(cls, cells: np.ndarray) -> Self:
+        return cls(cells, np.arange(len(cells) + 1), np.empty((0, 0), float32))
+
+    @classmethod
+    def on_demand(cls, rows: np.ndarray, n_train: int) -> Self:
+        columns = np.zeros((-(-rows.shape[1] // 4) * 4, padded(len(rows))), float32)
+        columns[: rows.shape[1], : len(rows)] = rows.T
+        return cls(np.empty((n_train, columns.shape[1]), float32), _no_slots(n_train), columns)
+
+
+class Kernel(NamedTuple):
+    """exp(−γ·base) − shift, or the base itself if γ is negative."""
+
+    base: Base
+    gamma: float
+    shift: float
+
+
+class _KernelRows(NamedTuple):
+    """The kernel of the training rows `members` with two `spans` of rows, in slots like a base."""
+
+    cells: np.ndarray
+    slots: np.ndarray
+    members: np.ndarray
+    spans: np.ndarray
+
+
+class Solved(NamedTuple):
+    decisions: np.ndarray  # (n_outputs, n_pairs, n_held_out)
+    biases: np.ndarray  # (n_outputs, n_pairs)
+    converged: bool
+
+
+def solve(
+    source: Kernel,
+    pairs: np.ndarray,
+    weights: np.ndarray,
+    plan: np.ndarray,
+    solutions: np.ndarray,
+    n_held_out: int = 0,
+) -> Solved:
+    """Carry out the `plan` for all `pairs`. `weights` multiply the cost of each training row.
+
+    `solutions` has shape (n_slots, 2, all pairs' variables), for β and the residual.
+    """
+    n_train, widest = len(weights), int((pairs[:, END] - pairs[:, OFFSET]).max(initial=0))
+    own = _KernelRows(
+        np.empty((widest, widest), float32),
+        _no_slots(widest),
+        np.empty(widest, np.int64),
+        np.empty(4, np.int64),
+    )
+    held_out = _KernelRows(
+        np.empty((n_train, padded(n_held_out)), float32),
+        _no_slots(n_train),
+        np.arange(n_train),
+        np.array([n_train, n_train + n_held_out, 0, 0]),
+    )
+    biases = np.empty((int(plan[-1, OUTPUT]) + 1, len(pairs)))
+    decisions = np.empty((*biases.shape, padded(n_held_out)))
+    progress = np.zeros(6)
+    work = own, held_out, np.empty((3, widest)), progress
+    while not _advance(source, pairs, weights, plan, solutions, *work, decisions, biases):
+        pass  # Python sees Ctrl-C between the calls.
+    return Solved(decisions[..., :n_held_out], biases, not progress[_UNCONVERGED])
+
+
+def padded(count: int) -> int:
+    return -(-count // _LANES) * _LANES
+
+
+def _no_slots(n_rows: int) -> np.ndarray:
+    slots = np.empty(n_rows + 1, np.int64)
+    slots[:-1], slots[-1] = -1, 0
+    return slots
 
 
 @kernel(fastmath=REORDER)
-def climb(
-    K: np.ndarray,
-    K_held_out: np.ndarray,
-    rows: np.ndarray,
-    state: np.ndarray,
+def _advance(
+    source: Kernel,
+    pairs: np.ndarray,
+    weights: np.ndarray,
+    plan: np.ndarray,
+    solutions: np.ndarray,
+    own: _KernelRows,
+    held_out: _KernelRows,
+    limits: np.ndarray,
     progress: np.ndarray,
-    rung_sums: np.ndarray,
-    costs: np.ndarray,
-    is_rung: np.ndarray,
-    tolerance: float,
     decisions: np.ndarray,
+    biases: np.ndarray,
 ) -> bool:
-    """Solve for each of the ascending `costs`, each from the last rung solved before it.
-
-    `K` is square, and `rows` are its rows in `K_held_out`. Row i of `decisions` receives the
-    held-out decision values at ``costs[i]``. `state`, `progress` and `rung_sums` (the last rung's
-    decisions without the bias) start as zeros but for the limits, and end with the last solution.
-    Returns False, to be called again, when a slice of time is used up.
-    """
-    n = uint64(K.shape[0])
-    beta, residual, low, high = state[BETA], state[RESIDUAL], state[LOW], state[HIGH]
-    scratch = np.empty((3, K.shape[0]), float32)
-    free = np.empty(K.shape[0], uint64)
-    for k in range(n):
-        scratch[0, k] = K[k, k]
-    cycles = 0.0
-    while progress[STEP] < len(costs):
-        step = int(progress[STEP])
-        if not progress[STARTED]:
-            _start(state, progress, costs[step])
+    """Go on solving. Return False, to be called again, when a slice of time is used up."""
+    scratch = np.empty((3, limits.shape[1]), float32)
+    free = np.empty(limits.shape[1], uint64)
+    signed_weights, low, high = limits[0], limits[1], limits[2]
+    cycles, entered = 0.0, -1
+    while progress[_PAIR] < len(pairs):
+        pair, step = int(progress[_PAIR]), int(progress[_STEP])
+        start, end = pairs[pair, OFFSET], pairs[pair, END]
+        n, tolerance, target = uint64(end - start), plan[step, TOLERANCE], int(plan[step, TARGET])
+        beta, residual = solutions[target, 0, start:end], solutions[target, 1, start:end]
+        if entered != pair:
+            is_new = step == 0 and not progress[_STARTED]
+            _enter(source, pairs[pair], weights, is_new, own, signed_weights, scratch[0])
+            entered = pair
+        if not progress[_STARTED]:
+            _start(solutions, plan[step], uint64(start), limits, beta, residual)
+            progress[_STARTED], progress[_SMO_CYCLES], progress[_ITERATIONS] = 1, 0, 0
         while True:
             if cycles > _SLICE_CYCLES:
                 return False
             rising, top, bottom, n_free, free_total = _survey(beta, residual, low, high, scratch)
             if not top - bottom > tolerance:
                 break
-            if progress[ITERATIONS] > 1e6 + 1000 * n:
-                progress[UNCONVERGED] = 1
+            if progress[_ITERATIONS] > 1e6 + 1000 * n:
+                progress[_UNCONVERGED] = 1
                 break
             # Each method gets about as much time as the other, so neither can waste much. The
             # counts are rough fits to timings: SMO is linear in the rows, and Cholesky cubic.
             iteration_cycles = 150 + 0.6 * n
             newton_cycles = 1000 + n_free * (n_free * (5 + n_free / 30) + 0.3 * n)
-            if 2 <= n_free <= _MAX_NEWTON_SIZE and progress[SMO_CYCLES] >= newton_cycles:
+            if 2 <= n_free <= _MAX_NEWTON_SIZE and progress[_SMO_CYCLES] >= newton_cycles:
                 found = uint64(0)
                 for k in range(n):
-                    free[found] = k
-                    found += uint64((beta[k] < high[k]) & (beta[k] > low[k]))
-                _newton(K, beta, residual, low, high, free[:n_free])
-                progress[SMO_CYCLES] = 0
+                    if low[k] < beta[k] < high[k]:
+                        free[found] = k
+                        found += uint64(1)
+                        if own.slots[k] < 0:
+                            _compute_row(source, own, k, n)
+                _newton(own.cells, own.slots, beta, residual, low, high, free[:n_free])
+                progress[_SMO_CYCLES] = 0
                 cycles += 3 * newton_cycles
             else:
                 burst = _BURST + min(int(newton_cycles / iteration_cycles / 4), 2000)
-                _smo(K, beta, residual, low, high, scratch, rising, tolerance, burst)
-                progress[SMO_CYCLES] += burst * iteration_cycles
-                progress[ITERATIONS] += burst
+                _smo(source, own, beta, residual, low, high, scratch, rising, tolerance, burst)
+                progress[_SMO_CYCLES] += burst * iteration_cycles
+                progress[_ITERATIONS] += burst
                 cycles += burst * iteration_cycles
-        # Free variables lie on the margin, where the residual is the bias, as in LIBSVM.
-        progress[BIAS] = free_total / n_free if n_free else (top + bottom) / 2
-        _finish(K_held_out, rows, state, progress, rung_sums, decisions[step], is_rung[step])
+        output = int(plan[step, OUTPUT])
+        if output >= 0:
+            # Free variables lie on the margin, where the residual is the bias, as in LIBSVM.
+            bias = biases[output, pair] = free_total / n_free if n_free else (top + bottom) / 2
+            _decide(source, held_out, own.members, beta, bias, decisions[output, pair])
+            cycles += 0.3 * n * decisions.shape[2]
+        progress[_STARTED], progress[_STEP] = 0, (step + 1) % len(plan)
+        progress[_PAIR] += step + 1 == len(plan)
     return True
 
 
-@helper
-def _start(state: np.ndarray, progress: np.ndarray, cost: float) -> None:
-    """Scale the rung's solution to `cost`, unless no variable was at its limit there.
+@helper(_nrt=False)
+def _enter(
+    source: Kernel,
+    pair: np.ndarray,
+    weights: np.ndarray,
+    is_new: bool,
+    own: _KernelRows,
+    signed_weights: np.ndarray,
+    diagonal: np.ndarray,
+) -> None:
+    """Point `own` at a pair's rows, and note their weights and the kernel's diagonal."""
+    n_first = pair[FIRST_END] - pair[FIRST]
+    n_rows = n_first + pair[SECOND_END] - pair[SECOND]
+    for k in range(pair[END] - pair[OFFSET]):
+        row = pair[FIRST] + k if k < n_first else pair[SECOND] + min(k, n_rows - 1) - n_first
+        own.members[k] = row
+        signed_weights[k] = weights[row] if k < n_first else -weights[row] if k < n_rows else 0.0
+        diagonal[k] = source.base.cells[row, row] if source.gamma < 0 else 1 - source.shift
+        if is_new:
+            own.slots[k], own.slots[-1] = -1, 0
+    for edge in range(4):
+        own.spans[edge] = pair[edge]
 
-    Scaling keeps Σβ = 0 and every variable within its limits (DeCoste and Wagstaff 2000).
+
+# Not inlined, as it has several callers; and so without fastmath, to round alike in all of them.
+@helper(_nrt=False, fastmath=False, forceinline=False)
+def _compute_row(source: Kernel, rows: _KernelRows, at: uint64, width: uint64) -> None:
+    """Fill the next slot of `rows` with the kernel values of its member `at`."""
+    base, member = source.base, rows.members[at]
+    if base.slots[member] < 0:
+        base.slots[member] = base.slots[-1]
+        base.slots[-1] += 1
+        _distances(base.columns, member, base.cells[base.slots[member]])
+    rows.slots[at] = rows.slots[-1]
+    rows.slots[-1] += 1
+    cells, out, filled = base.cells[base.slots[member]], rows.cells[rows.slots[at]], uint64(0)
+    for edge in range(0, 4, 2):
+        start, length = uint64(rows.spans[edge]), uint64(rows.spans[edge + 1] - rows.spans[edge])
+        for k in range(length):
+            out[filled + k] = cells[start + k]
+        filled += length
+    for k in range(filled, width):
+        out[k] = 0.0
+    if source.gamma < 0:
+        return
+    scale, shift = float32(-source.gamma), float32(source.shift)
+    for k in range(width):
+        # exp(x) = 2ⁿ·(1 + p(f)) with x = n·ln 2 + f; libm's would not vectorise.
+        x = max(scale * out[k], float32(-80.0))
+        n = np.rint(x * float32(1.442695041))
+        # ln 2 in two parts keeps f exact (Cody and Waite 1980); p is Taylor's series.
+        f = x - n * float32(0.693359375) + n * float32(2.12194440e-4)
+        p = float32(1 / 720) + f * float32(1 / 5040)
+        p = float32(1 / 24) + f * (float32(1 / 120) + f * p)
+        p = f + f * f * (float32(1 / 2) + f * (float32(1 / 6) + f * p))
+        power = int32((int32(n) + 127) << 23).view(float32)
+        out[k] = power * p + (power - shift)
+
+
+@helper(_nrt=False, fastmath=False, forceinline=False)
+def _distances(columns: np.ndarray, row: int, out: np.ndarray) -> None:
+    """Sum squared differences, four columns a pass. Products would cancel in float32."""
+    for k in range(uint64(len(out))):
+        out[k] = 0.0
+    for first in range(0, len(columns), 4):
+        a, b, c, d = columns[first], columns[first + 1], columns[first + 2], columns[first + 3]
+        own_a, own_b, own_c, own_d = a[row], b[row], c[row], d[row]
+        for k in range(uint64(len(out))):
+            p, q, r, s = a[k] - own_a, b[k] - own_b, c[k] - own_c, d[k] - own_d
+            out[k] += (p * p + q * q) + (r * r + s * s)
+
+
+@helper(_nrt=False, fastmath=False, forceinline=False)
+def _start(
+    solutions: np.ndarray,
+    step: np.ndarray,
+    start: uint64,
+    limits: np.ndarray,
+    beta: np.ndarray,
+    residual: np.ndarray,
+) -> None:
+    """Set the bounds, and scale the step's source so that its variables at a bound stay there.
+
+    Scaling keeps Σβ = 0 and every variable within its bounds (DeCoste and Wagstaff 2000). A
+    solution with no variable at its bound holds for every larger cost, and is left as it is.
     """
-    rung_cost = progress[RUNG_COST]
-    ratio = progress[RATIO] = cost / rung_cost if rung_cost and not progress[SETTLED] else 1.0
-    for k in range(uint64(state.shape[1])):
-        limit, beta = state[LIMIT, k], state[RUNG_BETA, k]
-        y = 1.0 if limit > 0 else -1.0
-        state[LOW, k], state[HIGH, k] = min(limit * cost, 0.0), max(limit * cost, 0.0)
-        state[BETA, k] = limit * cost if beta and beta == limit * rung_cost else beta * ratio
-        state[RESIDUAL, k] = y + ratio * (state[RUNG_RESIDUAL, k] - y) if rung_cost else y
-    progress[COST], progress[STARTED], progress[SMO_CYCLES], progress[ITERATIONS] = cost, 1, 0, 0
+    n, cost, ratio, source = uint64(len(beta)), step[COST], 0.0, uint64(max(step[SOURCE], 0.0))
+    if step[SOURCE] >= 0:
+        peak = 0.0
+        for k in range(n):
+            if limits[0, k]:
+                peak = max(peak, solutions[source, 0, start + k] / limits[0, k])
+        ratio = cost / peak if peak > min(cost, step[SOURCE_COST] * (1 - 1e-12)) else 1.0
+    for k in range(n):
+        limit, y = limits[0, k] * cost, 1.0 if limits[0, k] > 0 else -1.0
+        limits[1, k], limits[2, k] = min(limit, 0.0), max(limit, 0.0)
+        scaled = solutions[source, 0, start + k] * ratio if ratio else 0.0
+        beta[k] = limit if abs(scaled) > abs(limit) * (1 - 1e-12) else scaled
+        residual[k] = y + ratio * (solutions[source, 1, start + k] - y) if ratio else y
 
 
 @helper(fastmath={"reassoc"})
@@ -172,44 +321,38 @@ def _survey(
     return rising, residual[rising], residual[falling], n_free, free_total
 
 
-@helper(fastmath={"contract"})
-def _finish(
-    K_held_out: np.ndarray,
-    rows: np.ndarray,
-    state: np.ndarray,
-    progress: np.ndarray,
-    rung_sums: np.ndarray,
+@helper(_nrt=False, fastmath=False, forceinline=False)
+def _decide(
+    source: Kernel,
+    held_out: _KernelRows,
+    members: np.ndarray,
+    beta: np.ndarray,
+    bias: float,
     decisions: np.ndarray,
-    is_rung: bool,
 ) -> None:
-    """Get the held-out decisions from the rung's, adding only the variables that moved."""
-    n, n_held_out = uint64(len(rows)), uint64(len(decisions))
-    cost, ratio = progress[COST], progress[RATIO]
-    for k in range(n_held_out):
-        decisions[k] = ratio * rung_sums[k]
-    at_limit = False
-    for i in range(n):
-        at_limit |= state[BETA, i] == state[LIMIT, i] * cost
-        change = state[BETA, i] - ratio * state[RUNG_BETA, i]
-        if change:
-            row = uint64(rows[i])
-            for k in range(n_held_out):
-                decisions[k] += change * K_held_out[row, k]
-    if is_rung:
-        for k in range(n):
-            state[RUNG_BETA, k], state[RUNG_RESIDUAL, k] = state[BETA, k], state[RESIDUAL, k]
-        for k in range(n_held_out):
-            rung_sums[k] = decisions[k]
-        progress[RUNG_COST], progress[SETTLED] = cost, not at_limit
-    for k in range(n_held_out):
-        decisions[k] += progress[BIAS]
-    progress[STEP] += 1
-    progress[STARTED] = 0
+    """The held-out rows' decision values, adding two support vectors in each pass."""
+    width, cells = uint64(len(decisions)), held_out.cells
+    for k in range(width):
+        decisions[k] = bias
+    waiting, waiting_slot = 0.0, uint64(0)
+    for i in range(len(beta) if width else 0):
+        if beta[i]:
+            row, own = uint64(members[i]), beta[i]
+            if held_out.slots[row] < 0:
+                _compute_row(source, held_out, row, width)
+            slot = uint64(held_out.slots[row])
+            if waiting:
+                for k in range(width):
+                    decisions[k] += waiting * cells[waiting_slot, k] + own * cells[slot, k]
+            waiting, waiting_slot = 0.0 if waiting else own, slot
+    for k in range(width if waiting else uint64(0)):
+        decisions[k] += waiting * cells[waiting_slot, k]
 
 
 @helper(fastmath=REORDER)
 def _smo(
-    K: np.ndarray,
+    source: Kernel,
+    own: _KernelRows,
     beta: np.ndarray,
     residual: np.ndarray,
     low: np.ndarray,
@@ -224,26 +367,31 @@ def _smo(
     Positive floats sort as their bits do, so with the index written over the lowest bits, an
     argmax is a maximum of integers, which vectorises.
     """
-    n = uint64(K.shape[0])
+    n, K, slots = uint64(len(beta)), own.cells, own.slots
     diagonal, cannot_rise, cannot_fall = scratch[0], scratch[1], scratch[2]
     index_bits = 1
     while index_bits < n:
         index_bits = 2 * index_bits + 1
     value_bits = int32(~index_bits)
     for iteration in range(n_iterations):
-        top, own = residual[i], diagonal[i]
+        if slots[i] < 0:
+            _compute_row(source, own, i, n)
+        top, at_i, row_i = residual[i], diagonal[i], uint64(slots[i])
         best, gap = int32(0), int32(0)
         for k in range(n):
             drop = max(float32(top - residual[k]) - cannot_fall[k], float32(0))
-            curvature = max(own + diagonal[k] - float32(2) * K[i, k], float32(1e-12))
+            curvature = max(at_i + diagonal[k] - float32(2) * K[row_i, k], float32(1e-12))
             gain = float32(drop * drop / curvature).view(int32)  # twice the fall of the dual
             best = max(best, int32((gain & value_bits) | int32(k)))
             gap = max(gap, float32(drop).view(int32))
         if iteration and int32(gap).view(float32) <= tolerance:
             return
         j = uint64(best & index_bits)
+        if slots[j] < 0:
+            _compute_row(source, own, j, n)
+        row_j = uint64(slots[j])
         # In float32, near twins' curvature could round to 0; the step would overshoot, and cycle.
-        exact_curvature = np.float64(own) + diagonal[j] - 2.0 * K[i, j]
+        exact_curvature = np.float64(at_i) + diagonal[j] - 2.0 * K[row_i, j]
         wanted = (top - residual[j]) / max(exact_curvature, 1e-12)
         room_i, room_j = high[i] - beta[i], beta[j] - low[j]
         step = min(wanted, room_i, room_j)
@@ -256,10 +404,10 @@ def _smo(
         cannot_fall[j] = float32(0) if beta[j] > low[j] else _BARRED
         cannot_fall[i] = cannot_rise[j] = float32(0)
         # j can now rise, so the largest residual among those that can is at least its own.
-        floor = residual[j] - step * (K[i, j] - K[j, j])
+        floor = residual[j] - step * (K[row_i, j] - K[row_j, j])
         best = int32(j)
         for k in range(n):
-            moved = residual[k] - step * (K[i, k] - K[j, k])
+            moved = residual[k] - step * (K[row_i, k] - K[row_j, k])
             residual[k] = moved
             height = float32(float32(moved - floor) - cannot_rise[k]).view(int32)
             best = max(best, int32((height & value_bits) | int32(k)))
@@ -269,6 +417,7 @@ def _smo(
 @helper(fastmath=REORDER)
 def _newton(
     K: np.ndarray,
+    slots: np.ndarray,
     beta: np.ndarray,
     residual: np.ndarray,
     low: np.ndarray,
@@ -282,7 +431,7 @@ def _newton(
     """
     m = uint64(len(free))
     U = np.empty((len(free), len(free)))
-    if not _factorise(K, free, U):
+    if not _factorise(K, slots, free, U):
         return
     constraints = np.empty((min(len(free), 100), len(free)))
     work = np.empty((4, len(free)))
@@ -324,14 +473,14 @@ def _newton(
             break
         position[blocked], movable[blocked] = bound, 0.0
     for a in range(m):
-        i = free[a]
+        i, slot = free[a], uint64(slots[free[a]])
         change, beta[i] = position[a] - beta[i], position[a]
-        for k in range(uint64(K.shape[0])):
-            residual[k] -= change * K[i, k]
+        for k in range(uint64(len(beta))):
+            residual[k] -= change * K[slot, k]
 
 
 @helper(fastmath=REORDER)
-def _factorise(K: np.ndarray, free: np.ndarray, U: np.ndarray) -> bool:
+def _factorise(K: np.ndarray, slots: np.ndarray, free: np.ndarray, U: np.ndarray) -> bool:
     """Cholesky factor of K on `free`, in U's upper triangle with the diagonal inverted.
 
     A ridge above float32's rounding keeps it definite; it shortens steps but moves no optimum.
@@ -339,11 +488,12 @@ def _factorise(K: np.ndarray, free: np.ndarray, U: np.ndarray) -> bool:
     m, one = uint64(len(free)), uint64(1)
     largest = 0.0
     for a in range(m):
-        largest = max(largest, abs(K[free[0], free[a]]), K[free[a], free[a]])
+        largest = max(largest, abs(K[slots[free[0]], free[a]]), K[slots[free[a]], free[a]])
     ridge = largest * 2e-7 * np.sqrt(m)
     for a in range(m):
+        slot = uint64(slots[free[a]])
         for b in range(a, m):
-            U[a, b] = K[free[a], free[b]] + 1e5 * largest  # K − 1 alone is not definite
+            U[a, b] = K[slot, free[b]] + 1e5 * largest  # K − 1 alone is not definite
         U[a, a] += ridge
         c = uint64(0)
         while c + uint64(4) <= a:

@@ -90,8 +90,12 @@ class TunedFamilies:
         plans = self._plans(Shape.of(training_set(task).table, self.selection, self.max_features))
         return {
             "families": {
-                family.name: {"grid_size": int(Space(p.space).size), "max_rows": p.n_fitted_rows}
-                for family, p in plans
+                family.name: {
+                    "grid_size": int(Space(plan.space).size),
+                    "max_rows": plan.n_fitted_rows,
+                    "walked": plan.is_walked(self.optimizer, self.n_trials),
+                }
+                for family, plan in plans
             },
             "max_tuning_rows": MAX_TUNING_ROWS if self.cv is None else None,
         }

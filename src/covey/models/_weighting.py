@@ -10,6 +10,7 @@ from covey.learners import Calibration, calibrate
 
 _GREEDY_ROUNDS = 20
 # Keeps the logarithm finite where every family is certain.
+_PRIOR_ROWS = 300  # equal weights count as much as the evidence of so many held-out rows
 _FLOOR = 1e-3
 
 
@@ -25,14 +26,16 @@ class Weighting:
     def fit(cls, held_out: np.ndarray, labels: np.ndarray, *, equal: bool = False) -> Self:
         """Learn from probabilities of shape (n_families, n_rows, n_classes).
 
-        Half the weight is shared equally, since few rows cannot rank the families reliably. The
-        rest goes by greedy selection with replacement on the Brier score (Caruana et al. 2004).
+        Half the weight is shared equally, since few rows cannot rank the families reliably, and
+        less as the rows grow. The rest goes by greedy selection with replacement on the Brier score
+        (Caruana et al. 2004).
         """
         weights = np.full(len(held_out), 1 / len(held_out))
         if len(held_out) == 1:
             return cls(weights, None)
         if not equal:
-            weights = (weights + _greedy_weights(held_out, labels)) / 2
+            shared = min(_PRIOR_ROWS / (_PRIOR_ROWS + len(labels)), 0.5)
+            weights = shared * weights + (1 - shared) * _greedy_weights(held_out, labels)
         return cls(weights, calibrate(_log_mean(weights, held_out), labels)[0])
 
     def combine(self, probabilities: np.ndarray) -> np.ndarray:

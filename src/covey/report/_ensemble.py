@@ -54,7 +54,7 @@ def _weights(results: Results) -> PageTable:
         share = final.get(name, 0.0) if final else float(np.mean(shares))
         rows.append([_family(name), Cell(f"{share:.1%}", bar=share), range_text(shares, ".1%")])
     header = ["Part", "Final weight" if final else "Mean weight", f"In the {len(weights)} folds"]
-    note = "Half the weight is shared equally, and half follows the inner predictions."
+    note = "Up to half the weight is shared equally, and the rest follows the inner predictions."
     return PageTable("Composition", header, rows, note)
 
 

@@ -62,8 +62,9 @@ def model_sentences(results: Results) -> Iterator[str]:
 
 
 _WEIGHTING = (
-    "Their probabilities were averaged, with half the weight shared equally and half assigned by "
-    "greedy selection on the inner Brier score (Caruana et al. 2004), and then calibrated again."
+    "Their probabilities were averaged, with up to half the weight shared equally and the rest "
+    "assigned by greedy selection on the inner Brier score (Caruana et al. 2004), and then "
+    "calibrated again."
 )
 
 
@@ -160,6 +161,8 @@ def _search(family: Family, searches: list[Record], procedure: dict[str, Any]) -
         text += f"{default}all {size:,} settings of a grid were tried, varying {varied}"
     else:
         optimizer = _OPTIMIZERS.get(procedure["optimizer"], f"proposed by {procedure['optimizer']}")
+        if procedure["families"][family.name].get("walked"):
+            optimizer = "reached by stepping along each parameter for as long as the loss fell"
         text += (
             f"{range_text(counts, ',d')} settings were tried, varying {varied}: the default, and "
             f"others from a grid of {size:,}, {optimizer}"

@@ -1,19 +1,17 @@
 """A linear support vector machine for each pair of classes, kept as weight vectors."""
 
-import warnings
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from covey._storable import storable
-from covey.learners import _svm_solver as solver
 from covey.learners._classic._base import ClassicLearner, Sample
 from covey.learners._classic._cells import Slots, known_range, row_keys, typical_values
 from covey.learners._classic._options import positive_number
-from covey.learners._svm_ladder import LOWEST_RUNG
+from covey.learners._svm_ladder import Ladder, pair_table
 from covey.learners._svm_machine import votes
+from covey.learners._svm_solver import Base, Kernel
 
 
 @storable("smo_coding")
@@ -98,12 +96,10 @@ class SMO(ClassicLearner):
 
         pairs = list(combinations(members, 2))
         weights, intercepts = np.empty((len(pairs), features.shape[1])), np.empty(len(pairs))
-        rungs = 2.0 ** np.arange(np.log2(LOWEST_RUNG), np.log2(cost))
-        costs = np.append(rungs, cost)
         for pair, (first, second) in enumerate(pairs):
             limits = np.concatenate([repeats[first], -repeats[second]])
             both = features[np.concatenate([first, second])]
-            weights[pair], intercepts[pair] = _separate(both, limits, costs, tolerance)
+            weights[pair], intercepts[pair] = _separate(both, limits, cost, tolerance)
         return SMOModel(coding, weights, intercepts, present)
 
 
@@ -121,24 +117,18 @@ def _fit_coding(sample: Sample) -> Coding:
 
 
 def _separate(
-    features: np.ndarray, limits: np.ndarray, costs: np.ndarray, tolerance: float
+    features: np.ndarray, limits: np.ndarray, cost: float, tolerance: float
 ) -> tuple[np.ndarray, float]:
-    """The weights and intercept at the last of `costs`. `limits` are signed row weights."""
+    """The weights and intercept. `limits` are row weights, negative for the second class."""
     centre = features.sum(axis=0) / len(features)
     centred = features - centre
     # With a copy as the second factor, NumPy is spared its slow mirroring of a triangle.
     products = centred.astype(np.float32) @ centred.T.astype(np.float32)
     # A few units in the last place keep near twins apart, or the solver would swap them forever.
     products.ravel()[:: len(products) + 1] *= 1 + 5e-7
-    state, progress = np.zeros((solver.STATE_ROWS, len(limits))), np.zeros(solver.PROGRESS_ENTRIES)
-    state[solver.LIMIT] = limits
-    is_rung, no_decisions = np.ones(len(costs), np.bool_), np.empty((len(costs), 0))
-    kernels = products, np.empty((len(limits), 0), np.float32), np.arange(len(limits))
-    plan = costs, is_rung, tolerance
-    while not solver.climb(*kernels, state, progress, np.empty(0), *plan, no_decisions):
-        pass
-    if progress[solver.UNCONVERGED]:
-        message = "SMO stopped before it converged. Lower C, or raise tol."
-        warnings.warn(message, ConvergenceWarning, stacklevel=2)
-    weights = state[solver.BETA] @ centred
-    return weights, progress[solver.BIAS] - weights @ centre
+    n_first = int(np.count_nonzero(limits > 0))
+    pair = pair_table([n_first, len(limits) - n_first])
+    ladder = Ladder(pair, np.abs(limits, dtype=np.float64), float(products.trace()) / len(limits))
+    solved, beta = ladder.solve(Kernel(Base.whole(products), -1.0, 0.0), [(cost, tolerance)])
+    weights = beta[: len(limits)] @ centred
+    return weights, solved.biases[0, 0] - weights @ centre

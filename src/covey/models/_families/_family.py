@@ -11,6 +11,7 @@ from covey._errors import CoveyError
 from covey._model_names import FAMILIES
 from covey.folds import Solver
 from covey.learners import Table
+from covey.models._families._walk import walk
 from covey.optimize import Grid, Setting, Space, Trials, resolve_optimizer, search
 
 # The number of genes in Rossi (2009), and so that of the default settings.
@@ -79,6 +80,9 @@ class SearchPlan:
         How many of the best settings are kept.
     n_fitted_rows : int or None
         A larger table is sampled down to this for the final fit.
+    first_cost : float or None
+        With no optimizer or budget from the user, walk the space from this C, at or beside the
+        default's, instead of searching it.
     """
 
     space: list[dict[str, Any]]
@@ -86,6 +90,10 @@ class SearchPlan:
     n_trials: int | None = None
     n_averaged: int = 1
     n_fitted_rows: int | None = None
+    first_cost: float | None = None
+
+    def is_walked(self, optimizer: Any, n_trials: int | None) -> bool:
+        return self.first_cost is not None and optimizer == "auto" and n_trials is None
 
     def with_genes(
         self,
@@ -113,6 +121,8 @@ class SearchPlan:
         """Try the default, and then what `optimizer` proposes."""
         if n_trials == 1:
             return Trials([self.default], np.array(losses([self.default])))
+        if self.first_cost and self.is_walked(optimizer, n_trials):
+            return walk(losses, self.space, self.default, self.first_cost)
         space = Space(self.space)
         whole = self.n_trials is None or isinstance(resolve_optimizer(optimizer), Grid)
         budget = n_trials or (int(space.size) + 1 if whole else self.n_trials)

@@ -28,9 +28,17 @@ class ForestSolver(OutOfBagSolver):
 
 
 def _family(name: str, noun: str, sentence: str, cited: dict[str, str], *, random: bool) -> Family:
-    def plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
+    def plan(shape: Shape) -> SearchPlan:
+        return with_trees(
+            shape, 500 if shape.n_rows <= 1000 else 300 if shape.n_rows <= 5000 else 150
+        )
+
+    def plan_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan:
+        """With a quarter of the weight, a sixteenth of the votes' variance reaches the blend."""
+        return with_trees(shape, 200 if shape.selects_genes else 100)
+
+    def with_trees(shape: Shape, n_trees: int) -> SearchPlan:
         """Forests are not tuned. They choose among all columns themselves, if memory allows."""
-        n_trees = 500 if shape.n_rows <= 1000 else 300 if shape.n_rows <= 5000 else 150
         setting = {"n_trees": n_trees, "random_thresholds": random}
         if shape.selects_genes and (most := shape.gene_counts(())[0]) < shape.n_columns:
             setting |= {"n_genes": most, "n_trees": 150}  # now grown again in each inner fold
@@ -44,7 +52,7 @@ def _family(name: str, noun: str, sentence: str, cited: dict[str, str], *, rando
         parameters={"n_trees": ParameterWords("trees", "{} trees")},
         solver=ForestSolver,
         plan=plan,
-        plan_in_blend=plan,
+        plan_in_blend=plan_in_blend,
         is_tuned=False,
         n_inner_folds=5,
     )

@@ -1,5 +1,6 @@
 """Logistic regression with an L2 penalty."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,18 +17,18 @@ class LogisticSolver(Solver):
     name = "logistic"
 
     def __init__(self, fold: Prepared, seed: int) -> None:
-        super().__init__(fold, seed)
-        self._stretch = (
-            None if fold.is_covariate is None else np.where(fold.is_covariate, _STRETCH, 1)
-        )
-        x = fold.x_train if self._stretch is None else fold.x_train * self._stretch
-        self._path = LogisticPath(x, fold.labels, fold.n_classes)
+        x_train, x_test, self._stretch = fold.x_train, fold.x_test, np.ones(1)
+        if fold.is_covariate is not None:
+            self._stretch = np.where(fold.is_covariate, _STRETCH, 1)
+            x_train, x_test = x_train * self._stretch, x_test * self._stretch
+        self._path = LogisticPath(x_train, fold.labels, fold.n_classes, x_test)
 
     def model(self, options: Options) -> Scorer:
         linear = self._path.model(options["C"])
-        if self._stretch is None:
-            return linear
         return Linear(linear.weights * self._stretch[:, None], linear.intercepts)
+
+    def held_out(self, batch: Sequence[Options]) -> list[np.ndarray]:
+        return [self._path.held_out(options["C"]) for options in batch]
 
 
 def _plan(shape: Shape) -> SearchPlan:
@@ -38,7 +39,7 @@ def _plan(shape: Shape) -> SearchPlan:
 
 def _plan_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan:
     """On wide tables it keeps all the genes, and so sees what the SVM's selection misses."""
-    plan = _plan(shape)
+    plan = replace(_plan(shape), first_cost=0.25)
     if not shape.selects_genes:
         return plan
     most = shape.gene_counts(())

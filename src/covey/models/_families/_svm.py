@@ -29,7 +29,8 @@ class SVMSolver(Solver):
         return self._ladders.machine(SVMSetting(**options))
 
     def held_out(self, batch: Sequence[Options]) -> list[np.ndarray]:
-        decisions = self._ladders.decisions([SVMSetting(**options) for options in batch])
+        """Loose solutions rank the settings, and are calibrated, as well as tight ones."""
+        decisions = self._ladders.decisions([SVMSetting(**own, tol=None) for own in batch])
         return [class_scores(pairwise, self._n_classes) for pairwise in decisions]
 
 
@@ -52,7 +53,7 @@ def _plan(shape: Shape) -> SearchPlan:
 
 
 def _plan_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan:
-    """A coarse grid around γ = 1/columns, searched whole. A larger budget gets a finer one."""
+    """A coarse grid around γ = 1/columns, which is walked. A larger budget gets a finer one."""
     step = 1 if n_trials and n_trials > 100 else 2
     if shape.selects_genes:
         counts = shape.gene_counts((50, 250, 1000))[:3]
@@ -64,14 +65,14 @@ def _plan_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan:
     space: list[dict[str, Any]] = [
         {
             "C": [2.0**k for k in costs],
-            "gamma": [2.0**k / n_inputs for k in widths],
             "scaling": shape.scalings,
+            "gamma": [2.0**k / n_inputs for k in widths],
             **view,
         }
         for view, n_inputs in views
     ]
     default = {**_plan(shape).default, "scaling": "standard"}
-    return SearchPlan(space, default, n_averaged=3, n_fitted_rows=_MAX_BLENDED_ROWS)
+    return SearchPlan(space, default, n_averaged=3, n_fitted_rows=_MAX_BLENDED_ROWS, first_cost=4.0)
 
 
 SVM_FAMILY = Family(
