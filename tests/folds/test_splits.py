@@ -41,9 +41,9 @@ def test_too_few_groups_lower_the_folds_and_say_so():
 
 def test_own_splits_that_leak_are_refused():
     labels, groups = np.arange(12) % 2, np.arange(12) % 4
-    assert len(make_splits(GroupKFold(4), labels, groups, 0)) == 4
+    assert len(make_splits(GroupKFold(4), labels, groups, 0, given=(labels, labels, groups))) == 4
     with pytest.raises(CoveyError, match="has a group in both"):
-        make_splits(KFold(3), labels, groups, 0)
+        make_splits(KFold(3), labels, groups, 0, given=(labels, labels, None))
     with pytest.raises(CoveyError, match="has a row in both"):
         make_splits([([0, 1, 2], [2, 3])], labels, None, 0)
 

@@ -95,6 +95,7 @@ def fit(
     read = (reading or ReadOptions()).read(data, target=target, groups=groups)
     task = task_of(read, positive, n_folds=folds or 10)
     del read  # the largest tables must not be held twice
+    check_estimator(classifier, len(task))
     if folds is None and len(task) > PLENTIFUL_ROWS:
         folds = 5
         note = "Using 5 folds, not 10, as rows are plentiful. Set their number with --folds."

@@ -128,7 +128,13 @@ def _task_of(given: Any, positive: Any, n_folds: int) -> Task:
 def _outer_folds(task: Task, design: Design, cv: Any, n_repeats: int) -> list[list[Fold]]:
     n_repeats = count_repeats(cv, n_repeats, len(task.labels))
     splits = make_splits(
-        cv, task.labels, task.groups, design.seed, n_repeats=n_repeats, announce=True
+        cv,
+        task.labels,
+        task.groups,
+        design.seed,
+        n_repeats=n_repeats,
+        announce=True,
+        given=task.as_given,
     )
     n_folds = len(splits) // n_repeats
     if len(splits) < 2:

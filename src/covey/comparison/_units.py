@@ -13,10 +13,10 @@ from covey.comparison._design import Design
 from covey.comparison._judging import SearchRun, fold_record, judge
 from covey.comparison._searches import Searches
 from covey.comparison._tasks import Fold, SplitTask
-from covey.data import Task, take_rows
+from covey.data import Task
 from covey.evaluation import Outcome, as_json, fit_with_twin
 from covey.folds import Memo
-from covey.models import describe, predict_rows
+from covey.models import describe, fold_for, predict_rows
 
 
 class Team(NamedTuple):
@@ -77,11 +77,11 @@ def make_teams(
 
 
 def _fit(estimator: Any, task: Task, fold: Fold) -> SearchRun:
-    training = task.take(fold.train)
+    training, X_test = fold_for(estimator, task, fold.train, fold.test)
     start = time.perf_counter()
     model = fit_with_twin(estimator, training)[0]
     seconds = time.perf_counter() - start
-    found = predict_rows(model, take_rows(task.X, fold.test), task.classes)
+    found = predict_rows(model, X_test, task.classes)
     shares = np.eye(len(task.classes))[found["predicted"]]
     test = judge(task.labels[fold.test], shares, found["scores"], task.positive)
     own = describe(model)

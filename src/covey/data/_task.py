@@ -35,6 +35,8 @@ class Task:
         How the table was read, as in ``Dataset``.
     findings : tuple of str
         What the checks set aside or doubt.
+    own_groups : array-like or None
+        The groups as a Python caller gave them, for the caller's own splitters and estimators.
     """
 
     X: Any
@@ -46,6 +48,7 @@ class Task:
     ids: pd.Series | None = None
     recipe: dict[str, Any] = field(default_factory=dict)
     findings: tuple[str, ...] = ()
+    own_groups: Any = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -61,13 +64,18 @@ class Task:
     @property
     def feature_names(self) -> list[Any]:
         """The columns' names, or else their positions."""
-        if isinstance(self.X, pd.DataFrame):
-            return self.X.columns.tolist()
+        if hasattr(self.X, "columns"):  # in an Arrow table, those are the cells
+            return list(getattr(self.X, "column_names", self.X.columns))
         return list(range(np.prod(np.shape(self.X[:1]))))
+
+    @property
+    def as_given(self) -> tuple[Any, Any, Any]:
+        """X, y and groups for a splitter or a ``fit``, which may read their values."""
+        return self.X, self.y, self.groups if self.own_groups is None else self.own_groups
 
     def take(self, rows: np.ndarray) -> Self:
         """Some of the rows. Classes and groups keep their numbers, and nothing is checked again."""
-        parts = ("X", "y", "labels", "groups", "ids")
+        parts = ("X", "y", "labels", "groups", "ids", "own_groups")
         return replace(self, **{part: take_rows(getattr(self, part), rows) for part in parts})
 
     def with_labels_of(self, rows: np.ndarray) -> Self:
@@ -77,7 +85,7 @@ class Task:
 
 def make_task(X: Any, y: Any, groups: Any = None, positive: Any = None) -> Task:
     """The task of a table in memory. Every column is used as it is given."""
-    return _task(X, y, groups, positive)
+    return replace(_task(X, y, groups, positive), own_groups=groups)
 
 
 def task_of(dataset: Dataset, positive: Any = None, *, n_folds: int = 10) -> Task:
@@ -124,9 +132,9 @@ def group_codes(groups: Any, n_rows: int) -> np.ndarray | None:
 
 
 def take_rows(data: Any, rows: np.ndarray) -> Any:
-    """The given rows of a DataFrame, Series, array, sparse matrix or list. None stays None."""
+    """The given rows of any table, column, sparse matrix or list. None stays None."""
     if data is None:
         return None
-    if hasattr(data, "iloc"):
+    if hasattr(data, "iloc") or type(data).__module__.startswith("pyarrow"):
         return data.take(rows)
     return [data[row] for row in rows] if isinstance(data, list | tuple) else data[rows]

@@ -22,6 +22,7 @@ from covey.evaluation._wording import (
     permutation_words,
     plain_words,
     target_words,
+    was_tuned,
 )
 
 __all__ = ["Comparison", "Evaluation", "compare", "evaluate"]

@@ -51,7 +51,8 @@ def evaluate(
     ----------
     estimator : scikit-learn classifier, pipeline or search
         It is cloned. Each ``random_state`` in it that is None takes this call's seed.
-    X : DataFrame, array or sparse matrix of shape (n_rows, n_features)
+    X : table, array or sparse matrix of shape (n_rows, n_features)
+        Whatever `estimator` takes, such as a pandas, polars or Arrow table, or a square kernel.
     y : array-like of shape (n_rows,)
     groups : array-like of shape (n_rows,), optional
         Rows of one group, such as one patient, are never divided, here or in inner splits.
@@ -60,7 +61,7 @@ def evaluate(
     positive : label, optional
         The positive one of two classes. By default the rarer.
     cv : int, splitter or iterable of (train, test), default=10
-        A number gives stratified, shuffled folds.
+        A number gives stratified, shuffled folds. A splitter gets `X`, `y` and `groups`.
     n_repeats : int, optional
         How often that number of folds is drawn. By default 3 up to 300 rows, and otherwise 1.
     n_permutations : int, default=0
@@ -136,6 +137,7 @@ def evaluate_task(
 
     # The fit on all rows takes longest, so it starts first.
     units = [final_fit] * with_model + [unit for plan in plans for unit in plan]
+    check_estimator(procedure, max(len(unit.train) for unit in units))
     store = own_store(procedure) if store is None else store
     identity = data_hash(task)
     with forking() if _is_safe_to_fork(procedure, identity) else nullcontext():
@@ -172,7 +174,9 @@ def _plans(
 ) -> list[list[Fit]]:
     """`fit` on each split of the real labels, and then of each shuffle."""
     labels, groups, seed = task.labels, task.groups, fit.seed
-    splits = make_splits(cv, labels, groups, seed, n_repeats=n_repeats, announce=True)
+    splits = make_splits(
+        cv, labels, groups, seed, n_repeats=n_repeats, announce=True, given=task.as_given
+    )
     check_training_classes(splits, labels, task.classes)
     n_measured = len(splits) // n_repeats * with_importance
     plans = [

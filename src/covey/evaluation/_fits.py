@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from covey.data import Task, take_rows
+from covey.data import Task
 from covey.evaluation._outer import Outcome
 from covey.evaluation._records import describe_held_out
 from covey.folds import Memo
-from covey.models import describe, fit_task, predict_rows
+from covey.models import describe, fit_task, fold_for, predict_rows
 
 
 class Fit(NamedTuple):
@@ -36,12 +36,11 @@ class Fit(NamedTuple):
         if self.test is None:
             model = fit_with_twin(self.procedure, task, *memos)[0]
             return Outcome({}, describe(model).as_record(), model)
-        X_test = take_rows(task.X, self.test)
+        labelled = task if self.shuffle is None else task.with_labels_of(self.shuffle)
+        training, X_test = fold_for(self.procedure, labelled, self.train, self.test)
         if self.shuffle is not None:
-            training = task.with_labels_of(self.shuffle).take(self.train)
             model = fit_with_twin(self.procedure, training)[0]
             return Outcome(predict_rows(model, X_test, task.classes), {})
-        training = task.take(self.train)
         model, untuned = fit_with_twin(self.procedure, training, *memos, with_untuned=True)
         arrays = predict_rows(model, X_test, task.classes)
         if untuned is not None:
@@ -61,10 +60,10 @@ def fit_with_twin(
     # Only the parent may touch the store's file.
     for part in _parts_with_store(model):
         part.store = memo
-    untuned = fit_task(model, task, with_untuned=with_untuned)
+    fitted = fit_task(model, task, with_untuned=with_untuned)
     for part in _parts_with_store(model):
         part.store = None
-    return model, untuned
+    return fitted
 
 
 def own_store(procedure: Any) -> Any:

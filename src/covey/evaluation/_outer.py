@@ -39,7 +39,7 @@ class Unit(Protocol):
 
 
 def data_hash(task: Task) -> str | None:
-    return fingerprint(task.X, task.y, task.groups)
+    return fingerprint(*task.as_given)
 
 
 def run_units(

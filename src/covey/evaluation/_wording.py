@@ -65,9 +65,15 @@ def metric_words(summary: Summary, name: str) -> str:
     return f"{words} {metric['estimate']:.3f} (95% interval {low:.2f} to {high:.2f})"
 
 
+def was_tuned(summary: Summary) -> bool:
+    """The verdict alone is "not tuned" also where there was no default to compare with."""
+    has_default = summary["tuning"]["verdict"] != "not tuned"
+    return has_default or summary["procedure"].get("tunes_itself", False)
+
+
 def design_words(summary: Summary) -> str:
     procedure = summary["procedure"]
-    nested = "" if summary["tuning"]["verdict"] == "not tuned" else "nested "
+    nested = "nested " * was_tuned(summary)
     text = f"{nested}{procedure['n_folds']}-fold cross-validation"
     if procedure["own_splits"]:
         text = f"{nested}validation on custom splits"
@@ -99,6 +105,8 @@ def permutation_words(summary: Summary) -> str:
 def tuning_words(summary: Summary) -> str:
     tuning = summary["tuning"]
     if tuning["verdict"] not in _VERDICTS:
+        if was_tuned(summary):
+            return "It was tuned inside each fold, but has no default that could be compared."
         return "Nothing was tuned."
     if tuning["difference"] is None or None in tuning["interval"]:
         return f"{_VERDICTS[tuning['verdict']]}."

@@ -4,7 +4,7 @@ from covey.folds._candidates import Candidate, Planner, configured
 from covey.folds._database import Results
 from covey.folds._estimator_path import Scores, score_fold
 from covey.folds._features import Prepared, Transform
-from covey.folds._groups import groups_argument, warn_if_groups_ignored
+from covey.folds._groups import groups_argument, is_routing, warn_if_groups_ignored
 from covey.folds._held_out import HeldOut, Setting
 from covey.folds._identity import fingerprint
 from covey.folds._inner import InnerFold, InnerLoop
@@ -20,6 +20,7 @@ from covey.folds._solvers import (
     log_scores,
 )
 from covey.folds._splits import Split, fixed_seed, make_splits, stratified_sample
-from covey.folds._stages import Problem, Stages, count_rows
+from covey.folds._stages import Problem, Stages, columns_for, count_rows
 from covey.folds._store import Memo, open_store
+from covey.folds._svc_path import read_variant
 from covey.folds._threads import noting_warnings, one_thread

@@ -43,13 +43,16 @@ def configured(estimator: Any, setting: Setting) -> Any:
 class Planner:
     """Turns settings into candidates, building each distinct family once."""
 
-    def __init__(self, estimator: Any, fit_params: Mapping[str, Any]) -> None:
+    def __init__(self, estimator: Any, fit_params: Mapping[str, Any], *, routed: bool) -> None:
+        """A pipeline stays whole if it has `routed` metadata to hand to its steps."""
         self._estimator = estimator
         self._fit_params = fit_params
         # A pipeline sends the arguments in transform_input through its own steps.
         transformed = getattr(estimator, "transform_input", None) or ()
-        is_plain = type(estimator) is Pipeline and not any(
-            name.rpartition("__")[2] in transformed for name in (*fit_params, "groups")
+        is_plain = (
+            type(estimator) is Pipeline
+            and not routed
+            and not any(name.rpartition("__")[2] in transformed for name in (*fit_params, "groups"))
         )
         self._steps = [name for name, _ in estimator.steps] if is_plain else []
         prefix = f"{self._steps[-1]}__" if self._steps else ""

@@ -62,7 +62,7 @@ class _FoldScorer:
         self._y_fit = stages.labels(problem)["train"]
         scored = stages.scored_rows(problem).items()
         self._y = {side: stages.labels(problem)[side] for side, _ in scored}
-        self._weights = {side: problem.score_weights(rows) for side, rows in scored}
+        self._keywords = {side: problem.score_keywords(rows) for side, rows in scored}
 
     def run(self) -> Scores:
         by_steps: dict[tuple, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -141,7 +141,8 @@ class _FoldScorer:
             for side, decisions in zip(self._y, by_side, strict=True):
                 predicted = variant.predictions(decisions, len(solver.classes))
                 scoring, y = self._problem.scoring, self._y[side]
-                if many := scoring.score_many(y, solver.classes, predicted, decisions):
+                plain = not self._keywords[side]
+                if plain and (many := scoring.score_many(y, solver.classes, predicted, decisions)):
                     for name, values in many.items():
                         self._scores[f"{side}_{name}"][rows] = values
                     continue
@@ -163,7 +164,7 @@ class _FoldScorer:
         return self._stages.after((), self._problem).x_scored
 
     def _score(self, estimator: Any, x: Any, side: str, row: int) -> None:
-        scores = self._problem.scoring.score(estimator, x, self._y[side], self._weights[side])
+        scores = self._problem.scoring.score(estimator, x, self._y[side], self._keywords[side])
         for name, score in scores.items():
             if isinstance(score, str):
                 self._scores.errors.setdefault(row, f"{name}: {score.strip().splitlines()[-1]}")

@@ -3,25 +3,28 @@
 import warnings
 from typing import Any
 
-import numpy as np
 from sklearn import get_config
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from covey._errors import CoveyWarning
 
 
-def groups_argument(estimator: Any, groups: np.ndarray | None) -> dict[str, np.ndarray]:
+def groups_argument(estimator: Any, groups: Any) -> dict[str, Any]:
     """The keywords that hand `groups` to ``estimator.fit``, or to the steps of a pipeline."""
     if groups is None:
         return {}
     routes = _routes(estimator)
-    if routes and get_config()["enable_metadata_routing"]:
-        return {"groups": groups}
-    return dict.fromkeys(routes, groups)
+    return dict.fromkeys(["groups"] if routes and is_routing() else routes, groups)
 
 
-def warn_if_groups_ignored(estimator: Any, groups: np.ndarray | None) -> None:
+def is_routing() -> bool:
+    """Whether scikit-learn's metadata routing is enabled."""
+    return get_config()["enable_metadata_routing"]
+
+
+def warn_if_groups_ignored(estimator: Any, groups: Any) -> None:
     """Warn of each part of `estimator` that splits rows by a ``cv`` that groups cannot reach."""
     if groups is None:
         return
@@ -40,7 +43,16 @@ def warn_if_groups_ignored(estimator: Any, groups: np.ndarray | None) -> None:
 
 
 def _obeys_groups(estimator: Any) -> bool:
-    return has_fit_parameter(estimator, "groups") or _searches_by_group(estimator)
+    takes_groups = has_fit_parameter(estimator, "groups")
+    if not (is_routing() and hasattr(estimator, "get_metadata_routing")):
+        return takes_groups or _searches_by_group(estimator)
+    try:
+        routing = get_routing_for_object(estimator)
+    except NotImplementedError:  # as in AdaBoost
+        return False
+    # Groups go where they were asked for, and where nothing was said about them.
+    is_undecided = hasattr(routing, "fit") and routing.fit.requests.get("groups") is None
+    return bool(routing.consumes("fit", ["groups"])) or (takes_groups and is_undecided)
 
 
 def _searches_by_group(estimator: Any) -> bool:

@@ -1,12 +1,16 @@
 """A search's ``scoring``: scikit-learn's scorers, and the common ones for many settings at once."""
 
 import inspect
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
 from sklearn.metrics import check_scoring
+
+from covey._errors import CoveyWarning
+from covey.folds._groups import is_routing
 
 _FROM_ARRAYS = (None, "accuracy", "balanced_accuracy", "f1_macro", "roc_auc")
 
@@ -16,6 +20,8 @@ class Scoring:
 
     Attributes
     ----------
+    scorer : callable
+        Gives all the metrics in one call, and knows what metadata they ask for.
     metrics : dict
         What was asked for under each name. A single metric is named "score".
     reads_predictions_only : bool
@@ -24,7 +30,7 @@ class Scoring:
 
     def __init__(self, estimator: Any, scoring: Any, *, raise_errors: bool) -> None:
         self.is_several = isinstance(scoring, list | tuple | set | dict)
-        self._scorer = check_scoring(estimator, scoring, raise_exc=raise_errors)
+        self.scorer = check_scoring(estimator, scoring, raise_exc=raise_errors)
         if isinstance(scoring, dict) or not self.is_several:
             self.metrics = scoring if self.is_several else {"score": scoring}
         else:
@@ -33,12 +39,31 @@ class Scoring:
         self.scorers = {name: check_scoring(estimator, m) for name, m in self.metrics.items()}
         own = [s for s in self.scorers.values() if not type(s).__module__.startswith("sklearn.")]
         self.reads_predictions_only = not own
-        self.takes_weights = all("sample_weight" in inspect.signature(s).parameters for s in own)
+        self._unweighted = [
+            name for name, metric in self.metrics.items() if not _takes_weights(estimator, metric)
+        ]
 
-    def score(self, estimator: Any, X: Any, y: Any, weights: Any) -> Mapping[str, float | str]:
+    def weights_argument(self, weights: Any) -> dict[str, Any]:
+        """The keywords for :meth:`score` without metadata routing, as GridSearchCV chooses them."""
+        if weights is None:
+            return {}
+        for name in self._unweighted:
+            warnings.warn(
+                f"The scoring {self.metrics[name] or name} takes no sample_weight, so the fits are "
+                "weighted but this score is not.",
+                CoveyWarning,
+                stacklevel=4,
+            )
+        return {} if len(self._unweighted) == len(self.metrics) else {"sample_weight": weights}
+
+    def score(self, estimator: Any, X: Any, y: Any, keywords: Any) -> Mapping[str, float | str]:
         """Each metric's value, or its traceback where one of several metrics failed."""
-        keywords = {} if weights is None else {"sample_weight": weights}
-        scores = self._scorer(estimator, X, y, **keywords)
+        if keywords and self._unweighted and not is_routing():
+            return {
+                name: scorer(estimator, X, y, **({} if name in self._unweighted else keywords))
+                for name, scorer in self.scorers.items()
+            }
+        scores = self.scorer(estimator, X, y, **keywords)
         return scores if isinstance(scores, Mapping) else {"score": float(scores)}
 
     def score_many(
@@ -58,6 +83,12 @@ class Scoring:
             else _from_predictions(metric, truth, predicted)
             for name, metric in self.metrics.items()
         }
+
+
+def _takes_weights(estimator: Any, metric: Any) -> bool:
+    scorer = estimator.score if metric is None else check_scoring(estimator, metric)
+    # A scorer's own signature takes any keyword, and no public name leads to its metric.
+    return "sample_weight" in inspect.signature(getattr(scorer, "_score_func", scorer)).parameters
 
 
 def _from_predictions(metric: str | None, truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:

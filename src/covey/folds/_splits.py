@@ -35,14 +35,16 @@ def make_splits(
     *,
     n_repeats: int = 1,
     announce: bool = False,
+    given: tuple[Any, Any, Any] | None = None,
 ) -> list[Split]:
     """Split by `cv`: a number of folds, a scikit-learn splitter, or (train, test) pairs.
 
-    `labels` and `groups` are codes from 0. A number of folds that the rows cannot fill is
-    lowered, with a warning if `announce`. The user's own splits are refused if they leak.
+    `labels` and `groups` are codes from 0, while a splitter gets the user's X, y and groups, which
+    are `given`. A number of folds that the rows cannot fill is lowered, with a warning if
+    `announce`. The user's own splits are refused if they leak.
     """
     if not isinstance(cv, Integral):
-        return _own_splits(cv, labels, groups)
+        return _own_splits(cv, len(labels), groups, given)
     n_folds = _possible_folds(int(cv), labels, groups, announce)
     splits = []
     for repeat in range(n_repeats):
@@ -88,13 +90,13 @@ def _possible_folds(
     return possible
 
 
-def _own_splits(cv: Any, labels: np.ndarray, groups: np.ndarray | None) -> list[Split]:
-    rows = np.arange(len(labels))
+def _own_splits(cv: Any, n_rows: int, groups: np.ndarray | None, given: Any) -> list[Split]:
+    rows = np.arange(n_rows)
     if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
         raise CoveyError(
             f"cv must be a number of folds, a splitter or (train, test) pairs, not {cv!r}."
         )
-    pairs = cv.split(rows[:, None], labels, groups) if hasattr(cv, "split") else cv
+    pairs = cv.split(*given) if hasattr(cv, "split") else cv
     try:
         splits = [Split(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in pairs]
     except IndexError as error:

@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
+from covey._errors import CoveyError
 from covey.data import take_rows
 from covey.folds._candidates import Step
 from covey.folds._groups import groups_argument
@@ -27,8 +28,9 @@ class Problem:
     estimator: Any
     X: Any
     y: Any
-    groups: np.ndarray | None
+    groups: Any
     fit_params: dict[str, Any]
+    score_params: dict[str, Any]
     scoring: Scoring
     score_training_rows: bool
     raise_errors: bool
@@ -50,9 +52,11 @@ class Problem:
         }
         return groups_argument(step.estimator, take_rows(self.groups, rows)) | own
 
-    def score_weights(self, rows: np.ndarray) -> Any:
-        weights = self.fit_params.get("sample_weight") if self.scoring.takes_weights else None
-        return self._of_rows(weights, rows)
+    def fit_on_all_rows(self, estimator: Any) -> None:
+        estimator.fit(self.X, self.y, **groups_argument(estimator, self.groups) | self.fit_params)
+
+    def score_keywords(self, rows: np.ndarray) -> dict[str, Any]:
+        return {name: self._of_rows(value, rows) for name, value in self.score_params.items()}
 
     def _of_rows(self, value: Any, rows: np.ndarray) -> Any:
         return take_rows(value, rows) if count_rows(value) == count_rows(self.X) else value
@@ -116,12 +120,7 @@ class Stages:
         return vars(self) | {"_kept": small}
 
     def _raw(self, problem: Problem) -> Stage:
-        X = problem.X
-        if get_tags(problem.estimator).input_tags.pairwise:
-            X = np.asarray(X) if not sparse.issparse(X) else X
-            if X.ndim != 2 or X.shape[0] != X.shape[1]:
-                raise ValueError("X should be a square kernel matrix")
-            X = X[:, self.split.train]
+        X = columns_for(problem.estimator, problem.X, self.split.train)
         scored = {side: take_rows(X, rows) for side, rows in self.scored_rows(problem).items()}
         return Stage([], take_rows(X, self.split.train), scored)
 
@@ -138,6 +137,18 @@ class Stages:
             for side, rows in before.x_scored.items()
         }
         return Stage([*before.fitted, (step.name, transformer)], x, scored)
+
+
+def columns_for(estimator: Any, X: Any, train: np.ndarray) -> Any:
+    """`X`; or, if it is a precomputed kernel or distances, its columns of the training rows."""
+    if not (hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise):
+        return X
+    X = np.asarray(X) if not sparse.issparse(X) else X
+    if X.ndim != 2 or X.shape[0] != X.shape[1]:
+        raise CoveyError(
+            f"X should be a square kernel matrix, a column for each row, not of shape {X.shape}."
+        )
+    return X[:, train]
 
 
 def private_copy(x: Any) -> Any:

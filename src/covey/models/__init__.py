@@ -4,6 +4,7 @@ from covey.models._any_estimator import (
     check_estimator,
     describe_options,
     fit_task,
+    fold_for,
     predict_by_family,
     predict_rows,
 )

@@ -1,16 +1,20 @@
 """What other packages ask of any estimator. Only here is ``CoveyClassifier`` told from the rest."""
 
+import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
+from covey._errors import CoveyWarning
 from covey._model_names import model_name
-from covey.data import Task
-from covey.folds import Results, class_scores
+from covey.data import Task, take_rows
+from covey.folds import Results, class_scores, columns_for
 from covey.models._classifier import CoveyClassifier
 from covey.models._panel import covariate_positions
 from covey.models._training_set import fitted_on
+from covey.models._untuned import tunes_itself, without_tuning
 from covey.optimize import resolve_optimizer
 
 
@@ -23,7 +27,7 @@ def check_estimator(estimator: Any, n_rows: int = 0) -> None:
 def describe_options(estimator: Any, task: Task) -> dict[str, Any]:
     """The model's part of ``procedure`` in ``summary.json``."""
     if not isinstance(estimator, CoveyClassifier):
-        return {}
+        return {"tunes_itself": tunes_itself(estimator)}
     covariates = covariate_positions(estimator.covariates, task.feature_names)
     return {
         "model": model_name(estimator.model),
@@ -36,17 +40,59 @@ def describe_options(estimator: Any, task: Task) -> dict[str, Any]:
     }
 
 
-def fit_task(model: Any, task: Task, *, with_untuned: bool = False) -> Any:
-    """Fit `model` in place. If asked, and if it tunes something, return its untuned twin."""
+def fit_task(model: Any, task: Task, *, with_untuned: bool = False) -> tuple[Any, Any]:
+    """`model`, fitted. And if asked, and if it tunes something, its untuned twin; else None."""
     if _inherits(model, "fit"):
-        return model._fit_task(task, with_untuned=with_untuned)
-    fitted_on(task, model)
-    if not (with_untuned and hasattr(model, "best_params_") and hasattr(model, "estimator")):
-        return None
+        return model, model._fit_task(task, with_untuned=with_untuned)
+    default = without_tuning(model) if with_untuned else model
+    fitted = _fitted_on_labels(task, model)
+    if default is model:
+        return fitted, None
     try:
-        return fitted_on(task, clone(model.estimator))
+        return fitted, _fitted_on_labels(task, clone(default))
     except (ValueError, TypeError, AttributeError):  # a search may start from a mere template
-        return None
+        return fitted, None
+
+
+class OnClassNumbers:
+    """A classifier that was fitted on positions in `classes_`, and answers with the classes."""
+
+    def __init__(self, model: Any, classes: np.ndarray) -> None:
+        self._model, self.classes_ = model, classes
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[np.asarray(self._model.predict(X), int)]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_model"), name)
+
+
+def _fitted_on_labels(task: Task, model: Any) -> Any:
+    """Nothing declares that a classifier takes only the numbers from 0, as XGBoost does."""
+    try:
+        return fitted_on(task, model)
+    except (ValueError, TypeError, IndexError) as refusal:
+        present, numbers = np.unique(task.labels, return_inverse=True)
+        classes = task.classes[present]
+        if classes.dtype.kind in "iu" and classes.tolist() == list(range(len(classes))):
+            raise
+        try:
+            numbered = fitted_on(replace(task, y=numbers), clone(model))
+        except Exception:  # so the labels were not the cause
+            raise refusal from None
+    warnings.warn(
+        f"{type(model).__name__} could not be fitted on the labels, so it got their numbers: "
+        f"{dict(enumerate(classes.tolist()))}. Any of its settings that name a class mean these.",
+        CoveyWarning,
+        stacklevel=2,
+    )
+    return OnClassNumbers(numbered, classes)
+
+
+def fold_for(estimator: Any, task: Task, train: np.ndarray, test: np.ndarray) -> tuple[Task, Any]:
+    """The training task and the test table. A precomputed kernel is cut along both axes."""
+    X = columns_for(estimator, task.X, train)
+    return replace(task, X=X).take(train), take_rows(X, test)
 
 
 def predict_rows(model: Any, X: Any, classes: np.ndarray) -> Results:

@@ -149,7 +149,8 @@ class EvolvedBaggingClassifier(PoolClassifier):
 
     def _ballots(self, bag: Bag, failures: Failures) -> Ballots:
         labels, cv = bag.training.labels, _PUBLISHED_FOLDS if self.cv is None else self.cv
-        splits = make_splits(cv, labels, bag.training.groups, bag.seed)
+        given = bag.training.X, bag.training.y, bag.training.own_groups
+        splits = make_splits(cv, labels, bag.training.groups, bag.seed, given=given)
         votes = held_out_votes(bag, splits, self.store, self.n_jobs, failures)
         truth = np.concatenate([labels[split.test] for split in splits])
         return Ballots(votes, truth, len(self.classes_))

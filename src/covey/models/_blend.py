@@ -88,14 +88,14 @@ class BlendClassifier(TableClassifier):
         table = self._read_training(X, y)
         if table.n_classes < 2:
             raise CoveyError("A blend needs at least two classes, but y has one class.")
+        given, codes = (X, y, groups), group_codes(groups, len(table))
         X = X if isinstance(X, pd.DataFrame) else table.values
         y = y if isinstance(y, pd.Series) else self.classes_[table.labels]
-        groups = group_codes(groups, len(table))
-        task = Task(X, y, self.classes_, table.labels, None, groups)
+        task = Task(X, y, self.classes_, table.labels, None, codes, own_groups=groups)
         seed = fixed_seed(self.random_state)
         for estimator in pool.values():
             warn_if_groups_ignored(estimator, groups)
-        splits = make_splits(self.cv, table.labels, groups, seed)
+        splits = make_splits(self.cv, table.labels, codes, seed, given=given)
         labels = table.labels[np.concatenate([split.test for split in splits])]
 
         self.estimators_, self.calibrations_, probabilities, failures = {}, {}, [], {}
@@ -135,7 +135,7 @@ class BlendClassifier(TableClassifier):
         """For each classifier, its scores on each split and then its model, or else errors."""
         rows = np.arange(len(task))
         loop = InnerLoop([*splits, Split(rows, rows[:0])])
-        with loop.stored_in(self.store, "blend", task.X, task.y, task.groups):
+        with loop.stored_in(self.store, "blend", *task.as_given):
             identities = map(fingerprint, pool)
             return loop.run(
                 _attempt, task, pool, identities=identities, n_lanes=len(pool), n_jobs=self.n_jobs

@@ -9,6 +9,7 @@ from numbers import Real
 from typing import Any, TypedDict
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 
 
 class FamilySearch(TypedDict):
@@ -90,6 +91,8 @@ def describe(model: Any) -> Description:
     """Of any fitted estimator. covey's describe themselves; a search is known by its attributes."""
     if hasattr(model, "_description"):
         return model._description()
+    if isinstance(model, Pipeline):
+        return describe(next((s for _, s in model.steps[::-1] if hasattr(s, "cv_results_")), None))
     if not hasattr(model, "cv_results_"):
         return Description(chosen=getattr(model, "best_params_", None))
     by_accuracy = getattr(model, "scoring", "") in (None, "accuracy")

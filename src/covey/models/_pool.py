@@ -88,6 +88,7 @@ class Training:
 
     X: Any
     y: Any
+    own_groups: Any
     groups: np.ndarray | None
     sample: Sample
     labels: np.ndarray
@@ -134,9 +135,8 @@ def try_member(
         if is_classic(estimator):
             member = PoolMember(name, estimator, estimator._learn(train.sample))
         else:
-            y, groups = (
-                take_rows(data, train.numbers) for data in (train.training.y, train.training.groups)
-            )
+            given = train.training.y, train.training.own_groups
+            y, groups = (take_rows(data, train.numbers) for data in given)
             fitted = seeded(estimator, seed)
             fitted.fit(train.X, y, **groups_argument(fitted, groups))
             member = PoolMember(name, fitted, None)
@@ -217,7 +217,9 @@ class PoolClassifier(TableClassifier):
             warn_if_groups_ignored(estimator, codes)
         if not isinstance(y, pd.Series | pd.Categorical):
             y = self.classes_[table.labels]
-        return Training(_indexable(X), y, codes, sample, table.labels, self.classes_, declared)
+        return Training(
+            _indexable(X), y, groups, codes, sample, table.labels, self.classes_, declared
+        )
 
     def _keep(self, members: list[PoolMember], weights: np.ndarray, training: Training) -> None:
         self.estimators_ = [self._as_estimator(member, training) for member in members]

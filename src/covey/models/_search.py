@@ -10,21 +10,29 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn import get_config
 from sklearn.utils import Bunch, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, process_routing
 
 from covey._errors import CoveyError, CoveyWarning
-from covey.data import group_codes
 from covey.folds import (
     Problem,
     Scoring,
     Split,
     configured,
     count_rows,
-    groups_argument,
+    is_routing,
     one_thread,
     warn_if_groups_ignored,
 )
 from covey.models._search_delegate import ActsAsWinner
-from covey.models._search_folds import CrossValidator, search_splits
+from covey.models._search_folds import (
+    CrossValidator,
+    Metadata,
+    route,
+    router_of,
+    search_splits,
+    warn_if_divided,
+)
+from covey.models._search_refit import refit_within
 from covey.models._search_results import SearchResults
 from covey.optimize import Optimizer, Setting, Space, Trials, search
 
@@ -56,7 +64,8 @@ class CoveySearchCV(ActsAsWinner):
     refine : int, default=0
         Further trials, of continuous values between the winner's neighbours in each list.
     timeout : float, optional
-        Seconds after which no new settings are started. The refit comes on top.
+        Seconds after which no new settings are started. The refit comes on top, and that of an
+        ``SVC`` gets at most as long again.
     scoring : str, callable, list or dict, optional
         As in GridSearchCV. Of several metrics the search follows the one that `refit` names, or
         else the first.
@@ -153,12 +162,16 @@ class CoveySearchCV(ActsAsWinner):
             Rows of one group stay in one fold, here and in any inner ``fit`` that takes groups.
         **fit_params
             For the estimator's ``fit``. Those with a value per row are split with the rows, and
-            ``sample_weight`` weights the scores too.
+            ``sample_weight`` weights the scores too. With metadata routing enabled, each goes
+            to the steps, scorers and splitter that asked for it.
         """
         space = Space(self.param_distributions)
-        problem = self._read_problem(X, y, groups, fit_params)
+        problem, metadata = self._read_problem(X, y, groups, fit_params)
         warn_if_groups_ignored(self.estimator, problem.groups)
-        results = self._search(space, problem, search_splits(self.cv, problem, groups))
+        splits = search_splits(self.cv, problem, metadata)
+        if metadata.groups is None:
+            warn_if_divided(groups, splits, count_rows(problem.X) or 0)
+        results = self._search(space, problem, splits)
         metric = self._searched_metric(results.metrics)
         results.report_failures(metric, list(fit_params))
 
@@ -175,9 +188,13 @@ class CoveySearchCV(ActsAsWinner):
             self._choose(metric, space)
         if self.refit:
             start = time.perf_counter()
-            best = configured(self.estimator, self.best_params_)
-            best.fit(problem.X, problem.y, **groups_argument(best, problem.groups) | fit_params)
-            self.best_estimator_, self.refit_time_ = best, time.perf_counter() - start
+            self.best_estimator_ = refit_within(
+                self.timeout,
+                configured(self.estimator, self.best_params_),
+                problem.fit_on_all_rows,
+                took_fast_path=bool(results["fast"][self.best_index_].all()),
+            )
+            self.refit_time_ = time.perf_counter() - start
         return self
 
     def score(self, X: Any, y: Any = None, **params: Any) -> float:
@@ -185,10 +202,19 @@ class CoveySearchCV(ActsAsWinner):
         winner, scorer = self._winner(), self.scorer_
         if isinstance(scorer, dict):
             scorer = scorer[self._searched_metric(list(scorer))]
+        if params and is_routing():
+            params = process_routing(self, "score", **params).scorer.score
         score = scorer(winner, X, y, **params)
         return score[self._searched_metric(list(score))] if isinstance(score, Mapping) else score
 
-    def _read_problem(self, X: Any, y: Any, groups: Any, fit_params: dict[str, Any]) -> Problem:
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Return the routes of GridSearchCV, and this search's own request for ``groups``."""
+        scoring = Scoring(self.estimator, self.scoring, raise_errors=False)
+        return router_of(self, scoring).add_self_request(self)
+
+    def _read_problem(
+        self, X: Any, y: Any, groups: Any, params: dict[str, Any]
+    ) -> tuple[Problem, Metadata]:
         if not isinstance(self.error_score, Real) and self.error_score != "raise":
             raise CoveyError(f'error_score must be a number or "raise", not {self.error_score!r}.')
         if y is None and get_tags(self).target_tags.required:
@@ -198,17 +224,20 @@ class CoveySearchCV(ActsAsWinner):
         if scoring.is_several:
             self._searched_metric(list(scoring.metrics), several=True)
         X, y = indexable(X, y)
-        return Problem(
+        metadata = route(self, scoring, groups, params)
+        problem = Problem(
             self.estimator,
             X,
             y,
-            group_codes(groups, count_rows(X) or 0),
-            fit_params,
+            metadata.groups,
+            metadata.fit,
+            metadata.score,
             scoring,
             bool(self.return_train_score),
             raise_errors,
             get_config(),
         )
+        return problem, metadata
 
     def _search(self, space: Space, problem: Problem, splits: list[Split]) -> SearchResults:
         own = space.within(self.estimator.get_params())

@@ -1,28 +1,33 @@
-"""A search's folds: how the rows are split, and how a batch of settings is spread over workers."""
+"""A search's folds: who gets which metadata, how rows are split, and how settings are scored."""
 
+import warnings
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import effective_n_jobs
 from sklearn.base import is_classifier
 from sklearn.model_selection import check_cv
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
-from covey._errors import CoveyError
+from covey._errors import CoveyError, CoveyWarning
+from covey.data import group_codes
 from covey.folds import (
     Candidate,
     InnerLoop,
     Planner,
     Problem,
     Scores,
+    Scoring,
     Split,
     Stages,
     configured,
     count_rows,
     fingerprint,
+    is_routing,
     make_splits,
     score_fold,
 )
@@ -37,22 +42,85 @@ _UNIT_SIZE = 32
 _WORTH_THREADS = 5e6
 
 
-def search_splits(cv: Any, problem: Problem, groups: Any) -> list[Split]:
+class Metadata(NamedTuple):
+    """A search's keywords for the estimator's ``fit``, the scorer and the splitter.
+
+    `groups` are those that covey itself keeps together, and hands to any ``fit`` that takes them.
+    """
+
+    fit: dict[str, Any]
+    score: dict[str, Any]
+    split: dict[str, Any]
+    groups: Any
+
+
+def router_of(search: Any, scoring: Scoring) -> MetadataRouter:
+    """Where GridSearchCV would send metadata."""
+    return (
+        MetadataRouter(owner=type(search).__name__)
+        .add(
+            estimator=search.estimator,
+            method_mapping=MethodMapping().add(caller="fit", callee="fit"),
+        )
+        .add(
+            scorer=scoring.scorer,
+            method_mapping=MethodMapping()
+            .add(caller="fit", callee="score")
+            .add(caller="score", callee="score"),
+        )
+        .add(splitter=search.cv, method_mapping=MethodMapping().add(caller="fit", callee="split"))
+    )
+
+
+def route(search: Any, scoring: Scoring, groups: Any, params: dict[str, Any]) -> Metadata:
+    """As GridSearchCV does. With routing, it would refuse groups that nobody asked for."""
+    if not is_routing():
+        weights = scoring.weights_argument(params.get("sample_weight"))
+        return Metadata(params, weights, {"groups": groups}, groups)
+    try:
+        is_wanted = groups is not None and router_of(search, scoring).consumes("fit", ["groups"])
+    except NotImplementedError:  # as in AdaBoost
+        is_wanted = False
+    params = params | ({"groups": groups} if is_wanted else {})
+    own = {} if is_wanted or groups is None else {"groups": groups}
+    if not params:
+        return Metadata({}, {}, own, groups)
+    routed = process_routing(router_of(search, scoring), "fit", **params)
+    split = own | routed.splitter.split
+    return Metadata(
+        dict(routed.estimator.fit), dict(routed.scorer.score), split, split.get("groups")
+    )
+
+
+def search_splits(cv: Any, problem: Problem, metadata: Metadata) -> list[Split]:
     """GridSearchCV's folds; but with groups, folds that never divide one."""
     rows = np.arange(count_rows(problem.X) or 0)
-    classifier = is_classifier(problem.estimator)
+    classifier, groups = is_classifier(problem.estimator), group_codes(metadata.groups, len(rows))
     if groups is not None and (cv is None or isinstance(cv, Integral)):
         stratified = classifier and np.size(problem.y) == len(rows)
         labels = np.unique(np.ravel(problem.y), return_inverse=True)[1] if stratified else 0 * rows
         # A fixed seed, so that searches with different seeds are scored on the same folds.
-        return make_splits(5 if cv is None else cv, labels, problem.groups, 0, announce=True)
-    pairs = check_cv(cv, problem.y, classifier=classifier).split(problem.X, problem.y, groups)
+        return make_splits(5 if cv is None else cv, labels, groups, 0, announce=True)
+    splitter = check_cv(cv, problem.y, classifier=classifier)
+    pairs = splitter.split(problem.X, problem.y, **metadata.split)
     if groups is not None:
-        return make_splits(pairs, rows, problem.groups, 0)
+        return make_splits(pairs, rows, groups, 0)
     splits = [Split(rows[train], rows[test]) for train, test in pairs]
     if not splits:
         raise CoveyError("cv gave no splits. A generator can be read only once: pass a list.")
     return splits
+
+
+def warn_if_divided(groups: Any, splits: list[Split], n_rows: int) -> None:
+    codes = group_codes(groups, n_rows)
+    if codes is not None and any(np.isin(codes[b], codes[a]).any() for a, b in splits):
+        warnings.warn(
+            "The groups went to the scorer or estimator that asked for them, but cv did not ask, "
+            "so its folds divide groups, as in GridSearchCV. If a group is one patient, this "
+            "flatters the scores: use cv=StratifiedGroupKFold().",
+            CoveyWarning,
+            stacklevel=3,
+        )
 
 
 class CrossValidator:
@@ -68,14 +136,15 @@ class CrossValidator:
         self.results = SearchResults(len(splits))
         self._problem, self._n_jobs, self._n_workers = problem, n_jobs, effective_n_jobs(n_jobs)
         self._progress = partial(on_progress, self.results)
-        self._planner = Planner(problem.estimator, problem.fit_params)
+        routed = is_routing() and bool(problem.fit_params or problem.score_params)
+        self._planner = Planner(problem.estimator, problem.fit_params, routed=routed)
         self._identities: dict[Hashable, str | None] = {}
         most_bytes = _KEPT_BYTES // max(len(splits), self._n_workers)
         self._loop = InnerLoop(splits, lambda _, split: Stages(split, most_bytes))
 
     def stored_in(self, store: Any) -> AbstractContextManager[Any]:
         problem = self._problem
-        data = problem.X, problem.y, problem.groups, problem.fit_params
+        data = problem.X, problem.y, problem.groups, problem.fit_params, problem.score_params
         scoring = problem.scoring.metrics, problem.stored_columns
         output = problem.sklearn_config["transform_output"]
         return self._loop.stored_in(store, "search", data, scoring, output)

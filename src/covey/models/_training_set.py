@@ -38,7 +38,7 @@ class TrainingSet:
         """Those of `cv`. By default more rows get fewer folds, which then estimate as well."""
         labels, seed = self.table.labels, self.seed
         if cv is not None:
-            return make_splits(cv, labels, self.groups, seed)
+            return make_splits(cv, labels, self.groups, seed, given=self.task.as_given)
         n_folds = small_table_folds if len(labels) <= 1000 else 5 if len(labels) <= 3000 else 3
         return [
             Split(*(stratified_sample(side, labels, MAX_TUNING_ROWS, seed) for side in split))
@@ -88,7 +88,8 @@ def training_set(task: Task, seed: int = 0) -> TrainingSet:
 
 def fitted_on(task: Task, estimator: Any) -> Any:
     """`estimator` itself, after its own ``fit``, which gets the groups if it takes them."""
-    estimator.fit(task.X, task.y, **groups_argument(estimator, task.groups))
+    X, y, groups = task.as_given
+    estimator.fit(X, y, **groups_argument(estimator, groups))
     return estimator
 
 

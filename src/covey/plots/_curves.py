@@ -20,7 +20,9 @@ _RESOLUTION = 1 / 400
 _MAX_INNER_LEGEND = 4
 
 
-def roc(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -> Axes:
+def roc(
+    evaluation: "Evaluation | Results", *, ax: Axes | None = None, label: str | None = None
+) -> Axes:
     """Plot the mean of the test folds' ROC curves, whose area is the reported AUC.
 
     Parameters
@@ -29,17 +31,21 @@ def roc(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -> Axes:
         With more than two classes, each gets a curve against the rest.
     ax : matplotlib Axes, optional
         Where to draw. By default, in a new figure. The axes are returned.
+    label : str, optional
+        The model's name in the legend, so that several can share `ax`.
     """
     results = Results.of(evaluation)
     curves = _class_curves(results, roc_curve)
     if not curves:
         raise CoveyError("There is no ROC curve: no test fold holds two classes. Use fewer folds.")
     ax = _unit_square(ax, "False positive rate (1 − specificity)", "Recall (sensitivity)")
-    _draw(ax, curves, ax.plot([0, 1], [0, 1], **_GUIDE), "lower right")
+    _draw(ax, curves, ax.plot([0, 1], [0, 1], **_GUIDE), "lower right", label)
     return ax
 
 
-def precision_recall(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -> Axes:
+def precision_recall(
+    evaluation: "Evaluation | Results", *, ax: Axes | None = None, label: str | None = None
+) -> Axes:
     """Plot precision against recall, over the held-out rows of all folds together.
 
     Parameters
@@ -48,6 +54,8 @@ def precision_recall(evaluation: "Evaluation | Results", *, ax: Axes | None = No
         With more than two classes, each gets a curve against the rest.
     ax : matplotlib Axes, optional
         Where to draw. By default, in a new figure. The axes are returned.
+    label : str, optional
+        The model's name in the legend, so that several can share `ax`.
     """
     results = Results.of(evaluation)
     points = _class_curves(results, precision_recall_curve)
@@ -58,7 +66,7 @@ def precision_recall(evaluation: "Evaluation | Results", *, ax: Axes | None = No
         guide = ax.plot(
             [0, 1], [np.mean(results.predictions.labels == results.positive)] * 2, **_GUIDE
         )
-    _draw(ax, curves, guide, "lower left")
+    _draw(ax, curves, guide, "lower left", label)
     return ax
 
 
@@ -113,15 +121,21 @@ def _unit_square(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
 
 
 def _draw(
-    ax: Axes, curves: dict[str, tuple[np.ndarray, np.ndarray]], guide: list[Any], corner: str
+    ax: Axes,
+    curves: dict[str, tuple[np.ndarray, np.ndarray]],
+    guide: list[Any],
+    corner: str,
+    label: str | None = None,
 ) -> None:
-    lines, names = [], []
-    for position, (name, (x, y)) in enumerate(curves.items()):
+    """Curves that `ax` already has keep their colours and their places in the legend."""
+    lines = [line for line in ax.lines if not str(line.get_label()).startswith("_child")]
+    for position, (name, (x, y)) in enumerate(curves.items(), len(lines)):
         if len(x) > 1:
             cells = np.round(np.column_stack([x, y]) / _RESOLUTION)
             shown = np.r_[True, (cells[1:-1] != cells[:-2]).any(axis=1), True]
-            lines += ax.plot(x[shown], y[shown], **series_style(position))
-            names.append(name)
+            words = name if label is None else label if len(curves) == 1 else f"{label}: {name}"
+            lines += ax.plot(x[shown], y[shown], label=words, **series_style(position))
+    names = [line.get_label() for line in lines]
     place: dict[str, Any] = {"loc": corner}
     if len(lines) > _MAX_INNER_LEGEND:
         place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}

@@ -9,6 +9,7 @@ from covey.evaluation import (
     design_words,
     metric_words,
     permutation_words,
+    was_tuned,
 )
 from covey.report._page import number
 from covey.stats import AUC, METRICS, shown_beside
@@ -79,8 +80,8 @@ def chance_answer(summary: Summary) -> Answer:
 def tuning_answer(summary: Summary, *, searched: bool) -> Answer:
     question, tuning = "Did tuning help?", summary["tuning"]
     if tuning["verdict"] not in _TUNING_VERDICTS:
-        if searched:
-            text = "The search's estimator could not be fitted at its own default settings."
+        if searched or was_tuned(summary):
+            text = "The estimator has no default settings at which it could be fitted."
             return Answer(question, "Not measured", [text])
         text = "No search over settings was recorded, so there is no default to compare with."
         return Answer(question, "Nothing to compare", [text])

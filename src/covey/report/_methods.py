@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from covey.evaluation import Summary, metric_words
+from covey.evaluation import Summary, metric_words, was_tuned
 from covey.plots import Results, selections
 from covey.report._answers import default_words
 from covey.report._contents import joined
@@ -37,7 +37,7 @@ def _data(results: Results) -> Iterator[str]:
 
 def _design(results: Results) -> Iterator[str]:
     summary, procedure = results.summary, results.summary["procedure"]
-    is_nested = summary["tuning"]["verdict"] != "not tuned" or "trials" in results.records[0]
+    is_nested = was_tuned(summary) or "trials" in results.records[0]
     if procedure["own_splits"]:
         count = len(results.records)
         design = f"on {count} custom split{'s' * (count > 1)} into training and test rows"
