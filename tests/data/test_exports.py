@@ -42,6 +42,19 @@ def test_write_table_escapes_quotes_and_may_name_the_corner(read_text):
     assert data.X["x"].isna().tolist() == [False, True]
 
 
+@pytest.mark.parametrize("sep", " \t,")
+def test_write_table_with_blanks_for_missing(read_text, sep):
+    rows = ['"x"|"z"|"said"|"y"', '"1"|5||"a \\"b\\""|"p"', '"2"||7|"c"|"q"', '"3"|1|2|"c"|']
+    data = read_text("\n".join(rows).replace("|", sep))
+    np.testing.assert_array_equal(data.X[["x", "z"]], [[5, np.nan], [np.nan, 7], [1, 2]])
+    assert data.X["said"].tolist() == ['a "b"', "c", "c"]
+
+
+def test_a_backslash_in_a_csv_escapes_nothing(read_text):
+    data = read_text('x,y\n"C:\\dir\\",a\n"say \\""hi",b\n')
+    assert data.X["x"].tolist() == ["C:\\dir\\", 'say \\"hi']
+
+
 def test_spaces_in_every_row_of_a_csv_do_not_split_it(read_text):
     data = read_text("seen at,y\n" + "room 1,a\nroom 2,b\n" * 5)
     assert data.X.columns.tolist() == ["seen at"]
@@ -73,6 +86,30 @@ DESCRIBED = {
 @pytest.mark.parametrize("form", DESCRIBED)
 def test_rows_that_describe_the_columns_are_not_data(read_text, form):
     assert_is_the_table(read_text(DESCRIBED[form] + BODY))
+
+
+def test_empty_columns_do_not_hide_the_rows_that_describe(read_text):
+    assert_is_the_table(read_text((DESCRIBED["cBioPortal"] + BODY).replace("\n", "\t\t\n")))
+
+
+def test_a_last_row_is_a_total_only_if_it_adds_up(read_text):
+    text = "id,x,y\np1,1,a\np2,2,b\np3,4,a\n"
+    data = read_text(text + "Total,7,\n", ids="id")
+    assert (data.X["x"].tolist(), data.ids.tolist()) == ([1, 2, 4], ["p1", "p2", "p3"])
+    assert "Row 5" in data.warnings[0]
+    assert len(read_text(text + "Total,3,b\n").X) == 4
+
+
+def test_a_column_may_have_its_own_decimal_mark(read_text):
+    text = "a;b;c;y\n" + "".join(f"{n},5;{n}.25;{n},5;p\n" for n in range(0, 24, 2))
+    assert read_text(text).X.iloc[3].tolist() == [6.5, 6.25, 6.5]
+
+
+def test_counts_with_points_for_thousands_need_the_decimal_mark(read_text):
+    text = "x\ty\n950\ta\n1.080\tb\n720\ta\n815\tb\n"
+    with pytest.raises(CoveyError, match="--decimal"):
+        read_text(text)
+    assert read_text(text, decimal=",").X["x"].tolist() == [950, 1080, 720, 815]
 
 
 def test_questions_above_answers_in_words(read_text):
@@ -214,6 +251,11 @@ def test_rows_that_complete_each_other_are_one(read_text, table):
     assert_is_the_table(data)
     assert data.ids.tolist() == [str(n * 3 + 101) for n in range(N)]
     assert "48 rows became 24" in data.warnings[0]
+
+
+def test_few_subjects_may_have_come_back_so_far(read_text):
+    data = read_text(by_visit()[: N + 3].to_csv(index=False), target="outcome")
+    assert (data.X["age"].count(), data.y.count()) == (N, 3)
 
 
 def test_a_checkbox_has_zeros_at_visits_without_its_form(read_text):

@@ -139,7 +139,7 @@ class WrittenColumn:
         codes, distinct = pd.factorize(cells)
         absent = np.array([is_missing_number(cell) or cell in missing for cell in distinct], bool)
         bare = _without_unit(distinct[~absent].tolist())
-        self.mark = decimal or _only(marks_shown(bare))
+        self.mark = _mark_of_column(bare, decimal)
         parsed = [to_number(cell, self.mark or ".") for cell in bare]
         values = np.full(len(distinct), np.nan)
         values[~absent] = [np.nan if number is None else number for number in parsed]
@@ -187,8 +187,15 @@ class WrittenColumn:
                     raise ambiguous_number(cell, place)
 
 
-def _only(marks: set[str]) -> str | None:
-    return next(iter(marks)) if len(marks) == 1 else None
+def _mark_of_column(cells: list[str], in_file: str | None) -> str | None:
+    """The file's mark, unless the column, pasted from elsewhere, plainly has the other one."""
+    marks = marks_shown(cells)
+    if len(marks) != 1:
+        return in_file
+    own = marks.pop()
+    # A few cells such as '1,3' may be lists of answers.
+    is_plain = len(cells) > _FEW_VALUES and all(to_number(c, own) is not None for c in cells)
+    return own if is_plain else in_file or own
 
 
 def _without_unit(cells: list[str]) -> list[str]:

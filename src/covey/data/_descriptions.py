@@ -69,10 +69,10 @@ def count_commented(rows: list[list[str]]) -> int:
     """
     count = next((at for at, cells in enumerate(rows) if not cells[0].startswith("#")), 0)
     names = rows[count]
-    if not count or not all(names[1:]) or len(set(names)) < len(names):
+    filled = list(filter(None, names))
+    if not count or len(filled) < sum(map(bool, rows[0][1:])) or len(set(filled)) < len(filled):
         return 0
-    has_types = any(_are_types([cells[0][1:], *cells[1:]]) for cells in rows[:count])
-    if has_types and not rows[count - 1][0].startswith("#q2:") and count > 2:
+    if count > 2 and any(_are_types([cells[0][1:], *cells[1:]]) for cells in rows[:count]):
         return count
     return count if _describes(names, rows[count + 1 :], ()) else 0
 

@@ -5,6 +5,7 @@ whole file is ever paid for: gene tables have tens of thousands of columns.
 """
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ Rows = Callable[[], Iterator[Row]]
 _SAMPLE_ROWS = 100
 _SAMPLE_CELLS = 5_000
 _LONG_ROW = 3_000
+_TOTAL = re.compile(r"(?:grand )?totals?:?|summe|sum|gesamt|mean|average", re.IGNORECASE)
 _ROW_NAMES = ("", "Unnamed: 0")
 
 
@@ -66,6 +68,11 @@ def read_grid(rows: Rows, max_rows: int, layout: Layout, *, comma_likely: bool =
         lines.append(line)
     if not lines:
         raise CoveyError("The file has a header but no rows below it. Check that it is complete.")
+    warnings = header.warnings + notes.warnings() + body.warnings()
+    if _ends_in_total(body.remembered[0], numbers[: len(lines)]):
+        warnings.append(
+            f"Row {lines.pop()} was skipped as the total of the rows above. Delete it to confirm."
+        )
     table = RawTable(
         [tidy(name) or f"column {at + 1}" for at, name in enumerate(header.names)],
         numbers[: len(lines)],
@@ -76,7 +83,7 @@ def read_grid(rows: Rows, max_rows: int, layout: Layout, *, comma_likely: bool =
         not_features=set(notes.not_features),
         target=notes.target,
         empty_lines=body.empty_lines(lines),
-        warnings=header.warnings + notes.warnings() + body.warnings(),
+        warnings=warnings,
     )
     for position, column in table.spelled(at for at in notes.nominal if at < width).items():
         table.texts.pop(position, None)
@@ -199,12 +206,33 @@ def _decimal_mark(sample: list[Row], comma_likely: bool) -> str | None:
     cells = list(islice((cell for _, row in sample for cell in row), _SAMPLE_CELLS))
     if mark := likeliest_mark(cells):
         return mark
-    if comma_likely:
+    if comma_likely or _has_points_for_thousands(sample):
         for line, row in sample:
             for cell in row[:_SAMPLE_CELLS]:
                 if "." in cell and None not in (to_number(cell, "."), to_number(cell, ",")):
                     raise ambiguous_number(cell, f"row {line}")
     return None
+
+
+def _has_points_for_thousands(sample: list[Row]) -> bool:
+    """Whether a column has both 1.080 and several numbers like 950, which suggests 1080."""
+    for column in islice(zip(*(cells for _, cells in sample), strict=False), 20):
+        n_hundreds = sum(len(cell) == 3 and cell.isdecimal() for cell in column)
+        if n_hundreds > max(2, len(column) / 10) and any(cell[-4:-3] == "." for cell in column):
+            return True
+    return False
+
+
+def _ends_in_total(first_cells: list[str], numbers: np.ndarray) -> bool:
+    """Whether the last row is called a total or a mean, and most of its numbers are that."""
+    *above, name = first_cells
+    if len(above) < 3 or not _TOTAL.fullmatch(name) or name in above:
+        return False
+    is_filled = ~np.isnan(numbers[-1])
+    rows, last = numbers[:-1, is_filled], numbers[-1, is_filled]
+    sums, counts = np.nansum(rows, axis=0), np.maximum((~np.isnan(rows)).sum(axis=0), 1)
+    fits = np.isclose(last, sums, rtol=1e-3) | np.isclose(last, sums / counts, rtol=1e-2)
+    return bool(fits.sum() > len(fits) / 2)
 
 
 class _Body:
@@ -273,7 +301,7 @@ class _Body:
                 for position, column in late.items():
                     self._hold(column, cells[position])
             self.remembered |= late
-        return {position: np.array(self.remembered[position], object) for position in positions}
+        return {at: np.array(self.remembered[at][:n_rows], object) for at in positions}
 
     def empty_lines(self, lines: list[int]) -> list[int]:
         """The empty rows that may each be a subject, among the filled ones at `lines`."""

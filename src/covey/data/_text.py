@@ -19,6 +19,7 @@ _CHUNK = 2**20
 # In a tie the comma loses, because it may be a decimal mark.
 _SEPARATORS = "\t;|,"
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_PADDING = "  "  # stands for any run of spaces
 _QUOTED_OR_DECIMAL = re.compile(
     r'"(?:\\"|[^"])*+"|(?<![^ ])-?[0-9]+,[0-9]+(?:e[-+][0-9]+)?(?![^ \n])'
 )
@@ -84,17 +85,21 @@ class TextFile:
 
 
 def read_delimited(text: TextFile, layout: Layout) -> RawTable:
-    sep = _SEPARATOR_NAMES.get(layout.sep or "", layout.sep) or _find_separator(text.head())
+    head = text.head()
+    sep = _SEPARATOR_NAMES.get(layout.sep or "", layout.sep) or _find_separator(head)
     if len(sep) != 1 or sep in '"\r\n':
         raise CoveyError(f"The separator must be one character, 'tab' or 'space', not {sep!r}.")
+    if sep == " ":  # R, which quotes the names, writes single spaces round an empty cell
+        is_single = head[0][:1] == '"' and _agreement(head, " ") >= _agreement(head, _PADDING)
+        sep = " " if is_single else _PADDING
     return read_grid(lambda: split(text, sep), text.n_lines, layout, comma_likely=sep == ";")
 
 
 def split(lines: Iterable[str], sep: str, first_line: int = 1) -> Iterator[Row]:
     """The rows of delimited text, each with the number of the line on which it starts."""
-    source = enumerate(map(str.strip, lines) if sep == " " else lines, first_line)
+    source = enumerate(map(str.strip, lines) if sep == _PADDING else lines, first_line)
     for number, line in source:
-        if '"' in line or sep == " ":
+        if '"' in line or sep == _PADDING:
             yield number, _split_quoted(number, line, source, sep)
         else:
             yield number, line.rstrip("\n").split(sep)
@@ -103,12 +108,11 @@ def split(lines: Iterable[str], sep: str, first_line: int = 1) -> Iterator[Row]:
 def _split_quoted(number: int, line: str, rest: Iterator[tuple[int, str]], sep: str) -> list[str]:
     def lines() -> Iterator[str]:
         for part in chain([line], (following for _, following in rest)):
-            # R's write.table escapes a quotation mark with a backslash.
-            yield part.replace('\\"', '""') if sep == " " else part
+            yield _with_doubled_quotes(part, sep[0]) if '\\"' in part else part
         raise csv.Error  # the reader asks for more only inside quotes
 
     try:
-        return next(csv.reader(lines(), delimiter=sep, skipinitialspace=True))
+        return next(csv.reader(lines(), delimiter=sep[0], skipinitialspace=sep != " "))
     except csv.Error as error:
         raise CoveyError(
             f"Row {number} opens a quotation mark that is not closed, or has an enormous cell. "
@@ -116,24 +120,33 @@ def _split_quoted(number: int, line: str, rest: Iterator[tuple[int, str]], sep: 
         ) from error
 
 
+def _with_doubled_quotes(line: str, sep: str) -> str:
+    """R's write.table escapes a quotation mark with a backslash, where CSV doubles it."""
+    if sep == " ":
+        return line.replace('\\"', '""')
+    # In CSV, a backslash may end a cell or stand before a doubled mark.
+    end = f"(?:{re.escape(sep)}|$)"
+    return re.sub(rf'\\"(?!{end}|"(?!{end}))', '""', line)
+
+
+def _agreement(lines: list[str], sep: str) -> int:
+    """The most rows that `sep` splits into one number of cells."""
+    if not any(sep[0] in line for line in lines):
+        return 0
+    widths: Counter[int] = Counter()
+    with suppress(CoveyError):  # the sample may end inside quotes
+        widths.update(len(cells) for _, cells in split(lines, sep) if len(cells) > 1)
+    # R leaves the header one cell short.
+    return max((count + (widths[width - 1] == 1) for width, count in widths.items()), default=0)
+
+
 def _find_separator(lines: list[str]) -> str:
-    """The character that splits the most rows into one number of cells."""
-
-    def agreement(sep: str) -> int:
-        if not any(sep in line for line in lines):
-            return 0
-        widths: Counter[int] = Counter()
-        with suppress(CoveyError):  # the sample may end inside quotes
-            widths.update(len(cells) for _, cells in split(lines, sep) if len(cells) > 1)
-        # R leaves the header one cell short.
-        return max((count + (widths[width - 1] == 1) for width, count in widths.items()), default=0)
-
-    scores = {sep: agreement(sep) for sep in _SEPARATORS}
+    scores = {sep: _agreement(lines, sep) for sep in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
     filled = [line for line in lines if not line.isspace() and not line.startswith("#")]
     # Between spaces, the others may stand inside quotes, and the comma as a decimal mark.
     bare = (_QUOTED_OR_DECIMAL.sub("", line) for line in filled)
-    is_spaced = scores[best] == 0 or not any(best in line for line in bare)
-    if is_spaced and len(filled) > 1 and agreement(" ") > 0.8 * len(filled):
+    may_be_spaced = len(filled) > 1 and not (scores[best] and any(best in line for line in bare))
+    if may_be_spaced and any(_agreement(lines, s) > 0.8 * len(filled) for s in (_PADDING, " ")):
         return " "
     return best if scores[best] else ","

@@ -51,7 +51,7 @@ def join_visits(
         if key == target:
             continue
         subjects = _Subjects(table, key, missing)
-        if not subjects.complete_each_other():
+        if not subjects.complete_each_other(at_least=2 if key in likely else subjects.count / 5):
             continue
         compared = [at for at in table.positions if at != key and at not in dropped]
         bookkeeping = subjects.bookkeeping([at for at in compared if at != target])
@@ -117,10 +117,10 @@ class _Subjects:
     def _each(self, reduction: np.ufunc, values: np.ndarray) -> np.ndarray:
         return reduction.reduceat(values[self.order], self.starts)
 
-    def complete_each_other(self) -> bool:
+    def complete_each_other(self, at_least: float) -> bool:
         """Whether most subjects with several rows have a blank in one that another fills."""
         several = self.sizes > 1
-        if self.count < _MIN_SUBJECTS or several.sum() < max(2, self.count / 5):
+        if self.count < _MIN_SUBJECTS or several.sum() < max(2, at_least):
             return False
         positions = self.table.positions
         judged = [*positions[:_JUDGED_COLUMNS], positions[-1]]
