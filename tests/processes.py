@@ -43,6 +43,11 @@ def answer_in(folder):
     return {name: (folder / name).read_bytes() for name in names}
 
 
+def heed_ctrl_c():
+    """A shell that runs the tests in the background makes them ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Python:
     """A Python program in a process group of its own, with its stderr in a file."""
 
@@ -55,8 +60,7 @@ class Python:
                 stderr=stderr,
                 env=os.environ | (env or {}),
                 start_new_session=True,
-                # A shell that runs the tests in the background makes them ignore Ctrl-C.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+                preexec_fn=None if sys.platform == "win32" else heed_ctrl_c,
             )
         self._seen = []
 

@@ -26,6 +26,9 @@ FILES = {"details.json", "model.covey", "predictions.csv", "report.html", "summa
 FILES |= {"results.sqlite", ".covey-files.json"}
 RUN = "\nfrom covey.cli import main\nraise SystemExit(main())"
 
+# As on macOS and Windows.
+SPAWNING = "import contextlib, covey.folds; covey.folds.forking = contextlib.nullcontext"
+
 # Notes each unit that starts. Past a count, a unit sits in compiled code, as in a long kernel.
 WATCHED = """
 import ctypes, os, pathlib
@@ -141,7 +144,7 @@ def test_a_stopped_run_resumes(blow, n_jobs, held_fit, fit, log, out, undisturbe
 def test_kills_at_arbitrary_moments_change_nothing(fit, out, undisturbed):
     for n_blocks in (1, 16):
         run = fit("--jobs", 2)
-        wait_until(lambda: count_blocks(out) >= n_blocks or run.process.poll() is not None)  # noqa: B023
+        run.wait_until(lambda: count_blocks(out) >= n_blocks)  # noqa: B023
         run.close()
     last = fit("--jobs", 2)
     assert last.status() == 0
@@ -172,6 +175,28 @@ sys.meta_path.insert(0, Interrupting())"""
     run = python("-c", prelude + RUN, "--help")
     assert run.status() == 130
     assert run.stderr == "Interrupted. Run the same command again to resume.\n"
+
+
+def test_spawned_workers_give_the_same_answer(python, table, out, tmp_path):
+    options = "--folds", "2", "--repeats", "1", "--trials", "6"
+    assert main(["fit", str(table), *options, "--jobs", "1", "--out", str(tmp_path / "here")]) == 0
+    run = python("-c", SPAWNING + RUN, "fit", table, *options, "--jobs", 2, "--out", out)
+    run.wait_until(lambda: spawned_by(run))
+    assert run.status() == 0
+    assert answer_in(out) == answer_in(tmp_path / "here")
+
+
+def test_ctrl_c_while_spawned_workers_start(fit):
+    run = fit("--jobs", 2, prelude=SPAWNING)
+    run.wait_until(lambda: any("numpy" in str(own.memory_maps()) for own in spawned_by(run)))
+    children = run.children()
+    run.press_ctrl_c()
+    wait_until(lambda: all(map(has_ended, children)))
+    assert run.stderr.endswith("0 of 13\nInterrupted. Run the same command again to resume.\n")
+
+
+def spawned_by(run):
+    return [child for child in run.children() if "LokyProcess" in str(child.cmdline())]
 
 
 def test_a_dead_worker_and_a_second_run(previous, held_fit, fit, out):
@@ -232,11 +257,12 @@ def test_a_read_only_installation_with_no_home(python, table, out, tmp_path):
     assert {path.name for path in out.iterdir()} == FILES
 
 
-def test_workers_compile_each_kernel_once_and_say_so_once(fit, tmp_path):
+@pytest.mark.parametrize("prelude", ["", SPAWNING], ids=["forked", "spawned"])
+def test_workers_compile_each_kernel_once_and_say_so_once(prelude, fit, tmp_path):
     env = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_DEBUG_CACHE": "1"}
     with tempfile.TemporaryFile("a+") as stdout:
         env["PYTHONUNBUFFERED"] = "1"
-        run = fit("--jobs", 2, model="ibk", env=env, stdout=stdout)
+        run = fit("--jobs", 2, model="ibk", prelude=prelude, env=env, stdout=stdout)
         assert run.status() == 0, run.stderr
         stdout.seek(0)
         n_saved = stdout.read().count("data saved")

@@ -1,6 +1,5 @@
 import os
 import signal
-import sys
 import threading
 import warnings
 from contextlib import nullcontext
@@ -79,7 +78,6 @@ list(map_units(work, pathlib.Path(sys.argv[1]), range(2), n_jobs=2))
 """
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_spawned_workers_exit_with_their_parent(python, tmp_path):
     parent = python("-c", STUCK, tmp_path)
     parent.wait_until(lambda: len(list(tmp_path.iterdir())) == 2)

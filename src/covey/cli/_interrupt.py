@@ -8,6 +8,7 @@ files are built to survive.
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -26,6 +27,8 @@ def ending_on_interrupt(wanted: bool) -> Iterator[None]:
     if not (wanted and is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler):
         yield
         return
+    # joblib's helper process clears up after such an end, and need not complain that it had to.
+    sys.warnoptions.append("ignore:resource_tracker")
     listening, signalling = socket.socketpair()
     signalling.setblocking(False)
     watcher = threading.Thread(target=_watch, args=[listening], daemon=True)

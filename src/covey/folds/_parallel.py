@@ -7,6 +7,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from multiprocessing import resource_tracker
 from typing import Any, Literal, TypeVar
 
 from joblib import Parallel, delayed
@@ -16,7 +17,7 @@ from sklearn import config_context, get_config
 from covey import _jit
 from covey._errors import CoveyError
 from covey.folds._threads import one_thread
-from covey.folds._workers import WORKER_DIED, become_worker, map_forked
+from covey.folds._workers import WORKER_DIED, become_worker, map_forked, postponing_ctrl_c
 
 Shared = TypeVar("Shared")
 Unit = TypeVar("Unit")
@@ -91,9 +92,14 @@ def _map_with_joblib(backend: Any, calls: Iterator[Any], n_workers: int) -> Iter
         # because a read-only array would be copied for the kernels.
         options = {"mmap_mode": "c", "initializer": become_worker}
         options["initargs"] = os.getpid(), _jit.before_compiling
+        if sys.platform != "win32":  # else it starts with the first worker, and lets Ctrl-C through
+            resource_tracker.ensure_running()
     workers = Parallel(n_workers, backend, "generator_unordered", batch_size=1, **options)
     try:
-        yield from workers(calls)
+        with workers:
+            with postponing_ctrl_c():
+                results = workers(calls)
+            yield from results
     except BrokenExecutor as error:
         if type(error).__name__ != "TerminatedWorkerError":  # such as a failure to unpickle
             raise

@@ -14,6 +14,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from multiprocessing.connection import Connection, wait
 from typing import Any, cast
@@ -32,6 +33,16 @@ def become_worker(parent: int, before_compiling: Callable[[], None] | None) -> N
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _jit.before_compiling = before_compiling
     threading.Thread(target=_exit_after, args=[parent], daemon=True).start()
+
+
+@contextmanager
+def postponing_ctrl_c() -> Iterator[None]:
+    """A process started in the block inherits this, until it has begun to ignore Ctrl-C."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        yield
 
 
 def _exit_after(parent: int) -> None:
@@ -83,15 +94,11 @@ def _fork(work: Callable[[Any], Any], item: Any, workers: dict[Connection, Any])
     process = multiprocessing.get_context("fork").Process(
         target=_serve, args=[work, item, theirs, os.getpid()]
     )
-    # The copy inherits the mask, so Ctrl-C cannot reach it before it has begun to ignore it.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        # Python warns if there are other threads. Those that covey allows hold no lock.
-        with theirs, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            process.start()
+    # Python warns if there are other threads. Those that covey allows hold no lock.
+    quiet = warnings.catch_warnings(action="ignore", category=DeprecationWarning)
+    with postponing_ctrl_c(), theirs, quiet:
+        process.start()
         workers[ours] = process
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _talk(operation: Callable[..., Any], *arguments: Any) -> Any:
