@@ -15,7 +15,7 @@ import pandas as pd
 from covey._errors import CoveyWarning
 from covey.cli._output_set import Inputs, write_set
 from covey.data import Task, csv_text
-from covey.evaluation import Evaluation, plain_words
+from covey.evaluation import Evaluation, formula_lines, plain_words, signature_table
 from covey.models import model_bytes
 
 
@@ -37,6 +37,8 @@ def write_outputs(
         "model.covey": model_bytes(model),
         "predictions.csv": _predictions(evaluation, task).encode(),
     }
+    tables = {"signature": signature_table(summary, details), "formula": formula_lines(details)}
+    files |= {f"{n}.csv": csv_text(own).encode() for n, own in tables.items() if own is not None}
     save_run(folder, summary, details, files, inputs)
 
 

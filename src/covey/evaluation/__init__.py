@@ -14,6 +14,7 @@ from covey.evaluation._evaluate import (
 from covey.evaluation._fits import fit_with_twin
 from covey.evaluation._outer import Outcome, Progress, data_hash, run_units
 from covey.evaluation._result import Evaluation
+from covey.evaluation._signature import LOG_CPM_UNITS, formula_lines, signature_table
 from covey.evaluation._wording import (
     Summary,
     capitalised,

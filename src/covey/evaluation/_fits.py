@@ -10,7 +10,14 @@ from covey.data import Task
 from covey.evaluation._outer import Outcome
 from covey.evaluation._records import describe_held_out
 from covey.folds import Memo
-from covey.models import describe, fit_task, fold_for, predict_rows
+from covey.models import (
+    describe,
+    describe_signature,
+    fit_task,
+    fold_for,
+    predict_by_panel_size,
+    predict_rows,
+)
 
 
 class Fit(NamedTuple):
@@ -35,7 +42,7 @@ class Fit(NamedTuple):
     def run(self, task: Task, memos: list[Memo]) -> Outcome:
         if self.test is None:
             model = fit_with_twin(self.procedure, task, *memos)[0]
-            return Outcome({}, describe(model).as_record(), model)
+            return Outcome({}, describe(model).as_record() | describe_signature(model, task), model)
         labelled = task if self.shuffle is None else task.with_labels_of(self.shuffle)
         training, X_test = fold_for(self.procedure, labelled, self.train, self.test)
         if self.shuffle is not None:
@@ -49,6 +56,9 @@ class Fit(NamedTuple):
         donors = training.X if self.with_importance else None
         labels = task.labels[self.test]
         held_out = describe_held_out(model, X_test, labels, task.classes, donors, self.seed)
+        for size, scores in predict_by_panel_size(model, training, X_test, task.classes).items():
+            arrays |= {f"first_{size}_scores": scores, f"first_{size}_predicted": scores.argmax(1)}
+            held_out.setdefault("panel_sizes", []).append(size)
         return Outcome(arrays, describe(model).as_record() | held_out)
 
 

@@ -16,12 +16,16 @@ from covey.stats import Metric, Predictions, Tuning, paired_verdict
 
 @dataclass(frozen=True)
 class OutOfFold:
-    """The predictions of a procedure and of its untuned twin, if any, and each fold's record."""
+    """The predictions of a procedure and of its untuned twin, if any, and each fold's record.
+
+    `by_panel_size` has those of a logistic regression on the first so many chosen columns.
+    """
 
     predictions: Predictions
     untuned: Predictions | None
     records: list[dict[str, Any]]
     test_share_ratio: float
+    by_panel_size: dict[int, Predictions]
 
     @classmethod
     def gather(cls, task: Task, units: Sequence[Fit], outcomes: Sequence[Outcome]) -> Self:
@@ -54,7 +58,10 @@ class OutOfFold:
 
         has_twin = all("untuned_scores" in outcome.arrays for outcome in outcomes)
         ratio = float(np.mean([len(test) / len(train) for train, test in splits]))
-        return cls(assembled(""), assembled("untuned_") if has_twin else None, records, ratio)
+        twin, sizes = assembled("untuned_") if has_twin else None, records[0].get("panel_sizes", ())
+        return cls(
+            assembled(""), twin, records, ratio, {n: assembled(f"first_{n}_") for n in sizes}
+        )
 
     def tuning(self, metric: Metric) -> Tuning | None:
         if self.untuned is None:

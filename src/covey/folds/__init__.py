@@ -3,7 +3,7 @@
 from covey.folds._candidates import Candidate, Planner, configured
 from covey.folds._database import Results
 from covey.folds._estimator_path import Scores, score_fold
-from covey.folds._features import Prepared, Transform
+from covey.folds._features import FoldFeatures, Prepared, Transform, View
 from covey.folds._groups import groups_argument, is_routing, warn_if_groups_ignored
 from covey.folds._held_out import HeldOut, Setting
 from covey.folds._identity import fingerprint

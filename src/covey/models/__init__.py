@@ -24,6 +24,7 @@ from covey.models._families._family import (
 from covey.models._file import load, model_bytes, save
 from covey.models._pool import seeded
 from covey.models._search import CoveySearchCV
+from covey.models._signature import STAND_IN_CORRELATION, describe_signature, predict_by_panel_size
 from covey.models._training_set import training_set
 
 __all__ = [

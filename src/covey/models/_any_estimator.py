@@ -34,6 +34,7 @@ def describe_options(estimator: Any, task: Task) -> dict[str, Any]:
         "optimizer": type(resolve_optimizer(estimator.optimizer)).__name__.lower(),
         "n_trials": estimator.n_trials,
         "decision_rule": estimator.metric,
+        "selection": estimator.selection,
         "max_features": estimator.max_features,
         "covariates": [str(task.feature_names[at]) for at in covariates],
         **estimator._method().describe(task),

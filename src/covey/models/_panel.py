@@ -51,7 +51,7 @@ def tune_method(shape: Shape, folds_by: Callable[[Shape], HeldOut]) -> tuple[Sha
     """`shape` with the ranking that suits the table, and the inner folds that rank by it.
 
     A logistic regression judges each method's panels. Among a few dozen rows the lowest loss is
-    mostly luck, so forward selection stays unless another gains more than a standard error.
+    mostly luck, so forward selection stays unless another gains two standard errors.
     """
     if shape.gene_score != PANEL_METHOD:
         return shape, folds_by(shape)
@@ -62,7 +62,7 @@ def tune_method(shape: Shape, folds_by: Callable[[Shape], HeldOut]) -> tuple[Sha
 
     def sure_gain(entry: _Entry) -> float:
         gains = usual.losses - entry.losses
-        return gains.mean() - gains.std() / np.sqrt(len(gains))
+        return gains.mean() - 2 * gains.std() / np.sqrt(len(gains))
 
     winner = max([usual, *rivals], key=sure_gain)
     return replace(shape, gene_score=winner.method), winner.held_out

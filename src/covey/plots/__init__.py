@@ -15,6 +15,7 @@ from covey.plots._searches import (
     searches,
 )
 from covey.plots._shuffles import null_distribution, shuffled_estimates
+from covey.plots._signature import heat_map_features, panel_points, panel_sizes, signature_heat_map
 
 __all__ = [
     "calibration",
@@ -25,6 +26,7 @@ __all__ = [
     "gene_frequency",
     "landscape",
     "null_distribution",
+    "panel_sizes",
     "precision_recall",
     "roc",
     "roc_curves",

@@ -48,7 +48,11 @@ def importance(results: Results, *, ax: Axes | None = None) -> Axes:
 
 def selections(results: Results) -> np.ndarray | None:
     """Whether each outer fold selected each column. None if no fold left any out."""
-    kept = [record["genes"]["columns"] for record in results.records if "genes" in record]
+    kept = [
+        record["panel"]["chosen"] if "panel" in record else record["genes"]["columns"]
+        for record in results.records
+        if "panel" in record or "genes" in record
+    ]
     selected = np.zeros((len(kept), len(results.details["features"])), bool)
     for fold, columns in zip(selected, kept, strict=True):
         fold[columns] = True
@@ -57,7 +61,7 @@ def selections(results: Results) -> np.ndarray | None:
 
 def _most_selected(selected: np.ndarray) -> np.ndarray:
     """The columns selected most often. Among equals, those in the shortest lists come first."""
-    counts, exclusiveness = selected.sum(axis=0), (1 / selected.sum(axis=1)) @ selected
+    counts, exclusiveness = selected.sum(axis=0), (1 / selected.sum(axis=1).clip(1)) @ selected
     return np.lexsort((-exclusiveness, -counts))[: min(_MOST_GENES, np.count_nonzero(counts))]
 
 

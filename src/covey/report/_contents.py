@@ -23,7 +23,8 @@ class Cell(NamedTuple):
 class PageTable:
     """The first `n_text_columns` hold words, and the others numbers.
 
-    `chart` shows the same as a figure, for saving. A `folded` table opens on request.
+    `chart` shows the same as a figure, for saving. A `folded` table opens on request, and one that
+    `is_wide` may fill the page.
     """
 
     title: str
@@ -33,6 +34,7 @@ class PageTable:
     n_text_columns: int = 1
     strong_row: int | None = None
     folded: bool = False
+    is_wide: bool = False
     chart: Chart | None = None
 
     @property
@@ -40,7 +42,28 @@ class PageTable:
         return [[Cell(at) if isinstance(at, str) else at for at in row] for row in self.rows]
 
 
-Row = Sequence[PageTable | Chart]
+class Entry(NamedTuple):
+    """A box of the calculator. Coefficients, one for each class, are JSON for its script.
+
+    A number has `coefficients` and a `fill`, and a category has coefficients for its `levels`.
+    """
+
+    name: str
+    coefficients: str
+    fill: float | None
+    levels: list[tuple[str, str]]
+
+
+class Calculator(NamedTuple):
+    classes: list[str]
+    intercepts: str
+    entries: list[Entry]
+    script: str
+    folded: bool
+    chart: None = None
+
+
+Row = Sequence[PageTable | Chart | Calculator]
 
 
 @dataclass(frozen=True)
@@ -55,7 +78,7 @@ class Section:
     @property
     def charts(self) -> list[Chart]:
         parts = (part for row in self.rows for part in row)
-        charts = (part.chart if isinstance(part, PageTable) else part for part in parts)
+        charts = (part if isinstance(part, Chart) else part.chart for part in parts)
         return [chart for chart in charts if chart]
 
 

@@ -22,7 +22,7 @@ _MOST_NAMED = 100
 def features_section(results: Results) -> Section | None:
     selected, rises = selections(results), importances(results)
     leads, tables = [], []
-    if selected is not None:
+    if selected is not None and "panel" not in results.records[0]:  # which has its own section
         leads.append(_stability_words(results, selected))
         tables.append(_genes(results, selected))
     if len(rises):

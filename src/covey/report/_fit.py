@@ -16,12 +16,14 @@ from covey.report._contents import Section
 from covey.report._ensemble import ensemble_section
 from covey.report._features import features_section
 from covey.report._figures import Chart
+from covey.report._formula import formula_section, script_source
 from covey.report._methods import methods_paragraph
 from covey.report._page import render
 from covey.report._performance import mistakes_section, performance_section, shuffles_section
 from covey.report._references import cited_in
 from covey.report._saved import read_document
 from covey.report._search import search_section
+from covey.report._signature import signature_section
 from covey.stats import ACCURACY, Predictions
 
 _MODEL_NAMES = {
@@ -72,7 +74,8 @@ def notebook_fragment(evaluation: Evaluation) -> str:
 
 
 def fit_charts(results: Results) -> list[Chart]:
-    return [chart for section in _sections(results, show_ids=False) for chart in section.charts]
+    sections = _sections(results, show_ids=results.details.get("show_ids", True))
+    return [chart for section in sections for chart in section.charts]
 
 
 def contents(results: Results, *, show_ids: bool = True) -> dict[str, Any]:
@@ -96,6 +99,7 @@ def contents(results: Results, *, show_ids: bool = True) -> dict[str, Any]:
         ],
         "doubts": data_answer(summary, show_ids=show_ids),
         "sections": _sections(results, show_ids=show_ids),
+        "script_source": script_source(results),
         "methods": methods,
         "references": cited_in(methods),
     }
@@ -107,6 +111,8 @@ def _sections(results: Results, *, show_ids: bool) -> list[Section]:
         shuffles_section(results),
         search_section(results),
         ensemble_section(results),
+        signature_section(results, by_row=show_ids),
+        formula_section(results),
         features_section(results),
         mistakes_section(results) if show_ids else None,
     ]

@@ -1,5 +1,6 @@
 """The part of the methods paragraph that describes the model and how it was chosen."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,6 +31,11 @@ _SCALINGS = {
 _RANKINGS = {
     "bss_wss": "their ratio of between-class to within-class sums of squares (Dudoit et al. 2002)",
     "tnom": "their threshold number of misclassifications (Ben-Dor et al. 2000)",
+    "forward": (
+        "forward selection on their ranks, by Bhattacharyya's bound on the error of a linear "
+        "discriminant with shrunken correlations"
+    ),
+    "lasso": "their order of entry into a lasso's path",
 }
 
 
@@ -56,6 +62,7 @@ def model_sentences(results: Results) -> Iterator[str]:
                 f"It compared {range_text(counts, ',d')} candidate settings by their {score} on "
                 f"{trials['n_folds']} inner splits."
             )
+    yield from _panel(results)
     if procedure["model"]:
         two_classes = results.summary["positive"] is not None
         yield decision_rule(procedure["decision_rule"]).words(two_classes=two_classes)
@@ -132,7 +139,7 @@ def _preprocessing(results: Results, runs: dict[str, list[Record]]) -> Iterator[
         for family, own in runs.items()
         if (counts := _values(own, "n_genes")) and min(counts) < results.summary["n_features"]
     }
-    if kept:
+    if kept and not results.summary["procedure"].get("max_features"):
         ranking = next(filter(None, (own["inner"]["selection"] for own in results.records)))
         uses = [
             f"the {family_named(family).noun} used the best {range_text(counts, ',d')}"
@@ -142,6 +149,28 @@ def _preprocessing(results: Results, runs: dict[str, list[Record]]) -> Iterator[
             f"Within every inner and outer training set, features were ranked by "
             f"{_RANKINGS[ranking]}, and {joined(uses)}."
         )
+
+
+def _panel(results: Results) -> Iterator[str]:
+    procedure = results.summary["procedure"]
+    if most := procedure.get("max_features"):
+        counts = Counter(record["inner"]["selection"] for record in results.records)
+        ways = [f"{_RANKINGS[way]} in {n}" for way, n in counts.most_common()]
+        yield (
+            f"The model read at most {most:,} features, which were chosen anew within every inner "
+            f"and outer training set. Of the {counts.total()} outer folds, they were ranked by "
+            f"{', and by '.join(ways)}."
+        )
+        if procedure.get("selection") == "auto":
+            yield (
+                "Forward selection was used unless the lasso's order, or the ratio of "
+                "sums of squares, lowered the inner log-loss of a logistic "
+                "regression by two standard errors."
+            )
+    if covariates := procedure.get("covariates"):
+        regressions = {"lasso", "logistic"} & set(procedure.get("families", ()))
+        free = " The regression did not penalise them." * bool(regressions)
+        yield f"Every model also held these covariates: {joined(covariates)}.{free}"
 
 
 def _search(family: Family, searches: list[Record], procedure: dict[str, Any]) -> str:
