@@ -47,6 +47,7 @@ def _number_pattern(mark: str, thousands: str) -> re.Pattern[str]:
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _NOT_DIGITS = " '\u2019\u00a0\u202f"
+_SHAPE = str.maketrans("23456789", "11111111")
 _PLAIN = {
     ".": str.maketrans("", "", "," + _NOT_DIGITS),
     ",": str.maketrans(",", ".", "." + _NOT_DIGITS),
@@ -91,7 +92,11 @@ def marks_shown(cells: Iterable[str]) -> set[str]:
 
 def likeliest_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that the most cells prove. Those of the rarer kind are strays."""
-    counts = Counter(mark for cell in cells for mark in marks_shown([cell]))
+    # Cells of one shape prove the same, and a few shapes are far quicker to parse than every cell.
+    shapes = Counter(cell.translate(_SHAPE) for cell in cells)
+    counts: Counter[str] = Counter()
+    for shape, count in shapes.items():
+        counts.update(dict.fromkeys(marks_shown([shape]), count))
     return max(sorted(counts), key=counts.__getitem__, default=None)
 
 

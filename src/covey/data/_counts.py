@@ -17,6 +17,7 @@ _MIN_LIBRARY = 10_000  # the words of a document are counts too, but far fewer
 
 def find_counters(names: list[str]) -> list[str]:
     """Those of `names` that count unassigned reads, and are no genes."""
+    names = [name for name in names if "_" in name or name in _HTSEQ]
     found = [name for name in names if name in _COUNTERS or name.startswith("Unassigned_")]
     bare = [name for name in _HTSEQ if name in names]  # as early versions wrote them
     if len(found) == 1 and found[0] not in _COUNTERS:

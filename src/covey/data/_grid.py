@@ -203,7 +203,7 @@ def _has_id_pattern(cells: list[str], below: list[list[str]]) -> bool:
 
 
 def _decimal_mark(sample: list[Row], comma_likely: bool) -> str | None:
-    cells = list(islice((cell for _, row in sample for cell in row), _SAMPLE_CELLS))
+    cells = islice((cell for _, row in sample for cell in row), _SAMPLE_CELLS)
     if mark := likeliest_mark(cells):
         return mark
     if comma_likely or _has_points_for_thousands(sample):

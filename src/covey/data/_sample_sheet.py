@@ -43,6 +43,10 @@ class _Key:
         return [cell for cell in self.cells.tolist() if cell]
 
     @cached_property
+    def distinct(self) -> set[str]:
+        return set(self.values)
+
+    @cached_property
     def counts_rows(self) -> bool:
         if not all(cell.isdecimal() and len(cell) < 10 for cell in self.values):
             return False
@@ -72,14 +76,14 @@ def join(table: RawTable, sheet: RawTable, layout: Layout) -> RawTable:
         ours += _serial_keys(table)
         own, their = _best_pair(ours, theirs)
     sample_of: dict[str, str] = {}
-    if own.is_counter or not set(own.values) & set(their.values):
+    if own.is_counter or not own.distinct & their.distinct:
         own, their, sample_of = _pair_by_files(ours, theirs) or (own, their, {})
     if sample_of:
         table.warnings.append(
             "Samples are named by their files, and were paired with the sample sheet's "
             f"{quoted(their.name)} by the name inside each. To pair them otherwise, rename them."
         )
-    elif not set(own.values) & set(their.values):
+    elif not own.distinct & their.distinct:
         raise _mismatch(own.values, their.values, their.name)
     elif layout.ids is None and own.is_counter and own.counts_rows and their.counts_rows:
         table.warnings.append(_doubt_about_counter(own, ours, theirs))
@@ -127,7 +131,7 @@ def _table_keys(table: RawTable, sheet: RawTable, layout: Layout) -> list[_Key]:
         first in table.texts or first in table.typed or sheet.search(table.names[first]) is not None
     )
     worded = {*table.texts, *table.typed}.intersection(table.positions[:_JUDGED_COLUMNS])
-    distinct = {at for at in worded if text_of(table, at).nunique() > 0.9 * len(table)}
+    distinct = {at for at in worded - {first} if text_of(table, at).nunique() > 0.9 * len(table)}
     positions = [
         at
         for at in table.positions
@@ -136,8 +140,8 @@ def _table_keys(table: RawTable, sheet: RawTable, layout: Layout) -> list[_Key]:
     keys = _row_name_keys(table) + [_Key(text_of(table, at), at) for at in positions]
     if keys or table.ids is None:
         header = [table.names[at] for at in table.positions[table.ids is None :]]
-        listed = {cell for key in _sheet_keys(sheet) for cell in key.values}
-        if keys or listed.intersection(header) or any(map(is_file_name, header[-1:])):
+        listed = (cell for key in _sheet_keys(sheet) for cell in key.values)
+        if keys or set(header).intersection(listed) or any(map(is_file_name, header[-1:])):
             keys.append(_Key(pd.Series(header), is_header=True))
     return keys
 
@@ -166,11 +170,11 @@ def _best_pair(ours: list[_Key], theirs: list[_Key]) -> tuple[_Key, _Key]:
 
 def _fit(own: _Key, their: _Key) -> tuple[int, ...]:
     """The merit of a pair of keys. Where none match, it picks the pair to show the user."""
-    shared = set(own.values) & set(their.values)
+    shared = own.distinct & their.distinct
     has_same_name = folded(own.name) == folded(their.name)
     # Any two columns of whole numbers share some by chance, and any two counters share all.
-    is_distinct = len(set(their.values)) == len(their.values)
-    is_full = is_distinct and len(shared) >= 0.8 * min(len(set(own.values)), len(their.values))
+    is_distinct = len(their.distinct) == len(their.values)
+    is_full = is_distinct and len(shared) >= 0.8 * min(len(own.distinct), len(their.values))
     is_telling = not all(map(is_number, shared)) or (
         is_full and not any(key.counts_rows or key.is_counter for key in (own, their))
     )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from covey.data._cells import is_number
+from covey.data._columns import is_numeric
 from covey.data._wording import folded, listing
 
 # A model's categories alone thus say that a column is one of ticks, however it is saved.
@@ -26,20 +27,21 @@ def with_ticks(X: pd.DataFrame, is_declared: bool, warnings: list[str]) -> pd.Da
 
     If `is_declared`, the file lists each column's values, and any lone value is a tick.
     """
-    marks = dict.fromkeys(_ones_or_blank(X), "1")
+    numeric = is_numeric(X)
+    marks = dict.fromkeys(_ones_or_blank(X, np.flatnonzero(numeric)), "1")
     worded = {}
-    for at, dtype in enumerate(X.dtypes):
-        if dtype.kind != "O" or not isinstance(dtype, pd.CategoricalDtype):
+    for at in np.flatnonzero(~numeric).tolist():
+        column = X.iloc[:, at]
+        n_values = len(column.cat.categories) if column.dtype == "category" else 0
+        if not 0 < n_values < 5 or not _has_both(is_blank := column.isna()):
             continue
-        if len(dtype.categories) > 4 or not _has_both(is_blank := X.iloc[:, at].isna()):
-            continue
-        values = X.iloc[:, at].dropna().unique().tolist()
+        values = column.dropna().unique().tolist()
         words = set(map(folded, values))
         if (len(words) > 1 and not words <= _MARKS) or words & _NO:
             continue
         word = words.pop()
         is_named = len(word) > 2 and word in folded(re.sub(r"[_.]", " ", X.columns[at]))
-        if word in _YES or is_named or (is_declared and len(dtype.categories) == 1):
+        if word in _YES or is_named or (is_declared and n_values == 1):
             marks[at] = values[0]
         elif is_blank.mean() >= _BLANK_SHARE and not is_number(word):
             worded[at] = values[0]
@@ -65,8 +67,7 @@ def _has_both(is_blank: pd.Series) -> bool:
     return bool(_MIN_ROWS <= is_blank.sum() <= len(is_blank) - _MIN_ROWS)
 
 
-def _ones_or_blank(X: pd.DataFrame) -> list[int]:
-    positions = np.flatnonzero([dtype.kind == "f" for dtype in X.dtypes])
+def _ones_or_blank(X: pd.DataFrame, positions: np.ndarray) -> list[int]:
     for rows in (slice(3), slice(None)):  # the first rows rule out nearly all of a wide table
         values = X.iloc[rows].iloc[:, positions].to_numpy(np.float64)
         fits = ((values == 1) | np.isnan(values)).all(axis=0)
