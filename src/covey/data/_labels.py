@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
+from covey.data._positive import named_positive
 
 _category_lists: dict[int, list[Any]] = {}
 
@@ -58,11 +59,16 @@ def _encode_text_labels(y: Any) -> tuple[np.ndarray, np.ndarray] | None:
 
 
 def positive_class(classes: np.ndarray, labels: np.ndarray, positive: Any) -> int | None:
-    """The number of the class named `positive`, by default the rarer; None unless there are two."""
+    """The number of the class named `positive`; None unless there are two.
+
+    By default it is the one whose name says so, and failing that the rarer.
+    """
     names = classes.tolist()
     if positive is None:
-        counts = np.bincount(labels, minlength=2)
-        return int(counts[1] <= counts[0]) if len(names) == 2 else None
+        if len(names) != 2:
+            return None
+        counts, named = np.bincount(labels, minlength=2), named_positive(*names)
+        return int(counts[1] <= counts[0]) if named is None else named
     if positive not in names:
         raise CoveyError(f"The positive class {positive!r} is not among the classes {names}.")
     if len(names) > 2:

@@ -1,7 +1,43 @@
 """Users' names and values inside messages."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
+from typing import NamedTuple
+
+_WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
+
+
+class Remedies(NamedTuple):
+    """What to do about a finding. Each is a clause, with a place for the column's quoted name."""
+
+    drop: str
+    keep: str
+    groups: str
+    own_groups: str
+    missing: str
+    log_cpm: str
+    balance: str
+
+
+FOR_COMMAND = Remedies(
+    drop="--drop it",
+    keep="; if not, --keep it",
+    groups="add --groups {name}",
+    own_groups="put the subject in a column of its own and name that with --groups",
+    missing="read it as missing with --missing {setting}",
+    log_cpm="add --log-cpm",
+    balance="judge by --metric balanced_accuracy",
+)
+FOR_PYTHON = Remedies(
+    drop="drop it from X",
+    keep="",
+    groups="pass {name} as groups and not as a feature",
+    own_groups="pass each row's subject as groups",
+    missing="replace it by NaN",
+    log_cpm="read them with covey.read(..., log_cpm=True)",
+    balance='judge by metric="balanced_accuracy"',
+)
 
 
 def quoted(value: object) -> str:
@@ -30,3 +66,16 @@ def folded(text: object) -> str:
 def tidy(cell: str) -> str:
     """A cell without padding, and with accents in one form: macOS stores them apart."""
     return unicodedata.normalize("NFC", cell.strip())
+
+
+def words_of(name: object) -> list[str]:
+    """The words and numbers of a name, in lower case and without accents: 'OS_días2' has three."""
+    letters = unicodedata.normalize("NFKD", str(name))
+    if not letters.isascii():
+        letters = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return [word.casefold() for word in _WORD.findall(letters.replace("ß", "ss"))]
+
+
+def vocabulary(text: str) -> frozenset[str]:
+    """A set of words to look for among :func:`words_of` a name."""
+    return frozenset(words_of(text))
