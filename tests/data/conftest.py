@@ -1,6 +1,10 @@
+import os
+
+import numpy as np
 import pytest
 
 from covey import read
+from covey.data import prepare
 
 
 @pytest.fixture
@@ -18,3 +22,15 @@ def write(tmp_path):
 @pytest.fixture
 def read_text(write):
     return lambda content, **options: read(write(content), **options)
+
+
+@pytest.fixture
+def checked(read_text):
+    """What the command makes of a frame that is saved as CSV."""
+    return lambda frame, **options: prepare(read_text(frame.to_csv(index=False), **options))
+
+
+@pytest.fixture(params=range(int(os.environ.get("COVEY_TEST_SEEDS", 1))))
+def rng(request):
+    """More seeds show how often a rule that judges by content errs."""
+    return np.random.default_rng(request.param)

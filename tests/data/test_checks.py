@@ -71,34 +71,20 @@ def test_keep_overrules_the_guess(prepared):
     assert (data.X.columns.tolist(), data.warnings) == (["day", "x"], ())
 
 
-def test_a_repeating_id_suggests_groups_without_quoting_an_id(prepared):
-    columns = {"sample_id": ROWS, "patient": [f"secret{n // 2}" for n in ROWS]}
-    warnings = " ".join(prepared(columns).warnings)
-    assert "--groups 'patient'" in warnings
+def test_no_warning_quotes_an_id(prepared):
+    warnings = " ".join(prepared({"patient": [f"secret{n // 2}" for n in ROWS]}).warnings)
+    assert "--groups none" in warnings
     assert "secret" not in warnings
-    assert "repeats" not in " ".join(prepared(columns, groups="patient").warnings)
 
 
-@pytest.mark.parametrize(
-    "values",
-    [np.where(ILL, "drug", "nothing"), ILL * 1, NOISE + 10 * ILL, np.where(ILL, NOISE, np.nan)],
-    ids=["category", "code", "threshold", "presence"],
-)
-def test_a_giveaway_is_reported_but_kept(prepared, values):
-    data = prepared({"leak": values})
-    assert "gives away the target: 'leak'." in data.warnings[0]
-    assert "leak" in data.X
-
-
-def test_among_genes_only_a_recoded_label_is_a_giveaway(prepared):
-    genes = pd.DataFrame(np.random.default_rng(2).normal(size=(N, 300))).add_prefix("g")
-    data = prepared(genes.assign(marker=NOISE + 10 * ILL, code=ILL * 1))
-    assert "gives away the target: 'code'." in data.warnings[0]
+@pytest.mark.parametrize("form", ["{:02}jan2021", "{:02}JAN21:10:30:00", "19{:02}m3", "20{:02}q1"])
+def test_the_dates_of_stata_and_sas_are_left_out(prepared, form):
+    assert "dates" in prepared({"seen": [form.format(n % 28 + 1) for n in ROWS]}).warnings[0]
 
 
 def test_iris_has_no_giveaway(read_text):
     data = prepare(read_text(load_iris(as_frame=True).frame.to_csv(index=False)))
-    assert [warning[:17] for warning in data.warnings] == ["Duplicated: 1 row"]
+    assert data.warnings == ()
 
 
 def test_unlabelled_rows_go_and_the_others_keep_their_numbers(prepared):
@@ -116,8 +102,25 @@ def test_infinities_become_missing(prepared):
 
 def test_copies_matter_only_across_groups(read_text):
     rows = "".join(f"{n % 30},{n % 30 / 7},{LABELS[n]}\n" for n in ROWS)
-    assert "Duplicated: 30 rows" in prepare(read_text("g,x,y\n" + rows)).warnings[0]
+    assert "Duplicated: 30 rows" in prepare(read_text("g,x,y\n" + rows, groups="none")).warnings[0]
     assert prepare(read_text("g,x,y\n" + rows, groups="g")).warnings == ()
+
+
+@pytest.mark.parametrize(("n_columns", "n_levels"), [(10, 2), (20, 2), (6, 5), (2, 40)])
+def test_rows_that_are_alike_by_chance_are_no_copies(checked, rng, n_columns, n_levels):
+    answers = rng.normal(size=(1500, 1)) + rng.normal(size=(1500, n_columns))
+    table = pd.DataFrame((answers * n_levels / 6 + 0.4 * n_levels).round().clip(0, n_levels - 1))
+    table = table.add_prefix("q").assign(y=answers.sum(axis=1) + rng.normal(0, 9, 1500) > 0)
+    assert table.duplicated().mean() > 0.03
+    assert checked(table).warnings == ()
+
+
+def test_copies_among_genes_must_agree_in_every_gene(checked, rng):
+    genes = (
+        pd.DataFrame(rng.normal(size=(30, 400)).round(2)).add_prefix("g").assign(y=ROWS[:30] % 2)
+    )
+    table = pd.concat([genes, genes[:3], genes[3:9].assign(g200=0.123)])
+    assert "Duplicated: 3 rows" in " ".join(checked(table).warnings)
 
 
 def test_groups_in_doubt_are_joined(prepared):

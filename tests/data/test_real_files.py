@@ -53,10 +53,32 @@ def test_mount_washington_has_one_usable_label(shared):
     assert prepare(read(path, target="Mx")).X.shape == (12053 - 4883, 8)
 
 
-def test_clean_files_raise_no_false_alarm(shared):
-    for path in (shared / "data" / "genes").iterdir():
-        assert prepare(read(path)).warnings == (), path.name
-    for path in (shared / "data" / "uci").iterdir():
-        warnings = " ".join(prepare(read(path)).warnings)
-        assert "gives away" not in warnings, path.name
-        assert ("identifiers" in warnings) == (path.stem == "zoo"), path.name
+# Every warning about the reference data, by a phrase from it. Each was read against its source.
+JUSTIFIED = {
+    "uci/anneal.arff": ["'1' has 8", "constant: 'product-type'", "imbalanced"],
+    "uci/bupa.arff": ["Duplicated: 4 rows"],  # equal in five blood tests
+    "uci/colic.arff": ["Duplicated: 10 rows"],
+    "uci/glass.arff": ["'tableware' has 9"],
+    "uci/ionosphere.arff": ["constant: 'a02'"],
+    "uci/segment.arff": ["constant: 'region-pixel-count'", "Duplicated: 224 rows"],
+    "uci/sick.arff": ["empty: 'TBG'", "constant: 'TBG measured'", "imbalanced", "455 in 'age'"],
+    "uci/zoo.arff": ["identifiers: 'animal'", "'amphibian' has 4", "imbalanced"],
+    "clinical/gbsg.csv": ["identifiers: 'pid'", "afterwards: 'rfstime'"],
+    "clinical/head_injury.csv": ["imbalanced"],
+    "clinical/heart_hungarian.csv": ["constant: 'ca'"],  # three zeros, and otherwise blank
+    "clinical/indo_rct.csv": ["identifiers: 'id'", "positive class: 'bleed'"],
+    "formats/biopsy.csv": ["identifiers: 'ID'", "645 groups in 699 rows"],
+    "formats/mtwashington.arff": ["4,883 rows", "dates: 'Date'", "imbalanced"],
+}
+TARGETS = {"indo_rct.csv": "outcome", "mtwashington.arff": "Mx"}
+
+
+def test_every_warning_about_real_data_is_justified(shared):
+    for path in sorted((shared / "data").glob("*/*")):
+        if path.name.startswith(("pasilla", "leukemia.")):  # pairs of files, tested above
+            continue
+        warnings = prepare(read(path, target=TARGETS.get(path.name, -1))).warnings
+        phrases = JUSTIFIED.get(f"{path.parent.name}/{path.name}", [])
+        assert len(warnings) == len(phrases), (path.name, warnings)
+        for warning, phrase in zip(warnings, phrases, strict=True):
+            assert phrase in warning, path.name

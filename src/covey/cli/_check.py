@@ -32,7 +32,8 @@ def check(
     target
         The column of labels. By default, the last.
     groups
-        The column that marks the rows of one subject.
+        The column that marks the rows of one subject. By default an id that repeats; 'none' says
+        that the rows are unrelated.
     folds
         The number of folds that the classes should fill.
     json

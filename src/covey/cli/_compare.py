@@ -48,7 +48,8 @@ def compare(
     target
         The column of labels. By default the last.
     groups
-        A column, such as the patient, whose equal rows must stay in one fold.
+        A column, such as the patient, whose equal rows must stay in one fold. By default an id
+        that repeats; 'none' says that the rows are unrelated.
     protocol
         C is nested cross-validation. A and B choose one setting for all folds, and are optimistic.
     runs
@@ -69,7 +70,7 @@ def compare(
     selection
         How genes are ranked: auto (bss_wss on wide tables), bss_wss, tnom or none.
     positive
-        The positive one of two classes. By default the rarer.
+        The positive one of two classes. By default as the names say, or else the rarer.
     seed
         The same seed gives the same answer.
     jobs

@@ -49,7 +49,8 @@ def fit(
     target
         The column of labels. By default the last.
     groups
-        A column, such as the patient, whose equal rows must stay in one fold.
+        A column, such as the patient, whose equal rows must stay in one fold. By default an id
+        that repeats; 'none' says that the rows are unrelated.
     optimizer
         auto, pso, aco, csa, ga, random or grid.
     trials
@@ -61,7 +62,7 @@ def fit(
     metric
         The headline and the decision rule: accuracy, balanced_accuracy, roc_auc or f1.
     positive
-        The positive one of two classes. By default the rarer.
+        The positive one of two classes. By default as the names say, or else the rarer.
     folds
         The outer folds. By default 10, or 5 above 5,000 rows.
     repeats
@@ -82,9 +83,10 @@ def fit(
         Leave the misclassified rows and their ids out of the report, for sharing.
     """
     from covey.cli._outputs import preloading_report, write_outputs
-    from covey.data import describe_columns, task_of
+    from covey.data import task_of
     from covey.evaluation import evaluate_task, plain_words, saved_budget
     from covey.models import CoveyClassifier, check_estimator
+    from covey.stats import ACCURACY
 
     classifier = CoveyClassifier(
         model, metric=metric, optimizer=optimizer, n_trials=trials, selection=selection
@@ -93,7 +95,8 @@ def fit(
     if trials is not None and time_limit is not None:
         raise CoveyError("--trials and --time-limit both set the budget. Give one of them.")
     read = (reading or ReadOptions()).read(data, target=target, groups=groups)
-    task = task_of(read, positive, n_folds=folds or 10)
+    task = task_of(read, positive, n_folds=folds or 10, by_accuracy=metric == ACCURACY.name)
+    groups = None if read.groups is None else str(read.groups.name)
     del read  # the largest tables must not be held twice
     check_estimator(classifier, len(task))
     if folds is None and len(task) > PLENTIFUL_ROWS:
@@ -122,7 +125,7 @@ def fit(
                 progress=preloading_report(advance),
                 **design,
             )
-        fitted.recipe_ = task.recipe | {"columns": describe_columns(task.X)}
+        fitted.recipe_ = task.remembered()
         summary = evaluation.summary()
         summary |= {"data": data.name, "target": str(task.recipe["target"]), "groups": groups}
         write_outputs(out, fitted, evaluation, summary, task, show_ids=not no_ids, inputs=inputs)

@@ -26,7 +26,8 @@ class ReadOptions:
     drop
         A column that is not a feature. Repeat the option, or put commas between names.
     keep
-        A column that is a feature although it looks like an identifier or free text.
+        A column that is a feature although it looks like an identifier, free text or something
+        known only after the outcome.
     nominal
         A column to read as categories although it holds numbers.
     missing

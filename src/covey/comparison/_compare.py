@@ -71,7 +71,7 @@ def compare(
     selection : {"auto", "bss_wss", "tnom", "none"}, default="auto"
         How covey's models rank genes, inside each training fold.
     positive : label, optional
-        The positive one of two classes. By default the rarer.
+        The positive one of two classes. By default as the names say, or else the rarer.
     store : path, optional
         A file that keeps finished work, so that another call resumes or reuses it.
     n_jobs : int, optional

@@ -1,41 +1,40 @@
 """The checks that ``covey check`` shows and that ``covey fit`` runs first."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
-from hashlib import blake2b
 
 import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
 from covey.data._columns import is_numeric, numeric_blocks, without_infinities
-from covey.data._counts import looks_like_counts
 from covey.data._dataset import Dataset
-from covey.data._giveaways import find_giveaways
+from covey.data._doubts import Examination
 from covey.data._identifiers import (
+    are_dates,
+    columns_to_check,
     find_identifiers,
     identifier_warning,
-    is_dates,
     is_free_text,
-    may_be_serial,
-    repeat_warnings,
 )
 from covey.data._raw import spell
-from covey.data._target_checks import check_groups, check_target, lookalikes
-from covey.data._wording import counted, folded, listing, quoted
+from covey.data._tallies import Tally
+from covey.data._target_checks import check_groups, check_target
+from covey.data._wording import FOR_COMMAND, counted, folded, listing, quoted
 
 _LEFT_OUT = {
     "empty": "Left out as empty: {}. Fill in or --drop them.",
-    "constant": "Left out as constant: {}. If a blank means 'no', fill it in; else --drop them.",
+    "constant": "Left out as constant: {}. To confirm this, --drop them.",
     "date": "Left out as dates: {}. To use one, make it a number, such as an age or a month.",
     "text": "Left out as free text: {}. Code it in a few categories, or --keep it as it is.",
 }
 
 
-def prepare(dataset: Dataset, *, n_folds: int = 10) -> Dataset:
+def prepare(dataset: Dataset, *, n_folds: int = 10, by_accuracy: bool = True) -> Dataset:
     """Run every check, and return the labelled rows and usable columns with all the warnings.
 
     The index keeps each row's position in `dataset`. No warning quotes an id or a group.
+    Imbalance is worth a warning only if the result is judged `by_accuracy`.
 
     Raises
     ------
@@ -44,17 +43,19 @@ def prepare(dataset: Dataset, *, n_folds: int = 10) -> Dataset:
     """
     if dataset.y is None:
         raise CoveyError("The table has no labels. Name their column with --target.")
-    warnings = list(dataset.warnings)
+    warnings, kept = list(dataset.warnings), dataset._kept
     X, y, groups, ids = dataset.X, dataset.y, dataset.groups, dataset.ids
 
-    if identifiers := find_identifiers(X, dataset._kept):
-        warnings.append(identifier_warning(identifiers))
-        if groups is None:
-            warnings += repeat_warnings(X[name] for name in identifiers)
-        if ids is None:
-            ids = X[identifiers[0]].astype(object).map(spell)
-        X = X.drop(columns=identifiers)
+    if not dataset._is_without_ids:
+        identifiers = find_identifiers(columns_to_check(X), kept)
+        if groups is not None and groups.name in X and groups.name not in {*kept, *identifiers}:
+            identifiers.append(groups.name)
+        if identifiers:
+            warnings.append(identifier_warning(identifiers))
+            ids = X[identifiers[0]].astype(object).map(spell) if ids is None else ids
+            X = X.drop(columns=identifiers)
 
+    lines = np.arange(1, len(X) + 1) if dataset._lines is None else np.asarray(dataset._lines)
     is_labelled = y.notna()
     if not is_labelled.any():
         raise CoveyError(
@@ -65,25 +66,32 @@ def prepare(dataset: Dataset, *, n_folds: int = 10) -> Dataset:
             f"Left out for lack of a label: {counted((~is_labelled).sum(), 'row')}. Fill in "
             f"{quoted(y.name)}, or give those rows to 'covey predict'."
         )
-        X, y = X[is_labelled], y[is_labelled]
+        X, y, lines = X[is_labelled], y[is_labelled], lines[is_labelled]
         groups, ids = (None if part is None else part[is_labelled] for part in (groups, ids))
     warnings += check_target(X, y, n_folds)
     if groups is not None:
         groups = _tidy_groups(groups, warnings)
         warnings += check_groups(y, groups, n_folds)
 
-    X = _usable_columns(without_infinities(X, warnings), dataset._kept, warnings)
-    warnings += _doubts_about_columns(X, y, dataset._kept)
-    warnings += _doubts_about_rows(X, y, groups)
-    if not dataset.recipe.get("log_cpm") and looks_like_counts(X):
-        warnings.append(
-            "The features look like raw sequencing counts, which grow with each sample's depth. "
-            "If they are, add --log-cpm."
-        )
-    recipe = dataset.recipe | {"ids": None if ids is None else ids.name}
-    return replace(
-        dataset, X=X, y=y, groups=groups, ids=ids, warnings=tuple(warnings), recipe=recipe
+    X = _usable_columns(without_infinities(X, warnings), kept, warnings)
+    table = Examination.of(X, y, kept, FOR_COMMAND)
+    # Where nothing else is left, an error would say less than the figure with its warning.
+    if 0 < len(certain := [found for found in table.hindsight if found.is_certain]) < X.shape[1]:
+        warnings += [
+            f"Left out as known only afterwards: {quoted(found.name)}, which {found.reason}. If it "
+            "is known at the time of prediction, --keep it."
+            for found in certain
+        ]
+        table = table.without({found.name for found in certain})
+    warnings += table.doubts(
+        None if groups is None else pd.factorize(groups)[0],
+        lines.__getitem__,
+        by_accuracy=by_accuracy,
+        is_log_cpm=bool(dataset.recipe.get("log_cpm")),
     )
+    recipe = dataset.recipe | {"ids": None if ids is None else ids.name}
+    parts = {"X": table.X, "y": y, "groups": groups, "ids": ids, "_lines": lines}
+    return replace(dataset, **parts, warnings=tuple(warnings), recipe=recipe)
 
 
 def _tidy_groups(groups: pd.Series, warnings: list[str]) -> pd.Series:
@@ -128,54 +136,9 @@ def _usable_columns(X: pd.DataFrame, kept: Collection[str], warnings: list[str])
 
 
 def _fault_of_words(column: pd.Series, is_kept: bool) -> str:
-    if column.nunique() < 2:
-        return "constant" if column.count() else "empty"
-    if column.dtype.kind in "mM" or (not is_kept and is_dates(column)):
+    tally = Tally.of(column.name, column.array)
+    if len(tally.values) < 2:
+        return "constant" if tally.n_present else "empty"
+    if column.dtype.kind in "mM" or (not is_kept and are_dates(tally.values)):
         return "date"
-    return "text" if not is_kept and is_free_text(column) else ""
-
-
-def _doubts_about_columns(X: pd.DataFrame, y: pd.Series, kept: Collection[str]) -> Iterator[str]:
-    if X.columns[0] not in kept and may_be_serial(X.iloc[:, 0]):
-        yield (
-            f"Column {quoted(X.columns[0])} rises in every row, like a serial number, but is used "
-            "as a feature. If it is an identifier, name it with --id; if not, --keep it."
-        )
-    if giveaways := find_giveaways(X, y):
-        yield (
-            f"One column alone gives away the target: {listing(giveaways)}. If it is derived from "
-            "the outcome or known only afterwards, --drop it, or the estimate will flatter."
-        )
-    values = {name: X[name].dropna().unique() for name in X.columns[~is_numeric(X)]}
-    varied = [name for name in values if len(values[name]) > max(20, len(X) / 5)]
-    if varied:
-        yield (
-            f"Read as categories, but with too many to learn from: {listing(varied)}. Remove "
-            "units from numbers, merge rare values, or --drop the column; if it names subjects, "
-            "give it to --groups."
-        )
-    for name in values:
-        if name not in varied and (alike := lookalikes(values[name])):
-            yield (
-                f"In column {quoted(name)}, {listing(alike, 6)} differ only in case, spacing or "
-                "notation, and count as separate categories. If they are one, spell them alike."
-            )
-
-
-def _doubts_about_rows(X: pd.DataFrame, y: pd.Series, groups: pd.Series | None) -> Iterator[str]:
-    digests = [blake2b(digest_size=16) for _ in range(len(X))]
-    for _, values in numeric_blocks(X):
-        for digest, row in zip(digests, np.ascontiguousarray(values), strict=True):
-            digest.update(row.data)
-    parts = [pd.factorize(X[name])[0] for name in X.columns[~is_numeric(X)]]
-    parts += [[digest.digest() for digest in digests], pd.factorize(y)[0]]
-    rows = pd.DataFrame(dict(enumerate(parts)))
-    if groups is not None:  # copies within a group share a fold, and do no harm
-        rows = rows[~rows.assign(group=groups.to_numpy()).duplicated()]
-    if n_copies := rows.duplicated().sum():
-        yield (
-            f"Duplicated: {counted(n_copies, 'row')} with the same features and label as an "
-            f"earlier one{'' if groups is None else ' in another group'}. Different subjects can "
-            "be alike; but copies of one record flatter the estimate, so delete them or tie them "
-            "together with --groups."
-        )
+    return "text" if not is_kept and is_free_text(tally) else ""

@@ -8,12 +8,14 @@ import pandas as pd
 
 from covey.data._wording import counted, listing
 
+# A table with more numeric columns is one of genes or words, of which some will look like anything.
+MANY_COLUMNS = 200
 _BLOCK_CELLS = 4_000_000
 _QUANTILES = np.array([0, 0.05, 0.95, 1])
 
 
 def is_numeric(X: pd.DataFrame) -> np.ndarray:
-    return np.array([dtype.kind in "fiub" for dtype in X.dtypes], bool)
+    return np.array([dtype.kind in "fiub" for dtype in X.dtypes.tolist()], bool)
 
 
 def numeric_blocks(X: pd.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -22,7 +24,14 @@ def numeric_blocks(X: pd.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     step = max(1, _BLOCK_CELLS // max(1, len(X)))
     for start in range(0, len(numeric), step):
         positions = numeric[start : start + step]
-        yield positions, X.iloc[:, positions].to_numpy(np.float64)
+        yield positions, numbers_at(X, positions)
+
+
+def numbers_at(X: pd.DataFrame, positions: np.ndarray) -> np.ndarray:
+    """The columns at ascending `positions`, not to be written to: a run of them is not copied."""
+    is_run = len(positions) and positions[-1] - positions[0] == len(positions) - 1
+    part = X.iloc[:, positions[0] : positions[-1] + 1] if is_run else X.take(positions, axis=1)
+    return part.to_numpy(np.float64)
 
 
 def without_infinities(X: pd.DataFrame, warnings: list[str]) -> pd.DataFrame:

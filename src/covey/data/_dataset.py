@@ -1,5 +1,6 @@
 """What reading a file gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +18,7 @@ class Dataset:
     y : Series of shape (n_rows,) or None
         The labels as they are spelled, as a categorical.
     groups : Series of shape (n_rows,) or None
-        Text that is equal in rows which must stay in one fold.
+        Text that is equal in rows which must stay in one fold. It is named like its column.
     ids : Series of shape (n_rows,) or None
         Text that names each row.
     warnings : tuple of str
@@ -44,6 +45,8 @@ class Dataset:
     warnings: tuple[str, ...] = ()
     recipe: dict[str, Any] = field(default_factory=dict)
     _kept: frozenset[str] = frozenset()  # columns that the user vouches for as features
+    _lines: Sequence[int] | None = None  # the number under which each row is found in the file
+    _is_without_ids: bool = False  # whether the reader has taken the identifiers out of X
 
     def __repr__(self) -> str:
         target = "no target" if self.y is None else f"target {self.y.name!r}"

@@ -1,72 +1,90 @@
 """Columns that name a row or a subject instead of describing it."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
-from covey.data._columns import is_numeric
-from covey.data._wording import counted, listing, quoted
+from covey.data._columns import MANY_COLUMNS
+from covey.data._tallies import Tally, tallies_of
+from covey.data._wording import listing
 
 _SUBJECT = (
     "patient|subject|participant|respondent|person|individual|donor|animal|mouse|sample|specimen|"
-    "case|record|customer|user|student|passenger"
+    "case|record|customer|user|student|passenger|volunteer|subj|"
+    "patienten|proband|probanden|teilnehmer|versuchsperson|pati[eë]nt|proefpersoon|deelnemer|"
+    "paciente|participante|sujeto|sujeito|individuo|sujet|individu|paziente|soggetto|pacjent|"
+    "pacient|hasta|пациент|患者|被験者|受试者|환자"
 )
+_SERIAL = "id|no|nr|num|number|code|name|key|#|nummer|n[uú]m[eé]ro|c[oó]digo|codice|编号|番号|번호"
 _SUBJECT_NAME = re.compile(
-    rf"(?:{_SUBJECT})[\W_]*(?:id|no|nr|num|number|code|name|#)?\.?|"
+    rf"(?:{_SUBJECT})[\W_]*(?:{_SERIAL})?\.?|"
+    rf"(?:{_SERIAL}|cod|n[°º])[\W_]*(?:(?:de|del|do|du)[\W_]+)?(?:{_SUBJECT})|"
+    rf"(?:pat|pt|vp)[\W_]*(?:{_SERIAL})\.?|"
     r"(?:sample code number|row[\W_]*(?:id|no|number|names?)|id|mrn|uuid|identifier|barcode)|"
-    r"(?:u?subjid|ptid|pid|no\.|nr\.?|#)",
+    r"(?:u?subjid|pid|no\.|nr\.?|#)",
     re.IGNORECASE,
 )
 # "ID" must be a word of its own: BID and ID1 are genes, and lipid is a measurement.
 _ID_NAME = re.compile(r"(?i:.*[\W_]id|id[\W_][a-z].*)|.*[a-z](?:ID|Id)")
 _DATE = re.compile(
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|"
-    r"[A-Za-z]{3,9}\.? \d\d?,? \d{4})(?:[ T]\d\d?:\d\d.*)?"
+    r"[A-Za-z]{3,9}\.? \d\d?,? \d{4}|"
+    r"\d\d?(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\d{2,4})(?:[ T:]\d\d?:\d\d.*)?|"
+    r"(?:19|20)\d\d(?:m\d\d?|q[1-4])"  # Stata's months and quarters
 )
+_DIGIT = re.compile(r"\d")
 _MIN_ROWS = 10  # in fewer, distinct values are no sign of anything
 
 
-def has_id_name(name: str) -> bool:
-    return bool(_SUBJECT_NAME.fullmatch(name) or _ID_NAME.fullmatch(name))
+def has_id_name(name: object) -> bool:
+    return has_subject_name(name) or bool(_ID_NAME.fullmatch(str(name)))
 
 
-def has_subject_name(name: str) -> bool:
-    return bool(_SUBJECT_NAME.fullmatch(name))
+def has_subject_name(name: object) -> bool:
+    return bool(_SUBJECT_NAME.fullmatch(str(name)))
 
 
 def is_dates(column: pd.Series) -> bool:
-    if column.dtype.kind in "mM":
-        return True
-    values = column.dropna().unique()[:50]
-    return len(values) > 0 and all(_DATE.fullmatch(str(value)) for value in values)
+    return column.dtype.kind in "mM" or are_dates(column.dropna().unique())
 
 
-def is_free_text(column: pd.Series) -> bool:
-    values = column.dropna().unique()
-    is_varied = len(values) >= max(_MIN_ROWS, 0.5 * column.count())
-    return bool(is_varied and np.mean([len(str(value).split()) for value in values[:200]]) > 3)
+def are_dates(values: np.ndarray) -> bool:
+    return len(values) > 0 and all(_DATE.fullmatch(str(value)) for value in values[:50])
 
 
-def find_identifiers(X: pd.DataFrame, kept: Collection[str]) -> list[str]:
-    """The identifier columns, with the one that best names the rows first.
+def is_free_text(column: Tally) -> bool:
+    if len(column.values) < max(_MIN_ROWS, 0.5 * column.n_present):
+        return False
+    return bool(np.mean([len(str(value).split()) for value in column.values[:200]]) > 3)
+
+
+def columns_to_check(X: pd.DataFrame, also: Collection[int] = ()) -> list[Tally]:
+    """:func:`tallies_of` the table, with any column that is named like an id."""
+    names = X.columns.tolist() if X.shape[1] > MANY_COLUMNS else []
+    # A name with a digit is a gene's or a probe's, and needs no slow match.
+    named = [at for at, name in enumerate(names) if not _DIGIT.search(str(name))]
+    return tallies_of(X, [*also, *[at for at in named if has_id_name(names[at])][:MANY_COLUMNS]])
+
+
+def find_identifiers(columns: list[Tally], kept: Collection[str]) -> list[str]:
+    """The names of the identifiers, with the one that best names the rows first.
 
     Distinct whole numbers are not enough, since counts and intensities are such numbers too:
     a numeric column needs the name of an id, or must count the rows one by one.
     """
-    names = X.columns.tolist()
-    named = [name for name in names if has_id_name(name) and _has_id_values(name, X[name])]
-    worded = [name for name in X.columns[~is_numeric(X)] if _is_distinct_words(X[name])]
-    counters = [name for name in dict.fromkeys(names[:2] + names[-1:]) if _counts_rows(X[name])]
-    return [name for name in dict.fromkeys(named + worded + counters) if name not in kept]
+    outermost = columns[:2] + columns[-1:]
+    found = [column for column in columns if has_id_name(column.name) and _has_id_values(column)]
+    found += [column for column in columns if _is_distinct_words(column)]
+    found += [column for column in columns if _counts_rows(column, column in outermost)]
+    return [name for name in dict.fromkeys(column.name for column in found) if name not in kept]
 
 
-def may_be_serial(column: pd.Series) -> bool:
+def may_be_serial(column: Tally) -> bool:
     """Whether whole numbers rise in every row, as ids do and a sorted measurement rarely does."""
-    if column.dtype.kind != "f" or len(column) < 2 * _MIN_ROWS:
-        return False
-    return bool((column == column.round()).all() and (np.diff(column) > 0).all())
+    n_rows = len(column.codes)
+    return column.is_whole and n_rows >= 2 * _MIN_ROWS and (column.codes == np.arange(n_rows)).all()
 
 
 def identifier_warning(names: list[str]) -> str:
@@ -76,41 +94,30 @@ def identifier_warning(names: list[str]) -> str:
     )
 
 
-def repeat_warnings(id_columns: Iterable[pd.Series]) -> Iterator[str]:
-    for column in id_columns:
-        if n_repeats := column[column.notna() & (column != "")].duplicated().sum():
-            name = quoted(column.name)
-            yield (
-                f"The id {name} repeats in {counted(n_repeats, 'row')}. If rows with one id come "
-                f"from one subject, add --groups {name}, or the estimate will flatter."
-            )
-
-
-def _has_id_values(name: str, column: pd.Series) -> bool:
-    present = column.dropna()
-    if present.empty or (column.dtype.kind == "f" and (present != present.round()).any()):
+def _has_id_values(column: Tally) -> bool:
+    if not column.n_present or (column.is_numeric and not column.is_whole):
         return False
-    counts = present.value_counts()
-    n_distinct = np.count_nonzero(counts)
-    if n_distinct > 0.5 * len(present):
+    if len(column.values) > 0.5 * column.n_present:
         return True
     # A subject may have many rows, but a "site_id" with few values is an ordinary category.
-    is_spread = n_distinct >= 5 and counts.max() <= 0.25 * len(present)
-    return bool(is_spread and _SUBJECT_NAME.fullmatch(name))
+    is_spread = len(column.values) >= 5 and column.sizes.max() <= 0.25 * column.n_present
+    return bool(is_spread and has_subject_name(column.name))
 
 
-def _is_distinct_words(column: pd.Series) -> bool:
-    n_present = column.count()
-    if n_present < max(_MIN_ROWS, len(column) / 2) or column.nunique() < 0.9 * n_present:
+def _is_distinct_words(column: Tally) -> bool:
+    if column.is_numeric or column.n_present < max(_MIN_ROWS, len(column.codes) / 2):
         return False
-    return not (is_dates(column) or is_free_text(column))
+    if len(column.values) < 0.9 * column.n_present:
+        return False
+    is_time = isinstance(column.values[0], pd.Timestamp | pd.Timedelta | np.datetime64)
+    return not (is_time or are_dates(column.values) or is_free_text(column))
 
 
-def _counts_rows(column: pd.Series) -> bool:
-    if column.dtype.kind != "f" or len(column) < _MIN_ROWS:
+def _counts_rows(column: Tally, may_be_shuffled: bool) -> bool:
+    n_rows, values = len(column.codes), column.values
+    if len(values) != n_rows or n_rows < _MIN_ROWS or not column.is_numeric:
         return False
-    values = column.to_numpy()
-    if not np.isfinite(values).all():
+    if not (np.isfinite(values).all() and (np.diff(values) == 1).all()):
         return False
-    is_shuffled_count = len(values) >= 30 and values.min() in (0, 1)
-    return bool((np.diff(np.sort(values) if is_shuffled_count else values) == 1).all())
+    is_shuffled_count = may_be_shuffled and n_rows >= 30 and values[0] in (0, 1)
+    return bool(is_shuffled_count or (column.codes == np.arange(n_rows)).all())

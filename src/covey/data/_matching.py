@@ -53,7 +53,7 @@ class Expected:
 
     @classmethod
     def of(cls, model: Any) -> Self:
-        """A model saved from Python has no recipe, and one fitted on an array no names."""
+        """A model may have no recipe, and one fitted on an array has no names."""
         recipe = getattr(model, "recipe_", None) or {}
         if "columns" in recipe:
             names, categories = recipe["columns"]["names"], recipe["columns"]["categories"]
@@ -87,7 +87,7 @@ def read_new(
     free = [position for position in table.positions if position not in taken]
 
     genes = recipe.get("log_cpm")
-    if log_cpm and recipe and not genes:
+    if log_cpm and "log_cpm" in recipe and not genes:
         raise CoveyError("This model was fitted without --log-cpm. Leave the option out.")
     if log_cpm and not genes:
         genes = [name for name in expected.names if name not in expected.categories]

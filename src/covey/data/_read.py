@@ -1,8 +1,7 @@
 """From a file to a Dataset."""
 
 from collections.abc import Sequence
-
-import pandas as pd
+from dataclasses import replace
 
 from covey._errors import CoveyError
 from covey._files import PathLike
@@ -10,14 +9,10 @@ from covey.data._columns import is_numeric
 from covey.data._counts import to_log_cpm
 from covey.data._dataset import Dataset
 from covey.data._formats import load
-from covey.data._identifiers import (
-    find_identifiers,
-    has_subject_name,
-    identifier_warning,
-    repeat_warnings,
-)
+from covey.data._grouping import identified
+from covey.data._in_memory import noting_recipe
 from covey.data._missing_codes import MissingCodes, as_entries
-from covey.data._raw import Column, Layout, RawTable
+from covey.data._raw import Column, Layout
 from covey.data._roles import (
     features_of,
     groups_of,
@@ -66,12 +61,15 @@ def read(
         it is one of the sheet's columns or of the samples' characteristics.
     groups : str or int, optional
         The column whose equal values mark rows that must stay in one fold, such as a patient.
+        By default ids that repeat, or that share a subject's stem, give the groups. ``"none"``
+        says that the rows are unrelated.
     ids : str or int, optional
         The column that names the rows. By default it is recognised, except in ARFF.
     drop : list of str or int, optional
         Columns that are not features.
     keep : list of str or int, optional
-        Columns that are features although they look like identifiers or free text.
+        Columns that are features although they look like identifiers, free text or something
+        known only after the outcome.
     nominal : list of str or int, optional
         Columns to read as categories although they hold numbers.
     missing : list of str, or dict, optional
@@ -122,19 +120,22 @@ def read(
     table = load(path, layout)
 
     target_at = None if target is None else locate_target(table, target)
-    groups_at = None if groups is None else locate(table, groups, "--groups")
+    is_ungrouped = str(groups).lower() == "none" and table.search("none") is None
+    groups_at = None if groups is None or is_ungrouped else locate(table, groups, "--groups")
     ids_at = None if ids is None else locate(table, ids, "--id")
     if target_at and target_at in (groups_at, ids_at):
         raise CoveyError(
             f"Column {quoted(target_at[0].names[target_at[1]])} cannot be both the target and the "
             "groups or ids. Name the column of labels with --target."
         )
-    taken = positions_of(table, drop, "--drop")
-    joined_by = join_visits(table, [groups_at, ids_at], target_at, taken, missing)
+    dropped = positions_of(table, drop, "--drop")
+    joined_by = join_visits(table, [groups_at, ids_at], target_at, dropped, missing)
     y = labels_of(*target_at, missing) if target_at else None
     group_column = groups_of(*groups_at, missing, table.warnings) if groups_at else None
 
-    taken |= {at for home, at in filter(None, [target_at, groups_at, ids_at]) if home is table}
+    taken = dropped | {
+        at for home, at in filter(None, [target_at, groups_at, ids_at]) if home is table
+    }
     as_nominal = positions_of(table, nominal, "--nominal")
     kept = {table.names[at] for at in positions_of(table, keep, "--keep") | as_nominal}
     taken |= not_features(table, taken | {table.names.index(name) for name in kept})
@@ -143,41 +144,19 @@ def read(
     X = features_of(table, [at for at in table.positions if at not in taken], as_nominal, missing)
     X = with_ticks(X, table.as_declared, table.warnings)
 
-    id_columns = [text_of(*ids_at)] if ids_at else []
-    if not table.as_declared and (found := find_identifiers(X, kept)):
-        X = X.drop(columns=found)
-        table.warnings.append(identifier_warning(found))
-        id_columns += [text_of(table, table.names.index(name)) for name in found]
-    if table.ids is not None:
-        id_columns.insert(0 if table.annotations and not ids_at else len(id_columns), table.ids)
-    if group_column is None:
-        table.warnings += dict.fromkeys(repeat_warnings(id_columns + _subjects(table.annotations)))
-
-    genes = X.columns[is_numeric(X)].tolist() if log_cpm else None
     recipe = {
         "target": None if y is None else y.name,
-        "ids": id_columns[0].name if id_columns else None,
         "groups": None if group_column is None else group_column.name,
         "missing": missing,
-        "log_cpm": genes,
         "joined_by": joined_by,
         "value_labels": {table.names[at]: labels for at, (_, labels) in table.coded.items()},
     }
-    return Dataset(
-        X if genes is None else to_log_cpm(X, genes),
-        y,
-        group_column,
-        id_columns[0] if id_columns else None,
-        tuple(table.warnings),
-        recipe,
-        frozenset(kept),
+    named = text_of(*ids_at) if ids_at else None
+    dataset = Dataset(
+        X, y, group_column, named, tuple(table.warnings), recipe, frozenset(kept), table.lines
     )
-
-
-def _subjects(annotations: RawTable | None) -> list[pd.Series]:
-    """The columns of a sample sheet that say whom each sample came from."""
-    if annotations is None:
-        return []
-    named = [at for at in annotations.positions if has_subject_name(annotations.names[at])]
-    columns = [labels_of(annotations, at, ()) for at in named]
-    return [column for column in columns if column.nunique() > 2]
+    dataset = identified(dataset, table, dropped, infers_groups=groups is None)
+    X = dataset.X
+    genes = X.columns[is_numeric(X)].tolist() if log_cpm else None
+    X = X if genes is None else to_log_cpm(X, genes)
+    return noting_recipe(replace(dataset, X=X, recipe=dataset.recipe | {"log_cpm": genes}))

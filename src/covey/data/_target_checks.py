@@ -10,10 +10,12 @@ from covey._errors import CoveyError
 from covey.data import _limits
 from covey.data._cells import as_number
 from covey.data._columns import is_numeric
-from covey.data._wording import counted, folded, listing, quoted
+from covey.data._tallies import Tally
+from covey.data._wording import Remedies, counted, folded, listing, quoted
 
 _STRONG_IMBALANCE = 9
 _MANY_CLASSES = 20
+_ALIKE = "The labels {} differ only in case, spacing or notation"
 
 
 def class_counts(y: pd.Series) -> pd.Series:
@@ -38,7 +40,7 @@ def lookalikes(values: Iterable[object]) -> list[object]:
 
 
 def check_target(X: pd.DataFrame, y: pd.Series, n_folds: int) -> Iterator[str]:
-    """Refuse labels that cannot be evaluated, and yield the doubts about the others."""
+    """Refuse labels that cannot be evaluated, and warn of classes too small for the folds."""
     counts, name = class_counts(y), quoted(y.name)
     if _is_quantity(counts):
         raise CoveyError(
@@ -53,25 +55,34 @@ def check_target(X: pd.DataFrame, y: pd.Series, n_folds: int) -> Iterator[str]:
             f"The target {name} has only one class, {quoted(counts.index[0])}. Add rows of another "
             f"class, or name the column of labels with --target{_other_targets(X)}."
         )
-    alike = lookalikes(counts.index)
-    alike_text = f"The labels {listing(alike, 6)} differ only in case, spacing or notation"
     single = counts.index[counts == 1]
     if len(single):
+        alike = lookalikes(counts.index)
         raise CoveyError(
             f"In the target {name}, only one row has the class {listing(single)}, and one row "
             "cannot be both learned from and tested. Correct the label, merge the class with "
             "another, delete the row, or name the right column with --target."
-            + (f" {alike_text}." if alike else "")
-        )
-    if alike:
-        yield f"{alike_text}, and count as separate classes. If they are one, spell them alike."
-    if counts.max() >= _STRONG_IMBALANCE * counts.min():
-        yield (
-            f"The classes are strongly imbalanced: {quoted(counts.idxmax())} has {counts.max():,} "
-            f"rows and {quoted(counts.idxmin())} has {counts.min():,}. Accuracy can be high while "
-            "a small class is missed, so judge by --metric balanced_accuracy."
+            + (f" {_ALIKE.format(listing(alike, 6))}." if alike else "")
         )
     yield from _scarce(counts, "rows", n_folds)
+
+
+def doubts_about_classes(target: Tally, by_accuracy: bool, remedies: Remedies) -> Iterator[str]:
+    if alike := lookalikes(target.values):
+        yield (
+            f"{_ALIKE.format(listing(alike, 6))}, and count as separate classes. If they are one, "
+            "spell them alike."
+        )
+    sizes, (least, most) = (
+        target.sizes,
+        target.values[[target.sizes.argmin(), target.sizes.argmax()]],
+    )
+    if by_accuracy and sizes.max() >= _STRONG_IMBALANCE * sizes.min():
+        yield (
+            f"The classes are strongly imbalanced: {quoted(most)} has {sizes.max():,} rows and "
+            f"{quoted(least)} has {sizes.min():,}. Accuracy can be high while a small class is "
+            f"missed, so {remedies.balance}."
+        )
 
 
 def check_groups(y: pd.Series, groups: pd.Series, n_folds: int) -> Iterator[str]:
@@ -86,7 +97,8 @@ def check_groups(y: pd.Series, groups: pd.Series, n_folds: int) -> Iterator[str]
         raise CoveyError(
             f"All rows of the class {listing(spread.index[spread == 1])} are in one group of "
             f"{name}, so the class cannot be both learned and tested. Add groups that have it, "
-            "merge it with another class, or delete its rows."
+            "merge it with another class, or delete its rows. If rows are in fact unrelated, give "
+            "--groups none."
         )
     has_enough_rows = class_counts(y)[spread.index] >= n_folds
     yield from _scarce(spread[has_enough_rows], "groups", n_folds)

@@ -10,7 +10,9 @@ from scipy import sparse
 
 from covey._errors import CoveyError
 from covey.data._checks import prepare
+from covey.data._columns import describe_columns
 from covey.data._dataset import Dataset
+from covey.data._in_memory import as_read, doubts_in_memory, recipe_of
 from covey.data._labels import encode_labels, positive_class
 
 
@@ -73,6 +75,13 @@ class Task:
         """X, y and groups for a splitter or a ``fit``, which may read their values."""
         return self.X, self.y, self.groups if self.own_groups is None else self.own_groups
 
+    def remembered(self) -> dict[str, Any]:
+        """What a model keeps of its table: the recipe, and a frame's named columns."""
+        frame = as_read(self.X)
+        if frame is None or not all(isinstance(name, str) for name in frame.columns.tolist()):
+            return self.recipe
+        return self.recipe | {"columns": describe_columns(frame)}
+
     def take(self, rows: np.ndarray) -> Self:
         """Some of the rows. Classes and groups keep their numbers, and nothing is checked again."""
         parts = ("X", "y", "labels", "groups", "ids", "own_groups")
@@ -83,14 +92,22 @@ class Task:
         return replace(self, y=take_rows(self.y, rows), labels=self.labels[rows])
 
 
-def make_task(X: Any, y: Any, groups: Any = None, positive: Any = None) -> Task:
-    """The task of a table in memory. Every column is used as it is given."""
-    return replace(_task(X, y, groups, positive), own_groups=groups)
+def make_task(
+    X: Any, y: Any, groups: Any = None, positive: Any = None, *, by_accuracy: bool = True
+) -> Task:
+    """The task of a table in memory. A frame is checked, but is used as it is given."""
+    task = _task(X, y, groups, positive)
+    labels = pd.Categorical.from_codes(task.labels, task.classes)
+    target = pd.Series(labels, name=getattr(y, "name", None))
+    findings = doubts_in_memory(X, y, target, groups, task.groups, by_accuracy)
+    return replace(task, recipe=recipe_of(X), findings=tuple(findings), own_groups=groups)
 
 
-def task_of(dataset: Dataset, positive: Any = None, *, n_folds: int = 10) -> Task:
+def task_of(
+    dataset: Dataset, positive: Any = None, *, n_folds: int = 10, by_accuracy: bool = True
+) -> Task:
     """The task of a file: its labelled rows and its usable columns."""
-    ready = prepare(dataset, n_folds=n_folds)
+    ready = prepare(dataset, n_folds=n_folds, by_accuracy=by_accuracy)
     task = _task(ready.X, ready.y, ready.groups, positive, ready.warnings)
     return replace(task, ids=ready.ids, recipe=ready.recipe)
 

@@ -21,7 +21,7 @@ from covey.evaluation._shuffling import shuffle_labels
 from covey.folds import Split, fixed_seed, forking, make_splits, warn_if_groups_ignored
 from covey.models import CoveyClassifier, check_estimator, seeded
 from covey.optimize import check_count
-from covey.stats import ACCURACY, Metric, headline_metric, permutation_p_value
+from covey.stats import ACCURACY, METRICS, Metric, headline_metric, permutation_p_value
 
 MAX_REPEATED_ROWS = 300
 
@@ -45,7 +45,8 @@ def evaluate(
 
     Everything that ``estimator.fit`` does, tuning included, is repeated inside each training fold.
     Whatever was learned from `X` and `y` beforehand, such as a choice of genes, is not covered and
-    flatters the result.
+    flatters the result. A DataFrame gets the checks of ``covey check`` as warnings, but no column
+    is dropped and no groups are inferred.
 
     Parameters
     ----------
@@ -59,7 +60,7 @@ def evaluate(
     metric : {"accuracy", "balanced_accuracy", "roc_auc", "f1"}, optional
         The headline. By default that of a ``CoveyClassifier``, and otherwise accuracy.
     positive : label, optional
-        The positive one of two classes. By default the rarer.
+        The positive one of two classes. By default as the names say, or else the rarer.
     cv : int, splitter or iterable of (train, test), default=10
         A number gives stratified, shuffled folds. A splitter gets `X`, `y` and `groups`.
     n_repeats : int, optional
@@ -88,8 +89,10 @@ def evaluate(
     """
     if isinstance(estimator, CoveyClassifier) and positive is None:
         positive = estimator.positive
+    headline = metric or getattr(estimator, "metric", None)
+    by_accuracy = headline == ACCURACY.name or headline not in list(METRICS)
     return evaluate_task(
-        make_task(X, y, groups, positive),
+        make_task(X, y, groups, positive, by_accuracy=by_accuracy),
         estimator,
         metric=metric,
         cv=cv,

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from covey.data import encode_labels
+from covey.data import as_pandas, encode_labels, fences_of, recipe_of, tamed
 from covey.learners._table import Schema, Table
 
 
@@ -24,7 +24,11 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         "n_features_in_",
         "feature_names_in_",
         "schema_",
+        "fences_",
+        "recipe_",
     )
+    # Whether wild cells are bounded, which every model needs that scales or averages columns.
+    _has_fences: ClassVar[bool] = True
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the most probable class of each row."""
@@ -36,15 +40,24 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         X = self._validated(X, reset=True)
         self.classes_, labels = encode_labels(y, len(X))
         self.schema_ = Schema.infer(X)
-        return Table(self.schema_.encode(X), self.schema_.sizes, labels, len(self.classes_))
+        vars(self).pop("recipe_", None)
+        if recipe := recipe_of(X):
+            self.recipe_ = recipe
+        values, sizes = self.schema_.encode(X), self.schema_.sizes
+        if self._has_fences:
+            self.fences_ = fences_of(values, sizes == 0)
+            values = tamed(values, self.fences_)
+        return Table(values, sizes, labels, len(self.classes_))
 
     def _read_rows(self, X: Any) -> np.ndarray:
         """Return new rows as numbers, encoded as the training rows were."""
         if not hasattr(self, "schema_"):
             check_is_fitted(self)
-        return self.schema_.encode(self._validated(X, reset=False))
+        values = self.schema_.encode(self._validated(X, reset=False))
+        return tamed(values, self.fences_) if hasattr(self, "fences_") else values
 
     def _validated(self, X: Any, *, reset: bool) -> pd.DataFrame | np.ndarray:
+        X = as_pandas(X)
         if not isinstance(X, pd.DataFrame) or 0 in X.shape:
             return validate_data(
                 self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan"

@@ -56,6 +56,7 @@ class SVM(TableClassifier):
     """
 
     _stored = (*TableClassifier._stored, "machine_")
+    _has_fences = False  # it neither scales nor takes missing values
 
     def __init__(
         self,

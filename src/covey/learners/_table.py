@@ -1,17 +1,16 @@
 """The one conversion from a user's table to the numbers that kernels read."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
-from covey._errors import CoveyError
+from covey._errors import CoveyError, CoveyWarning
 from covey._storable import storable
-from covey.data import category_list
+from covey.data import category_list, holds_numbers, listing, match_values, quoted
 
-_NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _REAL = "fiub"  # dtype kinds
 
 
@@ -110,13 +109,30 @@ class Schema:
                     f"Column {column.name!r} held numbers in training, but not here ({error}). "
                     "Correct the cell or replace it by NaN."
                 ) from error
-        code_of = {value: code for code, value in enumerate(self.categories[position])}
         if isinstance(column.dtype, pd.CategoricalDtype):
             local, present = column.array.codes, column.dtype.categories
         else:
             local, present = pd.factorize(column)
+        codes = _codes(column.name, present.tolist(), self.categories[position])
         # A missing cell has the local code -1, so it takes the NaN at the end.
-        return np.array([*(code_of.get(value, np.nan) for value in present), np.nan])[local]
+        return np.array([*codes, np.nan])[local]
+
+
+def _codes(name: Any, present: list[Any], declared: list[Any]) -> list[float]:
+    """Each value's position among the declared. One of another type matches as it is spelled."""
+    code_of: dict[Any, float] = {value: code for code, value in enumerate(declared)}
+    unknown = [value for value in present if value not in code_of]
+    kinds = set(map(type, declared)) if unknown else ()
+    if retyped := [value for value in unknown if type(value) not in kinds]:
+        matched = match_values(map(str, retyped), declared)
+        code_of |= {value: matched[str(value)] for value in retyped if str(value) in matched}
+        if len(retyped) == len(present) and not matched:
+            message = (
+                f"Column {quoted(name)} had the categories {listing(declared)} in training, but "
+                f"here has {listing(present)}, which count as missing. Code it as in training."
+            )
+            warnings.warn(message, CoveyWarning, stacklevel=2)
+    return [code_of.get(value, np.nan) for value in present]
 
 
 def _for_kernels(values: np.ndarray) -> np.ndarray:
@@ -158,6 +174,6 @@ def _declared_values(column: pd.Series) -> list[Any] | None:
             f"Column {column.name!r} has type {column.dtype}, which is neither a real number nor "
             "a category. Convert it to one, or leave it out."
         )
-    if types.infer_dtype(column, skipna=True) in _NUMBER_KINDS:
+    if holds_numbers(column):
         return None
     return sorted(column.dropna().unique().tolist(), key=str)

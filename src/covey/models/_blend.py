@@ -66,6 +66,7 @@ class BlendClassifier(TableClassifier):
     """
 
     _stored = (*TableClassifier._stored, "estimators_", "calibrations_", "weighting_")
+    _has_fences = False  # its members read the cells themselves
 
     def __init__(
         self,

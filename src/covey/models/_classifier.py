@@ -1,6 +1,7 @@
 """``CoveyClassifier``: from a raw table to calibrated probabilities."""
 
 import copy
+import warnings
 from dataclasses import replace
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ import pandas as pd
 from sklearn.utils import indexable
 from sklearn.utils.validation import check_is_fitted
 
-from covey._errors import CoveyError
+from covey._errors import CoveyError, CoveyWarning
 from covey._jit import rehearsing
 from covey._model_names import family_models, model_name
 from covey._storable import storable
@@ -64,7 +65,7 @@ class CoveyClassifier(TaskClassifier):
         Sets the decision rule. ``predict`` takes the most probable class, except that balanced
         accuracy first divides by the class shares, and F uses a threshold from the inner folds.
     positive : label, optional
-        The positive one of two classes. By default the rarer.
+        The positive one of two classes. By default as the names say, or else the rarer.
     threshold, sensitivity, specificity : float, optional
         At most one of them, for two classes, in place of that rule. A row is called positive from
         the probability `threshold` up; or from the one that gives that sensitivity, or that
@@ -138,7 +139,6 @@ class CoveyClassifier(TaskClassifier):
         "searches_",
         "inner_",
         "panel_",
-        "recipe_",
     )
 
     def __init__(
@@ -177,12 +177,19 @@ class CoveyClassifier(TaskClassifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Tune and fit. Rows with equal `groups` stay on one side of every inner split."""
+        """Tune and fit. Rows with equal `groups` stay on one side of every inner split.
+
+        A DataFrame gets the checks of ``covey check`` as warnings, and is used as it is given.
+        """
         self._method()  # a bad option is refused before bad data
-        task = make_task(indexable(X)[0], y, groups, self.positive)
+        by_accuracy = self.metric == ACCURACY.name
+        task = make_task(indexable(X)[0], y, groups, self.positive, by_accuracy=by_accuracy)
+        for finding in task.findings:
+            warnings.warn(finding, CoveyWarning, stacklevel=2)
         if cut_off := self._cut_off:
             cut_off.check(task.labels, task.positive)
         self._fit_task(task)
+        self.recipe_ = task.remembered()
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

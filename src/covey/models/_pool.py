@@ -233,7 +233,7 @@ class PoolClassifier(TableClassifier):
             return member.estimator
         fitted = clone(member.estimator)
         for name in TableClassifier._stored:
-            if hasattr(self, name):
+            if hasattr(self, name) and name != "recipe_":
                 setattr(fitted, name, getattr(self, name))
         fitted.declared_, fitted.model_ = training.declared, member.model
         return fitted

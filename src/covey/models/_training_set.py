@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
-from covey.data import Task, group_codes
+from covey.data import Task, as_pandas, group_codes
 from covey.folds import HeldOut, Memo, Split, groups_argument, make_splits, stratified_sample
 from covey.learners import Table, TableClassifier
 from covey.models._description import InnerFolds
@@ -74,6 +74,7 @@ class TaskClassifier(TableClassifier):
     """A classifier whose ``fit`` starts from a task."""
 
     def _read_task(self, task: Task, seed: int) -> TrainingSet:
+        task = replace(task, X=as_pandas(task.X))
         table = self._read_training(task.X, task.y)
         if table.n_classes < 2:
             raise CoveyError("A classifier needs at least two classes, but y has one class.")

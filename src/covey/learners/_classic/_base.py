@@ -43,6 +43,7 @@ class ClassicLearner(TableClassifier):
     """A learner that sees classes in their declared order, which settles its ties."""
 
     _stored = (*TableClassifier._stored, "declared_", "model_")
+    _has_fences = False  # trees and rules only order the cells
 
     def _learn(self, sample: Sample) -> Model:
         """Check the options and fit, leaving `self` unchanged. Ensembles call this directly."""

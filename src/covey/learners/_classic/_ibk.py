@@ -74,6 +74,8 @@ class IBk(ClassicLearner):
     [0, 1, 2]
     """
 
+    _has_fences = True
+
     def __init__(self, n_neighbors: int = 1) -> None:
         self.n_neighbors = n_neighbors
 

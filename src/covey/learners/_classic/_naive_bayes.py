@@ -67,6 +67,8 @@ class NaiveBayes(ClassicLearner):
     [0, 1, 2]
     """
 
+    _has_fences = True
+
     def __init__(self, alpha: float = 1.0) -> None:
         self.alpha = alpha
 

@@ -89,6 +89,8 @@ class RBFNetwork(ClassicLearner):
     [0, 1, 2]
     """
 
+    _has_fences = True
+
     def __init__(
         self, n_clusters: int = 2, *, ridge: float = 1e-8, min_std: float = 0.1, seed: int = 1
     ) -> None:

@@ -80,6 +80,8 @@ class SMO(ClassicLearner):
     [0, 1, 2]
     """
 
+    _has_fences = True
+
     def __init__(self, C: float = 1.0, *, tol: float = 1e-3) -> None:
         self.C = C
         self.tol = tol

@@ -1,0 +1,88 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from covey.data import fences_of, tamed
+from tests.data.studies import cohort
+
+
+def tame(column):
+    values = np.asarray(column, float)[:, None]
+    return tamed(values, fences_of(values, np.array([True])))[:, 0]
+
+
+@pytest.mark.parametrize("n", [40, 1000])
+@pytest.mark.parametrize(
+    ("name", "value", "rows"),
+    [
+        ("marker", 99999, [17]),
+        ("marker", 769, [3]),
+        ("marker", 1e20, [3, 8]),
+        ("marker", -999, range(0, 40, 5)),
+        ("age", 999, [5, 6, 30]),
+        ("age", -1, [5, 6, 30]),
+        ("age", -9, [11]),
+        ("age", 640, [0]),
+        ("bmi", 999.9, [39]),
+        ("bmi", -2650, [39]),
+    ],
+)
+def test_a_wild_cell_is_named_with_its_column_and_row(checked, rng, n, name, value, rows):
+    table = cohort(rng, n)
+    table.loc[list(rows), name] = value
+    (warning,) = [line for line in checked(table).warnings if "fewer rows" not in line]
+    assert f"{value:g} " in warning
+    assert f"'{name}' (row{'s' * (len(rows) > 1)} {rows[0] + 2}" in warning  # as in a spreadsheet
+
+
+@pytest.mark.parametrize(("scale", "code"), [(2, 9), (5, 9), (5, 99), (7, -9), (5, -1), (3, 999)])
+def test_a_code_on_a_short_scale_is_named_with_its_option(checked, rng, scale, code):
+    answers = np.where(np.arange(120) % 20, rng.integers(scale, size=120) + 1, code)
+    table = cohort(rng).assign(bmi=answers)
+    assert f"--missing bmi={code}" in checked(table).warnings[0]
+
+
+MEASUREMENTS = {
+    "crp": lambda rng, ill: rng.lognormal(1 + ill, 1.3).round(1),
+    "ferritin": lambda rng, ill: rng.lognormal(5 + ill, 1).round(),
+    "admissions": lambda rng, ill: rng.negative_binomial(1, 0.4, len(ill)),
+    "pack_years": lambda rng, ill: (rng.random(len(ill)) < 0.3) * rng.gamma(2, 12 + ill).round(),
+    "dose": lambda rng, ill: rng.choice([0, 1, 10, 100], len(ill)),
+    "saturation": lambda rng, ill: 99 - rng.poisson(2 + ill),
+    "change": lambda rng, ill: rng.normal(0, 4 + ill).round(),
+    "trend": lambda rng, ill: rng.integers(-1, 2, len(ill)),
+    "hcg": lambda rng, ill: (
+        rng.normal(3, 0.5, len(ill)) * np.where(ill & (ill.cumsum() < 4), 900, 1)
+    ),
+}
+
+
+@pytest.mark.parametrize("n", [50, 600])
+@pytest.mark.parametrize("name", MEASUREMENTS)
+def test_a_skewed_measurement_is_no_typo(checked, rng, name, n):
+    table = cohort(rng, n)
+    table["bmi"] = MEASUREMENTS[name](rng, table.outcome.to_numpy() == "case")
+    assert "'bmi' (row" not in " ".join(checked(table).warnings)
+
+
+def test_among_genes_only_a_cell_beyond_them_all_is_named(checked, rng):
+    genes = pd.DataFrame(rng.lognormal(rng.normal(5, 1, 500), 1, (40, 500)).round(1)).add_prefix(
+        "g"
+    )
+    genes.loc[4, "g250"], genes.loc[9, "g100"] = -999, 50 * genes.g100.max() % genes.max().max()
+    (warning,) = checked(genes.assign(y=np.arange(40) % 2)).warnings
+    assert "'g250' (row 6)" in warning and "g100" not in warning
+
+
+@pytest.mark.parametrize("n", [20, 2000])
+def test_ordinary_columns_are_not_touched(rng, n):
+    values = np.column_stack([rng.normal(size=n), rng.integers(2, size=n), np.ones(n)])
+    values = np.column_stack([values, rng.choice([0, 1, 10, 100], n), np.full(n, np.nan)])
+    assert tamed(values, fences_of(values, np.ones(5, bool))) is values
+
+
+@pytest.mark.parametrize("n", [30, 2000])
+def test_codes_become_missing_and_typos_stop_at_a_fence(rng, n):
+    clean = np.r_[0.0, 10, np.nan, rng.uniform(0, 10, n)]
+    result = tame([*clean, 765, 4e9, -310, *[-999] * (n // 4)])
+    np.testing.assert_array_equal(result, [*clean, 15, 15, -5, *[np.nan] * (n // 4)])
