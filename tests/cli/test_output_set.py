@@ -109,6 +109,21 @@ def test_a_failure_at_any_step_keeps_both_runs_whole(tmp_path, before_each_move)
     assert len(OLD) + len(NEW) < failing < 29
 
 
+def test_if_not_even_undoing_works_the_next_command_finishes(folder, before_each_move):
+    is_unreliable = True
+
+    def fail_once_the_old_files_have_left(source, _):
+        if is_unreliable and {"waiting", "old"} & set(source.parts):
+            raise OSError(5, "the share is gone", source)
+
+    before_each_move(fail_once_the_old_files_have_left)
+    with pytest.raises(CoveyError, match="the share is gone"):
+        write_set(folder, NEW)
+    is_unreliable = False
+    settle(folder)
+    assert visible(folder) == NEW | USERS
+
+
 @pytest.mark.parametrize("obstacle", ["folder", "open file"])
 def test_an_output_that_cannot_be_replaced_is_named(obstacle, folder):
     if obstacle == "open file" and sys.platform != "win32":

@@ -3,7 +3,7 @@ import pytest
 from sklearn.model_selection import GroupKFold, KFold
 
 from covey import CoveyError, CoveyWarning
-from covey.folds._splits import make_splits, stratified_sample
+from covey.folds._splits import fixed_seed, make_splits, stratified_sample
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -21,7 +21,9 @@ def test_groups_stay_whole_and_spread_their_classes(seed):
     rng = np.random.default_rng(seed)
     groups = np.repeat(np.arange(30), rng.integers(1, 9, 30))
     labels = (groups < 6).astype(int)
-    for train, test in make_splits(5, labels, groups, seed, n_repeats=2):
+    splits = make_splits(5, labels, groups, seed, n_repeats=2)
+    assert np.bincount(np.hstack([test for _, test in splits])).tolist() == [2] * len(groups)
+    for train, test in splits:
         assert not set(groups[train]) & set(groups[test])
         assert set(labels[test]) == {0, 1}
 
@@ -46,6 +48,20 @@ def test_own_splits_that_leak_are_refused():
         make_splits(KFold(3), labels, groups, 0, given=(labels, labels, None))
     with pytest.raises(CoveyError, match="has a row in both"):
         make_splits([([0, 1, 2], [2, 3])], labels, None, 0)
+
+
+@pytest.mark.parametrize(
+    ("cv", "message"),
+    [("five", "cv must be"), (iter([]), "read only once"), ([([0], [99])], "not among these 12")],
+)
+def test_splits_that_are_none_are_refused(cv, message):
+    with pytest.raises(CoveyError, match=message):
+        make_splits(cv, np.arange(12) % 2, None, 0)
+
+
+@pytest.mark.parametrize("generator", [np.random.default_rng, np.random.RandomState])
+def test_a_generator_gives_one_seed(generator):
+    assert fixed_seed(generator(1)) == fixed_seed(generator(1)) != fixed_seed(generator(2))
 
 
 def test_a_sample_keeps_proportions_and_rare_classes():

@@ -1,4 +1,5 @@
 import json
+import math
 import subprocess
 import sys
 import zipfile
@@ -73,6 +74,12 @@ def test_labels_and_categories_keep_their_types(tmp_path, labels):
     predicted = covey.load(tmp_path / "m").predict(X)
     assert predicted.dtype == y.dtype
     np.testing.assert_array_equal(predicted, y)
+
+
+def test_values_that_json_lacks_come_back_from_strict_json():
+    values = [math.inf, -math.inf, np.int64(3), np.float32(0.5), (1, "a"), {2: (None,)}]
+    text = json.dumps(_file._Encoder().encode(values), allow_nan=False)
+    assert _file._decode(json.loads(text), {}) == values
 
 
 def test_a_bare_svm_keeps_its_options(tmp_path):
@@ -154,3 +161,10 @@ def test_a_file_that_expands_too_far_is_refused_unread(saved, monkeypatch):
     monkeypatch.setattr(_file, "MAX_BYTES", 2**20)
     with pytest.raises(CoveyError, match="would expand"):
         covey.load(saved)
+
+
+def test_a_model_too_large_to_load_is_not_saved(saved, monkeypatch):
+    model = covey.load(saved)
+    monkeypatch.setattr(_file, "MAX_BYTES", 100)
+    with pytest.raises(CoveyError, match="too large"):
+        covey.save(model, saved)

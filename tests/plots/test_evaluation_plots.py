@@ -54,7 +54,9 @@ def test_calibration_of_several_classes_is_that_of_the_most_probable(three_class
 def test_the_confusion_matrix_is_a_mean_over_repeats(three_classes):
     held_out = three_classes.predictions
     expected = metrics.confusion_matrix(held_out["label"], held_out["prediction"]) / 2
-    for text in plots.confusion_matrix(three_classes, ax=axes()).texts:
+    texts = plots.confusion_matrix(three_classes, ax=axes()).texts
+    assert len(texts) == 9
+    for text in texts:
         predicted, true = map(int, text.get_position())
         assert float(text.get_text()) == expected[true, predicted]
 
