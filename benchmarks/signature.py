@@ -3,7 +3,7 @@
 Every contender chooses its genes and its settings from the training rows of each fold.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,8 @@ for (run in seq_len(nrow(folds))) for (fold in unique(folds[run, ])) {
 }
 """
 
-# Given the rows, their labels and each repeat's folds, the predicted label in each repeat.
+# The rows, their labels, and each repeat's folds. A contender predicts each row in each repeat.
+Problem = tuple[np.ndarray, np.ndarray, np.ndarray]
 Contender = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
@@ -65,34 +66,45 @@ def contenders() -> dict[str, Contender]:
     }
 
 
-def problem(shared: Path, name: str, seeds: range) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rows, labels and folds. For noise, the labels are shuffled against the colon's rows."""
+def problems(shared: Path, name: str, seeds: range) -> list[Problem]:
+    """A gene set with each seed's folds; or for noise, the colon's rows with each seed's labels."""
     data = dataset(shared, "colon" if name == "noise" else name)
     x, labels = data.X.to_numpy(float).copy(), np.unique(data.y, return_inverse=True)[1]
-    if name == "noise":
-        labels = np.random.default_rng(0).permutation(np.arange(len(labels)) % 2)
-    folds = [assign_folds(labels, N_FOLDS, np.random.default_rng(seed)) for seed in seeds]
-    return x, labels, np.array(folds)
+
+    def with_folds(labels: np.ndarray, seeds: Iterable[int]) -> Problem:
+        folds = [assign_folds(labels, N_FOLDS, np.random.default_rng(seed)) for seed in seeds]
+        return x, labels, np.array(folds)
+
+    if name != "noise":
+        return [with_folds(labels, seeds)]
+    halves = np.arange(len(x)) % 2
+    return [
+        with_folds(np.random.default_rng([1, seed]).permutation(halves), [seed]) for seed in seeds
+    ]
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--repeats", type=int, default=5, help="how often the folds are drawn")
+    arguments.add_argument("--repeats", type=int, default=10, help="how often folds are drawn")
     options = arguments.parse_args()
-    names, seeds = (
-        (GENE_SETS[:1], range(1)) if options.quick else (GENE_SETS, range(options.repeats))
-    )
-    problems = [problem(options.shared, name, seeds) for name in (*names, "noise")]
+    names, n_repeats = (GENE_SETS[:1], 1) if options.quick else (GENE_SETS, options.repeats)
+    columns = [problems(options.shared, name, range(n_repeats)) for name in (*names, "noise")]
 
     def row(title: str, predict: Contender) -> list[str]:
-        *real, noise = (100 * (predict(*own) != own[1]).mean(axis=1) for own in problems)
-        means = np.mean(real, axis=0)
-        mean = f"{means.mean():.1f} ± {means.std() / np.sqrt(max(len(means) - 1, 1)):.1f}"
-        return [title, *(f"{own.mean():.1f}" for own in real), mean, f"{noise.mean():.1f}"]
+        *real, noise = (
+            100 * np.vstack([predict(x, y, folds) != y for x, y, folds in column]).mean(axis=1)
+            for column in columns
+        )
+        figures = [f"{own.mean():.1f}" for own in real]
+        return [title, *figures, with_error(np.mean(real, axis=0)), with_error(noise)]
 
     with threadpool_limits(1):
         rows = (row(*entry) for entry in contenders().items())
         print_table(["Errors, %", *names, "Mean", "Noise"], rows)
+
+
+def with_error(values: np.ndarray) -> str:
+    return f"{values.mean():.1f} ± {values.std() / np.sqrt(max(len(values) - 1, 1)):.1f}"
 
 
 if __name__ == "__main__":
