@@ -19,6 +19,7 @@ nav:
   - index.md
   - Using covey:
       - gene-expression.md
+      - signature.md
       - commands.md
       - input-files.md
       - report.md

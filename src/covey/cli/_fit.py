@@ -27,6 +27,8 @@ def fit(
     trials: int | None = None,
     time_limit: float | None = None,
     selection: str = "auto",
+    max_features: int | None = None,
+    covariates: Annotated[tuple[str, ...], Parameter(negative="", show_default=False)] = (),
     metric: str = "accuracy",
     positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     folds: int | None = None,
@@ -59,6 +61,10 @@ def fit(
         Seconds to aim for. They are turned into a number of trials before the first fold.
     selection
         How genes are ranked: auto (bss_wss on wide tables), bss_wss, tnom or none.
+    max_features
+        The most columns that the model may read, besides the covariates.
+    covariates
+        Columns, also of the sample sheet, that are always in the model. Put commas between names.
     metric
         The headline and the decision rule: accuracy, balanced_accuracy, roc_auc or f1.
     positive
@@ -83,6 +89,7 @@ def fit(
         Leave the misclassified rows and their ids out of the report, for sharing.
     """
     from covey.cli._outputs import preloading_report, write_outputs
+    from covey.cli._signature import print_signature, with_log_cpm_caveat
     from covey.data import task_of
     from covey.evaluation import evaluate_task, plain_words, saved_budget
     from covey.models import CoveyClassifier, check_estimator
@@ -91,11 +98,15 @@ def fit(
     classifier = CoveyClassifier(
         model, metric=metric, optimizer=optimizer, n_trials=trials, selection=selection
     )
-    check_estimator(classifier)
+    check_estimator(classifier.set_params(max_features=max_features))
     if trials is not None and time_limit is not None:
         raise CoveyError("--trials and --time-limit both set the budget. Give one of them.")
-    read = (reading or ReadOptions()).read(data, target=target, groups=groups)
+    read = (reading or ReadOptions()).read(
+        data, target=target, groups=groups, covariates=covariates
+    )
     task = task_of(read, positive, n_folds=folds or 10, by_accuracy=metric == ACCURACY.name)
+    task = with_log_cpm_caveat(task, model, max_features)
+    classifier.set_params(covariates=task.recipe["covariates"] or None)
     groups = None if read.groups is None else str(read.groups.name)
     del read  # the largest tables must not be held twice
     check_estimator(classifier, len(task))
@@ -130,5 +141,6 @@ def fit(
         summary |= {"data": data.name, "target": str(task.recipe["target"]), "groups": groups}
         write_outputs(out, fitted, evaluation, summary, task, show_ids=not no_ids, inputs=inputs)
     print(plain_words(summary))
+    print_signature(fitted, out)
     print(f"\nThe report is {out / 'report.html'}. For new rows:")
     print("  " + shell_line("covey", "predict", out / "model.covey", "NEW_FILE"))

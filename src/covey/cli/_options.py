@@ -65,12 +65,12 @@ class ReadOptions:
     header_row: int | None = None
 
     def read(
-        self, path: Path, *, target: str | None = None, groups: str | None = None
+        self, path: Path, *, target: str | None = None, groups: str | None = None, **more: Any
     ) -> "Dataset":
         """Read a labelled table. Without a `target`, the labels are in the last column."""
         from covey.data import read
 
-        options: dict[str, Any] = asdict(self)
+        options: dict[str, Any] = asdict(self) | more
         return read(path, target=-1 if target is None else target, groups=groups, **options)
 
     def read_for(self, model: Any, path: Path, *, target: str | None = None) -> "Dataset":

@@ -13,6 +13,7 @@ from covey._files import PathLike
 from covey.data._cells import WrittenColumn, may_be_missing, to_categories
 from covey.data._columns import without_infinities
 from covey.data._counts import to_log_cpm
+from covey.data._covariates import sheet_positions
 from covey.data._dataset import Dataset
 from covey.data._drift import drift_warnings
 from covey.data._formats import load
@@ -94,7 +95,9 @@ def read_new(
     names = list(dict.fromkeys([*expected.names, *(genes or ())]))
     needed = expected.used.union(genes or ())
     found = _by_name(table, free, names) if expected.is_named else _by_position(free, names)
-    _check_present(table, [name for name in names if name in needed and name not in found], genes)
+    in_sheet = sheet_positions(table, [n for n in recipe.get("covariates", ()) if n not in found])
+    present = found | in_sheet
+    _check_present(table, [name for name in names if name in needed and name not in present], genes)
 
     has_empty_rows = False
     if key_at := _place(table, None, recipe.get("joined_by"), "--id"):
@@ -106,6 +109,9 @@ def read_new(
     _label_codes(table, recipe.get("value_labels", {}))
 
     X = _typed_columns(table, names, found, needed, expected.categories, missing)
+    if in_sheet and (sheet := table.annotations) is not None:
+        sheet.warnings, own = table.warnings, list(in_sheet)
+        X[own] = _typed_columns(sheet, own, in_sheet, needed, expected.categories, missing)
     if genes:
         X = to_log_cpm(X, genes)[expected.names]
     X = without_infinities(X, table.warnings)

@@ -7,6 +7,7 @@ from covey._errors import CoveyError
 from covey._files import PathLike
 from covey.data._columns import is_numeric
 from covey.data._counts import to_log_cpm
+from covey.data._covariates import covariate_names, with_sheet_columns
 from covey.data._dataset import Dataset
 from covey.data._formats import load
 from covey.data._grouping import identified
@@ -37,6 +38,7 @@ def read(
     drop: Sequence[Column] = (),
     keep: Sequence[Column] = (),
     nominal: Sequence[Column] = (),
+    covariates: Sequence[Column] = (),
     missing: MissingCodes = (),
     labels: PathLike | None = None,
     transpose: bool = False,
@@ -80,6 +82,8 @@ def read(
     transpose : bool, default=False
         The file has features in rows. This is recognised where the ids in `labels` match the
         header.
+    covariates : list, optional
+        Features that `log_cpm` leaves alone. They may be columns of the sample sheet.
     log_cpm : bool, default=False
         Turn each row's counts into log2(counts per million + 1).
     sheet : str or int, optional
@@ -138,10 +142,14 @@ def read(
     }
     as_nominal = positions_of(table, nominal, "--nominal")
     kept = {table.names[at] for at in positions_of(table, keep, "--keep") | as_nominal}
-    taken |= not_features(table, taken | {table.names.index(name) for name in kept})
+    roles = [home.names[at] for home, at in filter(None, [target_at, groups_at, ids_at])]
+    given = covariate_names(table, covariates, [*roles, *(table.names[at] for at in dropped)])
+    kept.update(given)
+    taken |= not_features(table, taken | {table.names.index(n) for n in kept if n in table.names})
     if table.transposed or table.omits_zeros:  # genes and words, which name no row
         kept.update(table.names)
     X = features_of(table, [at for at in table.positions if at not in taken], as_nominal, missing)
+    X = with_sheet_columns(X, table, given, nominal, missing)
     X = with_ticks(X, table.as_declared, table.warnings)
 
     recipe = {
@@ -149,6 +157,7 @@ def read(
         "groups": None if group_column is None else group_column.name,
         "missing": missing,
         "joined_by": joined_by,
+        "covariates": given,
         "value_labels": {table.names[at]: labels for at, (_, labels) in table.coded.items()},
     }
     named = text_of(*ids_at) if ids_at else None
@@ -157,6 +166,6 @@ def read(
     )
     dataset = identified(dataset, table, dropped, infers_groups=groups is None)
     X = dataset.X
-    genes = X.columns[is_numeric(X)].tolist() if log_cpm else None
+    genes = X.columns[is_numeric(X) & ~X.columns.isin(given)].tolist() if log_cpm else None
     X = X if genes is None else to_log_cpm(X, genes)
     return noting_recipe(replace(dataset, X=X, recipe=dataset.recipe | {"log_cpm": genes}))

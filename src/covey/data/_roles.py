@@ -67,15 +67,21 @@ def locate_target(table: RawTable, target: Column) -> tuple[RawTable, int]:
 
 
 def positions_of(table: RawTable, columns: Column | Sequence[Column], option: str) -> set[int]:
-    """The positions of columns in the table itself. 'a,b' names two unless it is one's name."""
+    """The positions of columns in the table itself."""
+    return {at for home, at in places_of(table, columns, option) if home is table}
+
+
+def places_of(
+    table: RawTable, columns: Column | Sequence[Column], option: str
+) -> list[tuple[RawTable, int]]:
+    """Like `locate`, for several columns. 'a,b' names two unless it is one's name."""
     listed: list[Column] = []
     for column in [columns] if isinstance(columns, str | int) else columns:
         if isinstance(column, str) and table.search(column) is None:
             listed += column.split(",")
         else:
             listed.append(column)
-    places = [locate(table, column, option) for column in listed]
-    return {position for home, position in places if home is table}
+    return [locate(table, column, option) for column in listed]
 
 
 def not_features(table: RawTable, taken: Collection[int]) -> set[int]:

@@ -68,6 +68,7 @@ class Lasso(TableClassifier):
     """
 
     _stored = (*TableClassifier._stored, "alpha_", "preprocessor_", "linear_")
+    _has_fences = False  # its coefficients are those of the cells as they are
 
     def __init__(
         self,
