@@ -149,4 +149,4 @@ def test_a_file_cut_short_is_refused_or_has_every_row(tmp_path, write, kind):
         with suppress(CoveyError):
             assert len(read(write(whole[:end])).X) == len(CODES)
             n_read += 1
-    assert n_read < 10
+    assert n_read < (10 if kind == "old dta" else 1)  # which has no mark at its end

@@ -125,9 +125,9 @@ def _are_types(cells: list[str]) -> bool:
 
 def _types_and_roles(lines: list[int], rows: list[list[str]]) -> ColumnNotes | None:
     """Orange's second and third rows. A discrete column may have its values in place of a type."""
-    types = [cell.lower() for cell in rows[0]]
-    if any(map(is_number, types[:_JUDGED_COLUMNS])):
+    if any(map(is_number, rows[0][:_JUDGED_COLUMNS])):
         return None
+    types = [cell.lower() for cell in rows[0]]
     # A role may be followed by annotations, written as key=value.
     roles = [set(cell.lower().split()) for cell in rows[1]]
     is_role = [word in _TARGET_ROLES | _OTHER_ROLES or "=" in word for r in roles for word in r]

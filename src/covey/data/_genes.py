@@ -92,7 +92,7 @@ def _describes_genes(column: WrittenColumn) -> bool:
 def names_as_dates(table: RawTable) -> list[str]:
     """The names that are dates, or a spreadsheet's numbers for them, among those of genes."""
     # The usual name, which starts with a letter and has no hyphen, is not worth a search.
-    odd = [name for name in table.names if name[:1].isdigit() or "-" in name]
+    odd = [name for name in table.names if name < "A" or "-" in name]
     dates = [date for date in _DATE_AS_NAME.findall("\n".join(odd)) if _may_have_been_gene(date)]
     if not dates or len(dates) > len(table.names) / 2:
         return []

@@ -56,6 +56,8 @@ def _load(
     read = getattr(pyreadstat, function)
     options: dict[str, Any] = {"encoding": encoding} if encoding and function != "read_por" else {}
     try:
+        if function == "read_dta" and _lacks_closing_tag(path):
+            raise ValueError("its end is missing")  # and the value labels come last
         about = read(path, metadataonly=True, **options)[1]
         _limits.check_shape(about.number_rows or 0, about.number_columns)
         _limits.check_bytes(path.stat().st_size)
@@ -77,6 +79,13 @@ def _load(
         if kind == "float" and frame[name].dtype.kind == "f":  # 99.9 would be 99.90000153
             frame[name] = frame[name].to_numpy(np.float32).astype(str).astype(np.float64)
     return frame, labels, about.variable_measure
+
+
+def _lacks_closing_tag(path: Path) -> bool:
+    with path.open("rb") as file:
+        is_tagged = file.read(1) == b"<"  # since Stata 13
+        file.seek(max(0, path.stat().st_size - 20))
+        return is_tagged and b"</stata_dta>" not in file.read()
 
 
 def _label(table: RawTable, position: int, labels: dict[str, str], is_nominal: bool) -> None:
