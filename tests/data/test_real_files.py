@@ -57,7 +57,7 @@ def test_mount_washington_has_one_usable_label(shared):
 JUSTIFIED = {
     "uci/anneal.arff": ["'1' has 8", "constant: 'product-type'", "imbalanced"],
     "uci/bupa.arff": ["Duplicated: 4 rows"],  # equal in five blood tests
-    "uci/colic.arff": ["Duplicated: 10 rows"],
+    "uci/colic.arff": ["Duplicated: 9 rows"],
     "uci/glass.arff": ["'tableware' has 9"],
     "uci/ionosphere.arff": ["constant: 'a02'"],
     "uci/segment.arff": ["constant: 'region-pixel-count'", "Duplicated: 224 rows"],

@@ -9,6 +9,7 @@ from covey.data._labels import category_list, encode_labels, positive_class
 from covey.data._matching import Expected, match_values, read_new
 from covey.data._raw import Layout
 from covey.data._read import read
+from covey.data._reliance import Reliance, find_reliance
 from covey.data._target_checks import class_counts
 from covey.data._task import Task, group_codes, make_task, take_rows, task_of
 from covey.data._wording import counted, listing, quoted

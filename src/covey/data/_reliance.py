@@ -5,7 +5,7 @@ This needs no further fit: it sets what each column alone says of the class agai
 held-out predictions say, and so it serves for any estimator.
 """
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,14 @@ from covey.data._columns import MANY_COLUMNS, numeric_blocks
 from covey.data._in_memory import as_read
 from covey.data._tallies import Tally, tallies_of
 
+if TYPE_CHECKING:
+    from covey.stats import Predictions
+
+_MIN_ROWS = 20
 _MOSTLY = 0.6
-# Below this share of the predictions' variance, the model cannot be said to use the column.
-_USED = 0.25
+# A model that uses a column follows it in this share of its predictions' variance: in all, or
+# within the classes, where a column that it never saw explains nothing.
+_USED, _USED_WITHIN = 0.25, 0.025
 _TWINS = 0.97  # the rank correlation of two columns that are one, in other units
 
 
@@ -27,12 +32,13 @@ class Reliance(NamedTuple):
     blank: bool
 
 
-def find_reliance(X: Any, labels: np.ndarray, scores: np.ndarray) -> Reliance | None:
-    """`scores` are held out, with a column for each class, and NaN in rows never tested."""
-    is_tested = ~np.isnan(scores).any(axis=1)
+def find_reliance(X: Any, predictions: "Predictions") -> Reliance | None:
+    """`predictions` are of the rows of `X`. Their first repeat is enough."""
+    labels, scores = predictions.labels, predictions.scores[0]
+    is_tested = (predictions.folds[0] >= 0) & ~np.isnan(scores).any(axis=1)
     is_array = isinstance(X, np.ndarray) and X.ndim == 2
     frame = as_read(pd.DataFrame(X, copy=False) if is_array else X)
-    if frame is None or frame.shape[1] < 2:
+    if frame is None or frame.shape[1] < 2 or is_tested.sum() < _MIN_ROWS:
         return None
     if not is_tested.all():
         frame, labels, scores = frame[is_tested], labels[is_tested], scores[is_tested]
@@ -40,10 +46,12 @@ def find_reliance(X: Any, labels: np.ndarray, scores: np.ndarray) -> Reliance | 
     by_class = [Tally.of(None, own) for own in scores.T.astype(np.float64)]
     predicted = np.column_stack([own.ranks for own in by_class])
     by_model = sum(_explained(_bins(own), truth[:, [at]]) for at, own in enumerate(by_class))
+    within_class = predicted - truth @ (truth.T @ predicted / truth.sum(axis=0).clip(1)[:, None])
     columns = tallies_of(frame, _strongest_genes(frame, truth))
 
     def carries(bins: np.ndarray) -> bool:
         is_used = _explained(bins, predicted) >= _USED * predicted.var(axis=0).sum()
+        is_used |= _explained(bins, within_class) >= _USED_WITHIN * within_class.var(axis=0).sum()
         return is_used and _explained(bins, truth) >= _MOSTLY * by_model > 0
 
     strengths = np.array([_explained(_bins(column), truth) for column in columns])
@@ -88,7 +96,7 @@ def _strongest_genes(X: pd.DataFrame, truth: np.ndarray) -> list[int]:
     """The positions of the columns whose sides of the mean, or whose blanks, best part classes."""
     if X.shape[1] <= MANY_COLUMNS:
         return []
-    rows = np.arange(0, len(X), len(X) // 200 + 1)
+    rows = np.random.default_rng(0).permutation(len(X))[:200]
     centred = (truth[rows] - truth[rows].mean(axis=0)).T
     strengths = np.zeros(X.shape[1])
     for positions, values in numeric_blocks(X.take(rows)):

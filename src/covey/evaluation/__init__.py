@@ -22,6 +22,7 @@ from covey.evaluation._wording import (
     metric_words,
     permutation_words,
     plain_words,
+    reliance_words,
     target_words,
     was_tuned,
 )

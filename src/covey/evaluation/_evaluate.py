@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from covey._errors import CoveyError, CoveyWarning
-from covey.data import Task, make_task
+from covey.data import Task, find_reliance, make_task
 from covey.evaluation._documents import describe_procedure
 from covey.evaluation._fits import Fit, own_store
 from covey.evaluation._out_of_fold import OutOfFold
@@ -152,6 +152,7 @@ def evaluate_task(
     final = next(remaining) if with_model else None
     real, *shuffled = (OutOfFold.gather(task, p, list(islice(remaining, len(p)))) for p in plans)
     design = {"own_splits": not isinstance(cv, Integral), "seed": seed, "data_hash": identity}
+    design["checked"] = hasattr(task.X, "columns")
     evaluation = Evaluation(
         headline.name,
         task.classes,
@@ -162,6 +163,7 @@ def evaluate_task(
         task.feature_names,
         describe_procedure(task, procedure, real) | design,
         final.record if final else None,
+        find_reliance(task.X, real.predictions),
     )
     return evaluation, final.model if final else None
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from covey._display import Displayed
+from covey.data import Reliance
 from covey.evaluation._documents import details_of, summary_of
 from covey.evaluation._out_of_fold import OutOfFold
 from covey.evaluation._wording import plain_words
@@ -64,6 +65,7 @@ class Evaluation(Displayed):
     _features: list[Any]
     _procedure: dict[str, Any]
     _final: dict[str, Any] | None = field(default=None)
+    _reliance: Reliance | None = None
 
     @cached_property
     def metrics(self) -> dict[str, Figure]:
@@ -100,7 +102,8 @@ class Evaluation(Displayed):
 
     def summary(self) -> dict[str, Any]:
         """The figures as plain values, as in ``summary.json``."""
-        return summary_of(self)
+        rests_on = self._reliance._asdict() if self._reliance and self.better_than_chance else None
+        return summary_of(self) | {"rests_on": rests_on}
 
     def _details(self) -> dict[str, Any]:
         return details_of(self)

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
+from covey.data import quoted
 from covey.models import family_named
 from covey.stats import AUC, METRICS, shown_beside
 
@@ -27,6 +28,7 @@ def plain_words(summary: Summary) -> str:
             *(metric_words(summary, name) for name in shown_beside(summary["metric"])),
             f"on new rows like these, by {design_words(summary)}",
         ],
+        "Ask": reliance_words(summary),
         "Chance": [chance_words(summary)],
         "Chosen": chosen_words(summary),
         "Tuning": [tuning_words(summary)],
@@ -82,6 +84,18 @@ def design_words(summary: Summary) -> str:
     if procedure["n_groups"]:
         text += f", keeping each of {procedure['n_groups']:,} groups whole"
     return text
+
+
+def reliance_words(summary: Summary) -> list[str]:
+    """A question, if the result rests mostly on one column."""
+    if not (found := summary.get("rests_on")):
+        return []
+    name = quoted(found["column"])
+    what = f"whether {name} is blank. Is that" if found["blank"] else f"one column, {name}. Is it"
+    return [
+        f"The result rests mostly on {what} known at the time of prediction? If not, drop the "
+        "column, since the estimate then flatters."
+    ]
 
 
 def chance_words(summary: Summary) -> str:

@@ -99,18 +99,18 @@ def tuning_answer(summary: Summary, *, searched: bool) -> Answer:
 
 
 def data_answer(summary: Summary, *, show_ids: bool) -> Answer:
-    """Only ``covey fit``, which names its data file, has checked the table."""
+    """A file and a frame have been checked, but an array has not."""
     question, warnings = "What is suspect in the data?", summary["warnings"]
     if warnings:
         if not show_ids:
             warnings = [_QUOTED_CELL.sub("one row has text", warning) for warning in warnings]
         verdict = f"{len(warnings)} point{'s' * (len(warnings) > 1)} to check"
         return Answer(question, verdict, warnings, True)
-    if "data" not in summary:
-        text = "The table itself was not examined. The command covey check does that."
+    if "data" not in summary and not summary["procedure"].get("checked"):
+        text = "The table itself was not examined. A DataFrame would be, or use covey check."
         return Answer(question, "Not checked", [text])
     text = (
-        "The checks look for identifiers, duplicated rows, rare classes and columns that give the "
+        "The checks look for related rows, wild cells, rare classes and columns that give the "
         "answer away. They cannot see batch effects, or features chosen with these labels."
     )
     return Answer(question, "Nothing found", [text])

@@ -8,7 +8,7 @@ import numpy as np
 from covey._display import as_html
 from covey._errors import CoveyError
 from covey._model_names import LEARNERS
-from covey.evaluation import FORMAT_VERSION, Evaluation, target_words
+from covey.evaluation import FORMAT_VERSION, Evaluation, reliance_words, target_words
 from covey.models import family_named
 from covey.plots import Results
 from covey.report._answers import chance_answer, data_answer, performance_answer, tuning_answer
@@ -91,6 +91,7 @@ def contents(results: Results, *, show_ids: bool = True) -> dict[str, Any]:
         "subtitle": f"{target_words({**summary, 'target': 'Classes'})} Model: {model}.",
         "summary": summary,
         "headline": performance_answer(summary),
+        "reliance": reliance_words(summary),
         "verdicts": [
             chance_answer(summary),
             tuning_answer(
