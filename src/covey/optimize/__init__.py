@@ -6,6 +6,7 @@ from covey.optimize._baselines import Grid, Random
 from covey.optimize._csa import CSA
 from covey.optimize._functions import ackley, rastrigin, rosenbrock, schaffer_f6, sphere
 from covey.optimize._ga import GA
+from covey.optimize._gp import GP
 from covey.optimize._minimize import minimize
 from covey.optimize._names import AUTO, OPTIMIZERS, resolve_optimizer
 from covey.optimize._parameters import is_number
@@ -17,6 +18,7 @@ __all__ = [
     "ACO",
     "CSA",
     "GA",
+    "GP",
     "PSO",
     "Grid",
     "Optimizer",

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar
@@ -39,6 +39,8 @@ class Optimizer(ABC):
 
     _published_population: ClassVar[int] = 30
     _smallest_population: ClassVar[int] = 2
+    # Whether the points gather in one place for good, so that only a restart finds anything new.
+    _converges: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         check_count("population", self.population, self._smallest_population)
@@ -94,6 +96,11 @@ class Run:
     progress : float
         The share of the budget spent, which schedules read. `tell` advances it if there is a
         budget; a caller who counts otherwise may set it before `ask`.
+    snap : callable
+        Moves points of the unit cube so that those which stand for one setting become equal.
+    ladders : list of int
+        The coordinates along which evaluations share work: a point includes all those below it.
+        A search sets this and `snap`, and only an optimizer with a model reads them.
     """
 
     def __init__(
@@ -106,6 +113,8 @@ class Run:
         self.size = optimizer._size(budget)
         self.rng = rng
         self.progress = 0.0
+        self.snap: Callable[[np.ndarray], np.ndarray] = np.asarray
+        self.ladders: list[int] = []
         self._optimizer = optimizer
         self._told = 0
         self.restart()

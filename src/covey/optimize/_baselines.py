@@ -32,6 +32,7 @@ class Grid(Optimizer):
     """
 
     _smallest_population: ClassVar[int] = 1
+    _converges: ClassVar[bool] = False
 
     def _iterate(self, run: Run) -> Iterations:
         dimensions = len(run.low)

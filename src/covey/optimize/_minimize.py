@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 
 from covey._errors import CoveyError
 from covey.optimize._base import Optimizer, check_count
-from covey.optimize._baselines import Grid
-from covey.optimize._names import resolve_optimizer
+from covey.optimize._names import AUTO_POPULATION, resolve_optimizer
 
 if TYPE_CHECKING:
     from scipy.optimize import OptimizeResult
@@ -40,7 +39,8 @@ def minimize(
         Takes a point of shape (dimensions,) and returns a number. NaN counts as the worst.
     bounds : array-like of shape (dimensions, 2), or scipy.optimize.Bounds
         The lowest and highest value of each coordinate.
-    optimizer : {"auto", "pso", "aco", "csa", "ga", "random", "grid"} or Optimizer
+    optimizer : {"auto", "gp", "pso", "aco", "csa", "ga", "random", "grid"} or Optimizer
+        "auto" is PSO, which suits a cheap function. Where a call takes milliseconds, try "gp".
     max_evals : int, optional
         The number of evaluations; 1,000 per dimension if neither limit is given. A population that
         converges before they are spent is restarted.
@@ -69,11 +69,11 @@ def minimize(
 
     check_count("max_evals", max_evals)
     check_count("max_iter", max_iter)
-    optimizer = resolve_optimizer(optimizer)
+    optimizer = resolve_optimizer(optimizer, AUTO_POPULATION)
     if max_evals is None and max_iter is None:
         max_evals = EVALUATIONS_PER_DIMENSION * len(optimizer.start(bounds).low)
     run = optimizer.start(bounds, budget=max_evals, random_state=random_state)
-    restarts = max_iter is None and not isinstance(optimizer, Grid)
+    restarts = max_iter is None and optimizer._converges
     evaluation_limit, iteration_limit = max_evals or math.inf, max_iter or math.inf
 
     best_point, best = run.ask()[0], math.inf

@@ -35,6 +35,12 @@ class Unordered:
         chosen = coordinates.argmax(axis=1) if self.size > 2 else coordinates[:, 0] >= 0.5
         return [self.values[index] for index in chosen.tolist()]
 
+    def snap(self, coordinates: np.ndarray) -> np.ndarray:
+        """One point for all those that decode to the same value, well inside their region."""
+        if self.size > 2:
+            return 0.25 + 0.5 * (coordinates.argmax(axis=1)[:, None] == np.arange(self.size))
+        return 0.25 + 0.5 * (coordinates >= 0.5)
+
     def find(self, value: Any) -> Any:
         """The range's own version of `value`, or ABSENT."""
         wanted = token(value)
@@ -59,6 +65,7 @@ class Ordered(Unordered):
         self.is_uniform = weights is None or bool(np.ptp(weights) == 0)
         shares = np.cumsum(np.ones(len(self.values)) if weights is None else weights)
         self._boundaries = shares[:-1] / shares[-1]
+        self._centres = (shares - np.diff(shares, prepend=0) / 2) / shares[-1]
 
     def decode(self, coordinates: np.ndarray) -> list[Any]:
         if self.n_coordinates == 0:
@@ -66,6 +73,9 @@ class Ordered(Unordered):
         return [
             self.ascending[i] for i in self._boundaries.searchsorted(coordinates[:, 0]).tolist()
         ]
+
+    def snap(self, coordinates: np.ndarray) -> np.ndarray:
+        return self._centres[self._boundaries.searchsorted(coordinates)]
 
     def find(self, value: Any) -> Any:
         if not is_number(value):
@@ -111,6 +121,12 @@ class Continuous:
     def decode(self, coordinates: np.ndarray) -> list[Any]:
         values = self._quantile(coordinates[:, 0].clip(TAIL, 1 - TAIL))
         return (np.rint(values).astype(np.int64) if self._whole else values).tolist()
+
+    def snap(self, coordinates: np.ndarray) -> np.ndarray:
+        if not self._whole or self._cdf is None:
+            return coordinates
+        values = self._quantile(coordinates.clip(TAIL, 1 - TAIL))
+        return (self._cdf(values - 1) + self._cdf(values)) / 2
 
     def find(self, value: Any) -> Any:
         if self._cdf is None or not is_number(value) or (self._whole and value % 1):

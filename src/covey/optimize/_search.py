@@ -12,7 +12,7 @@ import numpy as np
 from covey._errors import CoveyError
 from covey.optimize._base import Optimizer, Run, as_generator, check_count
 from covey.optimize._baselines import Grid, Random, spread_order
-from covey.optimize._names import resolve_optimizer
+from covey.optimize._names import AUTO, AUTO_POPULATION, resolve_optimizer
 from covey.optimize._parameters import LONGEST_LISTING
 from covey.optimize._space import Setting, Space, setting_key
 
@@ -136,7 +136,7 @@ def search(
     >>> trials.settings[trials.best]
     {'depth': 3}
     """
-    optimizer = resolve_optimizer(optimizer)
+    optimizer = resolve_optimizer(optimizer, AUTO if max_iter is None else AUTO_POPULATION)
     budget = trial_budget(space, optimizer, n_trials, max_iter)
     check_count("refine", refine, 0)
     if timeout is not None and not (isinstance(timeout, Real) and float(timeout) > 0):
@@ -194,9 +194,9 @@ def _spend(
     elif isinstance(optimizer, Grid):
         ledger.queue(map(space.at, spread_order(space.n_indices)))
     else:
-        run = optimizer.start([(0, 1)] * space.n_coordinates, budget=int(budget), random_state=rng)
+        run = _start(optimizer, space, int(budget), rng)
         if not isinstance(optimizer, Random):
-            _evolve(ledger, space, run, budget)
+            _evolve(ledger, space, run, budget, restarts=optimizer._converges)
         elif space.size > LONGEST_LISTING or not space.is_uniform:
             _draw(ledger, space, run)
         if ledger.room and space.size <= LONGEST_LISTING:
@@ -204,8 +204,14 @@ def _spend(
     ledger.settle()
 
 
-def _evolve(ledger: Ledger, space: Space, run: Run, budget: float) -> None:
-    """Run a population, and restart it whenever it converges."""
+def _start(optimizer: Optimizer, space: Space, budget: int | None, rng: np.random.Generator) -> Run:
+    run = optimizer.start([(0, 1)] * space.n_coordinates, budget=budget, random_state=rng)
+    run.snap, run.ladders = space.snap, space.ladders
+    return run
+
+
+def _evolve(ledger: Ledger, space: Space, run: Run, budget: float, *, restarts: bool) -> None:
+    """Ask and tell, and if `restarts`, start again whenever the population converges."""
     barren = 0
     # In a nearly exhausted space even new populations find nothing; the caller lists the rest.
     give_up = 4 * PATIENCE if space.size <= LONGEST_LISTING else EXHAUSTED
@@ -214,7 +220,7 @@ def _evolve(ledger: Ledger, space: Space, run: Run, budget: float) -> None:
         points = run.ask()
         barren = 0 if _step(ledger, space, run) else barren + 1
         collapsed = space.size > LONGEST_LISTING and np.ptp(points, axis=0).max() < COLLAPSED
-        if collapsed or (barren and barren % PATIENCE == 0):
+        if restarts and (collapsed or (barren and barren % PATIENCE == 0)):
             run.restart()
     ledger.settle()
 
@@ -233,7 +239,7 @@ def _iterate(
 ) -> None:
     """The published rule: a fixed number of iterations, however few settings they visit."""
     budget = None if ledger.limit == math.inf else int(ledger.limit)
-    run = optimizer.start([(0, 1)] * space.n_coordinates, budget=budget, random_state=rng)
+    run = _start(optimizer, space, budget, rng)
     if isinstance(optimizer, Random):
         ledger.queue(space.decode(_blind_points(run, max_iter)))
         ledger.settle()

@@ -26,9 +26,16 @@ class Space:
     """The settings that a dict, or a list of dicts, of lists and SciPy distributions allows.
 
     Each dict is a branch with coordinates of its own, and the choice of branch is unordered.
+    `ladder` names a parameter whose higher values are fitted by way of its lower ones, as an SVM's
+    C is, so that settings which differ in nothing else share their work.
     """
 
-    def __init__(self, distributions: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> None:
+    def __init__(
+        self,
+        distributions: Mapping[str, Any] | Sequence[Mapping[str, Any]],
+        ladder: str | None = None,
+    ) -> None:
+        self._ladder = ladder
         branches = [distributions] if isinstance(distributions, Mapping) else distributions
         if not (isinstance(branches, Sequence) and branches and all(map(_is_branch, branches))):
             raise CoveyError(
@@ -43,9 +50,13 @@ class Space:
         self._sizes = [math.prod(p.size for p in branch.values()) for branch in self.branches]
         # Settings that two branches share are counted twice here, and once in `size`.
         self.n_indices: Any = sum(self._sizes)
-        parameters = [self._choice, *(p for branch in self.branches for p in branch.values())]
-        self.n_coordinates = max(sum(p.n_coordinates for p in parameters), 1)
-        self.is_uniform = all(p.is_uniform for p in parameters)
+        self._columns: list[dict[str, slice]] = [{} for _ in branches]
+        end = self._choice.n_coordinates
+        for branch, columns in zip(self.branches, self._columns, strict=True):
+            for name, parameter in branch.items():
+                columns[name] = slice(end, end := end + parameter.n_coordinates)
+        self.n_coordinates = max(end, 1)
+        self.is_uniform = all(p.is_uniform for branch in self.branches for p in branch.values())
 
     @cached_property
     def size(self) -> float:
@@ -74,18 +85,37 @@ class Space:
 
     def decode(self, points: np.ndarray) -> list[Setting]:
         """The setting nearest to each row of `points`."""
-        column = self._choice.n_coordinates
-        chosen = self._choice.decode(points[:, :column])
+        chosen = self._choice.decode(points[:, : self._choice.n_coordinates])
         settings: list[Setting] = [{} for _ in chosen]
         for number, branch in enumerate(self.branches):
             rows = [row for row, choice in enumerate(chosen) if choice == number]
             own_points = points if len(rows) == len(points) else points[rows]
             for name, parameter in branch.items():
-                coordinates = own_points[:, column : column + parameter.n_coordinates]
-                column += parameter.n_coordinates
+                coordinates = own_points[:, self._columns[number][name]]
                 for row, value in zip(rows, parameter.decode(coordinates), strict=True):
                     settings[row][name] = value
         return settings
+
+    def snap(self, points: np.ndarray) -> np.ndarray:
+        """One point for each setting. What its branch does not use lies in the middle."""
+        snapped, choice = np.full_like(points, 0.5), slice(self._choice.n_coordinates)
+        snapped[:, choice] = self._choice.snap(points[:, choice])
+        chosen = np.array(self._choice.decode(points[:, choice]))
+        for number, branch in enumerate(self.branches):
+            rows = chosen == number if len(self.branches) > 1 else slice(None)
+            for name, columns in self._columns[number].items():
+                snapped[rows, columns] = branch[name].snap(points[rows, columns])
+        return snapped
+
+    @property
+    def ladders(self) -> list[int]:
+        """The ladder's coordinate in each branch where it has a range of numbers."""
+        name = self._ladder
+        return [
+            columns[name].start
+            for branch, columns in zip(self.branches, self._columns, strict=True)
+            if name in branch and type(branch[name]) is not Unordered and branch[name].size > 1
+        ]
 
     def within(self, values: Mapping[str, Any]) -> Setting | None:
         """The setting of the space that agrees with `values`, which may name more parameters."""
@@ -108,7 +138,8 @@ class Space:
             {
                 name: branch[name].around(value) if name in branch else [value]
                 for name, value in setting.items()
-            }
+            },
+            self._ladder,
         )
 
     def lattice(self, size: int) -> "Space":
