@@ -1,139 +1,162 @@
-"""Which optimizer should be the default? Regret on whole SVM grids, against Optuna's TPE.
+"""Which optimizer should be the default? Regret on whole search spaces, against Optuna's TPE.
 
-Regret is the best loss found, minus the lowest on the grid, after 25, 50 and 100 distinct settings.
-The grids are those of tuning_study.py, judged by error, and those that CoveyClassifier searches,
-judged by calibrated log-loss. Needs optuna.
+Regret is the best loss found after so many distinct settings, minus the lowest in the space.
 """
 
+import tempfile
 import time
 import warnings
-from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import optuna
-from _common import cpu_seconds, dataset, parser, print_table
-from tuning_study import GENES, UCI
+from _common import cpu_seconds, parser, print_table
+from _surfaces import LossTable, kept
+from scipy.stats import uniform
 
 import covey
-from covey.optimize._search import search
-from covey.optimize._space import Space
+from covey.optimize import OPTIMIZERS, Space, search
 
-BUDGETS = (25, 50, 100)
-OPTIMIZERS = ("pso", "aco", "csa", "ga", "grid", "random")
-# TPE proposes many settings again. They are looked up, and cost none of its budget.
-MOST_TPE_DRAWS = 1000
-
-
-class Grid(NamedTuple):
-    """One outer fold's figures, with an axis for each parameter."""
-
-    dataset: str
-    loss: np.ndarray
-    test_error: np.ndarray
-
-    @property
-    def axes(self) -> dict[str, list[int]]:
-        return {f"x{axis}": list(range(size)) for axis, size in enumerate(self.loss.shape)}
+GENES = ("colon", "glioma", "golub", "yeoh", "lung", "srbct")
+# The tables, the seeds on each of their surfaces, and the budgets.
+REPORTED = {
+    "svm": (("australian", "diabetes", "segment", "vehicle", *GENES), 20, (25, 50, 100)),
+    "mlp": (("bupa", "hepatitis", "ionosphere", "sonar"), 50, (15, 30, 50)),
+    "boosting": (("australian", "diabetes", "ionosphere"), 50, (25, 50, 100)),
+}
+# TPE is too slow to follow further. Settings that it proposes again cost none of its budget.
+MOST_TPE_SETTINGS, MOST_TPE_DRAWS = 50, 1000
+CONTINUOUS = ("l2_regularization", "learning_rate", "max_features")
+UNORDERED = ("interaction_cst",)
 
 
-class Found(NamedTuple):
-    """For each budget, the points tried in order; and the cost of the largest."""
-
-    points: list[list[tuple[int, ...]]]
-    seconds: float
-    n_trials: int
-
-
-def grids(options: Any, names: Any, **design: Any) -> Iterator[Grid]:
-    for name in names:
-        data = dataset(options.shared, name)
-        result = covey.compare("svm:grid", data, store=options.store, **design)
-        for record in result._document["datasets"][0]["results"]["svm:grid"]:
-            grid = record["grid"]
-            shape = [len(values) for _, values in sorted(grid["space"][0].items())]
-            yield Grid(
-                name, *(np.reshape(grid[k], shape).squeeze() for k in ("loss", "test_error"))
-            )
+def look_up(table: LossTable, figures: np.ndarray, setting: dict[str, Any]) -> float:
+    """A setting holds positions on the axes. Between them, figures are interpolated linearly."""
+    for name in table.names:
+        if name in CONTINUOUS:
+            below = min(int(setting[name]), len(figures) - 2)
+            share = setting[name] - below
+            figures = (1 - share) * figures[below] + share * figures[below + 1]
+        else:
+            figures = figures[int(setting[name])]
+    return float(figures)
 
 
-def own_search(grid: Grid, optimizer: str, seed: int) -> Found:
-    """A population is sized by its budget, so each budget has a search of its own."""
+def own_search(table: LossTable, optimizer: str, budget: int, seed: int) -> list[dict[str, Any]]:
+    ranges: dict[str, Any] = {}
+    for name, size in zip(table.names, table.loss.shape, strict=True):
+        listed = list(map(str if name in UNORDERED else int, range(size)))
+        ranges[name] = uniform(0, size - 1) if name in CONTINUOUS else listed
+    return search(
+        lambda batch: [look_up(table, table.loss, setting) for setting in batch],
+        Space(ranges, ladder="C"),
+        optimizer=optimizer,
+        n_trials=budget,
+        random_state=seed,
+    ).settings
 
-    def look_up(settings: list[dict[str, int]]) -> list[float]:
-        return [grid.loss[tuple(setting.values())] for setting in settings]
 
-    points, space = [], Space(grid.axes)
-    for budget in BUDGETS:
-        start = time.process_time()
-        trials = search(look_up, space, optimizer=optimizer, n_trials=budget, random_state=seed)
-        seconds = time.process_time() - start
-        points.append([tuple(setting.values()) for setting in trials.settings])
-    return Found(points, seconds, BUDGETS[-1])
-
-
-def tpe_search(grid: Grid, seed: int) -> Found:
+def tpe_search(table: LossTable, n_settings: int, n_draws: int, seed: int) -> list[dict[str, Any]]:
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
-    seen: dict[tuple[int, ...], None] = {}
-    axes = grid.axes
-
-    def draw(n_draws: int) -> None:
-        for _ in range(n_draws):
-            if len(seen) < BUDGETS[-1]:
-                trial = study.ask()
-                point = tuple(trial.suggest_int(name, 0, own[-1]) for name, own in axes.items())
-                study.tell(trial, grid.loss[point])
-                seen[point] = None
-
-    # TPE slows down as trials gather, so only its first hundred are timed.
-    seconds = cpu_seconds(lambda: draw(BUDGETS[-1]))[0]
-    draw(MOST_TPE_DRAWS - BUDGETS[-1])
-    return Found([list(seen)[:budget] for budget in BUDGETS], seconds, len(study.trials))
+    seen = {}
+    while len(seen) < n_settings and len(study.get_trials(deepcopy=False)) < n_draws:
+        trial = study.ask()
+        for name, size in zip(table.names, table.loss.shape, strict=True):
+            if name in UNORDERED:
+                trial.suggest_categorical(name, list(range(size)))
+            else:
+                (trial.suggest_float if name in CONTINUOUS else trial.suggest_int)(
+                    name, 0, size - 1
+                )
+        study.tell(trial, look_up(table, table.loss, trial.params))
+        seen[str(trial.params)] = trial.params
+    return list(seen.values())
 
 
-def measure(surfaces: list[Grid], n_seeds: int, n_tpe_seeds: int, unit: float) -> None:
-    """Print mean regrets, each with its standard error over the seeds, and then overheads."""
-    figures, runs = {}, defaultdict(list)
+def outcome(table: LossTable, optimizer: str, budgets: tuple[int, ...], seed: int) -> np.ndarray:
+    """For each budget, the regret in thousandths and the winner's test error in percent."""
+    if optimizer == "tpe":
+        tried = tpe_search(table, MOST_TPE_SETTINGS, MOST_TPE_DRAWS, seed)
+        searches = [tried[:budget] for budget in budgets if budget <= MOST_TPE_SETTINGS]
+    else:  # a batch is sized by the budget, so each budget has a search of its own
+        searches = [own_search(table, optimizer, budget, seed) for budget in budgets]
+    figures = np.full((2, len(budgets)), np.nan)
+    for at, settings in enumerate(searches):
+        best = min(settings, key=lambda setting: look_up(table, table.loss, setting))
+        regret = look_up(table, table.loss, best) - table.loss.min()
+        figures[:, at] = 1000 * regret, 100 * look_up(table, table.test_error, best)
+    return figures
+
+
+def report(kind: str, tables: list[LossTable], n_seeds: int, folder: Path) -> None:
+    budgets, means, errors = REPORTED[kind][2], {}, {}
     for name in (*OPTIMIZERS, "tpe"):
-        seeds = range(n_tpe_seeds if name == "tpe" else n_seeds)
-        figures[name] = np.empty((len(surfaces), len(seeds), len(BUDGETS) + 1))
-        for at, grid in enumerate(surfaces):
-            for repeat in seeds:
-                seed = 1000 * at + repeat
-                found = tpe_search(grid, seed) if name == "tpe" else own_search(grid, name, seed)
-                best = [min(points, key=grid.loss.__getitem__) for points in found.points]
-                regrets = [unit * (grid.loss[point] - grid.loss.min()) for point in best]
-                figures[name][at, repeat] = *regrets, 100 * grid.test_error[best[-1]]
-                runs[name].append((found.seconds, found.n_trials, len(found.points[-1])))
+        path = folder / f"tpe-{kind}-{n_seeds}.npy"
+        if name == "tpe" and path.exists():
+            figures = np.load(path)
+        else:
+            figures = np.array(
+                [
+                    [outcome(table, name, budgets, 1000 * at + seed) for seed in range(n_seeds)]
+                    for at, table in enumerate(tables)
+                ]
+            )
+            if name == "tpe":
+                np.save(path, figures)
+        means[name] = figures.mean(axis=(0, 1))
+        errors[name] = np.sqrt(figures.var(axis=1, ddof=1).mean(axis=0) / (len(tables) * n_seeds))
+    means["gp / tpe"] = ratio = means["gp"] / means["tpe"]
+    relative = (errors[name] / means[name] for name in ("gp", "tpe"))
+    errors["gp / tpe"] = ratio * np.hypot(*relative)
 
     def row(name: str) -> list[str]:
-        means = figures[name].mean(axis=(0, 1))
-        variances = figures[name].var(axis=1, ddof=1).mean(axis=0)
-        errors = np.sqrt(variances / figures[name][..., 0].size)
-        cells = [f"{mean:.2f} ± {error:.2f}" for mean, error in zip(means, errors, strict=True)]
-        return [name, *cells, f"{1e6 * np.mean(runs[name], axis=0)[0] / BUDGETS[-1]:.0f}"]
+        pairs = zip(means[name].ravel(), errors[name].ravel(), strict=True)
+        return [name, *(f"{m:.2f} ± {e:.2f}" if m == m else "" for m, e in pairs)]
 
-    header = ["Optimizer", *map(str, BUDGETS), "Test error at 100 (%)", "µs a trial"]
-    print_table(header, map(row, figures))
-    _, n_draws, n_distinct = np.mean(runs["tpe"], axis=0)
-    print(f"\nTPE drew {n_draws:.0f} times for {n_distinct:.1f} distinct settings.", flush=True)
+    print(f"\n{kind}: {len(tables)} surfaces, {n_seeds} seeds; ± is the standard error over seeds")
+    header = [f"{figure} at {n}" for figure in ("Regret", "Test error") for n in budgets]
+    print_table(["Optimizer", *header], map(row, means))
+
+
+def overheads(tables: dict[str, LossTable], long: int) -> None:
+    def cost(table: LossTable, name: str, n_trials: int, n_seeds: int) -> str:
+        def work() -> None:
+            for seed in range(n_seeds):
+                if name == "tpe":
+                    tpe_search(table, n_trials, n_trials, seed)
+                else:
+                    own_search(table, name, n_trials, seed)
+
+        return f"{1000 * cpu_seconds(work)[0] / n_trials / n_seeds:.3f}"
+
+    def row(name: str) -> list[str]:
+        last = "" if name == "tpe" else cost(tables["boosting"], name, long, 1)
+        return [name, *(cost(table, name, 100, 5) for table in tables.values()), last]
+
+    print("\nCPU milliseconds a trial, look-ups included, at 100 trials")
+    print_table(["Optimizer", *tables, f"boosting at {long:,}"], map(row, ("gp", "pso", "tpe")))
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--store", type=Path, help="the fits that tuning_study.py kept")
+    arguments.add_argument("--keep", type=Path, help="a folder for the surfaces and TPE's results")
+    arguments.add_argument("--part", choices=[*REPORTED, "overhead"], help="by default all")
     options = arguments.parse_args()
     warnings.simplefilter("ignore", covey.CoveyWarning)
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    names = ("colon",) if options.quick else (*UCI, *GENES)
-    *seeds, n_folds = (2, 2, 2) if options.quick else (30, 4, 10)
-    print("Regret in validation error, in points")
-    by_error = list(grids(options, names, published=True, cv=n_folds))
-    measure(by_error[::2], *seeds, unit=100)
-    print("\nRegret in calibrated log-loss, in thousandths")
-    measure(list(grids(options, names, cv=min(n_folds, 4))), *seeds, unit=1000)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, samples = options.keep or Path(scratch), {}
+        for kind, (names, n_seeds, _) in REPORTED.items():
+            names, n_seeds = (["hepatitis"], 2) if options.quick else (names, n_seeds)
+            tables = [
+                t for n in names for t in kept(kind, n, options.shared, folder, options.quick)
+            ]
+            samples[kind] = tables[-1]
+            if options.part in (None, kind):
+                report(kind, tables, n_seeds, folder)
+        if options.part in (None, "overhead"):
+            overheads(samples, 200 if options.quick else 5000)
     print(f"\nCPU time: {time.process_time():.0f} s")
 
 

@@ -19,7 +19,7 @@ _MOST_MODELLED = 128
 _SETTING_OUT, _CLIMBING = 0.5, 1.5
 # Exploring pays less as the budget runs out, so a share of trials, rising to this, goes to the
 # lowest expected loss. Without them a long search never homes in on a continuous minimum.
-_POLISHING = 0.5
+_POLISHING = 0.6
 
 
 @storable("GP")
