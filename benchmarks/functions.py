@@ -18,7 +18,6 @@ def readings(dimensions):
         "aco": {
             "q = 0.1": ACO(population=60),
             "q as printed": ACO(population=60, q=1e-4),
-            "guides equally likely": ACO(population=60, q=1e4),
         },
         "ga": {
             "0.05 per gene": GA(population=60),

@@ -9,7 +9,7 @@ from covey._errors import CoveyError
 from covey._model_names import model_name
 from covey.comparison._design import Design
 from covey.models import CoveyClassifier, all_families, check_estimator, seeded
-from covey.optimize import AUTO, OPTIMIZERS
+from covey.optimize import AUTO, AUTO_POPULATION, OPTIMIZERS
 
 
 class Search(NamedTuple):
@@ -78,7 +78,8 @@ def _read_spec(spec: str, design: Design) -> Any:
         raise CoveyError(
             f"The published rules cover {covered}, but not {model}. Leave out one or the other."
         )
-    return Search(model, AUTO if optimizer in ("", "auto") else optimizer)
+    auto = AUTO_POPULATION if design.published else AUTO
+    return Search(model, auto if optimizer in ("", "auto") else optimizer)
 
 
 def _check_classifier(name: str, estimator: Any) -> None:

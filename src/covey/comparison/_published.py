@@ -29,7 +29,9 @@ def published_stopping(rules: PublishedRules, optimizer: str, design: Design) ->
         if optimizer == "csa":
             population, n_iterations = 40, max(round(0.6 * n_iterations), 1)
     population *= 2 if design.n_inner_folds == 1 else 1
-    sized = replace(OPTIMIZERS[optimizer], population=population)
+    # Table 5.2: however many ants there are, they keep an archive of 30 and the printed q.
+    options: dict[str, Any] = {"archive": 30, "q": 1e-4} if optimizer == "aco" else {}
+    sized = replace(OPTIMIZERS[optimizer], population=population, **options)
     return {"optimizer": sized, "max_iter": n_iterations}
 
 

@@ -8,7 +8,7 @@ from covey.optimize._functions import ackley, rastrigin, rosenbrock, schaffer_f6
 from covey.optimize._ga import GA
 from covey.optimize._gp import GP
 from covey.optimize._minimize import minimize
-from covey.optimize._names import AUTO, OPTIMIZERS, resolve_optimizer
+from covey.optimize._names import AUTO, AUTO_POPULATION, OPTIMIZERS, resolve_optimizer
 from covey.optimize._parameters import is_number
 from covey.optimize._pso import PSO
 from covey.optimize._search import DEFAULT_TRIALS, Trials, search
