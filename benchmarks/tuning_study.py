@@ -2,10 +2,10 @@
 
 svm:        protocol C, six methods × 30 runs, on four UCI sets and six gene sets
 protocol-a: the SVM under protocol A, on colon and glioma
-mlp:        the MLP under B, C and C with 1/1 on those two, and against the SVM
+genes:      those two with genes chosen on all rows, as published, beside the honest results
+mlp:        the MLP under C with 1/1, C and B on those two, and against the SVM
 
-The defaults reduce the last two parts to minutes. The publication has 30 runs, 100 iterations
-and 10 trainings.
+The MLP takes hours. With --store it resumes from the last outer fold that it finished.
 """
 
 import argparse
@@ -20,12 +20,16 @@ import pandas as pd
 from _common import IMAGES, cpu_seconds, dataset, parser, print_table
 
 import covey
+from covey.learners import tnom
 from covey.stats import corrected_t_test, holm_adjust
 
 METHODS = ("aco", "ga", "csa", "pso", "random", "default")
 UCI = ("australian", "diabetes", "segment", "vehicle")
 PAIR = ("colon", "glioma")
 GENES = (*PAIR, "golub", "yeoh", "lung", "srbct")
+N_RUNS = 30
+BEFOREHAND = ", genes beforehand (optimistic)"
+PUBLISHED_GENES = {"colon": 32, "glioma": 16}
 PUBLISHED_CORRELATIONS = dict(
     zip((*PAIR, *UCI), (0.630, 0.681, 0.972, 0.876, 0.998, 0.987), strict=True)
 )
@@ -39,10 +43,18 @@ class Study:
         keys = ["learner", "protocol", "dataset", "optimizer"]
         self.published = table.set_index(keys).to_dict("index")
 
+    def data(self, name: str) -> Any:
+        plain = name.removesuffix(BEFOREHAND)
+        data = dataset(self.options.shared, plain)
+        if plain == name:
+            return data
+        best = np.argsort(-tnom(data.X, data.y), kind="stable")[: PUBLISHED_GENES[plain]]
+        return data.X.iloc[:, best], data.y
+
     def compare(self, family: str, methods: Any, names: Any, **design: Any) -> covey.Comparison:
         return covey.compare(
             {method: f"{family}:{method}" for method in methods},
-            {name: dataset(self.options.shared, name) for name in names},
+            {name: self.data(name) for name in names},
             published=True,
             store=self.store,
             n_jobs=self.options.jobs,
@@ -53,7 +65,7 @@ class Study:
         """One figure of each data set and method, with the published one in brackets."""
 
         def cell(row: Any) -> str:
-            key = family, protocol, row.dataset, row.model
+            key = family, protocol, row.dataset.removesuffix(BEFOREHAND), row.model
             if figure == "n_settings":
                 own, theirs = f"{row.n_settings:.0f}", "distinct_settings"
             else:
@@ -77,7 +89,7 @@ class Study:
         design = {"cv": 3} if quick else {}
         start = time.perf_counter()
         fitting, grids = cpu_seconds(lambda: self.compare("svm", ["grid"], names, **design))
-        design["n_runs"] = 2 if quick else 30
+        design["n_runs"] = 2 if quick else N_RUNS
         searching, result = cpu_seconds(lambda: self.compare("svm", METHODS, names, **design))
         print(f"Wall time {time.perf_counter() - start:.0f} s with --jobs {self.options.jobs}.")
         if self.options.jobs == 1:
@@ -107,35 +119,39 @@ class Study:
             ax.figure.savefig(IMAGES / "tuning-ranks.png", dpi=110)
 
     def protocol_a(self) -> None:
-        methods = [*METHODS[:4], "grid", "default"]
-        design = {"max_iter": 2} if self.options.quick else {"n_runs": self.options.runs}
-        result = self.compare("svm", methods, PAIR, protocol="A", **design)
+        design = {"max_iter": 2} if self.options.quick else {"n_runs": N_RUNS}
+        result = self.compare(
+            "svm", [*METHODS[:4], "grid", "default"], PAIR, protocol="A", **design
+        )
         for figure in ("test", "validation"):
             self.show(result, "svm", "A", figure)
 
+    def genes(self) -> None:
+        names = [name + variant for name in PAIR for variant in ("", BEFOREHAND)]
+        for family, methods, sets, design in [
+            ("svm", METHODS, names, {"n_runs": N_RUNS}),
+            ("svm", ["grid", "default"], names, {"protocol": "A"}),
+            ("mlp", ["default"], names, {}),
+            ("mlp", ["pso"], names[2:], {"max_iter": 10, "variant": "10/2"}),  # reduced
+        ]:
+            if self.options.quick:
+                design = design | {"n_runs": 1, "cv": 3, "variant": "2/1", "max_iter": 1}
+            result = self.compare(family, methods, sets, **design)
+            self.show(result, family, design.get("protocol", "C"), "test")
+
     def mlp(self) -> None:
         options = self.options
-        names, folds = (PAIR[:1], 3) if options.quick else (PAIR, 10)
-        design = {"cv": folds, "max_iter": 1 if options.quick else options.iterations}
+        names, folds, n_runs = (PAIR[:1], 3, 1) if options.quick else (options.data, 10, N_RUNS)
+        design = {"cv": folds, "n_runs": n_runs, "max_iter": 1 if options.quick else None}
         thorough = "3/1" if options.quick else f"10/{options.trainings}"
         results = {}
-        for protocol, variant, n_runs in [
-            ("C", thorough, options.mlp_runs),
-            ("B", thorough, options.mlp_runs),
-            ("C-1/1", "1/1", 1 if options.quick else 3 * options.mlp_runs),
-        ]:
+        for protocol, variant in [("C-1/1", "1/1"), ("C", thorough), ("B", thorough)]:
             results[protocol] = self.compare(
-                "mlp",
-                METHODS,
-                names,
-                protocol=protocol[0],
-                variant=variant,
-                n_runs=n_runs,
-                **design,
+                "mlp", METHODS, names, protocol=protocol[0], variant=variant, **design
             )
             for figure in ("test", "validation", "n_settings"):
                 self.show(results[protocol], "mlp", protocol, figure)
-        svm = self.compare("svm", METHODS, names, cv=folds, n_runs=2 if options.quick else 30)
+        svm = self.compare("svm", METHODS, names, cv=folds, n_runs=n_runs)
         print("\nThe SVM's test error minus the MLP's under C, with Holm's p")
         rows = (_duel(svm, results["C"], name, folds) for name in names)
         print_table(["Data", *METHODS], rows)
@@ -157,18 +173,19 @@ def _duel(svm: covey.Comparison, mlp: covey.Comparison, name: str, n_folds: int)
 
 
 def main() -> None:
-    parts = {"svm": Study.svm, "protocol-a": Study.protocol_a, "mlp": Study.mlp}
+    parts = {
+        "svm": Study.svm,
+        "protocol-a": Study.protocol_a,
+        "genes": Study.genes,
+        "mlp": Study.mlp,
+    }
     arguments = parser(__doc__)
     arguments.formatter_class = argparse.RawDescriptionHelpFormatter
-    arguments.add_argument("--part", choices=parts, help="by default all three")
-    arguments.add_argument("--runs", type=int, default=10, help="under protocol A")
-    arguments.add_argument(
-        "--mlp-runs", type=int, default=1, help="under B and C; thrice that in 1/1"
-    )
-    arguments.add_argument("--iterations", type=int, default=10, help="of the MLP's searches")
-    arguments.add_argument("--trainings", type=int, default=2, help="of each network")
+    arguments.add_argument("--part", choices=parts, help="by default all")
+    arguments.add_argument("--data", nargs="+", choices=PAIR, default=PAIR, help="for the MLP")
+    arguments.add_argument("--trainings", type=int, default=10, help="of each network")
     arguments.add_argument("--jobs", type=int, default=1)
-    arguments.add_argument("--store", type=Path, help="keeps the fits, also for regret.py")
+    arguments.add_argument("--store", type=Path, help="keeps finished work, for another run")
     arguments.add_argument("--figures", action="store_true", help="write to docs/images")
     options = arguments.parse_args()
     warnings.simplefilter("ignore", covey.CoveyWarning)  # of these sets' known quirks
