@@ -1,6 +1,6 @@
 """Held-out predictions of candidates on fixed folds: splits, shared work, store and workers."""
 
-from covey.folds._candidates import Candidate, Planner, configured
+from covey.folds._candidates import Candidate, Planner, configured, ladder_name
 from covey.folds._database import Results
 from covey.folds._estimator_path import Scores, score_fold
 from covey.folds._features import FoldFeatures, Prepared, Transform, View

@@ -40,6 +40,12 @@ def configured(estimator: Any, setting: Setting) -> Any:
     return copy
 
 
+def ladder_name(estimator: Any) -> str | None:
+    """The name of C, if the fast path will climb through its values."""
+    name, last = estimator.steps[-1] if type(estimator) is Pipeline else (None, estimator)
+    return None if read_variant(last) is None else f"{name}__C" if name else "C"
+
+
 class Planner:
     """Turns settings into candidates, building each distinct family once."""
 

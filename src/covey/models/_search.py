@@ -20,6 +20,7 @@ from covey.folds import (
     configured,
     count_rows,
     is_routing,
+    ladder_name,
     one_thread,
     warn_if_groups_ignored,
 )
@@ -56,7 +57,8 @@ class CoveySearchCV(ActsAsWinner):
         it, and is the default against which ``covey.evaluate`` judges the tuning.
     param_distributions : dict or list of dicts
         Lists or SciPy distributions, by parameter name. A list of numbers is searched as ordered.
-    optimizer : {"auto", "pso", "aco", "csa", "ga", "random", "grid"} or Optimizer
+    optimizer : {"auto", "gp", "pso", "aco", "csa", "ga", "random", "grid"} or Optimizer
+        "auto" is the Gaussian process, or PSO under `max_iter`.
     n_trials : int, optional
         The number of distinct settings to try; by default all for "grid", and otherwise 100.
     max_iter : int, optional
@@ -165,7 +167,7 @@ class CoveySearchCV(ActsAsWinner):
             ``sample_weight`` weights the scores too. With metadata routing enabled, each goes
             to the steps, scorers and splitter that asked for it.
         """
-        space = Space(self.param_distributions)
+        space = Space(self.param_distributions, ladder_name(self.estimator))
         problem, metadata = self._read_problem(X, y, groups, fit_params)
         warn_if_groups_ignored(self.estimator, problem.groups)
         splits = search_splits(self.cv, problem, metadata)

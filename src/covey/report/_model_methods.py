@@ -16,6 +16,7 @@ Record = dict[str, Any]
 # What a setting of any family may hold besides its own parameters.
 _VIEW_LABELS = {"n_genes": "number of features", "scaling": "scaling"}
 _OPTIMIZERS = {
+    "gp": "proposed by Bayesian optimisation with a Gaussian process (Jones et al. 1998)",
     "pso": "proposed by particle swarm optimisation (Shi and Eberhart 1998)",
     "aco": "proposed by ant colony optimisation (Socha and Dorigo 2008)",
     "csa": "proposed by clonal selection (de Castro and Von Zuben 2002)",

@@ -30,6 +30,10 @@ REFERENCES = {
         "Hanley JA, McNeil BJ (1982). The meaning and use of the area under a receiver operating "
         "characteristic (ROC) curve. Radiology 143:29–36."
     ),
+    "Jones et al. 1998": (
+        "Jones DR, Schonlau M, Welch WJ (1998). Efficient global optimization of expensive "
+        "black-box functions. Journal of Global Optimization 13:455–492."
+    ),
     "Nadeau and Bengio 2003": (
         "Nadeau C, Bengio Y (2003). Inference for the generalization error. Machine Learning "
         "52:239–281."

@@ -83,6 +83,8 @@ class SearchPlan:
     first_cost : float or None
         With no optimizer or budget from the user, walk the space from this C, at or beside the
         default's, instead of searching it.
+    ladder : str or None
+        The parameter along which settings share their work, which a search takes into account.
     """
 
     space: list[dict[str, Any]]
@@ -91,6 +93,7 @@ class SearchPlan:
     n_averaged: int = 1
     n_fitted_rows: int | None = None
     first_cost: float | None = None
+    ladder: str | None = None
 
     def is_walked(self, optimizer: Any, n_trials: int | None) -> bool:
         return self.first_cost is not None and optimizer == "auto" and n_trials is None
@@ -123,7 +126,7 @@ class SearchPlan:
             return Trials([self.default], np.array(losses([self.default])))
         if self.first_cost and self.is_walked(optimizer, n_trials):
             return walk(losses, self.space, self.default, self.first_cost)
-        space = Space(self.space)
+        space = Space(self.space, self.ladder)
         whole = self.n_trials is None or isinstance(resolve_optimizer(optimizer), Grid)
         budget = n_trials or (int(space.size) + 1 if whole else self.n_trials)
         first = [self.default]

@@ -49,7 +49,7 @@ def _plan(shape: Shape) -> SearchPlan:
     """The 399 settings of Rossi (2009), and LIBSVM's default."""
     space = {"C": [2.0**k for k in range(-5, 16)], "gamma": [2.0**k for k in range(-15, 4)]}
     default = {"C": 1.0, "gamma": 1 / shape.n_default_inputs}
-    return SearchPlan([space], default, n_trials=100).with_genes(shape)
+    return SearchPlan([space], default, n_trials=50, ladder="C").with_genes(shape)
 
 
 def _plan_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan:
