@@ -15,7 +15,7 @@ from covey import __version__
 from covey.data import Task
 from covey.evaluation._out_of_fold import OutOfFold
 from covey.models import describe_options
-from covey.stats import AUC_INFLATION, SHARE_INFLATION
+from covey.stats import AUC, AUC_INFLATION, SHARE_INFLATION
 
 if TYPE_CHECKING:
     from covey.evaluation._result import Evaluation
@@ -90,6 +90,10 @@ def details_of(result: "Evaluation") -> dict[str, Any]:
         "records": result._run.records,
         "final": result._final,
     }
+    if by_size := result._run.by_panel_size:
+        details["panel_sizes"] = [
+            {"size": size, **asdict(AUC.figure(own))} for size, own in by_size.items()
+        ]
     return as_json(details)
 
 
