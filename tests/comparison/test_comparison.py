@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -119,3 +120,18 @@ def test_unreadable_files(tmp_path, change, message):
     (tmp_path / "comparison.json").write_text(change(SAVED.read_text()))
     with pytest.raises(CoveyError, match=message):
         Comparison.load(tmp_path)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_the_latex_compiles_and_fits_the_page(tmp_path):
+    names = [r"50%_a&b#$x^2{y}~\z", '[a] *b* <c>|"d" --', "IFN-γ ≥5 µg Müller", "long_name_" * 7]
+    models = dict(zip(names, [DummyClassifier(), "one_r", "svm:grid", "logistic"], strict=True))
+    result = covey.compare(models, tables(2), cv=2, variant="1/1")
+    preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "paper.tex").write_text(
+        f"{preamble}\n{result.to_latex()}\\end{{document}}", "utf-8"
+    )
+    command = ["pdflatex", "-draftmode", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stdout
+    assert b"Overfull" not in done.stdout

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+import unicodedata
 from typing import TYPE_CHECKING
 
 from covey.comparison import _sections as sections
@@ -14,6 +15,12 @@ _WIDTH = 100
 # With more t-tests than this, the text lists only the significant ones.
 _MAX_PAIRS = 21
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_GREEK = (
+    *("alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "mu"),
+    *("nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega"),
+)
+# About so many characters, with two for each gap, fill a line of the article class.
+_LATEX_WIDTH = 80
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # \\ would take them as its options
@@ -24,7 +31,14 @@ _LATEX = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        '"': r"\texttt{\char34}",
+        "−": "$-$",
+        "≤": r"$\leq$",
+        "≥": r"$\geq$",
     }
+    # pdfLaTeX has Greek letters, as in IFN-γ, only among its mathematical symbols.
+    | {unicodedata.lookup(f"greek small letter {name}"): f"$\\{name}$" for name in _GREEK}
+    | {"λ": r"$\lambda$", "Δ": r"$\Delta$", "Ω": r"$\Omega$"}
 )
 
 
@@ -72,7 +86,8 @@ def as_latex(result: "Comparison") -> str:
     blocks = [_floating(table, f"{caption} {design}") for table, caption in tables if table.rows]
     # LaTeX holds only so many floats before it must place them.
     blocks = [block + "\\clearpage\n" * (at % 12 == 0) for at, block in enumerate(blocks, 1)]
-    return "\n".join(["% Needs \\usepackage{booktabs}", *blocks])
+    needs = r"% Needs \usepackage{booktabs}. Names in scripts such as Chinese need LuaLaTeX too."
+    return "\n".join([needs, *blocks])
 
 
 def _printable(text: str) -> str:
@@ -97,30 +112,61 @@ def _aligned(section: TextTable) -> str:
 
 
 def _escaped(text: str) -> str:
-    return _printable(text).translate(_LATEX)
+    return re.sub("-(?=-)", "-{}", _printable(text).translate(_LATEX))
+
+
+def _head_lines(heading: str) -> list[str]:
+    """Broken before its last word, so that the table of errors fits a page."""
+    return heading.rsplit(" ", 1) if heading.endswith((" error", " runs")) else [heading]
 
 
 def _stacked(heading: str) -> str:
-    """Broken before its last word, so that the table of errors fits a page."""
-    first, _, last = heading.rpartition(" ")
-    return rf"\shortstack[r]{{{first}\\{last}}}" if last in ("error", "runs") else heading
+    return r"\shortstack[r]{{{}}}".format(r"\\".join(_head_lines(heading)))
+
+
+def _wrapped_columns(section: TextTable) -> dict[int, float]:
+    """The columns of words that must wrap for the table to fit, each with its share of the line."""
+    heads = [max(_head_lines(head), key=len) for head in section.header]
+    widths = [max(map(len, column)) for column in zip(heads, *section.rows, strict=True)]
+    spare = _LATEX_WIDTH - 2 * len(widths) - sum(widths) + sum(widths[at] for at in section.words)
+    wrapped = {}
+    for n_left, at in zip(
+        range(len(section.words), 0, -1), sorted(section.words, key=widths.__getitem__), strict=True
+    ):
+        if widths[at] > spare / n_left:
+            widths[at] = max(spare // n_left, 10)
+            wrapped[at] = widths[at] / _LATEX_WIDTH
+        spare -= widths[at]
+    return wrapped
+
+
+def _in_words(cell: str, wraps: bool) -> str:
+    if not wraps:
+        return _escaped(cell)
+    pieces = re.findall(r"[^\W_]+|.", _printable(cell))  # a name may have no space to break at
+    return r"\raggedright " + r"\allowbreak{}".join(map(_escaped, pieces))
 
 
 def _floating(section: TextTable, caption: str) -> str:
+    wrapped = _wrapped_columns(section)
+
     def line(cells: list[str]) -> str:
         shown = (
-            _escaped(cell) if at in section.words else _escaped(cell).replace("-", "$-$")
+            _in_words(cell, at in wrapped)
+            if at in section.words
+            else _escaped(cell).replace("-", "$-$")
             for at, cell in enumerate(cells)
         )
-        return " & ".join(shown) + r" \\"
+        return " & ".join(shown) + r" \tabularnewline"
 
     def alignment(at: int) -> str:
-        is_long = max(len(row[at]) for row in section.rows) > 50
-        return r"p{0.6\linewidth}" if is_long else "l" if at in section.words else "r"
+        if at in wrapped:
+            return rf"p{{{wrapped[at]:.2f}\linewidth}}"
+        return "l" if at in section.words else "r"
 
     lines = [
         r"\begin{table}[htbp]",
-        r"\centering\small",
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{_escaped(caption)}}}",
         rf"\begin{{tabular}}{{{''.join(map(alignment, range(len(section.header))))}}}",
         r"\toprule",
