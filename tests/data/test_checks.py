@@ -6,8 +6,8 @@ import pytest
 from sklearn.datasets import load_iris
 
 from covey import CoveyError
+from covey.data import describe_columns
 from covey.data._checks import prepare
-from covey.data._columns import describe_columns
 from covey.data._writing import csv_text
 
 N = 60

@@ -73,11 +73,11 @@ class ReadOptions:
         options: dict[str, Any] = asdict(self) | more
         return read(path, target=-1 if target is None else target, groups=groups, **options)
 
-    def read_for(self, model: Any, path: Path, *, target: str | None = None) -> "Dataset":
+    def read_for(self, model: Any, path: Path, **roles: Any) -> "Dataset":
         """Read a table with the columns and types of a fitted model."""
         from covey.data import Expected, Layout, read_new
 
         layout = Layout(**{field.name: getattr(self, field.name) for field in fields(Layout)})
         return read_new(
-            path, Expected.of(model), layout, target=target, drop=self.drop, log_cpm=self.log_cpm
+            path, Expected.of(model), layout, drop=self.drop, log_cpm=self.log_cpm, **roles
         )

@@ -1,7 +1,6 @@
 """What a model remembers of its training columns, and whole-table views of the numeric ones."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,6 @@ from covey.data._wording import counted, listing
 # A table with more numeric columns is one of genes or words, of which some will look like anything.
 MANY_COLUMNS = 200
 _BLOCK_CELLS = 4_000_000
-_QUANTILES = np.array([0, 0.05, 0.95, 1])
 
 
 def is_numeric(X: pd.DataFrame) -> np.ndarray:
@@ -49,25 +47,3 @@ def without_infinities(X: pd.DataFrame, warnings: list[str]) -> pd.DataFrame:
     values[np.isinf(values)] = np.nan
     finite = pd.DataFrame(values, X.index, X.columns[numeric], copy=False)
     return finite if numeric.all() else pd.concat([finite, X.loc[:, ~numeric]], axis=1)[X.columns]
-
-
-def describe_columns(X: pd.DataFrame) -> dict[str, Any]:
-    """The types and ranges against which a new file is read. This is part of the model file.
-
-    Returns
-    -------
-    dict
-        ``names``; ``categories``, the values of each nominal column by name; and ``quantiles``,
-        of shape (4, n_columns): the minimum, the 5th and 95th percentiles and the maximum.
-    """
-    quantiles = np.full((len(_QUANTILES), X.shape[1]), np.nan)
-    for positions, values in numeric_blocks(X):
-        # np.nanquantile would loop over the columns in Python. Sorting puts NaN last.
-        last = np.maximum(np.count_nonzero(~np.isnan(values), axis=0) - 1, 0)
-        ranks = np.rint(np.outer(_QUANTILES, last)).astype(np.intp)
-        quantiles[:, positions] = np.take_along_axis(np.sort(values, axis=0), ranks, axis=0)
-    categories = {
-        name: X[name].astype("category").cat.categories.tolist()
-        for name in X.columns[~is_numeric(X)]
-    }
-    return {"names": X.columns.tolist(), "categories": categories, "quantiles": quantiles}

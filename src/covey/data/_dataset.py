@@ -26,6 +26,8 @@ class Dataset:
     recipe : dict
         What ``covey predict`` needs in order to read another file in the same way.
         Its keys are not part of the public interface.
+    aside : dict of DataFrame
+        The columns that ``read`` was asked to set aside, under the same keys.
 
     Examples
     --------
@@ -47,6 +49,7 @@ class Dataset:
     _kept: frozenset[str] = frozenset()  # columns that the user vouches for as features
     _lines: Sequence[int] | None = None  # the number under which each row is found in the file
     _is_without_ids: bool = False  # whether the reader has taken the identifiers out of X
+    aside: dict[str, pd.DataFrame] = field(default_factory=dict, kw_only=True)
 
     def __repr__(self) -> str:
         target = "no target" if self.y is None else f"target {self.y.name!r}"

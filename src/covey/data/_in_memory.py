@@ -100,13 +100,7 @@ def doubts_in_memory(
     X: Any, y: Any, labels: pd.Series, groups: Any, codes: np.ndarray | None, by_accuracy: bool
 ) -> Iterator[str]:
     """The command's checks, as advice only. `y` and `groups` are as the user gave them."""
-    for name, part in {"y": y, "groups": groups}.items():
-        if _is_in_another_order(X, part):
-            yield (
-                f"The index of {name} has the labels of X's index in another order. Rows are "
-                f"paired by position, not by index; if the index is what pairs them, pass "
-                f"{name}.loc[X.index]."
-            )
+    yield from out_of_order(X, y=y, groups=groups)
     if (frame := as_read(X)) is None:
         return
     note = _note(X)
@@ -145,6 +139,17 @@ def doubts_in_memory(
         table = table.without(explained) if explained else table
         is_log_cpm = bool(note.get("recipe", {}).get("log_cpm"))
         yield from table.doubts(codes, row_name, by_accuracy=by_accuracy, is_log_cpm=is_log_cpm)
+
+
+def out_of_order(X: Any, **parts: Any) -> Iterator[str]:
+    """Warn of each of `parts` whose rows seem to be those of `X`, in another order."""
+    for name, part in parts.items():
+        if _is_in_another_order(X, part):
+            yield (
+                f"The index of {name} has the labels of X's index in another order. Rows are "
+                f"paired by position, not by index; if the index is what pairs them, pass "
+                f"{name}.loc[X.index]."
+            )
 
 
 def _cells(index: pd.Index) -> np.ndarray:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey._files import PathLike
+from covey.data._aside import BASELINE, Aside, columns_aside
 from covey.data._cells import WrittenColumn, may_be_missing, to_categories
 from covey.data._columns import without_infinities
 from covey.data._counts import to_log_cpm
@@ -21,7 +22,7 @@ from covey.data._genes import names_as_dates
 from covey.data._identifiers import has_id_name
 from covey.data._libsvm import PREFIX
 from covey.data._raw import Column, Layout, Place, RawTable
-from covey.data._roles import assemble, labels_of, locate, positions_of, text_of, written
+from covey.data._roles import assemble, is_none, labels_of, locate, positions_of, text_of, written
 from covey.data._target_checks import loose_key
 from covey.data._ticks import is_ticks, tick_code
 from covey.data._visits import join_visits_by
@@ -75,14 +76,21 @@ def read_new(
     target: str | None = None,
     drop: Sequence[Column] = (),
     log_cpm: bool = False,
+    groups: str | None = None,
+    aside: Aside | None = None,
+    baseline: Expected | None = None,
 ) -> Dataset:
-    """Every row of a file, in the model's columns, with whichever labels and ids it has."""
+    """Every row of a file, in the model's columns, with whichever labels and ids it has.
+
+    The columns of the model's `baseline` are set aside too, if the file has them all.
+    """
     recipe = expected.recipe
     missing = [*recipe.get("missing", ()), *layout.missing]
     table = load(path, replace(layout, missing=missing), expected.used, recipe.get("missing", ()))
     target_at = _place(table, target, recipe.get("target"), "--target")
     ids_at = _place(table, layout.ids, recipe.get("ids"), "--id")
-    groups_at = _place(table, None, recipe.get("groups"), "--groups")
+    is_ungrouped = is_none(table, groups)
+    groups_at = None if is_ungrouped else _place(table, groups, recipe.get("groups"), "--groups")
     taken = positions_of(table, drop, "--drop")
     taken |= {at for home, at in filter(None, [target_at, ids_at]) if home is table}
     free = [position for position in table.positions if position not in taken]
@@ -108,6 +116,9 @@ def read_new(
         _restore_empty_rows(table)
     _label_codes(table, recipe.get("value_labels", {}))
 
+    set_aside = columns_aside(table, aside or {}, target_at, (), missing)
+    if baseline and (own_columns := _baseline_columns(table, baseline, missing)) is not None:
+        set_aside[BASELINE] = own_columns
     X = _typed_columns(table, names, found, needed, expected.categories, missing)
     if in_sheet and (sheet := table.annotations) is not None:
         sheet.warnings, own = table.warnings, list(in_sheet)
@@ -118,12 +129,28 @@ def read_new(
     table.warnings += drift_warnings(X, expected.used, recipe.get("columns"))
 
     y = labels_of(*target_at, missing) if target_at else None
-    groups = labels_of(*groups_at, missing).astype(object) if groups_at else None
+    related = labels_of(*groups_at, missing).astype(object) if groups_at else None
     if not ids_at:
         extra = sorted(set(free) - set(found.values()))
         ids_at = next(((table, at) for at in extra if has_id_name(table.names[at])), None)
     ids = text_of(*ids_at) if ids_at else table.ids
-    return Dataset(X, y, groups, ids, tuple(table.warnings), {"has_empty_rows": has_empty_rows})
+    notes = tuple(dict.fromkeys(table.warnings))
+    return Dataset(X, y, related, ids, notes, {"has_empty_rows": has_empty_rows}, aside=set_aside)
+
+
+def _baseline_columns(
+    table: RawTable, baseline: Expected, missing: Sequence[str]
+) -> pd.DataFrame | None:
+    columns = []
+    for name in baseline.names:
+        if (place := _place(table, None, name, "--baseline")) is None:
+            return None
+        home, needed = place[0], frozenset([name])
+        home.warnings = table.warnings
+        columns.append(
+            _typed_columns(home, [name], {name: place[1]}, needed, baseline.categories, missing)
+        )
+    return without_infinities(pd.concat(columns, axis=1), table.warnings)
 
 
 def _restore_empty_rows(table: RawTable) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from covey._errors import CoveyError
 from covey._files import PathLike
+from covey.data._aside import SITE, Aside, columns_aside
 from covey.data._columns import is_numeric
 from covey.data._counts import to_log_cpm
 from covey.data._covariates import covariate_names, with_sheet_columns
@@ -17,6 +18,7 @@ from covey.data._raw import Column, Layout
 from covey.data._roles import (
     features_of,
     groups_of,
+    is_none,
     labels_of,
     locate,
     locate_target,
@@ -39,6 +41,7 @@ def read(
     keep: Sequence[Column] = (),
     nominal: Sequence[Column] = (),
     covariates: Sequence[Column] = (),
+    aside: Aside | None = None,
     missing: MissingCodes = (),
     labels: PathLike | None = None,
     transpose: bool = False,
@@ -84,6 +87,9 @@ def read(
         header.
     covariates : list, optional
         Features that `log_cpm` leaves alone. They may be columns of the sample sheet.
+    aside : dict, optional
+        Columns of the table or the sample sheet for ``evaluate``'s keywords, as in
+        ``{"site": "hospital", "baseline": ["age", "stage"]}``. The site is no feature.
     log_cpm : bool, default=False
         Turn each row's counts into log2(counts per million + 1).
     sheet : str or int, optional
@@ -124,7 +130,7 @@ def read(
     table = load(path, layout)
 
     target_at = None if target is None else locate_target(table, target)
-    is_ungrouped = str(groups).lower() == "none" and table.search("none") is None
+    is_ungrouped = is_none(table, groups)
     groups_at = None if groups is None or is_ungrouped else locate(table, groups, "--groups")
     ids_at = None if ids is None else locate(table, ids, "--id")
     if target_at and target_at in (groups_at, ids_at):
@@ -132,7 +138,9 @@ def read(
             f"Column {quoted(target_at[0].names[target_at[1]])} cannot be both the target and the "
             "groups or ids. Name the column of labels with --target."
         )
+    aside = aside or {}
     dropped = positions_of(table, drop, "--drop")
+    dropped |= positions_of(table, aside.get(SITE) or (), f"--{SITE}")
     joined_by = join_visits(table, [groups_at, ids_at], target_at, dropped, missing)
     y = labels_of(*target_at, missing) if target_at else None
     group_column = groups_of(*groups_at, missing, table.warnings) if groups_at else None
@@ -149,6 +157,7 @@ def read(
     if table.transposed or table.omits_zeros:  # genes and words, which name no row
         kept.update(table.names)
     X = features_of(table, [at for at in table.positions if at not in taken], as_nominal, missing)
+    set_aside = columns_aside(table, aside, target_at, nominal, missing)
     X = with_sheet_columns(X, table, given, nominal, missing)
     X = with_ticks(X, table.as_declared, table.warnings)
 
@@ -168,4 +177,5 @@ def read(
     X = dataset.X
     genes = X.columns[is_numeric(X) & ~X.columns.isin(given)].tolist() if log_cpm else None
     X = X if genes is None else to_log_cpm(X, genes)
-    return noting_recipe(replace(dataset, X=X, recipe=dataset.recipe | {"log_cpm": genes}))
+    recipe = dataset.recipe | {"log_cpm": genes}
+    return noting_recipe(replace(dataset, X=X, recipe=recipe, aside=set_aside))

@@ -71,6 +71,11 @@ def positions_of(table: RawTable, columns: Column | Sequence[Column], option: st
     return {at for home, at in places_of(table, columns, option) if home is table}
 
 
+def is_none(table: RawTable, column: Column | None) -> bool:
+    """Whether an option says "none", and means no column."""
+    return str(column).lower() == "none" and table.search("none") is None
+
+
 def places_of(
     table: RawTable, columns: Column | Sequence[Column], option: str
 ) -> list[tuple[RawTable, int]]:

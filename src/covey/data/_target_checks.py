@@ -39,6 +39,9 @@ def lookalikes(values: Iterable[object]) -> list[object]:
     return [value for alike in spellings.values() if len(alike) > 1 for value in alike]
 
 
+_FEW_GROUPS = 10
+
+
 def check_target(X: pd.DataFrame, y: pd.Series, n_folds: int) -> Iterator[str]:
     """Refuse labels that cannot be evaluated, and warn of classes too small for the folds."""
     counts, name = class_counts(y), quoted(y.name)
@@ -99,6 +102,11 @@ def check_groups(y: pd.Series, groups: pd.Series, n_folds: int) -> Iterator[str]
             f"{name}, so the class cannot be both learned and tested. Add groups that have it, "
             "merge it with another class, or delete its rows. If rows are in fact unrelated, give "
             "--groups none."
+        )
+    if groups.nunique() < _FEW_GROUPS:
+        yield (
+            f"Column {name} makes only {groups.nunique()} groups, so the intervals will be very "
+            "wide. If they are hospitals or centres, give it to --site instead of --groups."
         )
     has_enough_rows = class_counts(y)[spread.index] >= n_folds
     yield from _scarce(spread[has_enough_rows], "groups", n_folds)

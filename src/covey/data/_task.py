@@ -10,10 +10,10 @@ from scipy import sparse
 
 from covey._errors import CoveyError
 from covey.data._checks import prepare
-from covey.data._columns import describe_columns
 from covey.data._dataset import Dataset
 from covey.data._in_memory import as_read, doubts_in_memory, recipe_of
 from covey.data._labels import encode_labels, positive_class
+from covey.data._population import describe_columns
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +51,7 @@ class Task:
     recipe: dict[str, Any] = field(default_factory=dict)
     findings: tuple[str, ...] = ()
     own_groups: Any = None
+    n_unlabelled: int = 0  # rows of the file that were left out
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -109,7 +110,8 @@ def task_of(
     """The task of a file: its labelled rows and its usable columns."""
     ready = prepare(dataset, n_folds=n_folds, by_accuracy=by_accuracy)
     task = _task(ready.X, ready.y, ready.groups, positive, ready.warnings)
-    return replace(task, ids=ready.ids, recipe=ready.recipe)
+    n_unlabelled = len(dataset.X) - len(task)
+    return replace(task, ids=ready.ids, recipe=ready.recipe, n_unlabelled=n_unlabelled)
 
 
 def _task(X: Any, y: Any, groups: Any, positive: Any, findings: Sequence[str] = ()) -> Task:
