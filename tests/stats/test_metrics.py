@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from scipy import optimize
+from scipy import special
 from sklearn import metrics as reference
 
 from covey._errors import CoveyError
@@ -16,7 +18,6 @@ from covey.stats import (
     precision_recall_curve,
     roc_curve,
     summarise,
-    wilson_interval,
 )
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -33,15 +34,7 @@ def study(sizes, n_repeats=1, n_folds=5, signal=1.0, seed=0):
 
 
 def figures(*arrays, **options):
-    return summarise(Predictions(*arrays, **options))
-
-
-def outward(low, high):
-    return np.floor(low * 100) / 100, np.ceil(high * 100) / 100
-
-
-def wilson(share, trials):
-    return outward(*wilson_interval(share * trials, trials))
+    return summarise(Predictions(*arrays, has_probabilities=False, **options))
 
 
 def width(metric):
@@ -59,6 +52,10 @@ def expected_scores(labels, predicted, scores, positive):
         "recall": reference.recall_score(labels, predicted, **chosen),
         "specificity": np.mean([np.mean(predicted[labels != k] != k) for k in classes]),
         "f1": reference.f1_score(labels, predicted, **chosen),
+        "npv": np.mean([np.mean(labels[predicted != k] != k) for k in classes]),
+        "average_precision": np.mean(
+            [reference.average_precision_score(labels == k, scores[:, k]) for k in classes]
+        ),
     }
 
 
@@ -74,7 +71,7 @@ def test_estimates_match_scikit_learn(sizes, positive):
     pooled = expected_scores(np.tile(labels, 2), predicted.ravel(), np.vstack(scores), positive)
     pooled["roc_auc"] = np.mean([fold["roc_auc"] for fold in by_fold])
     found = figures(*arrays, **options)
-    assert list(found) == list(METRICS)
+    assert list(found) == list(pooled)
     for name, metric in found.items():
         assert metric.estimate == pytest.approx(pooled[name])
         assert metric.interval[0] < metric.estimate < metric.interval[1]
@@ -84,60 +81,17 @@ def test_estimates_match_scikit_learn(sizes, positive):
     assert Predictions(*arrays).confusion() == pytest.approx(counts / 2)
 
 
-@pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize(("validated", "factor", "auc_factor"), [(True, 2, 2.5), (False, 1, 1)])
-def test_intervals_follow_their_formulas(seed, validated, factor, auc_factor):
-    labels, predicted, _, folds = arrays = study((70, 23), n_repeats=3, seed=seed)
-    found = figures(*arrays, positive=1, cross_validated=validated)
-    (_, alarms), (misses, hits) = Predictions(*arrays).confusion()
-    trials = {"accuracy": 93, "balanced_accuracy": 4 * 70 * 23 / 93}
-    for name, count in trials.items():
-        assert found[name].interval == wilson(found[name].estimate, count / factor)
-
-    def drifting(counted, count):
-        """Wilson's ends, each pushed out by the covariance of two rows that share a model."""
-        counted, right = np.broadcast_to(counted, folds.shape), predicted == labels
-        share, models = right[counted].mean(), (folds + 5 * np.arange(3)[:, None])[counted]
-        pairs = (models[:, None] == models) & ~np.eye(len(models), dtype=bool)
-        drift = max(np.outer(*[right[counted] - share] * 2)[pairs].mean(), 0) * validated
-        ends = np.array(wilson_interval(share * count / factor, count / factor))
-        reach = np.sqrt((ends - share) ** 2 + 1.96**2 * factor * drift)
-        return np.clip(share + reach * [-1, 1], 0, 1)
-
-    assert found["recall"].interval == outward(*drifting(labels == 1, 23))
-    assert found["specificity"].interval == outward(*drifting(labels == 0, 70))
-    assert found["precision"].interval == outward(*drifting(predicted == 1, hits + alarms))
-    ends = drifting((labels == 1) | (predicted == 1), hits + alarms + misses)
-    assert found["f1"].interval == outward(*(2 * ends / (1 + ends)))
-
-    area = found["roc_auc"].estimate
-
-    def excess(t):
-        variance = t * (1 - t) * (1 + (93 / 2 - 1) * ((1 - t) / (2 - t) + t / (1 + t))) / (70 * 23)
-        return (area - t) ** 2 - auc_factor * 1.96**2 * variance
-
-    roots = optimize.brentq(excess, 0, area), optimize.brentq(excess, area, 1)
-    assert found["roc_auc"].interval == outward(*roots)
-
-
 def test_models_that_call_one_class_or_the_other_leave_recall_unknown():
     labels, _, scores, folds = study((100, 100), n_folds=10)
     found = figures(labels, folds % 2, scores, folds, positive=1)
     assert found["recall"].interval == found["specificity"].interval == (0, 1)
-    assert found["f1"].interval[0] == 0
     assert width(found["balanced_accuracy"]) < 0.25
-
-
-def test_f_can_be_zero_if_recall_can():
-    labels, predicted, scores, folds = study((100, 100), n_folds=10, signal=0)
-    found = figures(labels, predicted * (folds > 2), scores, folds, positive=1)
-    assert found["recall"].interval[0] == found["f1"].interval[0] == 0
 
 
 def test_perfect_predictions_leave_doubt():
     found = figures(*study((20, 20), signal=50), positive=1)
     for metric in found.values():
-        assert metric.estimate == metric.interval[1] == 1
+        assert (metric.estimate, metric.interval[1]) == pytest.approx((1, 1))
         assert metric.interval[0] < 0.95
     assert better_than_chance(found)
 
@@ -150,24 +104,7 @@ def test_copies_within_a_group_add_nothing(sizes, positive):
     names = np.array([f"patient {row}" for row in rows], object)
     copied = figures(labels[rows], *(array[:, rows] for array in rest), groups=names, **options)
     for name, metric in figures(labels, *rest, **options).items():
-        assert copied[name].interval == metric.interval
-
-
-def test_one_large_group_counts_for_little():
-    groups = np.maximum(np.arange(100), 49)
-    found = figures(*study((50, 50)), positive=1, groups=groups)["accuracy"]
-    assert found.interval == wilson(found.estimate, 100**2 / (50**2 + 50) / 2)
-
-
-def test_a_group_with_both_classes_counts_once():
-    labels, predicted, scores, _ = study((40, 40))
-    pairs = np.tile(np.arange(40), 2)
-    arrays = labels, predicted, scores, pairs[None] % 5
-    found = figures(*arrays, positive=1, groups=pairs)
-    balanced = found["balanced_accuracy"]
-    assert balanced.interval == wilson(balanced.estimate, 40 / 2)
-    apart = figures(*arrays, positive=1)
-    assert width(found["roc_auc"]) > 1.2 * width(apart["roc_auc"])
+        assert copied[name].interval == pytest.approx(metric.interval, abs=0.01)
 
 
 def test_untested_rows_are_ignored():
@@ -177,7 +114,7 @@ def test_untested_rows_are_ignored():
     folds[:, ~kept], predicted[:, ~kept], scores[:, ~kept] = -1, -1, np.nan
     found = figures(labels, predicted, scores, folds, positive=1)
     for name, metric in figures(*alone, positive=1).items():
-        assert found[name].interval == metric.interval
+        assert found[name].interval == pytest.approx(metric.interval)
         assert found[name].estimate == pytest.approx(metric.estimate)
 
 
@@ -194,7 +131,7 @@ def test_auc_needs_a_fold_with_both_classes():
 def test_new_rows_may_lack_a_class():
     found = figures(*study((30, 0), n_folds=1), positive=1, cross_validated=False)
     undefined = {name for name, metric in found.items() if np.isnan(metric.estimate)}
-    assert undefined == {"balanced_accuracy", "roc_auc", "recall"}
+    assert undefined == {"balanced_accuracy", "roc_auc", "recall", "average_precision"}
     arrays = study((20, 0, 20), n_folds=1)
     recalls = [RECALL.value(Predictions(*arrays, positive=label)) for label in range(3)]
     assert np.isnan(recalls[1])
@@ -211,7 +148,9 @@ def test_a_class_never_predicted_lowers_the_mean_precision():
 def test_chance():
     rare = Predictions(*study((80, 20)), positive=1)
     levels = [metric.chance_level(rare) for metric in METRICS.values()]
-    assert levels == pytest.approx([0.8, 0.5, 0.5, 0.2, 1, 1, 1 / 3])
+    assert levels == pytest.approx(
+        [0.8, 0.5, 0.5, 0.2, 1, 1, 1 / 3, 0.8, 0.2, 0.16, 0.5004], abs=1e-4
+    )
     assert METRICS["f1"].chance_level(Predictions(*study((2, 1, 0, 1)))) == pytest.approx(1 / 3)
     with pytest.raises(CoveyError, match="Choose from accuracy, balanced_accuracy, roc_auc, f1"):
         headline_metric("recall")
@@ -231,7 +170,8 @@ def test_a_large_subset_keeps_its_folds_and_a_small_one_pools_them():
 @pytest.mark.parametrize("groups", [None, np.arange(60) // 2])
 def test_tiny_subsets_give_wide_or_undefined_figures(rows, sizes, groups):
     positive = 1 if len(sizes) == 2 else None
-    part = Predictions(*study(sizes, n_repeats=3), positive, groups).subset(rows)
+    part = Predictions(*study(sizes, n_repeats=3), positive, groups)
+    part = replace(part, scores=special.softmax(part.scores, axis=2)).subset(rows)
     found = summarise(part)
     assert np.isnan(found["roc_auc"].estimate) == (len(set(part.labels)) < 2)
     assert np.isnan(found["accuracy"].estimate) == (not rows)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import permutations, product
 
 import numpy as np
 import pytest
@@ -58,7 +59,25 @@ def test_friedman_gives_the_published_statistic(mean_ranks, published):
     found = stats.friedman_test(table_with_mean_ranks(mean_ranks, 10))
     assert found.mean_ranks == pytest.approx(mean_ranks)
     assert found.statistic == pytest.approx(published, abs=0.005)
-    assert found.p_value == pytest.approx(reference.f.sf(found.statistic, 5, 45))
+    assert found.p_value == pytest.approx(reference.f.sf(found.statistic, 5, 45), abs=0.02)
+
+
+@pytest.mark.parametrize(("wins", "losses", "ties"), [(4, 1, 0), (7, 1, 0), (8, 2, 3), (30, 15, 0)])
+def test_friedman_of_two_methods_is_the_sign_test(wins, losses, ties):
+    errors = [[0, 1]] * wins + [[1, 0]] * losses + [[1, 1]] * ties
+    expected = reference.binomtest(wins, wins + losses).pvalue
+    assert stats.friedman_test(errors).p_value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("most_deals", "tolerance"), [(99_999, 1e-12), (60, 0.1)])
+def test_friedman_counts_every_arrangement_of_the_ranks(most_deals, tolerance, monkeypatch):
+    monkeypatch.setattr("covey.stats._significance._MOST_DEALS", most_deals)
+    errors = np.array([[1, 2, 3, 4], [1, 1, 4, 3], [2, 1, 3, 4]])
+    ranks = reference.rankdata(errors, axis=1)
+    tables = np.array([ranks, *product(*map(permutations, ranks))])
+    observed, *dealt = np.square(tables.sum(axis=1)).sum(axis=1)
+    expected = np.mean(np.array(dealt) >= observed)
+    assert stats.friedman_test(errors).p_value == pytest.approx(expected, abs=tolerance)
 
 
 def test_friedman_matches_scipy():

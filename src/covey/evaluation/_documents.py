@@ -15,7 +15,7 @@ from covey import __version__
 from covey.data import Task
 from covey.evaluation._out_of_fold import OutOfFold
 from covey.models import describe_options
-from covey.stats import AUC, AUC_INFLATION, SHARE_INFLATION
+from covey.stats import AUC, describe_intervals, per_class
 
 if TYPE_CHECKING:
     from covey.evaluation._result import Evaluation
@@ -33,10 +33,7 @@ def describe_procedure(task: Task, estimator: Any, run: OutOfFold) -> dict[str, 
         "n_folds": run.predictions.n_folds,
         "n_repeats": run.predictions.n_repeats,
         "n_groups": None if task.groups is None else int(task.groups.max()) + 1,
-        "variance_factors": {
-            "shares": SHARE_INFLATION,
-            "roc_auc": AUC_INFLATION,
-        },
+        **describe_intervals(run.predictions),
         "versions": versions(),
     }
     return procedure | describe_options(estimator, task)
@@ -87,6 +84,9 @@ def details_of(result: "Evaluation") -> dict[str, Any]:
         "folds": predictions.folds,
         "predicted": predictions.predicted,
         "scores": predictions.scores,
+        "per_class": [
+            {name: asdict(figure) for name, figure in own.items()} for own in per_class(predictions)
+        ],
         "records": result._run.records,
         "final": result._final,
     }

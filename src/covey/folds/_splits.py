@@ -77,6 +77,10 @@ def _possible_folds(
     else:
         most = units = len(np.unique(groups))
         what = "groups"
+        # A fold that lacks a class defines no AUC. No number of folds helps a class in one group.
+        spread = np.bincount(np.unique(np.column_stack([labels, groups]), axis=0)[:, 0])
+        if (rarest := int(spread[spread > 1].min(initial=units))) < units:
+            most, what = rarest, "groups with rows of one of the classes"
     if units < 2:
         unit = "sample" if groups is None else "group"
         raise CoveyError(f"Cannot cross-validate with 1 {unit}. More {unit}s are needed.")

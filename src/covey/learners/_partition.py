@@ -21,7 +21,7 @@ def assign_folds(
 def _assign_groups(
     labels: np.ndarray, n_folds: int, rng: np.random.Generator, groups: np.ndarray
 ) -> np.ndarray:
-    """Place each group, largest first, in the fold that holds least of its classes."""
+    """Place each group, large ones first, in the fold that holds least of its classes."""
     counts = np.zeros((groups.max() + 1, labels.max() + 1))
     np.add.at(counts, (groups, labels), 1)
     sizes = counts.sum(axis=1)
@@ -31,7 +31,10 @@ def _assign_groups(
     held = np.zeros((n_folds, counts.shape[1]))
     fold_of_group = np.empty(len(counts), np.int64)
     shuffled = rng.permutation(len(counts))
-    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+    # In strict order of size, groups that all differ in size would give every repeat the same
+    # folds. So a group may pass one that is up to four times as large.
+    priorities = sizes[shuffled] * np.geomspace(4, 1, len(counts))
+    for group in shuffled[np.argsort(-priorities, kind="stable")]:
         fold = fold_of_group[group] = (held @ demands[group]).argmin()
         held[fold] += counts[group]
     return fold_of_group[groups]

@@ -1,13 +1,13 @@
 """What the plots and the report read: an evaluation's two documents, fresh or from its files."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from covey._errors import CoveyError
-from covey.stats import METRICS, Metric, Predictions
+from covey.stats import METRICS, Metric, Predictions, first_rule_figures
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,14 @@ class Results:
     def metric(self) -> Metric:
         """The headline."""
         return METRICS[self.summary["metric"]]
+
+    @cached_property
+    def per_class(self) -> list[dict[str, dict[str, Any]]]:
+        """Each class's figures. The first release saved none, so they follow from its own rule."""
+        if "per_class" in self.details:
+            return self.details["per_class"]
+        classes = map(self.predictions.against_rest, range(len(self.classes)))
+        return [{k: asdict(v) for k, v in first_rule_figures(own).items()} for own in classes]
 
     @property
     def classes(self) -> list[str]:

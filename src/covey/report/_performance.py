@@ -146,8 +146,8 @@ def _confusion(results: Results) -> PageTable:
 def _classes(results: Results) -> PageTable:
     rows: list[list[Cell | str]] = []
     for label, (name, count) in enumerate(results.summary["classes"].items()):
-        own = (metric.figure(results.predictions.against_rest(label)) for metric in _CLASS_METRICS)
-        cells = [Cell(number(m.estimate, ".2f"), interval_text(m.interval, "–")) for m in own]
+        own = (results.per_class[label][metric.name] for metric in _CLASS_METRICS)
+        cells = [Cell(number(m["estimate"], ".2f"), interval_text(m["interval"], "–")) for m in own]
         rows.append([Cell(name, f"{count:,} row{'s' * (count != 1)}"), *cells])
     header = ["Class", *(capitalised(metric.words) for metric in _CLASS_METRICS)]
     return PageTable("Each class against the rest", header, rows, "With 95% intervals beneath.")

@@ -1,16 +1,19 @@
 """Held-out predictions, their metrics and intervals, and statistical tests."""
 
 from covey.stats._agreement import q_statistic, selection_stability
-from covey.stats._auc import auc
+from covey.stats._auc import auc, auc_influence, auc_variance
 from covey.stats._curves import calibration_curve, precision_recall_curve, roc_curve
 from covey.stats._cut_offs import CutOff, decide_at
 from covey.stats._decisions import InnerPredictions
-from covey.stats._intervals import AUC_INFLATION, SHARE_INFLATION, Figure, wilson_interval
+from covey.stats._first_rule import first_rule_figures
+from covey.stats._intervals import Figure, wilson_interval
 from covey.stats._metrics import (
     ACCURACY,
     AUC,
     BALANCED_ACCURACY,
+    BRIER,
     F_MEASURE,
+    LOG_LOSS,
     METRICS,
     PRECISION,
     RECALL,
@@ -19,10 +22,14 @@ from covey.stats._metrics import (
     better_than_chance,
     decision_rule,
     headline_metric,
+    per_class,
     shown_beside,
     summarise,
 )
 from covey.stats._predictions import Predictions
+from covey.stats._ratios import likelihood_ratios
+from covey.stats._risks import calibration_figures, fit_logistic, logistic_covariance, logit
+from covey.stats._rule import describe_intervals
 from covey.stats._significance import (
     Friedman,
     Nemenyi,

@@ -1,13 +1,32 @@
-"""The area under the ROC curve, and its interval."""
+"""Metrics of how well scores rank rows: the area under the ROC curve, and average precision."""
 
 import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import optimize
 
-from covey.stats._intervals import AUC_INFLATION, Interval, Z, effective_count
+from covey.stats._curves import precision_recall_curve
+from covey.stats._dependence import Allowance, design_effect
+from covey.stats._intervals import Interval, Z, effective_count, score_interval
 from covey.stats._predictions import Predictions
 
-_HUNDREDTHS = np.arange(101) / 100
+AUC_ALLOWANCE = Allowance(worse=(1.15, 2.7), better=(1.3, 2.0, 6.0))
+PRECISION_ALLOWANCE = Allowance(worse=(1.4, 0.5), better=(1.4, 1.0, 10.0))
+
+
+class _Placements(NamedTuple):
+    """One class against the rest. The arrays have shape (n_repeats, n_rows).
+
+    A row's placement is the share of the other side of its fold that it is rightly ranked against
+    (DeLong et al. 1988). With these `weights`, those of either side average to `area`.
+    """
+
+    area: float
+    values: np.ndarray
+    weights: np.ndarray
+    is_positive: np.ndarray
 
 
 def auc(is_positive: np.ndarray, scores: np.ndarray) -> float:
@@ -16,7 +35,7 @@ def auc(is_positive: np.ndarray, scores: np.ndarray) -> float:
     Both arrays have shape (n_rows,). NaN if either kind of row is lacking.
     """
     one_cell = np.zeros(len(scores), np.int64)
-    return float(_cell_aucs(np.asarray(is_positive, bool), np.asarray(scores), one_cell, 1)[0])
+    return _mean_area(np.asarray(is_positive, bool), np.asarray(scores), one_cell)
 
 
 def mean_auc(predictions: Predictions) -> float:
@@ -24,81 +43,139 @@ def mean_auc(predictions: Predictions) -> float:
 
     Pooling the folds would mix the scales of different models, and bias it down.
     """
-    means = [np.nanmean(areas) for areas in _defined_areas(predictions).values()]
-    return float(np.mean(means)) if means else math.nan
+    cells = predictions.cells[predictions.tested]
+    areas = [_mean_area(*own.positive_scores(), cells) for own in predictions.each_class()]
+    defined = [area for area in areas if not math.isnan(area)]
+    return float(np.mean(defined)) if defined else math.nan
 
 
 def auc_interval(predictions: Predictions, area: float) -> Interval:
-    """The AUCs within 1.96 of their own deviations of `area`, rounded outward to 0.01."""
-    sizes = [
-        _effective_sizes(predictions, label, ~np.isnan(areas))
-        for label, areas in _defined_areas(predictions).items()
-    ]
-    t = _HUNDREDTHS
-    shape = (1 - t) / (2 - t) + t / (1 + t)
-    # Newcombe's (2006) form of the Hanley-McNeil variance.
-    variance = t * (1 - t) * sum((1 + max((a + b) / 2 - 1, 0) * shape) / (a * b) for a, b in sizes)
-    if len(sizes) > 1:
-        # A misordered pair of rows lowers the AUC of two classes, so they are not independent.
-        variance = variance * 2 / len(sizes) ** 2
-    inflation = AUC_INFLATION if predictions.cross_validated else 1
-    excluded = t[(area - t) ** 2 >= inflation * Z * Z * variance]
-    return (
-        float(excluded[excluded < area - 1e-9].max(initial=0)),
-        float(excluded[excluded > area + 1e-9].min(initial=1)),
-    )
+    """The AUCs that lie within 1.96 of their own deviations of `area`."""
+    sizes, scale = _sizes_and_scale(predictions)
+
+    def end(limit: float, factor: float) -> float:
+        def excess(t: float) -> float:
+            return (area - t) ** 2 - Z * Z * factor * scale * newcombe_variance(t, sizes)
+
+        # At an area of 0 or 1 the variance is 0 too, which is a root but not the one wanted.
+        start = min(max(area, 1e-9), 1 - 1e-9)
+        return limit if abs(area - limit) < 1e-9 else optimize.brentq(excess, limit, start)
+
+    worse, better = AUC_ALLOWANCE.factors(predictions)
+    return end(0.0, worse), end(1.0, better)
 
 
-def _defined_areas(predictions: Predictions) -> dict[int, np.ndarray]:
-    """The AUC in each cell, for each scored class that has one somewhere."""
-    cells, n_cells = (
-        predictions.cells[predictions.tested],
-        predictions.n_repeats * predictions.n_folds,
-    )
-    areas = {
-        label: _cell_aucs(*predictions.against_rest(label).positive_scores(), cells, n_cells)
-        for label in predictions.scored_classes
-    }
-    return {label: own for label, own in areas.items() if not np.isnan(own).all()}
+def auc_variance(predictions: Predictions, area: float) -> float:
+    """The variance of the AUC if its true value is `area`, before any allowance for folds."""
+    sizes, scale = _sizes_and_scale(predictions)
+    return scale * newcombe_variance(area, sizes)
 
 
-def _effective_sizes(
-    predictions: Predictions, label: int, defined: np.ndarray
-) -> tuple[float, float]:
-    """The effective numbers of positive and negative rows in the cells that define an AUC."""
-    cells, groups = predictions.cells, predictions.group_numbers
+def auc_influence(predictions: Predictions) -> np.ndarray:
+    """Each row's part in the error of the AUC. The sum of their squares is DeLong's variance."""
+    return _influence(list(_placements(predictions)), len(predictions.labels))
+
+
+def newcombe_variance(area: Any, sizes: list[tuple[float, float]]) -> Any:
+    """Newcombe's (2006) form of the Hanley-McNeil variance.
+
+    `sizes` has the numbers of positive and negative rows of each AUC that `area` averages.
+    """
+    shape = (1 - area) / (2 - area) + area / (1 + area)
+    total = sum((1 + max((a + b) / 2 - 1, 0) * shape) / (a * b) for a, b in sizes)
+    # A misordered pair of rows lowers the AUC of two classes, so they are not independent.
+    return area * (1 - area) * total * (2 / len(sizes) ** 2 if len(sizes) > 1 else 1)
+
+
+def average_precision(predictions: Predictions) -> float:
+    """The area under the steps of precision against recall, over the scored classes.
+
+    Folds are pooled: on a fold's few rows it would be biased far upward.
+    """
+    if len(predictions.present_classes) < 2:
+        return math.nan
+    curves = [precision_recall_curve(own) for own in predictions.each_class()]
+    areas = [np.diff(x, prepend=0) @ y if len(x) else math.nan for x, y in curves]
+    return float(np.mean(areas))
+
+
+def average_precision_interval(predictions: Predictions, value: float) -> Interval:
+    """It is a mean of precisions, one for each positive row, which are therefore the trials."""
+    sizes = predictions.class_sizes[predictions.scored_classes]
+    trials = len(sizes) ** 2 / (1 / sizes).sum()
+    if placed := list(_placements(predictions)):
+        trials /= _design_effect(predictions, placed)
+    # Few positive rows bias it upward, even on a new file.
+    worse, better = (max(own, 1.3) for own in PRECISION_ALLOWANCE.factors(predictions))
+    return score_interval(value, trials / worse, trials / better)
+
+
+def _sizes_and_scale(predictions: Predictions) -> tuple[list[tuple[float, float]], float]:
+    """The effective numbers of rows on each side, and the factor on the variance that they give."""
+    placed = list(_placements(predictions))
 
     def count(weights: np.ndarray) -> float:
-        return effective_count(weights, predictions.tested, groups)
+        return effective_count(weights, predictions.tested, None)
 
-    used, is_positive = predictions.tested & defined[cells], predictions.labels == label
-    sides = [used & is_positive, used & ~is_positive]
-    if groups is None:
-        return count(sides[0]), count(sides[1])
-    # Folds weigh alike, and groups make them unequal: a row of a small fold weighs more.
-    for position, rows in enumerate(sides):
-        sides[position] = np.zeros(rows.shape)
-        sides[position][rows] = 1 / np.bincount(cells[rows])[cells[rows]]
-    positives, negatives = count(sides[0]), count(sides[1])
-    # A group with rows on both sides has been counted twice. Otherwise this factor is 1.
-    once = count(sides[0] + sides[1]) * (1 / positives + 1 / negatives) / 4
-    return positives * once, negatives * once
+    sizes = [
+        (count(own.weights * own.is_positive), count(own.weights * ~own.is_positive))
+        for own in placed
+    ]
+    scale = _design_effect(predictions, placed)
+    expected = newcombe_variance(np.mean([own.area for own in placed]), sizes)
+    if not predictions.cross_validated and expected > 1e-12:
+        # Newcombe's variance is too small where the classes' scores differ in spread.
+        scale *= max(np.square(_influence(placed, len(predictions.labels))).sum() / expected, 1)
+    return sizes, float(scale)
 
 
-def _cell_aucs(
-    is_positive: np.ndarray, values: np.ndarray, cells: np.ndarray, n_cells: int
-) -> np.ndarray:
-    """Mann and Whitney's rank sum in every cell, from one sort."""
-    order = np.lexsort((values, cells))
-    is_positive, values, cells = is_positive[order], values[order], cells[order]
-    starts_tie = np.ones(len(values), bool)
-    starts_tie[1:] = (values[1:] != values[:-1]) | (cells[1:] != cells[:-1])
-    tie = starts_tie.cumsum() - 1
-    sizes = np.bincount(cells, minlength=n_cells)
-    ranks = (np.flatnonzero(starts_tie) + (np.bincount(tie) + 1) / 2)[tie]
-    ranks -= (sizes.cumsum() - sizes)[cells]
-    ranks[np.isnan(values)] = np.nan
-    positives = np.bincount(cells, is_positive, n_cells)
-    wins = np.bincount(cells, ranks * is_positive, n_cells) - positives * (positives + 1) / 2
-    pairs = positives * (sizes - positives)
-    return np.divide(wins, pairs, out=np.full(n_cells, np.nan), where=pairs > 0)
+def _design_effect(predictions: Predictions, placed: list[_Placements]) -> float:
+    weights = np.mean([own.weights.sum(axis=0) for own in placed], axis=0)
+    return design_effect(predictions, _influence(placed, len(weights)), weights)
+
+
+def _influence(placed: list[_Placements], n_rows: int) -> np.ndarray:
+    parts = [(own.weights * (own.values - own.area)).sum(axis=0) for own in placed]
+    return np.mean(parts, axis=0) if parts else np.full(n_rows, np.nan)
+
+
+def _placements(predictions: Predictions) -> Iterator[_Placements]:
+    """Those of each scored class that has an AUC in some fold."""
+    tested = predictions.tested
+    cells = predictions.cells[tested]
+    for own in predictions.each_class():
+        is_positive, scores = own.positive_scores()
+        sides = 2 * cells + is_positive
+        counts = np.bincount(sides, minlength=2 * cells.max(initial=0) + 2)
+        alike, unlike = counts[sides], counts[sides ^ 1]
+        below = (_ranks(scores, cells) - _ranks(scores, sides)) / np.maximum(unlike, 1)
+        values, weights = np.zeros(tested.shape), np.zeros(tested.shape)
+        values[tested] = np.where(is_positive, below, 1 - below)
+        # Folds weigh alike, so a row counts for more where its side is small.
+        weights[tested] = (unlike > 0) / alike
+        if weights.any():
+            weights /= weights.sum() / 2
+            area = float((weights * values).sum() / 2)
+            yield _Placements(area, values, weights, own.labels == own.positive)
+
+
+def _mean_area(is_positive: np.ndarray, scores: np.ndarray, cells: np.ndarray) -> float:
+    """Mann and Whitney's statistic, averaged over the cells that define it."""
+    positives = np.bincount(cells, is_positive)
+    wins = np.bincount(cells, _ranks(scores, cells) * is_positive) - positives * (positives + 1) / 2
+    pairs = positives * (np.bincount(cells) - positives)
+    defined = (pairs > 0) & (np.bincount(cells, np.isnan(scores)) == 0)
+    return float(np.mean(wins[defined] / pairs[defined])) if defined.any() else math.nan
+
+
+def _ranks(scores: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Each score's rank from 1 in its cell, from one sort. Equal scores share their mean rank."""
+    order = np.lexsort((scores, cells))
+    scores, cells = scores[order], cells[order]
+    starts_tie = np.ones(len(scores), bool)
+    starts_tie[1:] = (scores[1:] != scores[:-1]) | (cells[1:] != cells[:-1])
+    tie, sizes = starts_tie.cumsum() - 1, np.bincount(cells)
+    overall = (np.flatnonzero(starts_tie) + (np.bincount(tie) + 1) / 2)[tie]
+    ranks = np.empty(len(scores))
+    ranks[order] = overall - (sizes.cumsum() - sizes)[cells]
+    return ranks

@@ -9,10 +9,6 @@ from scipy import special
 from covey._errors import CoveyError
 
 Z = 1.96
-# Folds share training rows, so their errors are correlated. Variances are multiplied by these
-# factors, which simulation chose.
-SHARE_INFLATION = 2.0
-AUC_INFLATION = 2.5
 
 Interval = tuple[float, float]
 
@@ -72,30 +68,22 @@ def share_interval(share: float, trials: float, z: float = Z) -> tuple[float, fl
     )
 
 
-def variance_between_folds(hits: np.ndarray, folds: np.ndarray, groups: np.ndarray) -> float:
-    """How much the folds' true shares of hits vary. Each argument has a value for each trial.
+def score_interval(share: float, trials_below: float, trials_above: float) -> Interval:
+    """Wilson's interval, with its own number of trials for each end.
 
-    That is the covariance of two trials that share a fold, and so a model, but not a group.
+    Wilson's stops just short of 0 or 1 after a fraction of a success or failure, which repeats
+    can give, and then misses a truth that is nearer still.
     """
-    in_fold = np.unique(folds * (groups.max() + 1) + groups, return_inverse=True)[1]
-
-    def over_pairs(values: np.ndarray) -> float:
-        return float(
-            np.sum(np.bincount(folds, values) ** 2) - np.sum(np.bincount(in_fold, values) ** 2)
-        )
-
-    return max(over_pairs(hits - hits.mean()), 0.0) / max(over_pairs(np.ones(len(hits))), 1.0)
+    low, high = share_interval(share, trials_below)[0], share_interval(share, trials_above)[1]
+    return low if share * trials_below >= 1 else 0.0, high if (
+        1 - share
+    ) * trials_above >= 1 else 1.0
 
 
 def widened(share: float, ends: tuple[float, float], variance: float) -> tuple[float, float]:
     """Add an independent variance to each side of an interval, in squares."""
     below, above = (math.sqrt((end - share) ** 2 + Z * Z * variance) for end in ends)
     return max(share - below, 0.0), min(share + above, 1.0)
-
-
-def round_outward(low: float, high: float) -> tuple[float, float]:
-    # The margin keeps an end that is a hundredth but for floating-point error.
-    return math.floor(low * 100 + 1e-9) / 100, math.ceil(high * 100 - 1e-9) / 100
 
 
 def group_numbers(groups: np.ndarray | None) -> np.ndarray | None:

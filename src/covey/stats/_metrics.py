@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from covey._errors import CoveyError
 from covey.stats import _shares
-from covey.stats._auc import auc_interval, mean_auc
+from covey.stats._auc import auc_interval, average_precision, average_precision_interval, mean_auc
 from covey.stats._decisions import AS_IF_BALANCED, BEST_F_MEASURE, MOST_PROBABLE, DecisionRule
 from covey.stats._intervals import UNDEFINED, Figure, Interval
 from covey.stats._predictions import Predictions
+from covey.stats._risks import LOG_LOSSES, SQUARED_ERRORS
 
 _RANGE = (
     "The true figure probably lies between {low:.2f} and {high:.2f}. Without the features, the "
@@ -46,6 +48,7 @@ class Metric:
         Whether a rare class counts for as much as a common one, so that its size limits precision.
     always_shown : bool
         Whether it stands beside any headline.
+    needs_probabilities : bool
     is_scorer : bool
         Whether scikit-learn's scorer of this name means the same.
     """
@@ -61,6 +64,7 @@ class Metric:
     of_a_class: bool = False
     weighs_classes: bool = True
     always_shown: bool = False
+    needs_probabilities: bool = False
     is_scorer: bool = False
 
     def figure(self, predictions: Predictions) -> Figure:
@@ -99,6 +103,12 @@ def _even(shares: np.ndarray, positive: int | None = None) -> float:
 def _chance_f1(shares: np.ndarray, positive: int | None) -> float:
     """Calling every row positive has a recall of 1, and the class's share as its precision."""
     return _even(shares) if positive is None else 2 * shares[positive] / (1 + shares[positive])
+
+
+def _chance_brier(shares: np.ndarray, positive: int | None) -> float:
+    """That of giving every row the classes' shares as its risks."""
+    variances = shares * (1 - shares)
+    return variances.sum() if positive is None else variances[positive]
 
 
 ACCURACY = Metric(
@@ -172,10 +182,49 @@ F_MEASURE = Metric(
     + _RANGE,
     of_a_class=True,
 )
+NPV = Metric(
+    "npv",
+    "negative predictive value",
+    _shares.OF_THOSE_NOT_CALLED.value,
+    _shares.OF_THOSE_NOT_CALLED.interval,
+    chance=lambda shares, positive: 1 - PRECISION.chance(shares, positive),
+    of_a_class=True,
+)
+AVERAGE_PRECISION = Metric(
+    "average_precision",
+    "average precision",
+    average_precision,
+    average_precision_interval,
+    chance=PRECISION.chance,
+    of_a_class=True,
+)
+BRIER = Metric(
+    "brier",
+    "Brier score",
+    SQUARED_ERRORS.value,
+    SQUARED_ERRORS.interval,
+    chance=_chance_brier,
+    higher_is_better=False,
+    weighs_classes=False,
+    needs_probabilities=True,
+)
+LOG_LOSS = Metric(
+    "log_loss",
+    "log-loss",
+    LOG_LOSSES.value,
+    LOG_LOSSES.interval,
+    chance=lambda shares, positive: special.entr(shares).sum(),
+    higher_is_better=False,
+    weighs_classes=False,
+    needs_probabilities=True,
+)
 
 METRICS = {
     metric.name: metric
-    for metric in (ACCURACY, BALANCED_ACCURACY, AUC, PRECISION, RECALL, SPECIFICITY, F_MEASURE)
+    for metric in (
+        *(ACCURACY, BALANCED_ACCURACY, AUC, PRECISION, RECALL, SPECIFICITY, F_MEASURE),
+        *(NPV, AVERAGE_PRECISION, BRIER, LOG_LOSS),
+    )
 }
 
 
@@ -202,8 +251,19 @@ def shown_beside(headline: str) -> list[str]:
 
 
 def summarise(predictions: Predictions) -> dict[str, Figure]:
-    """The figure of each metric, by name."""
-    return {name: metric.figure(predictions) for name, metric in METRICS.items()}
+    """The figure of each metric that has a meaning for these scores, by name."""
+    return {
+        name: metric.figure(predictions)
+        for name, metric in METRICS.items()
+        if predictions.has_probabilities or not metric.needs_probabilities
+    }
+
+
+def per_class(predictions: Predictions) -> list[dict[str, Figure]]:
+    """For each class against the rest, the figures of the metrics that belong to a class."""
+    metrics = [metric for metric in METRICS.values() if metric.of_a_class]
+    classes = map(predictions.against_rest, range(predictions.n_classes))
+    return [{metric.name: metric.figure(own) for metric in metrics} for own in classes]
 
 
 def better_than_chance(figures: dict[str, Figure]) -> bool:

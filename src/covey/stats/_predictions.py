@@ -108,6 +108,10 @@ class Predictions:
         """The same predictions, with `label` as the class of interest."""
         return replace(self, positive=int(label))
 
+    def each_class(self) -> Iterator[Self]:
+        """Each of the scored classes against the rest."""
+        return map(self.against_rest, self.scored_classes)
+
     def positive_scores(self) -> tuple[np.ndarray, np.ndarray]:
         """For each test of a row: whether it is of the positive class, and its score for that."""
         repeats, rows = np.nonzero(self.tested)

@@ -3,104 +3,122 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from covey.stats._intervals import (
-    SHARE_INFLATION,
-    Interval,
-    effective_count,
-    round_outward,
-    share_interval,
-    variance_between_folds,
-    widened,
-)
+from covey.stats._dependence import Allowance, design_effect, stability
+from covey.stats._intervals import Interval, effective_count, score_interval, widened
 from covey.stats._predictions import Predictions
 
 # Which tests count and which succeed, as masks of shape (n_classes, n_repeats, n_rows).
 Masks = tuple[np.ndarray, np.ndarray]
+
+SHARE_ALLOWANCE = Allowance(worse=(1.25, 0.5), better=(1.25, 0.0, 7.0))
 
 
 @dataclass(frozen=True)
 class Share:
     """The mean, over some classes, of the share of `trials` that succeed.
 
-    A share `drifts` if it follows how readily a model calls a class. On a weak signal that
-    differs widely from fit to fit, and the final model is one more such fit.
+    On a weak signal one fit may call half the rows positive and the next none, and the final model
+    is one more such fit. `drift` is how strongly this share follows that.
     """
 
     trials: Callable[[Predictions], Masks]
-    drifts: bool = True
+    drift: float = 0.0
 
     def value(self, predictions: Predictions) -> float:
-        counted, success, known = self._defined(predictions)
+        counted, success, known = self.defined_trials(predictions)
         if not known:
             return math.nan
         shares = (counted & success).sum(axis=(1, 2)) / counted.sum(axis=(1, 2))
         # Leaving out a class that is never predicted would flatter. Its precision counts as 0.
-        return float(np.mean(self._from_share(shares))) * known
+        return float(np.mean(self.from_share(shares))) * known
 
     def interval(self, predictions: Predictions, estimate: float) -> Interval:
-        counted, success, known = self._defined(predictions)
-        weights = (counted / counted.sum(axis=(1, 2), keepdims=True)).sum(axis=0)
-        trials = effective_count(weights, predictions.tested, predictions.group_numbers)
-        share, inflation = self._to_share(estimate / known), 1.0
-        if predictions.cross_validated:
-            inflation = SHARE_INFLATION
-        ends = share_interval(share, trials / inflation)
-        if self.drifts and predictions.cross_validated:
-            ends = widened(share, ends, inflation * _drift(predictions, counted, success))
-        low, high = map(self._from_share, ends)
+        counted, success, known = self.defined_trials(predictions)
+        weights = counted / counted.sum(axis=(1, 2), keepdims=True)
+        errors = weights * (success - (weights * success).sum(axis=(1, 2), keepdims=True))
+        trials = effective_count(weights.sum(axis=0), predictions.tested, None)
+        trials /= design_effect(predictions, errors.sum(axis=(0, 1)), weights.sum(axis=(0, 1)))
+        share, (worse, better) = (
+            self.to_share(estimate / known),
+            SHARE_ALLOWANCE.factors(predictions),
+        )
+        ends = score_interval(share, trials / worse, trials / better)
+        # In a mean over classes, what one gains by being called more readily the others lose.
+        if self.drift and predictions.cross_validated and len(counted) == 1:
+            ends = widened(share, ends, self._drift_variance(predictions, weights[0], success[0]))
+        low, high = map(self.from_share, ends)
         # The share of a class with no trials could be anything.
-        return round_outward(low * known, high * known + 1 - known)
+        return low * known, high * known + 1 - known
 
-    def _defined(self, predictions: Predictions) -> tuple[np.ndarray, np.ndarray, float]:
+    def defined_trials(self, predictions: Predictions) -> tuple[np.ndarray, np.ndarray, float]:
         """The trials of the classes that have any, and what part of the classes those are."""
         counted, success = self.trials(predictions)
         defined = counted.any(axis=(1, 2))
         return counted[defined], success[defined], float(defined.sum() / max(len(defined), 1))
 
-    def _from_share(self, share: np.ndarray | float) -> np.ndarray | float:
+    def from_share(self, share: Any) -> Any:
         return share
 
-    def _to_share(self, value: float) -> float:
+    def to_share(self, value: float) -> float:
         return value
+
+    def _drift_variance(
+        self, predictions: Predictions, weights: np.ndarray, success: np.ndarray
+    ) -> float:
+        instability, _, is_measured = stability(predictions)
+        if not is_measured:
+            # Less its standard error, or noise alone would decide the width.
+            variance, error = fold_drift(predictions, weights > 0, success)
+            return 2 * max(variance - error, 0)
+        changes = weights.sum(axis=0) * success.var(axis=0, ddof=1)
+        # Decisions that change at random cancel. They change together where rankings do too.
+        return (self.drift * (1 + 2 * instability) * self._net(predictions, changes)) ** 2
+
+    def _net(self, predictions: Predictions, changes: np.ndarray) -> float:
+        return changes.sum()
+
+
+class Hits(Share):
+    """A share of all rows, which drifts only as far as the classes' gains and losses differ."""
+
+    def _net(self, predictions: Predictions, changes: np.ndarray) -> float:
+        return np.ptp(np.bincount(predictions.labels, changes)[predictions.present_classes])
 
 
 class FMeasure(Share):
     """F = 2J/(1 + J), where J = TP/(TP + FP + FN) is a share."""
 
-    def interval(self, predictions: Predictions, estimate: float) -> Interval:
-        """Stretched over all of recall's interval, at the observed precision.
-
-        F falls steeply as recall nears 0, which a spread measured around its estimate misses.
-        """
-        low, high = super().interval(predictions, estimate)
-        if not predictions.cross_validated or len(predictions.scored_classes) > 1:
-            return low, high
-        precision, recall = OF_THOSE_CALLED.value(predictions), OF_THE_CLASS.value(predictions)
-        if not (precision > 0 and recall >= 0):
-            return low, high
-        ends = OF_THE_CLASS.interval(predictions, recall)
-        lowest, highest = round_outward(*(2 * precision * end / (precision + end) for end in ends))
-        return min(low, lowest), max(high, highest)
-
-    def _from_share(self, share: np.ndarray | float) -> np.ndarray | float:
+    def from_share(self, share: Any) -> Any:
         return 2 * share / (1 + share)
 
-    def _to_share(self, value: float) -> float:
+    def to_share(self, value: float) -> float:
         return value / (2 - value)
 
 
-def _drift(predictions: Predictions, counted: np.ndarray, success: np.ndarray) -> float:
-    """The variance between the folds' models of the mean share over some classes."""
-    cells, groups = predictions.cells, predictions.group_numbers
-    units = np.broadcast_to(np.arange(cells.shape[1]) if groups is None else groups, cells.shape)
-    variances = [
-        variance_between_folds(hits[rows], cells[rows], units[rows])
-        for rows, hits in zip(counted, success, strict=True)
-    ]
-    return sum(variances) / len(variances) ** 2
+def fold_drift(
+    predictions: Predictions, counted: np.ndarray, success: np.ndarray
+) -> tuple[float, float]:
+    """How much the folds' true shares vary, and the standard error of that if they do not.
+
+    It is the covariance of two trials that share a fold, and so a model, but not a group.
+    """
+    groups, cells, hits = predictions.group_numbers, predictions.cells[counted], success[counted]
+    units = np.broadcast_to(
+        np.arange(counted.shape[1]) if groups is None else groups, counted.shape
+    )
+    in_fold = np.unique(cells * (units.max() + 1) + units[counted], return_inverse=True)[1]
+
+    def over_pairs(values: np.ndarray) -> float:
+        return float(
+            np.sum(np.bincount(cells, values) ** 2) - np.sum(np.bincount(in_fold, values) ** 2)
+        )
+
+    n_pairs = max(over_pairs(np.ones(len(hits))), 1.0)
+    return over_pairs(hits - hits.mean()) / n_pairs, float(hits.var()) * math.sqrt(2 / n_pairs)
 
 
 def _every_row(predictions: Predictions) -> Masks:
@@ -128,9 +146,10 @@ def _among(
     return trials
 
 
-HITS = Share(_every_row, drifts=False)
-HITS_BY_CLASS = Share(_every_class, drifts=False)
-OF_THOSE_CALLED = Share(_among(lambda actual, called: called))
-OF_THE_CLASS = Share(_among(lambda actual, called: actual))
-OF_THE_REST = Share(_among(lambda actual, called: ~actual))
-OVERLAP = FMeasure(_among(np.logical_or))
+HITS = Hits(_every_row, drift=0.7)
+HITS_BY_CLASS = Share(_every_class)
+OF_THE_CLASS = Share(_among(lambda actual, called: actual), drift=0.7)
+OF_THE_REST = Share(_among(lambda actual, called: ~actual), drift=0.7)
+OF_THOSE_CALLED = Share(_among(lambda actual, called: called), drift=0.2)
+OF_THOSE_NOT_CALLED = Share(_among(lambda actual, called: ~called), drift=0.2)
+OVERLAP = FMeasure(_among(np.logical_or), drift=0.35)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +12,7 @@ from covey._errors import CoveyError
 
 # Equal scores that were summed in different orders differ by less than this share.
 _ROUNDING = 1e-12
+_MOST_DEALS = 99_999
 
 
 @dataclass(frozen=True)
@@ -111,10 +113,12 @@ def holm_adjust(p_values: ArrayLike) -> np.ndarray:
 
 
 def friedman_test(errors: ArrayLike) -> Friedman:
-    """Friedman's test that methods rank alike over data sets, with Iman and Davenport's F.
+    """Friedman's test that methods rank alike over data sets, with a permutation p-value.
 
-    As in Demšar (2006), tied methods share their mean rank and the statistic is not corrected for
-    ties, which errs on the side of finding no difference.
+    As in Demšar (2006), tied methods share their mean rank, and the statistic is Iman and
+    Davenport's F. The F distribution is too liberal with two methods or few data sets, so the
+    p-value is the chance of ranks as unequal if each data set's were dealt out at random. It is
+    exact for small tables, and otherwise comes from 99,999 deals with a fixed seed.
 
     Parameters
     ----------
@@ -125,8 +129,7 @@ def friedman_test(errors: ArrayLike) -> Friedman:
     -------
     result
         Has ``statistic`` (F), its ``p_value``, Friedman's ``chi_square`` and ``mean_ranks``. If
-        every data set ranks the methods alike, F is infinite and the p-value is the exact chance
-        of such agreement; it is never less than that.
+        every data set ranks the methods alike, F is infinite.
 
     Examples
     --------
@@ -140,9 +143,26 @@ def friedman_test(errors: ArrayLike) -> Friedman:
     chi_square = 12 * n / (k * (k + 1)) * float(np.square(mean_ranks - (k + 1) / 2).sum())
     room = n * (k - 1) - chi_square
     statistic = (n - 1) * chi_square / room if room > _ROUNDING * chi_square else math.inf
-    p_value = float(special.fdtrc(k - 1, (k - 1) * (n - 1), statistic))
-    unanimity = math.exp((1 - n) * math.lgamma(k + 1))
-    return Friedman(statistic, max(p_value, unanimity), chi_square, mean_ranks)
+    return Friedman(statistic, _chance_of_such_ranks(ranks), chi_square, mean_ranks)
+
+
+def _chance_of_such_ranks(ranks: np.ndarray) -> float:
+    """Friedman's statistic rises with the sum of the squares of the methods' rank sums."""
+    doubled = np.rint(2 * ranks).astype(np.int64)  # so that shared ranks are whole too
+    k, observed = ranks.shape[1], np.square(doubled.sum(axis=0)).sum()
+    sums, chances = np.zeros((1, k), np.int64), np.ones(1)
+    for row in doubled:
+        if len(sums) * math.factorial(k) > _MOST_DEALS:
+            rng, sums = np.random.default_rng(0), np.zeros((_MOST_DEALS, k), np.int64)
+            for own in doubled:
+                sums += rng.permuted(np.broadcast_to(own, sums.shape), axis=1)
+            return permutation_p_value(float(observed), np.square(sums).sum(axis=1))
+        deals = np.array(list(permutations(row)))
+        # The methods are exchangeable, so sums that differ only in order are one outcome.
+        reached = np.sort(sums[:, None] + deals).reshape(-1, k)
+        sums, outcome = np.unique(reached, axis=0, return_inverse=True)
+        chances = np.bincount(outcome.ravel(), np.repeat(chances / len(deals), len(deals)))
+    return min(float(chances[np.square(sums).sum(axis=1) >= observed].sum()), 1.0)
 
 
 def nemenyi_test(errors: ArrayLike, *, alpha: float = 0.05) -> Nemenyi:

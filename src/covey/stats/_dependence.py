@@ -1,0 +1,125 @@
+"""How far held-out results depend on one another: through shared training rows, and groups.
+
+The constants come from the simulation in benchmarks/intervals.py. docs/intervals.md has the rule.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from covey.stats._predictions import Predictions
+
+# Tables up to these sizes are cross-validated three times and twice.
+_MOST_ROWS_FOR_THREE, _MOST_ROWS_FOR_TWO = 500, 1000
+# A single repeat cannot measure instability. These are assumed, for a small and a large table.
+_ASSUMED_IF_SMALL, _ASSUMED_IF_LARGE = 0.4, 0.2
+# The worst case of groups counts for as much as the evidence of so many groups.
+_PRIOR_GROUPS = 10
+
+
+def default_repeats(n_rows: int) -> int:
+    """Repeats steady the estimate and measure instability, which both matter less as rows grow."""
+    return 1 + (n_rows <= _MOST_ROWS_FOR_TWO) + (n_rows <= _MOST_ROWS_FOR_THREE)
+
+
+class Stability(NamedTuple):
+    """What cross-validation showed of the procedure.
+
+    `instability` is the share of the variance of rows' ranks, within their classes, that changes
+    with the folds: 0 if every repeat ranks them alike, and 1 if the rankings are unrelated.
+    `signal` is 2·AUC − 1 of the same ranks, or 0 if that is negative.
+    """
+
+    instability: float
+    signal: float
+    is_measured: bool
+
+
+@lru_cache(maxsize=1)  # every metric of one record asks in turn
+def stability(predictions: Predictions) -> Stability:
+    tested = predictions.tested
+    rows = np.nonzero(tested)[1]
+    labels, is_measured = predictions.labels[rows], _has_repeats(predictions)
+    sizes = np.bincount(labels, minlength=predictions.n_classes)
+    between, total, signals = 0.0, 0.0, []
+    for label in predictions.scored_classes:
+        scores = predictions.scores[..., label]
+        ranks = np.concatenate([_ranks(own[at]) for own, at in zip(scores, tested, strict=True)])
+        means = np.bincount(labels, ranks, len(sizes)) / np.maximum(sizes, 1)
+        if 0 < sizes[label] < len(labels):
+            # By Mann and Whitney, the two sides' mean ranks differ by AUC − ½.
+            signals.append(2 * (means[label] - ranks[labels != label].mean()))
+        if is_measured:
+            centred = (ranks - means[labels]).reshape(tested.shape)
+            between += centred.var(axis=0, ddof=1).mean()
+            total += np.square(centred).mean()
+    if is_measured:
+        instability = min(between / total, 1.0) if total > 0 else 1.0
+    else:
+        is_large = predictions.class_sizes.sum() > _MOST_ROWS_FOR_TWO
+        instability = _ASSUMED_IF_LARGE if is_large else _ASSUMED_IF_SMALL
+    signal = max(float(np.mean(signals)), 0.0) if signals else 0.0
+    return Stability(float(instability), signal, is_measured)
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """The factors on a variance that allow for folds sharing their training rows.
+
+    With u the instability and g the signal, the end that would flatter the model if it were wrong
+    gets ``worse[0] + worse[1]·u``. The other gets ``better[0] + u·(better[1] + better[2]·g)``,
+    because the final model of an unstable procedure is often better than its folds suggest.
+    """
+
+    worse: tuple[float, float]
+    better: tuple[float, float, float]
+
+    def factors(self, predictions: Predictions) -> tuple[float, float]:
+        """For the worse end and the better. One model's results on new rows need none."""
+        if not predictions.cross_validated:
+            return 1.0, 1.0
+        u, g, _ = stability(predictions)
+        return (
+            self.worse[0] + self.worse[1] * u,
+            self.better[0] + u * (self.better[1] + self.better[2] * g),
+        )
+
+
+def design_effect(predictions: Predictions, errors: np.ndarray, weights: np.ndarray) -> float:
+    """By how much groups multiply the variance of a weighted mean over rows.
+
+    The measured effect (Kish 1965) is unreliable with few groups, so it is drawn towards the worst
+    case, in which a group's rows are all right or all wrong together.
+
+    Parameters
+    ----------
+    errors, weights : arrays of shape (n_rows,)
+        Each row's weight, and that times the deviation of its result, on a scale of 0 to 1.
+    """
+    groups = predictions.group_numbers
+    if groups is None:
+        return 1.0
+    squares, of_groups = weights @ weights, np.square(np.bincount(groups, weights)).sum()
+    worst, n_groups = of_groups / squares, weights.sum() ** 2 / of_groups
+    # Where no row erred there is nothing to measure. Half an error of the worst kind stands in.
+    prior = (squares / weights.sum()) ** 2 / 2
+    together = np.square(np.bincount(groups, errors)).sum()
+    measured = max((together + prior * worst) / (errors @ errors + prior), 1.0)
+    return float(measured + max(worst - measured, 0) * _PRIOR_GROUPS / (_PRIOR_GROUPS + n_groups))
+
+
+def _has_repeats(predictions: Predictions) -> bool:
+    """Repeats with the same folds, as when each group is a fold, say nothing about stability."""
+    folds = predictions.folds
+    if len(folds) < 2 or not predictions.tested.all():
+        return False
+    pairs = np.unique(folds[0] * predictions.n_folds + folds[1])
+    return len(pairs) > len(np.unique(folds[0]))
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Ranks as shares of their number, with equal values sharing their mean."""
+    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - counts / 2)[level] / max(len(values), 1)

@@ -1,0 +1,189 @@
+"""How far predicted risks can be believed: calibration, and the two proper scores."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from covey.stats._dependence import Allowance, design_effect, stability
+from covey.stats._intervals import UNDEFINED, Figure, Interval, Z
+from covey.stats._predictions import Predictions
+
+LOSS_ALLOWANCE = Allowance(worse=(1.3, 1.5), better=(1.3, 0.5, 12.0))
+# Calibration has no better side, so both ends get this factor under cross-validation.
+CALIBRATION_FACTOR = 1.6
+# A risk of exactly 0 or 1 has no logit. Its row must still count, most of all when it is wrong.
+_SUREST = 1e-6
+_RIDGE = 1e-8
+
+
+@dataclass(frozen=True)
+class MeanLoss:
+    """The mean over all tests of `losses`, which have shape (n_repeats, n_rows).
+
+    A few confident mistakes make up much of it, and a small table may hold none. So the variance
+    allows for one more row with the loss `of_a_mistake`.
+    """
+
+    losses: Callable[[Predictions], np.ndarray]
+    of_a_mistake: float
+    largest: Callable[[Predictions], float] = lambda predictions: math.inf
+
+    def value(self, predictions: Predictions) -> float:
+        tested = predictions.tested
+        return float(self.losses(predictions)[tested].mean()) if tested.any() else math.nan
+
+    def interval(self, predictions: Predictions, mean: float) -> Interval:
+        """On the log scale, as losses are positive and skewed."""
+        tested, n_rows = predictions.tested, predictions.class_sizes.sum()
+        deviations = np.where(tested, self.losses(predictions) - mean, 0)
+        weights = tested.sum(axis=0) / tested.sum()
+        count = n_rows / design_effect(predictions, deviations.sum(axis=0) / tested.sum(), weights)
+        variance = np.square(deviations).sum() / tested.sum() / count
+        unseen = (self.of_a_mistake / count) ** 2
+        worse, better = LOSS_ALLOWANCE.factors(predictions)
+        below = Z * math.sqrt(better * (variance + min(unseen, (mean / count) ** 2)))
+        above = Z * math.sqrt(worse * (variance + unseen))
+        # Where the loss is all but 0 the log scale has no end, and the upper end is linear.
+        high = mean + above * special.exprel(min(above / mean, 1.0) if mean else 1.0)
+        return mean * math.exp(-below / mean) if mean else 0.0, min(high, self.largest(predictions))
+
+
+def calibration_figures(predictions: Predictions) -> dict[str, Figure] | None:
+    """``intercept``, ``slope`` and ``observed_expected``; None without a positive class's risks.
+
+    The slope is the coefficient of the risks' logit in a logistic regression of the outcome, and
+    the intercept is that of the regression with the slope fixed at 1 (Cox 1958).
+    """
+    if predictions.positive is None or not predictions.has_probabilities:
+        return None
+    outcome, risks = predictions.positive_scores()
+    if outcome.all() or not outcome.any():
+        return dict.fromkeys(("intercept", "slope", "observed_expected"), UNDEFINED)
+    odds, ones = logit(risks), np.ones((len(outcome), 1))
+    (intercept,) = fitted = fit_logistic(ones, outcome, odds)
+    reach = Z * math.sqrt(logistic_covariance(predictions, ones, fitted, odds)[0, 0])
+    return {
+        "intercept": Figure(float(intercept), (float(intercept - reach), float(intercept + reach))),
+        "slope": _slope(predictions, outcome, odds),
+        "observed_expected": _observed_expected(predictions, outcome, special.expit(odds)),
+    }
+
+
+def _slope(predictions: Predictions, outcome: np.ndarray, odds: np.ndarray) -> Figure:
+    """It has no finite value where the risks are all alike, or separate the classes."""
+    events, others = odds[outcome], odds[~outcome]
+    if min(others.max() - events.min(), events.max() - others.min()) < 1e-9:
+        return UNDEFINED
+    design = np.column_stack([np.ones(len(odds)), odds - odds.mean()])
+    fitted = fit_logistic(design, outcome)
+    slope = float(fitted[1])
+    reach = Z * math.sqrt(logistic_covariance(predictions, design, fitted)[1, 1])
+    high = slope + reach
+    if predictions.cross_validated:
+        # The final model of an unstable procedure may shrink its risks far more than the folds'
+        # did, which multiplies its slope.
+        high = max(high, 0) + 6 * stability(predictions).instability * max(high, 1)
+    return Figure(slope, (slope - reach, high))
+
+
+def _observed_expected(predictions: Predictions, outcome: np.ndarray, risks: np.ndarray) -> Figure:
+    """The interval is that of the log of a ratio of two means, by the delta method."""
+    ratio = float(outcome.mean() / risks.mean())
+    errors, weights = (_by_row(predictions, own) for own in (outcome - ratio * risks, 1))
+    # Risks that separate the classes leave no residue. One more event always could have happened.
+    variance = (errors @ errors + 1) * design_effect(predictions, errors, weights)
+    reach = Z * math.sqrt(variance * _factor(predictions)) / _by_row(predictions, outcome).sum()
+    return Figure(ratio, (ratio * math.exp(-reach), ratio * math.exp(reach)))
+
+
+def logit(risks: np.ndarray) -> np.ndarray:
+    return special.logit(np.clip(np.asarray(risks, float), _SUREST, 1 - _SUREST))
+
+
+def fit_logistic(
+    design: np.ndarray, outcome: np.ndarray, offset: np.ndarray | float = 0.0
+) -> np.ndarray:
+    """The coefficients of a logistic regression, by Newton's method with halved steps.
+
+    `design` has shape (n_rows, n_terms), and holds its own column of ones. A ridge too slight to
+    move an ordinary fit keeps the answer finite where the classes are separated.
+    """
+
+    def loss(point: np.ndarray) -> float:
+        odds = design @ point + offset
+        return float(np.sum(np.logaddexp(0, odds) - outcome * odds) + _RIDGE * point @ point / 2)
+
+    point = np.zeros(design.shape[1])
+    current = loss(point)
+    for _ in range(100):
+        fitted = special.expit(design @ point + offset)
+        gradient = design.T @ (outcome - fitted) - _RIDGE * point
+        step = np.linalg.solve(_information(design, fitted), gradient)
+        if gradient @ step < 1e-10:
+            return point + step
+        while (found := loss(point + step)) > current:
+            step /= 2
+        point, current = point + step, found
+    return point
+
+
+def logistic_covariance(
+    predictions: Predictions,
+    design: np.ndarray,
+    coefficients: np.ndarray,
+    offset: np.ndarray | float = 0.0,
+) -> np.ndarray:
+    """The covariance of a fit of :func:`fit_logistic` to ``predictions.positive_scores()``.
+
+    A row counts once however often it was tested. Each variance is the larger of the model's and
+    the sandwich estimate, and allows for groups and for cross-validation.
+    """
+    fitted = special.expit(design @ coefficients + offset)
+    weights = _by_row(predictions, 1)
+    covariance = np.linalg.inv(_information(design, fitted) * weights.sum() / len(fitted))
+    residuals, scales = predictions.positive_scores()[0] - fitted, []
+    for term, column in enumerate((design @ covariance).T):
+        errors = _by_row(predictions, column * residuals)
+        sandwich = max(errors @ errors, 1e-300)
+        # On the scale of a share's errors, which have a variance of a quarter.
+        effect = design_effect(predictions, errors * np.sqrt(weights.sum() / 4 / sandwich), weights)
+        scales.append(math.sqrt(max(sandwich / covariance[term, term], 1) * effect))
+    return covariance * np.outer(scales, scales) * _factor(predictions)
+
+
+def _factor(predictions: Predictions) -> float:
+    return CALIBRATION_FACTOR if predictions.cross_validated else 1.0
+
+
+def _by_row(predictions: Predictions, values: np.ndarray | float) -> np.ndarray:
+    """For each row, the mean of a value of its tests; 0 if it has none."""
+    spread = np.zeros(predictions.tested.shape)
+    spread[predictions.tested] = values
+    return spread.sum(axis=0) / np.maximum(predictions.tested.sum(axis=0), 1)
+
+
+def _information(design: np.ndarray, fitted: np.ndarray) -> np.ndarray:
+    return (design.T * (fitted * (1 - fitted))) @ design + _RIDGE * np.eye(design.shape[1])
+
+
+def _squared_errors(predictions: Predictions) -> np.ndarray:
+    """The squared error of each test: of the positive class's risk, or else summed over classes."""
+    errors = predictions.scores - np.eye(predictions.n_classes)[predictions.labels]
+    if predictions.positive is None:
+        return np.square(errors).sum(axis=2)
+    return np.square(errors[..., predictions.positive])
+
+
+def _log_losses(predictions: Predictions) -> np.ndarray:
+    """Minus the log of the probability that each test gave the true class."""
+    given = predictions.scores[:, np.arange(len(predictions.labels)), predictions.labels]
+    return -np.log(np.maximum(given.astype(float), np.finfo(float).eps))
+
+
+SQUARED_ERRORS = MeanLoss(
+    _squared_errors, of_a_mistake=0.5, largest=lambda own: 2.0 if own.positive is None else 1.0
+)
+LOG_LOSSES = MeanLoss(_log_losses, of_a_mistake=1.5)
