@@ -162,7 +162,7 @@ def _chance_of_such_ranks(ranks: np.ndarray) -> float:
         reached = np.sort(sums[:, None] + deals).reshape(-1, k)
         sums, outcome = np.unique(reached, axis=0, return_inverse=True)
         chances = np.bincount(outcome.ravel(), np.repeat(chances / len(deals), len(deals)))
-    return min(float(chances[np.square(sums).sum(axis=1) >= observed].sum()), 1.0)
+    return float(chances[np.square(sums).sum(axis=1) >= observed].sum() / chances.sum())
 
 
 def nemenyi_test(errors: ArrayLike, *, alpha: float = 0.05) -> Nemenyi:
