@@ -5,6 +5,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_wine, make_classification, make_moons
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -89,10 +90,11 @@ def test_figures_equal_scikit_learns_on_the_same_folds(estimator):
 
 
 def test_defaults_follow_the_rows():
-    X, y = make_classification(301, weights=[0.2], flip_y=0, random_state=0)
+    X, y = make_classification(1001, weights=[0.2], flip_y=0, random_state=0)
     names = np.array(["rare", "common"])[y]
-    small, large = (evaluate(GaussianNB(), X[:n], names[:n]) for n in (300, 301))
-    assert (len(small.predictions), len(large.predictions)) == (900, 301)
+    results = [evaluate(GaussianNB(), X[:n], names[:n], cv=2) for n in (500, 501, 1000, 1001)]
+    assert [len(result.predictions) for result in results] == [1500, 1002, 2000, 1001]
+    small, *_, large = results
     assert small.positive == "rare"
     assert large.chance == pytest.approx(np.mean(y))
     assert "The positive class is rare" in str(small)
@@ -144,10 +146,14 @@ def test_a_class_absent_from_training_gets_probability_zero():
     assert result.estimate > 0.9
 
 
-def test_leave_one_out_has_no_auc_and_says_so():
-    result = evaluate(GaussianNB(), *make_classification(20, random_state=0), cv=LeaveOneOut())
-    assert result.summary()["metrics"]["roc_auc"]["estimate"] is None
-    assert "No verdict on chance" in str(result)
+def test_leave_one_out_pools_its_auc_and_says_so():
+    X, y = make_classification(20, random_state=0)
+    result = evaluate(GaussianNB(), X, y, cv=LeaveOneOut(), positive=1)
+    held_out = result.predictions
+    pooled = roc_auc_score(held_out["label"], held_out["probability_1"])
+    assert result.metrics["roc_auc"].estimate == pytest.approx(pooled)
+    assert f"AUC of the pooled folds {pooled:.3f}" in str(result)
+    assert "pooling tends to understate it" in result._repr_html_()
 
 
 @pytest.mark.parametrize(

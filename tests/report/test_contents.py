@@ -8,7 +8,7 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, confusion_matrix
-from sklearn.model_selection import GridSearchCV, LeaveOneOut, ShuffleSplit
+from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -142,7 +142,7 @@ def test_the_optimizer_is_named_only_if_it_ran(monkeypatch, n_trials):
 def test_groups_change_the_methods():
     groups = np.arange(len(Y)) // 5
     methods = said(CoveyClassifier("forest"), groups=groups, random_state=7)["methods"]
-    for words in ("None of the 10 groups", "inner folds", "number of groups", "seed 7"):
+    for words in ("None of the 10 groups", "inner folds", "design effect", "seed 7"):
         assert words in methods
     assert "out-of-bag" not in methods
 
@@ -213,8 +213,10 @@ def test_a_guess_is_not_called_better_than_chance():
 
 @pytest.mark.parametrize("metric", ["accuracy", "roc_auc"])
 def test_an_undefined_auc_gives_no_verdict_and_no_curve(metric):
-    options = {"cv": LeaveOneOut(), "metric": metric, "n_permutations": 1}
-    evaluation = run(LogisticRegression(), X[::4], Y[::4], **options)
+    options = {"metric": metric}
+    test = np.flatnonzero(Y[0] == Y)[:5]
+    splits = [(np.setdiff1d(np.arange(len(Y)), test), test)]
+    evaluation = run(LogisticRegression(), X, Y, cv=splits, **options)
     html = evaluation._repr_html_()
     assert "No verdict" in html
     assert "ROC curve" not in html

@@ -118,10 +118,13 @@ def test_untested_rows_are_ignored():
         assert found[name].estimate == pytest.approx(metric.estimate)
 
 
-def test_auc_needs_a_fold_with_both_classes():
-    one_out = figures(*study((10, 10), n_folds=20), positive=1)
-    assert np.isnan([one_out["roc_auc"].estimate, *one_out["roc_auc"].interval]).all()
-    assert not better_than_chance(one_out)
+def test_folds_are_pooled_only_if_they_cannot_be_ranked_singly():
+    labels, predicted, scores, _ = study((10, 10))
+    pooled = reference.roc_auc_score(labels, scores[0, :, 1])
+    for folds in np.arange(20), np.arange(20) % 19:  # one row in each, or but for one pair
+        one_out = Predictions(labels, predicted, scores, folds[None], positive=1)
+        assert AUC.value(one_out) == pytest.approx(pooled)
+        assert np.trapezoid(*roc_curve(one_out)[::-1]) == pytest.approx(pooled)
     rare = study((40, 2))
     areas = AUC.by_fold(Predictions(*rare, positive=1))
     assert np.isfinite(areas).sum() == 2

@@ -72,7 +72,7 @@ def fit(
     folds
         The outer folds. By default 10, or 5 above 5,000 rows.
     repeats
-        How often the folds are drawn. By default 3 up to 300 rows, and otherwise 1.
+        How often the folds are drawn. By default 3 up to 500 rows, 2 up to 1,000, else 1.
     permutations
         How often to repeat everything on shuffled labels, for a p-value.
     seed

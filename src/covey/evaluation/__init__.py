@@ -12,6 +12,7 @@ from covey.evaluation._evaluate import (
     evaluate_task,
 )
 from covey.evaluation._fits import fit_with_twin
+from covey.evaluation._more_rows import more_rows_words
 from covey.evaluation._outer import Outcome, Progress, data_hash, run_units
 from covey.evaluation._result import Evaluation
 from covey.evaluation._signature import LOG_CPM_UNITS, formula_lines, signature_table
@@ -23,6 +24,7 @@ from covey.evaluation._wording import (
     permutation_words,
     plain_words,
     reliance_words,
+    shuffled_metric,
     target_words,
     was_tuned,
 )

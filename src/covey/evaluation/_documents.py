@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from covey import __version__
 from covey.data import Task
+from covey.evaluation._more_rows import describe_rows_needed
 from covey.evaluation._out_of_fold import OutOfFold
 from covey.models import describe_options
 from covey.stats import AUC, describe_intervals, per_class
@@ -65,6 +66,10 @@ def summary_of(result: "Evaluation") -> dict[str, Any]:
         "metrics": {name: asdict(metric) for name, metric in result.metrics.items()},
         "tuning": asdict(result.tuning) if result.tuning else _NOT_TUNED,
         "permutations": result.permutations and result.permutations._asdict(),
+        "shuffled_aucs": result._shuffled_aucs,
+        "rows_needed": describe_rows_needed(
+            result.metric, result._run.predictions, result.metrics, result.classes
+        ),
         "procedure": result._procedure,
         "chosen": {family: own["settings"][own["best"]] for family, own in searches.items()},
         "weights": {family: own["weight"] for family, own in searches.items()},

@@ -16,14 +16,12 @@ from covey.evaluation._documents import describe_procedure
 from covey.evaluation._fits import Fit, own_store
 from covey.evaluation._out_of_fold import OutOfFold
 from covey.evaluation._outer import Progress, data_hash, issue_warnings, run_units
-from covey.evaluation._result import Evaluation, Permutations
-from covey.evaluation._shuffling import shuffle_labels
+from covey.evaluation._result import Evaluation
+from covey.evaluation._shuffling import shuffle_labels, shuffle_test
 from covey.folds import Split, fixed_seed, forking, make_splits, warn_if_groups_ignored
 from covey.models import CoveyClassifier, check_estimator, seeded
 from covey.optimize import check_count
-from covey.stats import ACCURACY, METRICS, Metric, headline_metric, permutation_p_value
-
-MAX_REPEATED_ROWS = 300
+from covey.stats import ACCURACY, METRICS, default_repeats, headline_metric
 
 
 def evaluate(
@@ -64,7 +62,7 @@ def evaluate(
     cv : int, splitter or iterable of (train, test), default=10
         A number gives stratified, shuffled folds. A splitter gets `X`, `y` and `groups`.
     n_repeats : int, optional
-        How often that number of folds is drawn. By default 3 up to 300 rows, and otherwise 1.
+        How often that number of folds is drawn. By default 3 up to 500 rows, 2 up to 1,000, else 1.
     n_permutations : int, default=0
         How often to repeat the whole procedure on shuffled labels, for a p-value.
     store : path, optional
@@ -153,10 +151,11 @@ def evaluate_task(
     real, *shuffled = (OutOfFold.gather(task, p, list(islice(remaining, len(p)))) for p in plans)
     design = {"own_splits": not isinstance(cv, Integral), "seed": seed, "data_hash": identity}
     design["checked"] = hasattr(task.X, "columns")
+    permutations, aucs = shuffle_test(headline, real.predictions, [s.predictions for s in shuffled])
     evaluation = Evaluation(
         headline.name,
         task.classes,
-        _permutations(real, shuffled, headline),
+        permutations,
         tuple(noted),
         real,
         task.index,
@@ -164,6 +163,7 @@ def evaluate_task(
         describe_procedure(task, procedure, real) | design,
         final.record if final else None,
         find_reliance(task.X, real.predictions),
+        aucs,
     )
     return evaluation, final.model if final else None
 
@@ -201,7 +201,7 @@ def _plans(
 def count_repeats(cv: Any, n_repeats: int | None, n_rows: int) -> int:
     check_count("n_repeats", n_repeats)
     if isinstance(cv, Integral):
-        return n_repeats or (3 if n_rows <= MAX_REPEATED_ROWS else 1)
+        return n_repeats or default_repeats(n_rows)
     if n_repeats not in (None, 1):
         raise CoveyError("n_repeats needs a number of folds as cv. Or use a repeated splitter.")
     return 1
@@ -224,15 +224,3 @@ def check_training_classes(
             CoveyWarning,
             stacklevel=4,
         )
-
-
-def _permutations(
-    real: OutOfFold, shuffled: list[OutOfFold], metric: Metric
-) -> Permutations | None:
-    if not shuffled:
-        return None
-    estimates = [metric.value(run.predictions) for run in shuffled]
-    observed = metric.as_gain(metric.value(real.predictions))
-    return Permutations(
-        permutation_p_value(observed, metric.as_gain(np.array(estimates))), estimates
-    )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,15 +11,9 @@ from covey._display import Displayed
 from covey.data import Reliance
 from covey.evaluation._documents import details_of, summary_of
 from covey.evaluation._out_of_fold import OutOfFold
+from covey.evaluation._shuffling import Permutations
 from covey.evaluation._wording import plain_words
 from covey.stats import METRICS, Figure, Tuning, better_than_chance, summarise
-
-
-class Permutations(NamedTuple):
-    """The p-value of the headline metric, and its estimate under each shuffle of the labels."""
-
-    p_value: float
-    estimates: list[float]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,7 +35,8 @@ class Evaluation(Displayed):
         Whether the AUC's interval lies above 0.5.
     metrics : dict
         ``accuracy``, ``balanced_accuracy``, ``roc_auc``, ``precision``, ``recall``,
-        ``specificity`` and ``f1``, each with an ``estimate`` and an ``interval``.
+        ``specificity``, ``f1``, ``npv``, ``average_precision`` and, given probabilities, ``brier``
+        and ``log_loss``. Each has an ``estimate`` and an ``interval``.
     classes : ndarray of shape (n_classes,)
     positive : label or None
         None with more than two classes, whose figures are means over the classes.
@@ -66,6 +61,7 @@ class Evaluation(Displayed):
     _procedure: dict[str, Any]
     _final: dict[str, Any] | None = field(default=None)
     _reliance: Reliance | None = None
+    _shuffled_aucs: list[float] | None = None
 
     @cached_property
     def metrics(self) -> dict[str, Figure]:

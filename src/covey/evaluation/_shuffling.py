@@ -1,8 +1,42 @@
 """Shuffling labels for a permutation test, without breaking what groups have in common."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
+
+from covey.stats import AUC, Metric, Predictions, permutation_p_value
+
+
+class Permutations(NamedTuple):
+    """The test's p-value, and the headline's estimate under each shuffle of the labels."""
+
+    p_value: float
+    estimates: list[float]
+
+
+def shuffle_test(
+    metric: Metric, real: Predictions, shuffled: list[Predictions]
+) -> tuple[Permutations | None, list[float] | None]:
+    """The test, and the shuffles' AUCs if it compared those and not the headline.
+
+    Groups of unequal size change the classes' sizes when they swap labels, and with them what a
+    guess scores. The AUC of a guess stays ½, and its spread is brought to that of the real sizes.
+    """
+    if not shuffled:
+        return None, None
+    estimates = [metric.value(own) for own in shuffled]
+    if all(np.array_equal(own.class_sizes, real.class_sizes) for own in shuffled):
+        gains = metric.as_gain(metric.value(real)), metric.as_gain(np.array(estimates))
+        return Permutations(permutation_p_value(*gains), estimates), None
+    aucs = [0.5 + (AUC.value(own) - 0.5) * _spread(real) / _spread(own) for own in shuffled]
+    return Permutations(permutation_p_value(AUC.value(real), aucs), estimates), aucs
+
+
+def _spread(predictions: Predictions) -> float:
+    """The deviation of a guess's AUC, but for a constant: 1/√(n₁n₀) with two classes."""
+    sizes = np.bincount(predictions.labels)
+    return float(np.mean(1 / (sizes * (sizes.sum() - sizes))) ** 0.5)
 
 
 def shuffle_labels(

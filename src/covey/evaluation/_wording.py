@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from covey.data import quoted
+from covey.evaluation._more_rows import more_rows_words
 from covey.models import family_named
-from covey.stats import AUC, METRICS, shown_beside
+from covey.stats import AUC, METRICS, Metric, shown_beside
 
 Summary = Mapping[str, Any]
 
@@ -30,6 +31,7 @@ def plain_words(summary: Summary) -> str:
         ],
         "Ask": reliance_words(summary),
         "Chance": [chance_words(summary)],
+        "More rows": more_rows_words(summary),
         "Chosen": chosen_words(summary),
         "Tuning": [tuning_words(summary)],
     }
@@ -63,6 +65,8 @@ def metric_words(summary: Summary, name: str) -> str:
     metric, words = summary["metrics"][name], METRICS[name].words
     if metric["estimate"] is None:
         return f"{words} is undefined on these folds"
+    if name == AUC.name and summary["procedure"].get("intervals", {}).get("pooled_auc"):
+        words += " of the pooled folds"
     low, high = metric["interval"]
     return f"{words} {metric['estimate']:.3f} (95% interval {low:.2f} to {high:.2f})"
 
@@ -108,10 +112,15 @@ def chance_words(summary: Summary) -> str:
     return f"{text} {permutation_words(summary)}".strip()
 
 
+def shuffled_metric(summary: Summary) -> Metric:
+    """What the shuffled-label test compared."""
+    return AUC if summary.get("shuffled_aucs") else METRICS[summary["metric"]]
+
+
 def permutation_words(summary: Summary) -> str:
     if not (permutations := summary["permutations"]):
         return ""
-    count, name = len(permutations["estimates"]), METRICS[summary["metric"]].words
+    count, name = len(permutations["estimates"]), shuffled_metric(summary).words
     runs = f"{count:,} run{'s' * (count > 1)} on shuffled labels"
     return f"Against {runs}, the {name} has p = {permutations['p_value']:.3g}."
 

@@ -8,6 +8,7 @@ from covey.evaluation import (
     capitalised,
     design_words,
     metric_words,
+    more_rows_words,
     permutation_words,
     was_tuned,
 )
@@ -49,14 +50,15 @@ def performance_answer(summary: Summary) -> Answer:
     estimate, (low, high) = summary["estimate"], summary["interval"]
     verdict = f"{capitalised(METRICS[metric].words)} {estimate:.3f}"
     interval = f"95% interval {low:.2f} to {high:.2f}"
-    return Answer(question, verdict, [_meaning(summary), f"{beside} {basis}"], qualifier=interval)
+    sentences = [_meaning(summary), f"{beside} {basis}", *more_rows_words(summary)]
+    return Answer(question, verdict, sentences, qualifier=interval)
 
 
 def chance_answer(summary: Summary) -> Answer:
     question, auc = "Is it better than chance?", summary["metrics"][AUC.name]
     if auc["estimate"] is None:
         verdict = "No verdict"
-        text = "That needs the AUC, and no test fold holds two classes. Use fewer folds."
+        text = "That needs the AUC, and no test fold holds two classes."
     else:
         interval = "The AUC's interval, {:.2f} to {:.2f},".format(*auc["interval"])
         if not summary["better_than_chance"]:

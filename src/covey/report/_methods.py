@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from covey.evaluation import Summary, metric_words, was_tuned
+from covey.evaluation import Summary, metric_words, shuffled_metric, was_tuned
 from covey.plots import Results, selections
 from covey.report._answers import default_words
 from covey.report._contents import joined
+from covey.report._interval_methods import interval_sentences
 from covey.report._model_methods import model_sentences
-from covey.stats import AUC, shown_beside
+from covey.stats import shown_beside
 
 
 def methods_paragraph(results: Results) -> str:
@@ -65,21 +66,7 @@ def _design(results: Results) -> Iterator[str]:
 
 
 def _intervals(summary: Summary) -> Iterator[str]:
-    procedure, has_auc = summary["procedure"], summary["metrics"][AUC.name]["estimate"] is not None
-    factors, units = procedure["variance_factors"], "groups" if procedure["n_groups"] else "rows"
-    yield (
-        "The 95% intervals of proportions are Wilson score intervals (Wilson 1927), with the "
-        f"effective number of {units} divided by {factors['shares']:g} to allow for the dependence "
-        "between folds; that of the F-measure is transformed from the one for TP/(TP + FP + FN). "
-        "Those of precision, recall, specificity and the F-measure are widened by the variance of "
-        "that figure between the folds' models, and F's spans what that of recall implies."
-    )
-    if has_auc:
-        yield (
-            "The AUC is the mean over the test folds that define it, with a score interval whose "
-            "variance (Hanley and McNeil 1982; Newcombe 2006) is multiplied by "
-            f"{factors['roc_auc']:g}."
-        )
+    yield from interval_sentences(summary)
     if summary["positive"] is None:
         yield "Metrics other than accuracy are unweighted means of each class against the rest."
     names = [summary["metric"], *shown_beside(summary["metric"])]
@@ -102,8 +89,13 @@ def _tests(results: Results) -> Iterator[str]:
         yield (
             f"The whole procedure was repeated {len(permutations['estimates']):,} times with the "
             f"labels shuffled{how} (Ojala and Garriga 2010), which gave "
-            f"p = {permutations['p_value']:.3g} for the {name}."
+            f"p = {permutations['p_value']:.3g} for the {shuffled_metric(summary).words}."
         )
+        if summary.get("shuffled_aucs"):
+            yield (
+                "As shuffling groups changed the sizes of the classes, the statistic was "
+                "(AUC − ½)·√(n₁n₀), where n₁ and n₀ count the rows of a class and the rest."
+            )
     if selections(results) is not None:
         yield (
             "The agreement of the folds' selected features was measured by a chance-corrected "

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from covey.evaluation import capitalised, metric_words
+from covey.evaluation import capitalised, metric_words, shuffled_metric
 from covey.plots import (
     Results,
     calibration,
@@ -38,10 +38,12 @@ def performance_section(results: Results) -> Section:
 
 def shuffles_section(results: Results) -> Section | None:
     summary, shuffled = results.summary, shuffled_estimates(results)
-    if not len(shuffled) or summary["estimate"] is None:
+    metric = shuffled_metric(summary)
+    observed = summary["metrics"][metric.name]["estimate"]
+    if not len(shuffled) or observed is None:
         return None
     count, p_value = len(summary["permutations"]["estimates"]), summary["permutations"]["p_value"]
-    n_as_good, name = round(p_value * (count + 1)) - 1, results.metric.words
+    n_as_good, name = round(p_value * (count + 1)) - 1, metric.words
     outcome = (
         f"{n_as_good:,} of {count:,} did as well as the real labels or better, so "
         f"p = (1 + {n_as_good:,})/(1 + {count:,}) = {p_value:.3g}."
@@ -53,7 +55,7 @@ def shuffles_section(results: Results) -> Section | None:
         "shuffled-labels",
         lambda ax: null_distribution(results, ax=ax),
         f"Histogram of the {name} on shuffled labels, from {shuffled.min():.2f} to "
-        f"{shuffled.max():.2f}, against {summary['estimate']:.2f} on the real ones. {outcome}",
+        f"{shuffled.max():.2f}, against {observed:.2f} on the real ones. {outcome}",
         size=(4.4, 2.6),
         legend_below=True,
     )
@@ -163,7 +165,9 @@ def _curves(results: Results) -> list[Chart]:
                 lambda ax: roc(results, ax=ax),
                 f"ROC curve of {subject}: {metric_words(summary, AUC.name)}.",
                 "ROC curve",
-                "The mean of the folds' curves. Its area is the AUC.",
+                "All folds together. Its area is the AUC."
+                if results.predictions.pools_ranks
+                else "The mean of the folds' curves. Its area is the AUC.",
             )
         )
     charts.append(

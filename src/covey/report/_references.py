@@ -34,6 +34,7 @@ REFERENCES = {
         "Jones DR, Schonlau M, Welch WJ (1998). Efficient global optimization of expensive "
         "black-box functions. Journal of Global Optimization 13:455–492."
     ),
+    "Kish 1965": "Kish L (1965). Survey Sampling. Wiley.",
     "Nadeau and Bengio 2003": (
         "Nadeau C, Bengio Y (2003). Inference for the generalization error. Machine Learning "
         "52:239–281."

@@ -5,6 +5,7 @@ from covey.stats._auc import auc, auc_influence, auc_variance
 from covey.stats._curves import calibration_curve, precision_recall_curve, roc_curve
 from covey.stats._cut_offs import CutOff, decide_at
 from covey.stats._decisions import InnerPredictions
+from covey.stats._dependence import default_repeats
 from covey.stats._first_rule import first_rule_figures
 from covey.stats._intervals import Figure, wilson_interval
 from covey.stats._metrics import (
@@ -29,6 +30,7 @@ from covey.stats._metrics import (
 from covey.stats._predictions import Predictions
 from covey.stats._ratios import likelihood_ratios
 from covey.stats._risks import calibration_figures, fit_logistic, logistic_covariance, logit
+from covey.stats._rows_needed import RowsNeeded, rows_needed
 from covey.stats._rule import describe_intervals
 from covey.stats._significance import (
     Friedman,

@@ -41,9 +41,10 @@ def auc(is_positive: np.ndarray, scores: np.ndarray) -> float:
 def mean_auc(predictions: Predictions) -> float:
     """The mean over the scored classes of the mean AUC of the folds that define it.
 
-    Pooling the folds would mix the scales of different models, and bias it down.
+    Pooling the folds mixes the scales of different models and biases it down, so it is done only
+    where they cannot be ranked singly.
     """
-    cells = predictions.cells[predictions.tested]
+    cells = predictions.ranked_cells
     areas = [_mean_area(*own.positive_scores(), cells) for own in predictions.each_class()]
     defined = [area for area in areas if not math.isnan(area)]
     return float(np.mean(defined)) if defined else math.nan
@@ -141,8 +142,7 @@ def _influence(placed: list[_Placements], n_rows: int) -> np.ndarray:
 
 def _placements(predictions: Predictions) -> Iterator[_Placements]:
     """Those of each scored class that has an AUC in some fold."""
-    tested = predictions.tested
-    cells = predictions.cells[tested]
+    tested, cells = predictions.tested, predictions.ranked_cells
     for own in predictions.each_class():
         is_positive, scores = own.positive_scores()
         sides = 2 * cells + is_positive

@@ -10,7 +10,7 @@ def roc_curve(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
 
     Its area is the mean of the folds' AUCs. Pooling would mix the scales of different models.
     """
-    cells = predictions.cells[predictions.tested]
+    cells = predictions.ranked_cells
     is_positive, values = predictions.positive_scores()
     curves = []
     for cell in np.unique(cells):

@@ -71,16 +71,15 @@ def _share(share: _shares.Share, predictions: Predictions) -> Figure:
 
 
 def _auc(predictions: Predictions) -> Figure:
-    area = _metrics.AUC.value(predictions)
-    if math.isnan(area):
-        return UNDEFINED
     sizes, cells = [], predictions.cells[predictions.tested]
     for label in predictions.scored_classes:
         is_positive = predictions.against_rest(label).positive_scores()[0]
         defined = (np.bincount(cells, is_positive) > 0) & (np.bincount(cells, ~is_positive) > 0)
         if defined.any():
             sizes.append(_auc_sizes(predictions, label, defined))
-    t = np.arange(101) / 100
+    if not sizes:
+        return UNDEFINED
+    area, t = float(np.nanmean(_metrics.AUC.by_fold(predictions))), np.arange(101) / 100
     factor = _AUC_FACTOR if predictions.cross_validated else 1
     excluded = t[(area - t) ** 2 >= factor * Z * Z * newcombe_variance(t, sizes)]
     low = excluded[excluded < area - 1e-9].max(initial=0)

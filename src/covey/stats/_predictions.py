@@ -87,6 +87,20 @@ class Predictions:
         return self.folds + self.n_folds * np.arange(self.n_repeats)[:, None]
 
     @cached_property
+    def pools_ranks(self) -> bool:
+        """Whether most rows of every class meet no other in their fold, as in leave-one-out."""
+        cells, labels = self.cells[self.tested], self.labels[np.nonzero(self.tested)[1]]
+        entries = cells * self.n_classes + labels
+        is_alone = np.bincount(entries)[entries] == np.bincount(cells)[cells]
+        excess = np.bincount(labels, is_alone - 0.5, self.n_classes)
+        return bool((excess[self.present_classes] > 0).all())
+
+    @cached_property
+    def ranked_cells(self) -> np.ndarray:
+        """For each test of a row, the number of the set within which its score is ranked."""
+        return np.nonzero(self.tested)[0] if self.pools_ranks else self.cells[self.tested]
+
+    @cached_property
     def group_numbers(self) -> np.ndarray | None:
         return group_numbers(self.groups)
 

@@ -1,0 +1,59 @@
+"""What more rows would buy: an extrapolation from the width of today's interval."""
+
+import math
+from typing import NamedTuple
+
+from covey.stats._intervals import Figure
+from covey.stats._metrics import AUC, METRICS, better_than_chance
+from covey.stats._predictions import Predictions
+
+HALF_WIDTH = 0.05
+# A class limits precision if it has less than this part of an even share of the rows.
+_RARE = 0.6
+
+
+class RowsNeeded(NamedTuple):
+    """About so many `rows` in all would bring the interval of `metric` to ±`half_width`.
+
+    They have today's mix of classes and sizes of groups. `rare_class` is the number of the class
+    that limits precision, if one does, and `rare_rows` are those of the `rows` that it would have.
+    """
+
+    metric: str
+    half_width: float
+    rows: int
+    groups: int | None
+    rare_class: int | None
+    rare_rows: int | None
+
+
+def rows_needed(
+    headline: str, predictions: Predictions, figures: dict[str, Figure]
+) -> RowsNeeded | None:
+    """For the headline, or for the AUC while its verdict is open. None if both are narrow."""
+    for name in [AUC.name] * (not better_than_chance(figures)) + [headline]:
+        low, high = figures[name].interval
+        if (high - low) / 2 > HALF_WIDTH:
+            return _extrapolate(name, predictions, ((high - low) / 2 / HALF_WIDTH) ** 2)
+    return None
+
+
+def _extrapolate(name: str, predictions: Predictions, growth: float) -> RowsNeeded:
+    sizes, present = predictions.class_sizes, predictions.present_classes
+    rarest, groups = int(present[sizes[present].argmin()]), predictions.group_numbers
+    limits = METRICS[name].weighs_classes and sizes[rarest] < _RARE * sizes[present].mean()
+    n_rows = len(predictions.labels)
+    return RowsNeeded(
+        name,
+        HALF_WIDTH,
+        _roughly(n_rows * growth),
+        None if groups is None else _roughly((groups.max() + 1) * growth),
+        rarest if limits else None,
+        _roughly(n_rows * growth * sizes[rarest] / sizes.sum()) if limits else None,
+    )
+
+
+def _roughly(count: float) -> int:
+    """Rounded up to two significant digits."""
+    unit = 10 ** max(int(math.log10(count)) - 1, 0)
+    return math.ceil(count / unit) * unit
