@@ -12,11 +12,11 @@ from _common import cpu_seconds, dataset, parser, print_table
 from threadpoolctl import threadpool_limits
 
 from covey import CoveyClassifier, Dataset
-from covey.data import fences_of, find_reliance, is_numeric, make_task, tamed, task_of
+from covey.data import fenced, find_reliance, make_task, task_of
 from covey.data._identifiers import columns_to_check
 from covey.data._subjects import find_subjects
 from covey.evaluation import evaluate_task
-from covey.models import training_set
+from covey.learners._table import Schema
 
 SETS = ["heart-c", "sonar", "diabetes", "golub"]
 
@@ -35,8 +35,9 @@ def measure(name: str, data: Dataset, n_folds: int) -> list[Any]:
     subjects, _ = cpu_seconds(lambda: find_subjects(columns_to_check(data.X), [], task.labels))
     job, (result, _) = cpu_seconds(lambda: evaluate_task(task, model, cv=n_folds, with_model=True))
     reliance, _ = cpu_seconds(lambda: find_reliance(task.X, result._run.predictions))
-    values, numeric = training_set(task).table.values, is_numeric(task.X)
-    fences, _ = cpu_seconds(lambda: tamed(values, fences_of(values, numeric)))
+    schema = Schema.infer(task.X)
+    values, numeric = schema.encode(task.X), schema.sizes == 0
+    fences, _ = cpu_seconds(lambda: fenced(values, numeric, in_place=True))
     del values
     n_fits = n_folds * len(result._run.predictions.folds) + 1
     in_job = reliance + n_fits * fences

@@ -2,13 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from covey.data import fences_of, tamed
+from covey.data import fenced, tamed
 from tests.data.studies import cohort
 
 
 def tame(column):
     values = np.asarray(column, float)[:, None]
-    return tamed(values, fences_of(values, np.array([True])))[:, 0]
+    given = values.copy()
+    result, fences = fenced(values, np.array([True]))
+    np.testing.assert_array_equal(values, given)
+    np.testing.assert_array_equal(tamed(values, fences), result)
+    return result[:, 0]
 
 
 @pytest.mark.parametrize("n", [40, 1000])
@@ -78,7 +82,8 @@ def test_among_genes_only_a_cell_beyond_them_all_is_named(checked, rng):
 def test_ordinary_columns_are_not_touched(rng, n):
     values = np.column_stack([rng.normal(size=n), rng.integers(2, size=n), np.ones(n)])
     values = np.column_stack([values, rng.choice([0, 1, 10, 100], n), np.full(n, np.nan)])
-    assert tamed(values, fences_of(values, np.ones(5, bool))) is values
+    result, fences = fenced(values, np.ones(5, bool))
+    assert result is values and tamed(values, fences) is values
 
 
 @pytest.mark.parametrize("n", [30, 2000])
@@ -86,3 +91,9 @@ def test_codes_become_missing_and_typos_stop_at_a_fence(rng, n):
     clean = np.r_[0.0, 10, np.nan, rng.uniform(0, 10, n)]
     result = tame([*clean, 765, 4e9, -310, *[-999] * (n // 4)])
     np.testing.assert_array_equal(result, [*clean, 15, 15, -5, *[np.nan] * (n // 4)])
+
+
+def test_a_typo_is_found_in_a_column_that_is_nearly_empty(rng):
+    column = np.full(4000, np.nan)
+    column[1:41] = [*rng.normal(70, 5, 39), 7012]
+    assert np.nanmax(tame(column)) < 110

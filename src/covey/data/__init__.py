@@ -3,7 +3,7 @@
 from covey.data._checks import prepare
 from covey.data._columns import is_numeric
 from covey.data._dataset import Dataset
-from covey.data._fences import fences_of, tamed
+from covey.data._fences import fenced, tamed
 from covey.data._in_memory import as_pandas, holds_numbers, recipe_of
 from covey.data._labels import category_list, encode_labels, positive_class
 from covey.data._matching import Expected, match_values, read_new

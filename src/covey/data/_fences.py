@@ -37,7 +37,7 @@ def usual_range(values: np.ndarray, gap: float = _GAP) -> tuple[np.ndarray, np.n
     usual = extremes.copy()
     if len(values) < _MIN_ROWS:
         return extremes, usual
-    suspects = np.flatnonzero(extremes[0] < extremes[1])
+    suspects = np.flatnonzero(_may_be_wild(values, extremes, gap))
     if len(values) > 3 * _SAMPLE_ROWS:
         # Leaving rows out only widens a gap, so a sample with the extremes clears most columns.
         sample = np.vstack([values[:: len(values) // _SAMPLE_ROWS], extremes])
@@ -47,15 +47,21 @@ def usual_range(values: np.ndarray, gap: float = _GAP) -> tuple[np.ndarray, np.n
     return extremes, usual
 
 
-def fences_of(values: np.ndarray, is_numeric: np.ndarray) -> np.ndarray:
-    """The bounds for :func:`tamed`, of shape (2, n_columns). Only wild cells lie beyond them."""
+def fenced(
+    values: np.ndarray, is_numeric: np.ndarray, *, in_place: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Training rows as :func:`tamed`, and their fences, of shape (2, n_columns)."""
     extremes, usual = usual_range(values)
     outward = np.array([[-1.0], [1.0]])
     with np.errstate(over="ignore"):
         span = usual[1] - usual[0]
         # Wild cells stay beyond all others, since they may be true, but lose their leverage.
         fences = usual + outward * span * np.where(usual == extremes, _GAP, 0.5)
-    return np.where(is_numeric & (span > 0) & (len(values) >= _MIN_ROWS), fences, outward * np.inf)
+    is_fenced = is_numeric & (span > 0) & (len(values) >= _MIN_ROWS)
+    if len(wild := np.flatnonzero(is_fenced & (usual != extremes).any(axis=0))):
+        values = values if in_place else values.copy()
+        values[:, wild] = tamed(values[:, wild], fences[:, wild])
+    return values, np.where(is_fenced, fences, outward * np.inf)
 
 
 def tamed(values: np.ndarray, fences: np.ndarray) -> np.ndarray:
@@ -67,6 +73,20 @@ def tamed(values: np.ndarray, fences: np.ndarray) -> np.ndarray:
     cells, values = values[rows, columns], values.copy()
     values[rows, columns] = np.where(is_code(cells), np.nan, cells.clip(*fences[:, columns]))
     return values
+
+
+def _may_be_wild(values: np.ndarray, extremes: np.ndarray, gap: float) -> np.ndarray:
+    """Whether the usual cells could be crowded enough to leave the gap, which is quick to see.
+
+    Wild values are few, so one of four handfuls of rows has none, extremes apart.
+    """
+    rows = np.linspace(0, len(values) - 1, min(len(values) // 4 * 4, 40)).astype(np.intp)
+    sample = values[rows].reshape(len(rows) // 4, 4, values.shape[1])
+    sample[(sample == extremes[0]) | (sample == extremes[1])] = np.nan
+    with np.errstate(over="ignore"):
+        narrowest = np.fmin.reduce(np.fmax.reduce(sample) - np.fmin.reduce(sample))
+        is_crowded = np.nan_to_num(narrowest) * (1 + gap) < extremes[1] - extremes[0]
+    return (is_crowded | is_code(extremes).any(axis=0)) & (extremes[0] < extremes[1])
 
 
 def _without_wild(values: np.ndarray, columns: np.ndarray, gap: float) -> np.ndarray:

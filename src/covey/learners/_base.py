@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from covey.data import as_pandas, encode_labels, fences_of, recipe_of, tamed
+from covey.data import as_pandas, encode_labels, fenced, recipe_of, tamed
 from covey.learners._table import Schema, Table
 
 
@@ -45,8 +45,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             self.recipe_ = recipe
         values, sizes = self.schema_.encode(X), self.schema_.sizes
         if self._has_fences:
-            self.fences_ = fences_of(values, sizes == 0)
-            values = tamed(values, self.fences_)
+            is_own = isinstance(X, pd.DataFrame)  # an array may still be the caller's
+            values, self.fences_ = fenced(values, sizes == 0, in_place=is_own)
         return Table(values, sizes, labels, len(self.classes_))
 
     def _read_rows(self, X: Any) -> np.ndarray:
