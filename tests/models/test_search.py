@@ -11,12 +11,13 @@ from joblib import parallel_config
 from scipy import sparse
 from scipy.stats import loguniform
 from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.datasets import make_classification
+from sklearn.datasets import load_breast_cancer, make_classification
 from sklearn.decomposition import PCA
 from sklearn.exceptions import FitFailedWarning
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.metrics import make_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -270,3 +271,58 @@ def test_an_interrupted_search_keeps_what_it_finished(tmp_path, fits):
     assert fits.call_count == 3 * 5
     search.set_params(callback=None).fit(X, y)
     assert fits.call_count == 3 * 5 + 1
+
+
+def test_a_tie_goes_to_the_default_but_in_a_whole_grid_as_in_grid_search():
+    depths = {"max_depth": [40, 30, None]}
+    assert CoveySearchCV(TREE, depths).fit(X, y).best_params_ == {"max_depth": None}
+    assert CoveySearchCV(TREE, depths, optimizer="grid").fit(X, y).best_params_ == {"max_depth": 40}
+
+
+def test_routed_weights_pass_through_a_search_to_its_fits_and_scores():
+    weights = np.random.default_rng(0).lognormal(size=90)
+    with sklearn.config_context(enable_metadata_routing=True):
+        tree = clone(TREE).set_fit_request(sample_weight="w").set_score_request(sample_weight="w")
+        theirs, ours = (
+            cross_val_score(search(tree, DEPTHS, cv=2), X, y, cv=2, params={"w": weights})
+            for search in (GridSearchCV, CoveySearchCV)
+        )
+    assert ours.tolist() == theirs.tolist()
+
+
+def test_groups_that_only_a_scorer_asks_for_do_not_move_the_folds_and_say_so():
+    def score(y_true, y_pred, groups):
+        return np.mean((y_true == y_pred)[groups % 2 == 0])
+
+    with sklearn.config_context(enable_metadata_routing=True):
+        scorer = make_scorer(score).set_score_request(groups=True)
+        theirs = GridSearchCV(TREE, DEPTHS, scoring=scorer).fit(X, y, groups=GROUPS)
+        with pytest.warns(CoveyWarning, match="cv did not ask"):
+            ours = CoveySearchCV(TREE, DEPTHS, scoring=scorer).fit(X, y, groups=GROUPS)
+    assert ours.best_score_ == theirs.best_score_
+
+
+def test_scores_weighted_differently_are_stored_apart(tmp_path):
+    with sklearn.config_context(enable_metadata_routing=True):
+        tree = (
+            clone(TREE).set_fit_request(sample_weight=False).set_score_request(sample_weight=True)
+        )
+        search = CoveySearchCV(tree, DEPTHS, store=tmp_path / "store")
+        scores = {search.fit(X, y, sample_weight=1.0 + 9 * (y == k)).best_score_ for k in range(2)}
+    assert len(scores) == 2
+
+
+def test_a_timeout_leaves_an_ordinary_refit_as_it_was():
+    bounded, free = (CoveySearchCV(SCALED_SVC, {"svc__C": [3]}, timeout=t) for t in (60, None))
+    np.testing.assert_array_equal(*(s.fit(X, y).decision_function(X) for s in (bounded, free)))
+    assert bounded.best_estimator_[-1].max_iter == -1
+
+
+@pytest.mark.parametrize("fast", [True, False])
+def test_a_timeout_bounds_the_refit_of_a_polynomial_svm(fast):
+    unscaled, labels = (part[:120] for part in load_breast_cancer(return_X_y=True))
+    pipeline = Pipeline([("keep", "passthrough"), ("svc", SVC(kernel="poly", gamma=1.0))])
+    search = CoveySearchCV(pipeline, {"svc__C": [1]}, cv=[([0, 1, 19, 20], [2, 21])], timeout=1e-3)
+    with pytest.warns(CoveyWarning, match="uses covey's SVM" if fast else "was stopped after"):
+        search.fit(unscaled if fast else sparse.csr_matrix(unscaled), labels)
+    assert not fast or search.score(unscaled, labels) > 0.9

@@ -1,12 +1,13 @@
 """One fold's rows on their way through a pipeline, with each distinct step fitted once."""
 
+from collections.abc import Mapping, Sequence, Set, Sized
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.utils import get_tags
+from sklearn.utils import get_tags, indexable
 
 from covey._errors import CoveyError
 from covey.data import take_rows
@@ -59,7 +60,9 @@ class Problem:
         return {name: self._of_rows(value, rows) for name, value in self.score_params.items()}
 
     def _of_rows(self, value: Any, rows: np.ndarray) -> Any:
-        return take_rows(value, rows) if count_rows(value) == count_rows(self.X) else value
+        if count_rows(value) != count_rows(self.X):
+            return value
+        return take_rows(list(value) if isinstance(value, Sequence) else indexable(value)[0], rows)
 
 
 @dataclass
@@ -159,8 +162,12 @@ def private_copy(x: Any) -> Any:
 
 
 def count_rows(data: Any) -> int | None:
-    shape = getattr(data, "shape", ())
-    return shape[0] if shape else len(data) if isinstance(data, list | tuple) else None
+    """None for what has no rows, such as a number, a text or a dict of options."""
+    if hasattr(data, "shape"):
+        return data.shape[0] if data.shape else None
+    return (
+        len(data) if isinstance(data, Sized) and not isinstance(data, str | Mapping | Set) else None
+    )
 
 
 def _count_bytes(x: Any) -> int:

@@ -35,7 +35,16 @@ from covey.models._search_folds import (
 )
 from covey.models._search_refit import refit_within
 from covey.models._search_results import SearchResults
-from covey.optimize import Optimizer, Setting, Space, Trials, search
+from covey.optimize import (
+    Grid,
+    Optimizer,
+    Setting,
+    Space,
+    Trials,
+    resolve_optimizer,
+    search,
+    setting_key,
+)
 
 _PATHS = {
     "fast": "the fast SVM path",
@@ -92,7 +101,8 @@ class CoveySearchCV(ActsAsWinner):
     Attributes
     ----------
     best_params_, best_index_, best_estimator_, refit_time_, scorer_, multimetric_, n_splits_
-        As in GridSearchCV. Among equal scores the earliest trial wins.
+        As in GridSearchCV. Among equal scores the earliest trial wins, or in a whole grid the
+        earliest in the grid.
     best_score_ : float
         The winner's mean score. Being the best of many, it flatters; ``covey.evaluate`` does not.
     cv_results_ : dict
@@ -288,6 +298,8 @@ class CoveySearchCV(ActsAsWinner):
                 raise CoveyError(f"refit must return the number of a trial, not {index!r}.")
         else:
             winners = np.flatnonzero(table[f"rank_test_{metric}"] == 1)
+            if self.n_trials is None and isinstance(resolve_optimizer(self.optimizer), Grid):
+                winners = _in_grid_order(winners, table["params"], space)
             index = winners[0]
             self.best_score_ = float(table[f"mean_test_{metric}"][index])
             _point_out_edges([table["params"][row] for row in winners], space)
@@ -316,6 +328,16 @@ class CoveySearchCV(ActsAsWinner):
     def _say(self, text: str) -> None:
         if self.verbose:
             print(f"CoveySearchCV: {text}", file=sys.stderr, flush=True)
+
+
+def _in_grid_order(rows: np.ndarray, settings: list[Setting], space: Space) -> np.ndarray:
+    """GridSearchCV gives a tie to the earlier in the grid, even against the default."""
+    if len(rows) == 1:
+        return rows
+    places: dict[Any, int] = {}
+    for place, setting in enumerate(space):
+        places.setdefault(setting_key(setting), place)
+    return np.array(sorted(rows, key=lambda row: places.get(setting_key(settings[row]), np.inf)))
 
 
 def _point_out_edges(winners: list[Setting], space: Space) -> None:
