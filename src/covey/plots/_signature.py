@@ -33,7 +33,7 @@ def panel_sizes(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -
     if not (points := panel_points(results)):
         raise CoveyError('There are no panels to plot. Give max_features, or model="lasso".')
     sizes, areas, lows, highs = np.array(points).T
-    besides = " besides the covariates" * (sizes[0] == 0)
+    besides = " besides the covariates" if sizes[0] == 0 else ""
     ax = prepare_axes(ax, xlabel=f"Number of features{besides}", ylabel="Held-out AUC")
     places = np.log1p(sizes)
     ax.fill_between(places, lows, highs, color=COLOURS[0], alpha=0.15, linewidth=0)
