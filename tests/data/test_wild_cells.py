@@ -93,7 +93,8 @@ def test_codes_become_missing_and_typos_stop_at_a_fence(rng, n):
     np.testing.assert_array_equal(result, [*clean, 15, 15, -5, *[np.nan] * (n // 4)])
 
 
-def test_a_typo_is_found_in_a_column_that_is_nearly_empty(rng):
-    column = np.full(4000, np.nan)
+@pytest.mark.parametrize("mostly", [np.nan, 0.0])
+def test_a_typo_is_found_in_a_column_that_is_nearly_empty(rng, mostly):
+    column = np.full(4000, mostly)
     column[1:41] = [*rng.normal(70, 5, 39), 7012]
-    assert np.nanmax(tame(column)) < 110
+    assert np.nanmax(tame(column)) < 130

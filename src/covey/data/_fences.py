@@ -42,7 +42,8 @@ def usual_range(values: np.ndarray, gap: float = _GAP) -> tuple[np.ndarray, np.n
         # Leaving rows out only widens a gap, so a sample with the extremes clears most columns.
         sample = np.vstack([values[:: len(values) // _SAMPLE_ROWS], extremes])
         is_cut = (_without_wild(sample, suspects, gap) != extremes[:, suspects]).any(axis=0)
-        suspects = suspects[is_cut]
+        is_thin = (np.abs(sample[:, suspects]) > 0).sum(axis=0) < _MIN_ROWS
+        suspects = suspects[is_cut | is_thin]
     usual[:, suspects] = _without_wild(values, suspects, gap)
     return extremes, usual
 
