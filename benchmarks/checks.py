@@ -29,16 +29,19 @@ def wide(n_rows: int, n_columns: int) -> Dataset:
     return Dataset(X, pd.Series(np.where(labels, "case", "control"), name="y", dtype="category"))
 
 
+def fencing_seconds(X: pd.DataFrame) -> float:
+    schema = Schema.infer(X)
+    values, numeric = schema.encode(X), schema.sizes == 0
+    return cpu_seconds(lambda: fenced(values, numeric, in_place=True))[0]
+
+
 def measure(name: str, data: Dataset, n_folds: int) -> list[Any]:
     model = CoveyClassifier(random_state=0)
     preparing, task = cpu_seconds(lambda: task_of(data))
     subjects, _ = cpu_seconds(lambda: find_subjects(columns_to_check(data.X), [], task.labels))
     job, (result, _) = cpu_seconds(lambda: evaluate_task(task, model, cv=n_folds, with_model=True))
     reliance, _ = cpu_seconds(lambda: find_reliance(task.X, result._run.predictions))
-    schema = Schema.infer(task.X)
-    values, numeric = schema.encode(task.X), schema.sizes == 0
-    fences, _ = cpu_seconds(lambda: fenced(values, numeric, in_place=True))
-    del values
+    fences = fencing_seconds(task.X)
     n_fits = n_folds * len(result._run.predictions.folds) + 1
     in_job = reliance + n_fits * fences
     checks = preparing + subjects + in_job

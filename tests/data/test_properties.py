@@ -155,7 +155,8 @@ def test_a_file_cut_anywhere_is_refused_or_keeps_its_whole_rows(write, dialect):
     DIALECTS[dialect](random_table(4).head(8), path)
     original, whole = path.read_bytes(), read(path).X.astype(object)
     n_compared = 0
-    for end in range(0, len(original), 3):
+    line_ends = [at for at, byte in enumerate(original) if byte == ord("\n")]
+    for end in [*range(0, len(original), 3), *line_ends]:
         try:
             rows = read(write(original[:end], "table")).X.astype(object).iloc[:-1]
         except CoveyError:

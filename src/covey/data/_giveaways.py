@@ -86,7 +86,7 @@ def separating_columns(X: pd.DataFrame, labels: np.ndarray) -> list[int]:
     if X.shape[1] <= MANY_COLUMNS:
         return []
     first, second = (np.flatnonzero(labels == label)[:40] for label in (0, 1))
-    found = []
+    found: list[tuple[bool, int]] = []
     for positions, values in numeric_blocks(X.take(np.r_[first, second])):
         one, other = values[: len(first)], values[len(first) :]
         lows, highs = (

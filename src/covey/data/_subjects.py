@@ -257,4 +257,4 @@ def _is_regular(column: Tally) -> bool:
 
 
 def _is_in_blocks(column: Tally) -> bool:
-    return np.count_nonzero(np.diff(column.codes)) < 1.1 * len(column.values)
+    return int(np.count_nonzero(np.diff(column.codes))) < 1.1 * len(column.values)

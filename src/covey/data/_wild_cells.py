@@ -31,7 +31,8 @@ def wild_cell_warnings(
     X: pd.DataFrame, labels: np.ndarray, row_name: Callable[[int], object], remedies: Remedies
 ) -> Iterator[str]:
     """One warning for each code, and one for all the typos."""
-    by_code, typos = defaultdict(list), []
+    by_code: dict[float, list[_Wild]] = defaultdict(list)
+    typos: list[_Wild] = []
     for position, usual in _suspects(X):
         cells = X.iloc[:, position].to_numpy(np.float64)
         for wild in _wild_values(X.columns[position], cells, usual, labels):
