@@ -73,3 +73,25 @@ def test_the_store_and_the_workers_change_nothing(tmp_path, monkeypatch):
     assert permutations(4, store=store, n_jobs=2) == plain
     monkeypatch.setattr(CoveyClassifier, "_fit_task", lambda *_, **__: pytest.fail("fitted again"))
     assert permutations(4, store=store) == plain
+
+
+def sized_by_label(seed, signal):
+    """Four in five rows are of one class, but only half of the groups."""
+    groups = np.repeat(np.arange(24), [8, 2] * 12)
+    y = groups % 2
+    X = np.random.default_rng(seed).normal(size=(len(y), 2)) + signal * y[:, None]
+    return evaluate(GaussianNB(), X, y, groups=groups, cv=2, n_repeats=1, n_permutations=9)
+
+
+def test_noise_is_not_significant_where_a_groups_size_goes_with_its_label():
+    results = [sized_by_label(seed, 0) for seed in range(12)]
+    assert all(result.estimate > max(result.permutations.estimates) for result in results)
+    assert 0.35 < np.mean([result.permutations.p_value for result in results]) < 0.75
+
+
+def test_the_test_of_such_groups_finds_a_signal_and_says_what_it_compared():
+    result = sized_by_label(0, 2)
+    assert "the AUC has p = 0.1" in " ".join(str(result).split())
+    page = result._repr_html_()
+    assert "Histogram of the AUC" in page
+    assert "(AUC − ½)·√(n₁n₀)" in page

@@ -71,3 +71,19 @@ def test_a_sample_keeps_proportions_and_rare_classes():
         10,
         1,
     ]
+
+
+def test_folds_are_capped_at_the_groups_of_the_rarest_class():
+    groups = np.repeat(np.arange(30), 3)
+    labels = (groups < 4).astype(int)
+    with pytest.warns(CoveyWarning, match="Using 4 folds, not 10: there are only 4 groups with"):
+        splits = make_splits(10, labels, groups, 0, announce=True)
+    assert [set(labels[test]) for _, test in splits] == [{0, 1}] * 4
+
+
+def test_repeats_differ_though_all_groups_differ_in_size():
+    groups = np.repeat(np.arange(16), np.arange(1, 17))
+    splits = make_splits(4, groups % 2, groups, 0, n_repeats=3)
+    partitions = {frozenset(tuple(test) for _, test in splits[at : at + 4]) for at in (0, 4, 8)}
+    assert len(partitions) == 3
+    assert max(len(test) for _, test in splits) < 1.5 * len(groups) / 4

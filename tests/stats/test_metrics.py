@@ -14,6 +14,7 @@ from covey.stats import (
     auc,
     better_than_chance,
     calibration_curve,
+    confusion_values,
     headline_metric,
     precision_recall_curve,
     roc_curve,
@@ -79,6 +80,8 @@ def test_estimates_match_scikit_learn(sizes, positive):
         assert each.ravel() == pytest.approx([fold[name] for fold in by_fold])
     counts = reference.confusion_matrix(np.tile(labels, 2), predicted.ravel())
     assert Predictions(*arrays).confusion() == pytest.approx(counts / 2)
+    del pooled["roc_auc"], pooled["average_precision"]
+    assert confusion_values(counts / 7, positive) == pytest.approx(pooled)
 
 
 def test_models_that_call_one_class_or_the_other_leave_recall_unknown():

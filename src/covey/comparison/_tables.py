@@ -9,13 +9,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from covey.stats import corrected_t_test, holm_adjust
+from covey.stats import (
+    BALANCED_ACCURACY,
+    F_MEASURE,
+    PRECISION,
+    RECALL,
+    SPECIFICITY,
+    confusion_values,
+    corrected_t_test,
+    holm_adjust,
+)
 
 ALPHA = 0.05
 Document = dict[str, Any]
 Records = list[dict[str, Any]]
 
 _PER_RUN = ("validation_error", "test_error", "auc", "n_settings", "seconds")
+_CLASS_METRICS = BALANCED_ACCURACY, PRECISION, RECALL, SPECIFICITY, F_MEASURE
 _PAIR_COLUMNS = ["dataset", "first", "second", "difference", "statistic", "p_value"]
 _GRID_COLUMNS = ["dataset", "model", "n_settings", "correlation"] + [
     f"{kind}_{figure}" for kind in ("validation", "test") for figure in ("min", "median", "max")
@@ -126,19 +136,9 @@ def _defined_mean(values: np.ndarray) -> float:
 
 def _class_figures(confusion: np.ndarray, dataset: dict[str, Any]) -> dict[str, float]:
     """Those of the positive class, or else means over the classes. Never predicted counts as 0."""
-    hits, actual, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    others = confusion.sum() - actual
-    parts = {
-        "precision": (hits, called),
-        "recall": (hits, actual),
-        "specificity": (others - called + hits, others),
-        "f1": (2 * hits, actual + called),
-    }
-    shares = {name: part / np.maximum(whole, 1e-12) for name, (part, whole) in parts.items()}
     classes, positive = list(dataset["classes"]), dataset["positive"]
-    counted = actual > 0 if positive is None else [classes.index(positive)]
-    figures = {name: values[counted].mean() for name, values in shares.items()}
-    return {"balanced_accuracy": shares["recall"][actual > 0].mean(), **figures}
+    values = confusion_values(confusion, None if positive is None else classes.index(positive))
+    return {metric.name: np.nan_to_num(values[metric.name]) for metric in _CLASS_METRICS}
 
 
 def _ranges(settings: list[dict[str, Any]]) -> str:

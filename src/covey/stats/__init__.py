@@ -21,6 +21,7 @@ from covey.stats._metrics import (
     SPECIFICITY,
     Metric,
     better_than_chance,
+    confusion_values,
     decision_rule,
     headline_metric,
     per_class,

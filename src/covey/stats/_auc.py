@@ -44,7 +44,10 @@ def mean_auc(predictions: Predictions) -> float:
     Pooling the folds mixes the scales of different models and biases it down, so it is done only
     where they cannot be ranked singly.
     """
-    cells = predictions.ranked_cells
+    return auc_within(predictions, predictions.ranked_cells)
+
+
+def auc_within(predictions: Predictions, cells: np.ndarray) -> float:
     areas = [_mean_area(*own.positive_scores(), cells) for own in predictions.each_class()]
     defined = [area for area in areas if not math.isnan(area)]
     return float(np.mean(defined)) if defined else math.nan

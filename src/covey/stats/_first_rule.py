@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from covey.stats import _metrics, _shares
-from covey.stats._auc import newcombe_variance
+from covey.stats._auc import auc_within, newcombe_variance
 from covey.stats._intervals import (
     UNDEFINED,
     Figure,
@@ -79,7 +79,7 @@ def _auc(predictions: Predictions) -> Figure:
             sizes.append(_auc_sizes(predictions, label, defined))
     if not sizes:
         return UNDEFINED
-    area, t = float(np.nanmean(_metrics.AUC.by_fold(predictions))), np.arange(101) / 100
+    area, t = auc_within(predictions, cells), np.arange(101) / 100
     factor = _AUC_FACTOR if predictions.cross_validated else 1
     excluded = t[(area - t) ** 2 >= factor * Z * Z * newcombe_variance(t, sizes)]
     low = excluded[excluded < area - 1e-9].max(initial=0)

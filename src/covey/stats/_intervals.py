@@ -75,9 +75,8 @@ def score_interval(share: float, trials_below: float, trials_above: float) -> In
     can give, and then misses a truth that is nearer still.
     """
     low, high = share_interval(share, trials_below)[0], share_interval(share, trials_above)[1]
-    return low if share * trials_below >= 1 else 0.0, high if (
-        1 - share
-    ) * trials_above >= 1 else 1.0
+    successes, failures = share * trials_below, (1 - share) * trials_above
+    return (low if successes >= 1 else 0.0), (high if failures >= 1 else 1.0)
 
 
 def widened(share: float, ends: tuple[float, float], variance: float) -> tuple[float, float]:

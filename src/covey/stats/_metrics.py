@@ -51,6 +51,8 @@ class Metric:
     needs_probabilities : bool
     is_scorer : bool
         Whether scikit-learn's scorer of this name means the same.
+    share : Share or None
+        For a metric that follows from the confusion matrix alone.
     """
 
     name: str
@@ -66,6 +68,7 @@ class Metric:
     always_shown: bool = False
     needs_probabilities: bool = False
     is_scorer: bool = False
+    share: _shares.Share | None = None
 
     def figure(self, predictions: Predictions) -> Figure:
         estimate = self.value(predictions)
@@ -96,6 +99,10 @@ class Metric:
         return all(self.as_gain(end - level) > 0 for end in interval)
 
 
+def _share_metric(name: str, words: str, share: _shares.Share, **rest: Any) -> Metric:
+    return Metric(name, words, share.value, share.interval, share=share, **rest)
+
+
 def _even(shares: np.ndarray, positive: int | None = None) -> float:
     return 1 / np.count_nonzero(shares)
 
@@ -111,11 +118,10 @@ def _chance_brier(shares: np.ndarray, positive: int | None) -> float:
     return variances.sum() if positive is None else variances[positive]
 
 
-ACCURACY = Metric(
+ACCURACY = _share_metric(
     "accuracy",
     "accuracy",
-    _shares.HITS.value,
-    _shares.HITS.interval,
+    _shares.HITS,
     chance=lambda shares, positive: shares.max(),
     rule=MOST_PROBABLE,
     meaning="Expect about {percent} of predictions to be right. The true figure probably lies "
@@ -123,11 +129,10 @@ ACCURACY = Metric(
     weighs_classes=False,
     is_scorer=True,
 )
-BALANCED_ACCURACY = Metric(
+BALANCED_ACCURACY = _share_metric(
     "balanced_accuracy",
     "balanced accuracy",
-    _shares.HITS_BY_CLASS.value,
-    _shares.HITS_BY_CLASS.interval,
+    _shares.HITS_BY_CLASS,
     chance=_even,
     rule=AS_IF_BALANCED,
     meaning="This is the share of a class that is predicted right, averaged over the classes. "
@@ -147,46 +152,41 @@ AUC = Metric(
     always_shown=True,
     is_scorer=True,
 )
-PRECISION = Metric(
+PRECISION = _share_metric(
     "precision",
     "precision",
-    _shares.OF_THOSE_CALLED.value,
-    _shares.OF_THOSE_CALLED.interval,
+    _shares.OF_THOSE_CALLED,
     chance=lambda shares, positive: _even(shares) if positive is None else shares[positive],
     of_a_class=True,
 )
-RECALL = Metric(
+RECALL = _share_metric(
     "recall",
     "recall",
-    _shares.OF_THE_CLASS.value,
-    _shares.OF_THE_CLASS.interval,
+    _shares.OF_THE_CLASS,
     chance=lambda shares, positive: _even(shares) if positive is None else 1,
     of_a_class=True,
 )
-SPECIFICITY = Metric(
+SPECIFICITY = _share_metric(
     "specificity",
     "specificity",
-    _shares.OF_THE_REST.value,
-    _shares.OF_THE_REST.interval,
+    _shares.OF_THE_REST,
     chance=lambda shares, positive: 1 - _even(shares) if positive is None else 1,
     of_a_class=True,
 )
-F_MEASURE = Metric(
+F_MEASURE = _share_metric(
     "f1",
     "F-measure",
-    _shares.OVERLAP.value,
-    _shares.OVERLAP.interval,
+    _shares.OVERLAP,
     chance=_chance_f1,
     rule=BEST_F_MEASURE,
     meaning="This is the harmonic mean of the precision and recall of {subject}{averaged}. "
     + _RANGE,
     of_a_class=True,
 )
-NPV = Metric(
+NPV = _share_metric(
     "npv",
     "negative predictive value",
-    _shares.OF_THOSE_NOT_CALLED.value,
-    _shares.OF_THOSE_NOT_CALLED.interval,
+    _shares.OF_THOSE_NOT_CALLED,
     chance=lambda shares, positive: 1 - PRECISION.chance(shares, positive),
     of_a_class=True,
 )
@@ -264,6 +264,12 @@ def per_class(predictions: Predictions) -> list[dict[str, Figure]]:
     metrics = [metric for metric in METRICS.values() if metric.of_a_class]
     classes = map(predictions.against_rest, range(predictions.n_classes))
     return [{metric.name: metric.figure(own) for metric in metrics} for own in classes]
+
+
+def confusion_values(counts: np.ndarray, positive: int | None) -> dict[str, float]:
+    """The value of each metric that follows from a confusion matrix, by name."""
+    shares = {name: metric.share for name, metric in METRICS.items() if metric.share}
+    return {name: share.of_confusion(counts, positive) for name, share in shares.items()}
 
 
 def better_than_chance(figures: dict[str, Figure]) -> bool:

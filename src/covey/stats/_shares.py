@@ -28,13 +28,21 @@ class Share:
     trials: Callable[[Predictions], Masks]
     drift: float = 0.0
 
-    def value(self, predictions: Predictions) -> float:
+    def value(self, predictions: Predictions, weights: np.ndarray | int = 1) -> float:
         counted, success, known = self.defined_trials(predictions)
         if not known:
             return math.nan
-        shares = (counted & success).sum(axis=(1, 2)) / counted.sum(axis=(1, 2))
+        trials = counted * weights
+        shares = (trials * success).sum(axis=(1, 2)) / trials.sum(axis=(1, 2))
         # Leaving out a class that is never predicted would flatter. Its precision counts as 0.
         return float(np.mean(self.from_share(shares))) * known
+
+    def of_confusion(self, counts: np.ndarray, positive: int | None) -> float:
+        """From counts of each true class (row) and predicted class, which need not be whole."""
+        labels, called = np.nonzero(counts)
+        scores = np.eye(len(counts))[called]
+        cells = Predictions.of_one_model(labels, called, scores, positive=positive)
+        return self.value(cells, counts[labels, called])
 
     def interval(self, predictions: Predictions, estimate: float) -> Interval:
         counted, success, known = self.defined_trials(predictions)
@@ -42,10 +50,8 @@ class Share:
         errors = weights * (success - (weights * success).sum(axis=(1, 2), keepdims=True))
         trials = effective_count(weights.sum(axis=0), predictions.tested, None)
         trials /= design_effect(predictions, errors.sum(axis=(0, 1)), weights.sum(axis=(0, 1)))
-        share, (worse, better) = (
-            self.to_share(estimate / known),
-            SHARE_ALLOWANCE.factors(predictions),
-        )
+        share = self.to_share(estimate / known)
+        worse, better = SHARE_ALLOWANCE.factors(predictions)
         ends = score_interval(share, trials / worse, trials / better)
         # In a mean over classes, what one gains by being called more readily the others lose.
         if self.drift and predictions.cross_validated and len(counted) == 1:
