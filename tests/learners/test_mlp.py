@@ -91,6 +91,33 @@ def test_a_result_depends_only_on_seed_and_repeat(monkeypatch):
     np.testing.assert_array_equal(fold.probabilities(setting, 2), expected[:2])
 
 
+@pytest.mark.parametrize("momentum", [0, 1e-7, 0.1, 0.6, 0.9, 1])
+@pytest.mark.parametrize(
+    ("n_rows", "n_units", "fraction"), [(53, 37, 0.1), (23, 3, 0), (9, 16, 0.3)]
+)
+def test_keeping_multiples_of_rows_gives_the_same_networks(
+    monkeypatch, momentum, n_rows, n_units, fraction
+):
+    fold = MLPFold(*problem(n_rows, 40), 3, validation_fraction=fraction)
+    rate, n_epochs = (0.3, 12) if momentum < 0.9 else (0.02, 4)
+    setting = MLPSetting(n_units, 1, 1.0, rate, momentum, n_epochs, patience=3)
+    by_rows = fold.train(setting, 3)
+    monkeypatch.setattr(_mlp_training, "_ROWS_PER_INPUT", 0)
+    for own, plain in zip(by_rows, fold.train(setting, 3), strict=True):
+        assert own.n_epochs == plain.n_epochs
+        assert 0 < np.abs(flattened(own) - flattened(plain)).max() < 5e-5
+
+
+def test_networks_that_train_side_by_side_do_not_affect_one_another(monkeypatch):
+    fold, setting = MLPFold(*problem(40, 30), 3), MLPSetting(20, momentum=0.5, patience=5)
+    together = fold.train(setting, 12)
+    assert len({network.n_epochs for network in together}) > 2
+    monkeypatch.setattr(_mlp_training, "_MOST_TOGETHER", 1)
+    monkeypatch.setattr(_mlp_training, "_WEIGHT_UPDATES_PER_CALL", 1)
+    for own, alone in zip(together, fold.train(setting, 12), strict=True):
+        np.testing.assert_array_equal(flattened(own), flattened(alone))
+
+
 def test_density_fixes_each_hidden_units_connections():
     model = MLP(20, n_layers=2, density=0.3, random_state=0).fit(*problem(n_inputs=10))
     for weights, n_connections in zip(model.networks_[0].weights, [3, 6, 20], strict=True):

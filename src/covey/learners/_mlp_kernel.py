@@ -11,6 +11,10 @@ to decay into the slow denormal numbers.
 Within a part, the first layer is laid out as [block of 16 units][input][unit], so that its update
 and the next row's forward pass are one sweep. Each later unit is a row of `width + 16` weights,
 with its bias at `width`, so that errors flow back without gathering.
+
+`advance_by_rows` gives the same networks as `advance`, to rounding, and is faster where rows are
+few. Each step adds a multiple of its row to a first-layer unit's weights, so it keeps those
+multiples, and reads the rows only through their products with one another, as a kernel method does.
 """
 
 import operator
@@ -23,14 +27,20 @@ from numba import extending, types
 
 from covey._jit import helper, kernel
 
-LANES = 16
+_LANE_BITS = 4
+LANES = 1 << _LANE_BITS
 # Net inputs are clipped here, where a sigmoid is within float32's precision of 0 or 1.
 SATURATION = 16.0
 BEST, MASK = 2, 3
 # The fields of a training's `progress`.
-EPOCH, POSITION, CURRENT, WAITED, BEST_LOSS, LOSS_TO_BEAT = range(6)
+EPOCH, POSITION, CURRENT, WAITED, BEST_LOSS, LOSS_TO_BEAT, LOSS, N_MOVING = range(8)
+N_FIELDS = 8
+# The rows whose net inputs are summed in one sweep. Their sums fill ten of AVX2's 16 registers.
+AHEAD = 5
 # A smaller fall of the held-out squared error per row does not restart the patience.
 _TOLERANCE = 1e-3
+# A velocity that has decayed to this share is below float32's precision.
+_AT_REST = 1e-7
 
 
 class NetworkLayout(NamedTuple):
@@ -43,6 +53,30 @@ class NetworkLayout(NamedTuple):
     row_length: int  # the inputs, a constant 1 for the bias, and a 0 if the count would be odd
     width: int  # n_units, rounded up to whole vectors
     size: int  # of one part of `weights`
+
+
+class RowShares(NamedTuple):
+    """First layers as their initial weights plus a multiple of each row, for several networks.
+
+    A row's multiple is ``settled + reach * velocity`` and its momentum ``decay * velocity``, so
+    that a step changes two numbers for each other row, and no vector.
+    """
+
+    initial: np.ndarray  # [network, block, row, unit]: net inputs under the initial weights
+    settled: np.ndarray  # [network, block, training row, unit], as are the next two
+    velocity: np.ndarray
+    best: np.ndarray
+    reach: np.ndarray  # [network, training row]
+    decay: np.ndarray
+    moving: np.ndarray  # LANES times each of the N_MOVING rows whose decay is not 0
+    order: np.ndarray  # [network, row]
+    # The rest is working space.
+    ahead: np.ndarray  # [network, block, AHEAD, unit]: net inputs
+    errors: np.ndarray  # [network, AHEAD, unit of any layer]
+    factors: np.ndarray  # [AHEAD, training row]
+    answers: np.ndarray  # the output units of all active networks, side by side
+    active: np.ndarray
+    counting: np.ndarray  # 0, 1, 2, …
 
 
 class _Lanes(types.Type):
@@ -185,6 +219,14 @@ def _first_layer(
 
 
 @_inlined
+def _dot(weights: np.ndarray, at: int, outputs: np.ndarray, below: int, length: int) -> Any:
+    sums = _zeros()
+    for block in range(length // LANES):
+        sums = sums + _load(weights, at + block * LANES) * _load(outputs, below + block * LANES)
+    return _total(sums)
+
+
+@_inlined
 def _later_layers(net: NetworkLayout, weights: np.ndarray, now: int, outputs: np.ndarray) -> None:
     """Carry the first layer's outputs on to the classes, which end up after the last layer's."""
     stride = net.width + LANES
@@ -193,11 +235,8 @@ def _later_layers(net: NetworkLayout, weights: np.ndarray, now: int, outputs: np
         n_units = net.n_classes if layer == net.n_layers - 1 else net.n_units
         below, above = layer * stride, (layer + 1) * stride
         for unit in range(n_units):
-            sums = _zeros()
-            for block in range(stride // LANES):
-                sums = sums + _load(weights, at) * _load(outputs, below + block * LANES)
-                at += LANES
-            outputs[above + unit] = _total(sums)
+            outputs[above + unit] = _dot(weights, at, outputs, below, stride)
+            at += stride
         for start in range(above, above + n_units, LANES):
             _store(outputs, start, _sigmoid(_load(outputs, start)))
 
@@ -269,6 +308,32 @@ def _update_first_layer(
         _store(outputs, block * LANES, _sigmoid(sums + other))
 
 
+@_inlined
+def _reorder(order: np.ndarray, n_train: int, random: np.ndarray) -> None:
+    for position in range(n_train - 1, 0, -1):
+        other = int(_uniform(random) * (position + 1))
+        order[position], order[other] = order[other], order[position]
+
+
+@_inlined
+def _delta(rate: float, is_label: bool, output: Any) -> Any:
+    """The delta rule for squared error; o − o² is the slope of the sigmoid."""
+    return np.float32(rate) * (np.float32(is_label) - output) * (output - output * output)
+
+
+@_inlined
+def _close_epoch(progress: np.ndarray, loss: float, never_stops: bool) -> bool:
+    """Count an epoch, and return whether it is the best so far."""
+    progress[EPOCH] += 1
+    progress[WAITED] += 1
+    if loss < progress[LOSS_TO_BEAT] - _TOLERANCE or never_stops:
+        progress[LOSS_TO_BEAT], progress[WAITED] = loss, 0
+    if loss <= progress[BEST_LOSS]:
+        progress[BEST_LOSS] = loss
+        return True
+    return False
+
+
 @kernel(_nrt=False)
 def initialise(net: NetworkLayout, weights: np.ndarray, density: float, random: np.ndarray) -> None:
     """Draw the connections and their weights. `weights` must be all zeros."""
@@ -335,19 +400,14 @@ def advance(
     while budget > 0:
         first, now = int(progress[POSITION]), int(progress[CURRENT])
         if first == 0:
-            for position in range(n_train - 1, 0, -1):
-                other = int(_uniform(random) * (position + 1))
-                order[position], order[other] = order[other], order[position]
+            _reorder(order, n_train, random)
         last = min(n_train, first + budget)
         _first_layer(net, weights, now, x, order[first], outputs)
         for position in range(first, last):
             rows = order[position], order[min(position + 1, n_train - 1)]
             _later_layers(net, weights, now, outputs)
             for label in range(net.n_classes):
-                output = outputs[top + label]
-                miss = np.float32(label == labels[rows[0]]) - output
-                # The delta rule for squared error; o − o² is the slope of the sigmoid.
-                errors[top + label] = np.float32(rate) * miss * (output - output * output)
+                errors[top + label] = _delta(rate, label == labels[rows[0]], outputs[top + label])
             _update_later_layers(net, weights, now, momentum, outputs, errors)
             _update_first_layer(net, weights, now, momentum, sparse, x, rows, outputs, errors)
             now = net.size - now
@@ -362,14 +422,261 @@ def advance(
             _later_layers(net, weights, now, outputs)
             for label in range(net.n_classes):
                 loss += ((label == labels[row]) - outputs[top + label]) ** 2 / (len(x) - n_train)
-        progress[EPOCH] += 1
-        progress[WAITED] += 1
-        if loss < progress[LOSS_TO_BEAT] - _TOLERANCE or n_train == len(x):
-            progress[LOSS_TO_BEAT], progress[WAITED] = loss, 0
-        if loss <= progress[BEST_LOSS]:
-            progress[BEST_LOSS] = loss
+        if _close_epoch(progress, loss, n_train == len(x)):
             for at in range(0, net.size, LANES):
                 _store(weights, BEST * net.size + at, _load(weights, now + at))
         if progress[EPOCH] >= max_epochs or progress[WAITED] >= patience:
             return True
+    return False
+
+
+@_inlined
+def _add_products(
+    sums: Any, factors: np.ndarray, starts: Any, places: Any, vectors: np.ndarray
+) -> Any:
+    """To each of AHEAD sums, add the vectors at `places`, times the factors from its start on."""
+    a, b, c, d, e = sums
+    for place in places:
+        # Loading the vector first keeps the compiler from spilling a sum.
+        vector, term = _load(vectors, place), place >> _LANE_BITS
+        a = a + vector * _spread(factors, starts[0] + term)
+        b = b + vector * _spread(factors, starts[1] + term)
+        c = c + vector * _spread(factors, starts[2] + term)
+        d = d + vector * _spread(factors, starts[3] + term)
+        e = e + vector * _spread(factors, starts[4] + term)
+    return a, b, c, d, e
+
+
+@_inlined
+def _starts(rows: np.ndarray, first: int, last: int, step: int) -> Any:
+    """Where AHEAD rows start in a flat array. The last is repeated if they are too few."""
+    return (
+        step * rows[first],
+        step * rows[min(first + 1, last)],
+        step * rows[min(first + 2, last)],
+        step * rows[min(first + 3, last)],
+        step * rows[min(first + 4, last)],
+    )
+
+
+@_inlined
+def _load_each(array: np.ndarray, starts: Any) -> Any:
+    a, b, c, d, e = starts
+    return _load(array, a), _load(array, b), _load(array, c), _load(array, d), _load(array, e)
+
+
+@_inlined
+def _store_each(array: np.ndarray, starts: Any, vectors: Any) -> None:
+    for at in range(AHEAD):
+        _store(array, starts[at], vectors[at])
+
+
+@kernel(_nrt=False)
+def add_product(
+    left: np.ndarray, right: np.ndarray, results: np.ndarray, counting: np.ndarray
+) -> None:
+    """Add ``left @ right[block]`` to ``results[block]``, for blocks of LANES columns."""
+    n_rows, n_terms = left.shape
+    for block in range(len(right)):
+        for first in range(0, n_rows, AHEAD):
+            places = _starts(counting, first, n_rows - 1, LANES)
+            starts = _starts(counting, first, n_rows - 1, n_terms)
+            sums = _load_each(results[block], places)
+            sums = _add_products(sums, left, starts, range(0, n_terms * LANES, LANES), right[block])
+            _store_each(results[block], places, sums)
+
+
+@_inlined
+def _look_ahead(
+    shares: RowShares,
+    own: int,
+    n_moving: int,
+    gram: np.ndarray,
+    first: int,
+    last: int,
+    momentum: Any,
+) -> None:
+    """The net inputs of the next rows, as they will be if no row is learned from meanwhile."""
+    n_blocks, n_train = shares.settled.shape[1:3]
+    length, order = gram.shape[1], shares.order[own]
+    coasted = np.float32(0)
+    for step in range(AHEAD if n_moving else 0):
+        start = order[min(first + step, last)] * length
+        for at in range(0, length, LANES):
+            reach = _load(shares.reach[own], at) + coasted * _load(shares.decay[own], at)
+            _store(shares.factors, step * length + at, reach * _load(gram, start + at))
+        coasted = momentum * (np.float32(1) + coasted)
+    in_gram, in_initial = _starts(order, first, last, length), _starts(order, first, last, LANES)
+    in_factors = 0, length, 2 * length, 3 * length, 4 * length
+    moving = shares.moving[own, :n_moving]
+    for block in range(n_blocks):
+        sums = _load_each(shares.initial[own, block], in_initial)
+        sums = _add_products(
+            sums, gram, in_gram, range(0, n_train * LANES, LANES), shares.settled[own, block]
+        )
+        sums = _add_products(sums, shares.factors, in_factors, moving, shares.velocity[own, block])
+        _store_each(shares.ahead[own, block], (0, LANES, 2 * LANES, 3 * LANES, 4 * LANES), sums)
+
+
+@_inlined
+def _catch_up(
+    shares: RowShares,
+    own: int,
+    gram: np.ndarray,
+    first: int,
+    step: int,
+    n_learned: int,
+    momentum: Any,
+    outputs: np.ndarray,
+) -> None:
+    """The first layer's outputs for a row, after the steps taken since `_look_ahead`."""
+    order, errors, length = shares.order[own], shares.errors[own], shares.errors.shape[2]
+    coasted = np.float32(1)
+    for earlier in range(n_learned - 1, -1, -1):
+        shares.factors[0, earlier] = coasted * gram[order[first + step], order[first + earlier]]
+        coasted = np.float32(1) + momentum * coasted
+    for block in range(shares.ahead.shape[1]):
+        sums = _load(shares.ahead[own], (block * AHEAD + step) * LANES)
+        for earlier in range(n_learned):
+            error = _load(errors, earlier * length + block * LANES)
+            sums = sums + error * _spread(shares.factors, earlier)
+        _store(outputs, block * LANES, _sigmoid(sums))
+
+
+@_inlined
+def _absorb(
+    shares: RowShares, own: int, n_moving: int, first: int, last: int, momentum: Any
+) -> int:
+    """Let the steps since `_look_ahead` take effect, and return how many rows are moving."""
+    n_blocks, n_train = shares.settled.shape[1:3]
+    settled, velocity, moving = shares.settled[own], shares.velocity[own], shares.moving[own]
+    reach, decay = shares.reach[own], shares.decay[own]
+    coasted, left = np.float32(0), np.float32(1)
+    for _ in range(first, last + 1):
+        left *= momentum
+        coasted += left
+    for at in range(0, len(reach), LANES):
+        _store(reach, at, _load(reach, at) + coasted * _load(decay, at))
+        _store(decay, at, left * _load(decay, at))
+
+    coasted, left = np.float32(1), np.float32(1)
+    for step in range(last - first, -1, -1):
+        row = shares.order[own, first + step]
+        own_reach, own_decay = reach[row], decay[row]
+        for block in range(n_blocks):
+            at = (block * n_train + row) * LANES
+            error, old = _load(shares.errors[own, step], block * LANES), _load(velocity, at)
+            _store(settled, at, _load(settled, at) + own_reach * old + coasted * error)
+            # Adding and removing a small number rounds a denormal to zero.
+            _store(velocity, at, own_decay * old + left * error + 1e-20 - 1e-20)
+        moving[n_moving] = row * LANES
+        n_moving += own_decay == 0
+        reach[row], decay[row] = 0, 1
+        left *= momentum
+        coasted += left
+
+    n_kept = 0
+    for place in range(n_moving):
+        row = moving[place] >> _LANE_BITS
+        # This also keeps a moving row's decay from underflowing to 0 within AHEAD steps.
+        if decay[row] * momentum >= _AT_REST:
+            moving[n_kept] = row * LANES
+            n_kept += 1
+            continue
+        for block in range(n_blocks):
+            at = (block * n_train + row) * LANES
+            _store(settled, at, _load(settled, at) + reach[row] * _load(velocity, at))
+        reach[row] = decay[row] = 0
+    return n_kept
+
+
+@_inlined
+def _keep_best(
+    net: NetworkLayout, shares: RowShares, own: int, weights: np.ndarray, now: int
+) -> None:
+    n_blocks, n_train = shares.settled.shape[1:3]
+    for block in range(n_blocks):
+        for row in range(n_train):
+            at = (block * n_train + row) * LANES
+            coasted = _spread(shares.reach[own], row) * _load(shares.velocity[own], at)
+            _store(shares.best[own], at, _load(shares.settled[own], at) + coasted)
+    for at in range(net.width * net.row_length, net.size, LANES):
+        _store(weights, BEST * net.size + at, _load(weights, now + at))
+
+
+@kernel(_nrt=False)
+def advance_by_rows(
+    layout: NetworkLayout,
+    weights: np.ndarray,
+    gram: np.ndarray,
+    labels: np.ndarray,
+    shares: RowShares,
+    rule: tuple[float, float, bool, int, int],
+    outputs: np.ndarray,
+    random: np.ndarray,
+    progress: np.ndarray,
+    n_epochs: int,
+) -> bool:
+    """As `advance`, for at most `n_epochs`, with one hidden layer that is fully connected.
+
+    `gram` holds each row's products with the training rows. Other arrays have a row for each
+    network. A step waits on the one before it, so several networks take turns, and none affects
+    another. The best first layers are left in ``shares.best``.
+    """
+    n_inputs, n_units, _, n_classes, row_length, width, size = layout
+    # With a constant number of layers, the loop over them disappears.
+    net = NetworkLayout(n_inputs, n_units, 1, n_classes, row_length, width, size)
+    rate, momentum, max_epochs, patience = rule[0], np.float32(rule[1]), rule[3], rule[4]
+    n_rows, n_train, stride = len(gram), shares.settled.shape[2], net.width + LANES
+    for _ in range(n_epochs):
+        n_active = 0
+        for own in range(len(weights)):
+            if progress[own, EPOCH] < max_epochs and progress[own, WAITED] < patience:
+                _reorder(shares.order[own], n_train, random[own])
+                shares.active[n_active], progress[own, LOSS] = own, 0
+                n_active += 1
+        if n_active == 0:
+            return True
+        active, first = shares.active[:n_active], 0
+        now = int(progress[active[0], CURRENT])
+        while first < n_rows:
+            learns = first < n_train
+            last = min(first + AHEAD, n_train if learns else n_rows) - 1
+            for own in active:
+                n_moving = int(progress[own, N_MOVING])
+                _look_ahead(shares, own, n_moving, gram, first, last, momentum * np.float32(learns))
+            for step in range(last + 1 - first):
+                for own in active:
+                    _catch_up(shares, own, gram, first, step, step * learns, momentum, outputs[own])
+                for place, own in enumerate(active):
+                    for label in range(net.n_classes):
+                        at = now + net.width * net.row_length + label * stride
+                        answer = _dot(weights[own], at, outputs[own], 0, stride)
+                        shares.answers[place * net.n_classes + label] = answer
+                for at in range(0, n_active * net.n_classes, LANES):
+                    _store(shares.answers, at, _sigmoid(_load(shares.answers, at)))
+                for place, own in enumerate(active):
+                    errors, wanted = (
+                        shares.errors[own, step],
+                        labels[shares.order[own, first + step]],
+                    )
+                    for label in range(net.n_classes):
+                        answer = shares.answers[place * net.n_classes + label]
+                        if learns:
+                            errors[stride + label] = _delta(rate, label == wanted, answer)
+                        else:
+                            miss = (label == wanted) - answer
+                            progress[own, LOSS] += miss**2 / (n_rows - n_train)
+                    if learns:
+                        _update_later_layers(net, weights[own], now, momentum, outputs[own], errors)
+                now = net.size - now if learns else now
+            if learns:
+                for own in active:
+                    n_moving = int(progress[own, N_MOVING])
+                    progress[own, N_MOVING] = _absorb(shares, own, n_moving, first, last, momentum)
+            first = last + 1
+        for own in active:
+            progress[own, CURRENT] = now
+            if _close_epoch(progress[own], progress[own, LOSS], n_train == n_rows):
+                _keep_best(net, shares, own, weights[own], now)
     return False

@@ -1,13 +1,16 @@
 """Training networks on one set of rows, for any number of settings and without validation."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
 
 from covey._storable import storable
 from covey.learners import _mlp_kernel as kernels
-from covey.learners._mlp_kernel import BEST, EPOCH, LANES, SATURATION, NetworkLayout
+from covey.learners._mlp_kernel import AHEAD, BEST, EPOCH, LANES, SATURATION, NetworkLayout
 from covey.learners._partition import assign_folds
 
 # On thousands of columns the published default would have millions of weights.
@@ -15,6 +18,12 @@ MAX_DEFAULT_UNITS = 100
 _WEIGHT_UPDATES_PER_CALL = 500_000_000
 # Training rows lie in [0, 1]. A new row far outside must not overflow float32.
 _INPUT_LIMIT = 1e6
+# Up to so many training rows for each input, it is faster to keep multiples of the rows.
+_ROWS_PER_INPUT = 2
+# The most networks that train side by side, and the most weights that they may have in all.
+_MOST_TOGETHER, _MOST_WEIGHTS_TOGETHER = 10, 1_000_000
+
+_Rule = tuple[float, float, bool, int, int]
 
 
 @dataclass(frozen=True)
@@ -96,23 +105,18 @@ class MLPFold:
     def probabilities(self, setting: MLPSetting, n_repeats: int = 1) -> np.ndarray:
         """Train from fresh weights and predict, with shape (n_repeats, n_test, n_classes)."""
         net = self._layout(setting)
-        weights, outputs, errors = _allocate(net)
         results = np.empty((n_repeats, len(self._x_test), net.n_classes))
-        for repeat in range(n_repeats):
-            self._train(setting, repeat, net, weights, outputs, errors)
+        for repeat, (weights, outputs, _) in enumerate(self._trained(setting, n_repeats, net)):
             kernels.predict(net, weights, self._x_test, outputs, results[repeat])
         return _as_shares(results, self._known)
 
     def train(self, setting: MLPSetting, n_repeats: int = 1) -> list[Network]:
         """The networks that :meth:`probabilities` predicts with."""
         net = self._layout(setting)
-        weights, outputs, errors = _allocate(net)
-        networks = []
-        for repeat in range(n_repeats):
-            n_epochs = self._train(setting, repeat, net, weights, outputs, errors)
-            layers = _unpack(net, weights.reshape(4, -1)[BEST])
-            networks.append(Network(*layers, self._known, n_epochs))
-        return networks
+        return [
+            Network(*_unpack(net, weights.reshape(4, -1)[BEST]), self._known, int(n_epochs))
+            for weights, _, n_epochs in self._trained(setting, n_repeats, net)
+        ]
 
     def _layout(self, setting: MLPSetting) -> NetworkLayout:
         n_classes, n_layers = len(self._known), int(setting.n_layers)
@@ -121,19 +125,13 @@ class MLPFold:
         size = width * row_length + ((n_layers - 1) * n_units + n_classes) * (width + LANES)
         return NetworkLayout(self._n_inputs, n_units, n_layers, n_classes, row_length, width, size)
 
-    def _train(
-        self,
-        setting: MLPSetting,
-        repeat: int,
-        net: NetworkLayout,
-        weights: np.ndarray,
-        outputs: np.ndarray,
-        errors: np.ndarray,
-    ) -> int:
-        """Leave the best weights in `weights`, and return the number of epochs."""
-        random = np.array([self._key + repeat], np.uint64)
-        weights.fill(0)
-        kernels.initialise(net, weights, float(setting.density), random)
+    def _trained(
+        self, setting: MLPSetting, n_repeats: int, net: NetworkLayout
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
+        """Each network's weights, room for its units' outputs, and its number of epochs."""
+        is_plain = net.n_layers == 1 and setting.density == 1
+        by_rows = is_plain and self._n_train <= _ROWS_PER_INPUT * net.n_inputs
+        together = min(_MOST_TOGETHER, 1 + _MOST_WEIGHTS_TOGETHER // net.size)
         rule = (
             float(setting.learning_rate),
             float(setting.momentum),
@@ -141,15 +139,62 @@ class MLPFold:
             int(setting.max_epochs),
             int(setting.patience),
         )
-        rows = self._x, self._labels, np.arange(self._n_train)
-        progress = np.array([0, 0, 0, 0, np.inf, np.inf])
+        for first in range(0, n_repeats, together):
+            count = min(together, n_repeats - first)
+            random = np.arange(count, dtype=np.uint64)[:, None] + np.uint64(self._key + first)
+            weights, outputs = _aligned(count, 4 * net.size), _outputs(net, count)
+            progress = np.zeros((count, kernels.N_FIELDS))
+            progress[:, kernels.BEST_LOSS] = progress[:, kernels.LOSS_TO_BEAT] = np.inf
+            for own in range(count):
+                kernels.initialise(net, weights[own], float(setting.density), random[own])
+            train = self._train_by_rows if by_rows else self._train_by_weights
+            train(net, rule, weights, outputs, random, progress)
+            yield from zip(weights, outputs, progress[:, EPOCH], strict=True)
+
+    def _train_by_weights(self, net: NetworkLayout, rule: _Rule, *arrays: np.ndarray) -> None:
         budget = 1 + _WEIGHT_UPDATES_PER_CALL // net.size
-        finished = False
-        while not finished:  # Python sees Ctrl-C between the calls.
-            finished = kernels.advance(
+        for weights, outputs, random, progress in zip(*arrays, strict=True):
+            rows, errors = (self._x, self._labels, np.arange(self._n_train)), _aligned(len(outputs))
+            # Python sees Ctrl-C between the calls.
+            while not kernels.advance(
                 net, weights, *rows, rule, outputs, errors, random, progress, budget
-            )
-        return int(progress[EPOCH])
+            ):
+                pass
+
+    def _train_by_rows(self, net: NetworkLayout, rule: _Rule, *arrays: np.ndarray) -> None:
+        weights, outputs, random, progress = arrays
+        shares = _row_shares(net, *outputs.shape, len(self._x), self._n_train)
+        parts = weights.reshape(len(weights), 4, -1)[:, :, : net.width * net.row_length]
+        layers = parts.reshape(len(weights), 4, -1, net.row_length, LANES)
+        layers[:, BEST] = layers[:, 0]
+        for layer, initial in zip(layers[:, BEST], shares.initial, strict=True):
+            kernels.add_product(self._x, layer, initial, shares.counting)
+        n_epochs = 1 + _WEIGHT_UPDATES_PER_CALL // (self._n_train * shares.initial.size)
+        while not kernels.advance_by_rows(
+            net,
+            weights,
+            self._gram,
+            self._labels,
+            shares,
+            rule,
+            outputs,
+            random,
+            progress,
+            n_epochs,
+        ):
+            pass
+        for layer, best in zip(layers[:, BEST], shares.best, strict=True):
+            kernels.add_product(self._columns, best, layer, shares.counting)
+
+    @cached_property
+    def _columns(self) -> np.ndarray:
+        return self._x[: self._n_train].T.copy()
+
+    @cached_property
+    def _gram(self) -> np.ndarray:
+        gram = _aligned(len(self._x), _whole_vectors(self._n_train))
+        gram[:, : self._n_train] = self._x.astype(float) @ self._columns.astype(float)
+        return gram
 
 
 def default_units(n_inputs: int, n_classes: int) -> int:
@@ -187,15 +232,42 @@ def _whole_vectors(count: int) -> int:
     return -(-count // LANES) * LANES
 
 
-def _allocate(net: NetworkLayout) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The kernels' weights, units' outputs and units' errors, each starting on a cache line."""
+def _aligned(*shape: int) -> np.ndarray:
+    """Zeros that start on a cache line."""
+    size = math.prod(shape)
+    memory = np.zeros(size + LANES, np.float32)
+    return memory[-memory.ctypes.data // memory.itemsize % LANES :][:size].reshape(shape)
+
+
+def _outputs(net: NetworkLayout, count: int) -> np.ndarray:
     stride = net.width + LANES
-    n_weights, n_values = 4 * net.size, net.n_layers * stride + _whole_vectors(net.n_classes)
-    memory = np.zeros(n_weights + 2 * n_values + LANES, np.float32)
-    memory = memory[-memory.ctypes.data // memory.itemsize % LANES :]
-    outputs = memory[n_weights : n_weights + n_values]
-    outputs[net.width : net.n_layers * stride : stride] = 1  # what the biases multiply
-    return memory[:n_weights], outputs, memory[n_weights + n_values :]
+    outputs = _aligned(count, net.n_layers * stride + _whole_vectors(net.n_classes))
+    outputs[:, net.width : net.n_layers * stride : stride] = 1  # what the biases multiply
+    return outputs
+
+
+def _row_shares(
+    net: NetworkLayout, count: int, n_values: int, n_rows: int, n_train: int
+) -> kernels.RowShares:
+    n_blocks, length = net.width // LANES, _whole_vectors(n_train)
+    settled, velocity, best = _aligned(3, count, n_blocks, n_train, LANES)
+    reach, decay = _aligned(2, count, length)
+    return kernels.RowShares(
+        initial=_aligned(count, n_blocks, n_rows, LANES),
+        settled=settled,
+        velocity=velocity,
+        best=best,
+        reach=reach,
+        decay=decay,
+        moving=np.zeros((count, n_train + 1), np.uint32),
+        order=np.arange(n_rows, dtype=np.uint32)[None].repeat(count, axis=0),
+        ahead=_aligned(count, n_blocks, AHEAD, LANES),
+        errors=_aligned(count, AHEAD, n_values),
+        factors=_aligned(AHEAD, length),
+        answers=_aligned(_whole_vectors(count * net.n_classes)),
+        active=np.zeros(count, np.uint32),
+        counting=np.arange(max(n_rows, net.row_length)),
+    )
 
 
 def _unpack(net: NetworkLayout, packed: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
