@@ -32,12 +32,11 @@ nav:
       - methods.md
       - optimizers.md
       - mlp.md
+      - bagging.md
   - Evidence:
       - intervals.md
       - accuracy.md
       - benchmarks.md
-      - tuning-study.md
-      - bagging.md
   - Reference:
       - api.md
       - stored-formats.md

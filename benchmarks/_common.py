@@ -11,7 +11,7 @@ import numpy as np
 
 import covey
 
-IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
+IMAGES = Path(__file__).resolve().parent / "images"
 
 
 def parser(description: str | None, *, needs_data: bool = True) -> argparse.ArgumentParser:

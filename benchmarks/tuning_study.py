@@ -186,7 +186,7 @@ def main() -> None:
     arguments.add_argument("--trainings", type=int, default=10, help="of each network")
     arguments.add_argument("--jobs", type=int, default=1)
     arguments.add_argument("--store", type=Path, help="keeps finished work, for another run")
-    arguments.add_argument("--figures", action="store_true", help="write to docs/images")
+    arguments.add_argument("--figures", action="store_true", help="write to benchmarks/images")
     options = arguments.parse_args()
     warnings.simplefilter("ignore", covey.CoveyWarning)  # of these sets' known quirks
     with tempfile.TemporaryDirectory() as scratch:

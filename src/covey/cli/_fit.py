@@ -54,7 +54,7 @@ def fit(
         A column, such as the patient, whose equal rows must stay in one fold. By default an id
         that repeats; 'none' says that the rows are unrelated.
     optimizer
-        auto, pso, aco, csa, ga, random or grid.
+        auto, gp, pso, aco, csa, ga, random or grid.
     trials
         The most distinct settings to try in each family.
     time_limit

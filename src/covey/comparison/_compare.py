@@ -54,7 +54,7 @@ def compare(
         How often each search is repeated. Only the optimizer's seed changes, so runs share fits.
     n_trials : int, optional
         The distinct settings that each search may try. By default all for a grid, and otherwise
-        the largest of the compared families' own budgets: 100 for the SVM, 30 for the MLP.
+        the largest of the compared families' own budgets: 50 for the SVM, 30 for the MLP.
     cv : int, splitter or list of (train, test), optional
         The outer folds. By default 10, or 5 under protocol A.
     n_repeats : int, default=1
