@@ -55,7 +55,7 @@ def compare(
     runs
         How often each search is repeated, with another seed for the optimizer alone.
     trials
-        The distinct settings that each search may try. By default 100 with the SVM, and all for
+        The distinct settings that each search may try. By default 50 with the SVM, and all for
         a grid.
     folds
         The outer folds. By default 10, or 5 under protocol A.

@@ -163,7 +163,7 @@ class MLPFold:
 
     def _train_by_rows(self, net: NetworkLayout, rule: _Rule, *arrays: np.ndarray) -> None:
         weights, outputs, random, progress = arrays
-        shares = _row_shares(net, *outputs.shape, len(self._x), self._n_train)
+        shares = _row_shares(net, len(outputs), outputs.shape[1], len(self._x), self._n_train)
         parts = weights.reshape(len(weights), 4, -1)[:, :, : net.width * net.row_length]
         layers = parts.reshape(len(weights), 4, -1, net.row_length, LANES)
         layers[:, BEST] = layers[:, 0]

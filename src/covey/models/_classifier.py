@@ -72,7 +72,7 @@ class CoveyClassifier(TaskClassifier):
         specificity, on the inner folds.
     optimizer : str or optimizer, default="auto"
     n_trials : int, optional
-        The most distinct settings to try in each family, its default included. By default 100
+        The most distinct settings to try in each family, its default included. By default 50
         for ``"svm"``, 30 for ``"mlp"``, and otherwise the family's whole, small grid.
     selection : {"auto", "bss_wss", "tnom", "none"}, default="auto"
         How genes are ranked; their number is tuned. ``"auto"`` is BSS/WSS if there are more than
