@@ -197,6 +197,8 @@ def is_number(value: Any) -> bool:
 
 def token(value: Any) -> Any:
     """A hashable identity. 1, 1.0 and True differ, as they do for `max_features`."""
+    if (kind := type(value)) is float or kind is int or kind is str:  # most are, in a hot loop
+        return kind, value
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float | int | str):
