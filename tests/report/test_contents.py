@@ -1,5 +1,6 @@
 import re
 from collections import ChainMap
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ from covey import (
     evaluate,
 )
 from covey.models import all_families
+from covey.models._families import _forest
 from covey.optimize import PSO
 from covey.plots._results import Results
 from covey.report._fit import contents, read_results
@@ -184,7 +186,10 @@ def test_tables_agree_with_scikit_learn():
     assert f"<bdi>{confidence.index[0]}</bdi>" in evaluation._repr_html_()
 
 
-def test_a_familys_own_score_is_that_of_the_family_alone():
+def test_a_familys_own_score_is_that_of_the_family_alone(monkeypatch):
+    family = _forest.FOREST_FAMILY
+    as_in_blend = replace(family, plan=lambda shape: family.plan_in_blend(shape, None))
+    monkeypatch.setattr(_forest, "FOREST_FAMILY", as_in_blend)
     # These splits list their test rows out of order.
     splits = list(ShuffleSplit(2, test_size=0.4, random_state=0).split(X))
     page = said(CoveyClassifier(n_trials=2), cv=splits)
