@@ -13,6 +13,8 @@ import numpy as np
 from covey._jit import helper, kernel
 from covey.learners._forest_trees import MAX_RANKS, Ranks, Room, trailing_zeros
 
+# With more classes in a node, a rank has a linked list of its rows instead of a count per class.
+_MOST_CLASSES_COUNTED = 6
 _CONSTANT = -1.0  # the score of a column that has one value in the node
 _NO_SPLIT = 0.0  # the score of a column that cannot leave `min_leaf` rows on both sides
 
@@ -26,6 +28,7 @@ class Work(NamedTuple):
     node_rows: np.ndarray  # the node in hand: its rows,
     node_weights: np.ndarray  # their weights,
     node_labels: np.ndarray  # and their classes, renumbered to those present
+    following: np.ndarray  # 1 + the next of them with the same rank, or 0
     totals: np.ndarray  # the weight of each class present
     left: np.ndarray
     candidates: np.ndarray  # the columns, those known to be constant in the node first
@@ -35,19 +38,14 @@ class Work(NamedTuple):
 
     @classmethod
     def reserve(cls, n_rows: int, n_columns: int, n_classes: int) -> Self:
-        weights, rows, node_rows, node_weights, node_labels = np.zeros((5, n_rows + 1), np.uint32)
         totals, left = np.zeros((2, n_classes))
         return cls(
             np.zeros(1, np.uint64),
-            weights,
-            rows,
-            node_rows,
-            node_weights,
-            node_labels,
+            *np.zeros((6, n_rows + 1), np.uint32),
             totals,
             left,
             np.zeros(n_columns, np.int64),
-            np.zeros(MAX_RANKS * n_classes, np.uint32),
+            np.zeros(MAX_RANKS * _MOST_CLASSES_COUNTED, np.uint32),
             np.zeros(MAX_RANKS // 64, np.uint64),
             np.zeros((n_rows + 1, 4), np.int64),
         )
@@ -112,14 +110,19 @@ def _best_split(ranks: Ranks, column: int, node: tuple, work: Work) -> tuple[flo
     size, n_present, weight, min_leaf = node
     histogram, occupied, left, totals = work.histogram, work.occupied, work.left, work.totals
     one = np.uint64(1)
-    words = np.uint64(0)
+    words, is_listed = np.uint64(0), n_present > _MOST_CLASSES_COUNTED
     for i in range(size):
         code = np.uint64(ranks.codes[column, work.node_rows[i]])
-        histogram[code * np.uint64(n_present) + work.node_labels[i]] += work.node_weights[i]
+        if is_listed:
+            work.following[i], histogram[code] = histogram[code], i + 1
+        else:
+            histogram[code * np.uint64(n_present) + work.node_labels[i]] += work.node_weights[i]
         occupied[code >> np.uint64(6)] |= one << (code & np.uint64(63))
         words |= one << (code >> np.uint64(6))
+    on_left = left_squares = right_squares = 0.0
     for label in range(n_present):
         left[label] = 0.0
+        right_squares += totals[label] * totals[label]
     best = _NO_SPLIT
     score = _CONSTANT  # of the cut after the previous rank
     below = above = previous = np.uint64(0)
@@ -137,21 +140,35 @@ def _best_split(ranks: Ranks, column: int, node: tuple, work: Work) -> tuple[flo
             if score > best:
                 best, below, above = score, previous, code
             previous = code
-            cell = code * np.uint64(n_present)
-            first += histogram[cell]
-            second += histogram[cell + one]
-            histogram[cell] = histogram[cell + one] = 0
-            on_left = first + second
-            left_squares = first * first + second * second
-            first_right, second_right = totals[0] - first, totals[1] - second
-            right_squares = first_right * first_right + second_right * second_right
-            for label in range(2, n_present):
-                count = left[label] + histogram[cell + np.uint64(label)]
-                histogram[cell + np.uint64(label)] = 0
-                left[label] = count
-                on_left += count
-                left_squares += count * count
-                right_squares += (totals[label] - count) * (totals[label] - count)
+            if is_listed:
+                link, histogram[code] = histogram[code], 0
+                while link:
+                    at = link - one
+                    own, moved, link = (
+                        work.node_labels[at],
+                        work.node_weights[at],
+                        work.following[at],
+                    )
+                    left_squares += moved * (2 * left[own] + moved)
+                    right_squares -= moved * (2 * (totals[own] - left[own]) - moved)
+                    left[own] += moved
+                    on_left += moved
+            else:
+                cell = code * np.uint64(n_present)
+                first += histogram[cell]
+                second += histogram[cell + one]
+                histogram[cell] = histogram[cell + one] = 0
+                on_left = first + second
+                left_squares = first * first + second * second
+                first_right, second_right = totals[0] - first, totals[1] - second
+                right_squares = first_right * first_right + second_right * second_right
+                for label in range(2, n_present):
+                    count = left[label] + histogram[cell + np.uint64(label)]
+                    histogram[cell + np.uint64(label)] = 0
+                    left[label] = count
+                    on_left += count
+                    left_squares += count * count
+                    right_squares += (totals[label] - count) * (totals[label] - count)
             on_right = weight - on_left
             score = (left_squares * on_right + right_squares * on_left) / (on_left * on_right)
             if (on_left < min_leaf) | (on_right < min_leaf):
