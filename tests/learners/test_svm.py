@@ -71,7 +71,7 @@ def test_the_vectorised_exponential_is_accurate(shift):
     cells = np.full((2, 302), 1e9, np.float32)
     cells[0, 2:], cells[0, 0], cells[1, 1] = distances, 0, 0
     cells[1, 2:] = 1e9 * (1 - shift)
-    source = _svm_solver.Kernel(_svm_solver.Base.whole(cells), 1.0, shift)
+    source = _svm_solver.Kernel(_svm_solver.Base(cells), 1.0, shift)
     ladder = _svm_ladder.Ladder(_svm_ladder.pair_table([1, 1]), np.ones(2), 1.0)
     solved = ladder.solve(source, [(1.0, 1e-9)], 300)[0]
     expected = (np.expm1 if shift else np.exp)(-distances.astype(float))

@@ -79,7 +79,9 @@ class LogisticPath:
 
     def _solve(self, cost: float) -> np.ndarray:
         shape = self._curvatures.shape
-        solution = self._solutions[-1].copy() if self._solutions else np.zeros(shape)
+        # The path is nearly straight in log C, so go on as far again as the last step went.
+        before, last = [np.zeros(shape), np.zeros(shape), *self._solutions][-2:]
+        solution = 2 * last - before if len(self._solutions) > 1 else last.copy()
         uses = len(self._targets) / len(solution)
         penalties = np.full(shape, uses / cost)
         penalties[:, -1] = uses * 1e-3  # keeps finite the intercept of a class without rows

@@ -1,6 +1,6 @@
 """Many SVM settings on one set of training rows, with all possible work shared.
 
-Distances are computed once. Each kernel has a ladder of costs, C = 4ᵏ, whose rungs are solved
+Each kernel has a ladder of costs, C = 4ᵏ, whose rungs are solved
 loosely, each from its neighbour towards the root. A setting is finished from the rung beside it, so
 a result never depends on which settings were asked for before.
 """
@@ -28,7 +28,7 @@ _LOOSE = 0.1
 _ROOT = 4.0
 _MOST_RUNGS = 30  # on each side of the root
 # Above this many columns, one matrix product beats computing only the distances that are needed.
-_MOST_COLUMNS_ON_DEMAND = 64
+_MOST_COLUMNS_ON_DEMAND = 40
 # What one fold may keep between calls. Beyond it work is repeated, with the same results.
 _KEPT_BYTES = 48 * 2**20
 
@@ -168,13 +168,13 @@ class SVMFold:
         """The fitted model of one setting."""
         solved, beta = self._solve([setting])
         coefficients = np.zeros((self._n_train, self._n_classes - 1))
-        classes = pair_classes(self._n_classes).T[self._is_solved].tolist()
-        for (first, second), (a, a_end, b, b_end, at, _) in zip(
-            classes, self._pairs.tolist(), strict=True
-        ):
-            middle = at + a_end - a
-            coefficients[a:a_end, second - 1] = beta[at:middle]
-            coefficients[b:b_end, first] = beta[middle : middle + b_end - b]
+        used = np.flatnonzero(beta)
+        pair = self._pairs[:, solver.END].searchsorted(used, side="right")
+        start, end, second_start, _, offset, _ = self._pairs[pair].T
+        first, second = pair_classes(self._n_classes)[:, self._is_solved][:, pair]
+        beyond = start + used - offset - end
+        rows = beyond + np.where(beyond < 0, end, second_start)
+        coefficients[rows, np.where(beyond < 0, second - 1, first)] = beta[used]
         support = np.flatnonzero(coefficients.any(axis=1))
         return Machine(
             setting.kernel,
@@ -222,7 +222,7 @@ class SVMFold:
                 powers = (setting.gamma * base.cells + setting.coef0) ** int(setting.degree)
             powers = _finite(powers.astype(np.float32, copy=False))
             variance = powers.diagonal().mean() - powers[:, : self._n_train].mean()
-            return solver.Kernel(solver.Base.whole(powers), -1.0, 0.0), float(variance)
+            return solver.Kernel(solver.Base(powers), -1.0, 0.0), float(variance)
         typical = setting.gamma * 2 * variance  # the mean squared distance is twice the variance
         # Near 1, float32 would round away the differences that matter; K − 1 keeps them.
         return solver.Kernel(base, float(setting.gamma), float(typical < 1)), -math.expm1(-typical)
@@ -233,14 +233,24 @@ class SVMFold:
             rows, n = self._rows - self._centre(kernel), self._n_train
             with np.errstate(over="ignore", invalid="ignore"):
                 squares = _finite(np.float32(4 * np.vdot(rows[:n], rows[:n])))
-                if kernel == "rbf" and rows.shape[1] <= _MOST_COLUMNS_ON_DEMAND:
-                    # An outlier drags the mean so far that float32 would round the other rows.
-                    some = np.sort(self._rows[: n : n // 15 + 1], axis=0)
-                    base = solver.Base.on_demand(self._rows - some[len(some) // 2], n)
-                else:
-                    base = solver.Base.whole(_whole_base(kernel, rows, n))
+                base = self._on_demand() if kernel == "rbf" else None
+                base = base or solver.Base(_whole_base(kernel, rows, n))
             self._bases[kernel] = base, float(squares) / (4 * n)
         return self._bases[kernel]
+
+    def _on_demand(self) -> solver.Base | None:
+        """The columns from which to compute distances, unless that would take too many passes."""
+        train = self._rows[: self._n_train]
+        is_indicator = (train * train == train).all(axis=0)
+        indicators = self._rows[:, is_indicator]
+        indicators -= indicators[: len(train)].mean(axis=0).round()
+        n_passes = np.count_nonzero(indicators[: len(train)]) / len(train) + (~is_indicator).sum()
+        if n_passes > _MOST_COLUMNS_ON_DEMAND:
+            return None
+        # An outlier would drag the mean so far that float32 would round the other rows.
+        measured = self._rows[:, ~is_indicator]
+        some = np.sort(measured[: len(train) : len(train) // 15 + 1], axis=0)
+        return solver.Base.on_demand(measured - some[len(some) // 2], indicators)
 
     def _centre(self, kernel: str) -> np.ndarray:
         """Centring avoids cancellation, and changes no kernel's solution but the polynomial's."""

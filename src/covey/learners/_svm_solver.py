@@ -35,25 +35,27 @@ _BARRED = float32(1e30)
 
 
 class Base(NamedTuple):
-    """Squared distances, or kernel values, of each training row with all rows, training ones first.
+    """What the kernel is made from. Rows are numbered with the training ones first.
 
-    Row i is ``cells[slots[i]]``. If that slot is negative, it is yet to be computed from `columns`.
-    The last entry of `slots` is the number of slots in use.
+    If `n_measured` is negative, `cells` has each training row's squared distances, or kernel
+    values, with all rows. Otherwise distances are computed when needed, which is quicker than
+    fetching them from memory, and `cells` has the table's columns: `n_measured` of any kind, then
+    indicators of 0, 1 or −1, and last each row's sum of squared indicators.
     """
 
     cells: np.ndarray
-    slots: np.ndarray
-    columns: np.ndarray
+    n_measured: int = -1
 
     @classmethod
-    def whole(cls, cells: np.ndarray) -> Self:
-        return cls(cells, np.arange(len(cells) + 1), np.empty((0, 0), float32))
-
-    @classmethod
-    def on_demand(cls, rows: np.ndarray, n_train: int) -> Self:
-        columns = np.zeros((-(-rows.shape[1] // 4) * 4, padded(len(rows))), float32)
-        columns[: rows.shape[1], : len(rows)] = rows.T
-        return cls(np.empty((n_train, columns.shape[1]), float32), _no_slots(n_train), columns)
+    def on_demand(cls, measured: np.ndarray, indicators: np.ndarray) -> Self:
+        n_rows, n_measured = len(measured), -(-measured.shape[1] // 4) * 4
+        cells = np.zeros((n_measured + indicators.shape[1] + 1, padded(n_rows) + _LANES), float32)
+        cells[: measured.shape[1], :n_rows], cells[n_measured:-1, :n_rows] = (
+            measured.T,
+            indicators.T,
+        )
+        cells[-1] = np.square(cells[n_measured:-1]).sum(axis=0)
+        return cls(cells, n_measured)
 
 
 class Kernel(NamedTuple):
@@ -65,7 +67,11 @@ class Kernel(NamedTuple):
 
 
 class _KernelRows(NamedTuple):
-    """The kernel of the training rows `members` with two `spans` of rows, in slots like a base."""
+    """The kernel of the training rows `members` with two `spans` of rows.
+
+    A member's row is ``cells[slots[member]]`` once that slot is not negative. The last entry of
+    `slots` counts the rows computed.
+    """
 
     cells: np.ndarray
     slots: np.ndarray
@@ -93,13 +99,14 @@ def solve(
     """
     n_train, widest = len(weights), int((pairs[:, END] - pairs[:, OFFSET]).max(initial=0))
     own = _KernelRows(
-        np.empty((widest, widest), float32),
+        np.empty((widest, widest + _LANES), float32),
         _no_slots(widest),
         np.empty(widest, np.int64),
         np.empty(4, np.int64),
     )
     held_out = _KernelRows(
-        np.empty((n_train, padded(n_held_out)), float32),
+        # With one pair, each row is needed once.
+        np.empty((n_train if len(pairs) > 1 else 1, padded(n_held_out) + _LANES), float32),
         _no_slots(n_train),
         np.arange(n_train),
         np.array([n_train, n_train + n_held_out, 0, 0]),
@@ -107,7 +114,7 @@ def solve(
     biases = np.empty((int(plan[-1, OUTPUT]) + 1, len(pairs)))
     decisions = np.empty((*biases.shape, padded(n_held_out)))
     progress = np.zeros(6)
-    work = own, held_out, np.empty((3, widest)), progress
+    work = own, held_out, np.empty((3 + len(biases), widest)), progress
     while not _advance(source, pairs, weights, plan, solutions, *work, decisions, biases):
         pass  # Python sees Ctrl-C between the calls.
     return Solved(decisions[..., :n_held_out], biases, not progress[_UNCONVERGED])
@@ -137,7 +144,10 @@ def _advance(
     decisions: np.ndarray,
     biases: np.ndarray,
 ) -> bool:
-    """Go on solving. Return False, to be called again, when a slice of time is used up."""
+    """Go on solving. Return False, to be called again, when a slice of time is used up.
+
+    `limits` holds the pair's signed weights, its two bounds, and then β for each output.
+    """
     scratch = np.empty((3, limits.shape[1]), float32)
     free = np.empty(limits.shape[1], uint64)
     signed_weights, low, high = limits[0], limits[1], limits[2]
@@ -187,11 +197,14 @@ def _advance(
         output = int(plan[step, OUTPUT])
         if output >= 0:
             # Free variables lie on the margin, where the residual is the bias, as in LIBSVM.
-            bias = biases[output, pair] = free_total / n_free if n_free else (top + bottom) / 2
-            _decide(source, held_out, own.members, beta, bias, decisions[output, pair])
-            cycles += 0.3 * n * decisions.shape[2]
-        progress[_STARTED], progress[_STEP] = 0, (step + 1) % len(plan)
-        progress[_PAIR] += step + 1 == len(plan)
+            biases[output, pair] = free_total / n_free if n_free else (top + bottom) / 2
+            for k in range(n):
+                limits[3 + output, k] = beta[k]
+        progress[_STARTED], progress[_STEP] = 0, step + 1
+        if step + 1 == len(plan):
+            _decide(source, held_out, own.members, limits, n, pair, biases, decisions)
+            cycles += 0.3 * n * len(biases) * decisions.shape[2]
+            progress[_PAIR], progress[_STEP] = pair + 1, 0
     return True
 
 
@@ -219,22 +232,24 @@ def _enter(
         own.spans[edge] = pair[edge]
 
 
-# Not inlined, as it has several callers; and so without fastmath, to round alike in all of them.
-@helper(_nrt=False, fastmath=False, forceinline=False)
+# Left as calls, these compile quickly. Each sum takes one product, so every copy fuses them alike.
+_called = helper(_nrt=False, fastmath={"contract"}, forceinline=False)
+
+
+@_called
 def _compute_row(source: Kernel, rows: _KernelRows, at: uint64, width: uint64) -> None:
     """Fill the next slot of `rows` with the kernel values of its member `at`."""
     base, member = source.base, rows.members[at]
-    if base.slots[member] < 0:
-        base.slots[member] = base.slots[-1]
-        base.slots[-1] += 1
-        _distances(base.columns, member, base.cells[base.slots[member]])
-    rows.slots[at] = rows.slots[-1]
+    rows.slots[at] = rows.slots[-1] % len(rows.cells)
     rows.slots[-1] += 1
-    cells, out, filled = base.cells[base.slots[member]], rows.cells[rows.slots[at]], uint64(0)
+    out, filled = rows.cells[rows.slots[at]], uint64(0)
     for edge in range(0, 4, 2):
         start, length = uint64(rows.spans[edge]), uint64(rows.spans[edge + 1] - rows.spans[edge])
-        for k in range(length):
-            out[filled + k] = cells[start + k]
+        if base.n_measured < 0:
+            for k in range(length):
+                out[filled + k] = base.cells[member, start + k]
+        else:
+            _distances(base, member, start, length, out[filled:])
         filled += length
     for k in range(filled, width):
         out[k] = 0.0
@@ -254,20 +269,29 @@ def _compute_row(source: Kernel, rows: _KernelRows, at: uint64, width: uint64) -
         out[k] = power * p + (power - shift)
 
 
-@helper(_nrt=False, fastmath=False, forceinline=False)
-def _distances(columns: np.ndarray, row: int, out: np.ndarray) -> None:
-    """Sum squared differences, four columns a pass. Products would cancel in float32."""
-    for k in range(uint64(len(out))):
-        out[k] = 0.0
-    for first in range(0, len(columns), 4):
-        a, b, c, d = columns[first], columns[first + 1], columns[first + 2], columns[first + 3]
-        own_a, own_b, own_c, own_d = a[row], b[row], c[row], d[row]
-        for k in range(uint64(len(out))):
-            p, q, r, s = a[k] - own_a, b[k] - own_b, c[k] - own_c, d[k] - own_d
-            out[k] += (p * p + q * q) + (r * r + s * s)
+@_called
+def _distances(base: Base, row: int, start: uint64, length: uint64, out: np.ndarray) -> None:
+    """The squared distances of `row` to a span of rows, run on to a whole number of vectors."""
+    cells, last = base.cells, len(base.cells) - 1
+    length = (length + uint64(_LANES - 1)) & ~uint64(_LANES - 1)
+    # Among indicators |a − b|² = |a|² + |b|² − 2a·b is exact, and needs only those that are not 0.
+    both = cells[last, row]
+    for k in range(length):
+        out[k] = cells[last, start + k] + both
+    for column in range(base.n_measured, last):
+        twice = float32(2) * cells[column, row]
+        for k in range(length if twice else uint64(0)):
+            out[k] -= twice * cells[column, start + k]
+    # In other columns that form would cancel in float32.
+    for a in range(0, base.n_measured, 4):
+        w, x, y, z = cells[a, row], cells[a + 1, row], cells[a + 2, row], cells[a + 3, row]
+        for k in range(length):
+            p, q = cells[a, start + k] - w, cells[a + 1, start + k] - x
+            r, s = cells[a + 2, start + k] - y, cells[a + 3, start + k] - z
+            out[k] = out[k] + p * p + q * q + r * r + s * s
 
 
-@helper(_nrt=False, fastmath=False, forceinline=False)
+@_called
 def _start(
     solutions: np.ndarray,
     step: np.ndarray,
@@ -321,32 +345,33 @@ def _survey(
     return rising, residual[rising], residual[falling], n_free, free_total
 
 
-@helper(_nrt=False, fastmath=False, forceinline=False)
+@_called
 def _decide(
     source: Kernel,
     held_out: _KernelRows,
     members: np.ndarray,
-    beta: np.ndarray,
-    bias: float,
+    limits: np.ndarray,
+    n: uint64,
+    pair: int,
+    biases: np.ndarray,
     decisions: np.ndarray,
 ) -> None:
-    """The held-out rows' decision values, adding two support vectors in each pass."""
-    width, cells = uint64(len(decisions)), held_out.cells
-    for k in range(width):
-        decisions[k] = bias
-    waiting, waiting_slot = 0.0, uint64(0)
-    for i in range(len(beta) if width else 0):
-        if beta[i]:
-            row, own = uint64(members[i]), beta[i]
-            if held_out.slots[row] < 0:
-                _compute_row(source, held_out, row, width)
-            slot = uint64(held_out.slots[row])
-            if waiting:
+    """A pair's decision values for the held-out rows, at every output."""
+    width = uint64(decisions.shape[2])
+    for output in range(len(biases)):
+        bias = biases[output, pair]
+        for k in range(width):
+            decisions[output, pair, k] = bias
+    for i in range(n if width else uint64(0)):
+        row = uint64(members[i])
+        for output in range(len(biases)):
+            beta = limits[3 + output, i]
+            if beta:
+                if held_out.slots[row] < 0:
+                    _compute_row(source, held_out, row, width)
+                cells, sums = held_out.cells[held_out.slots[row]], decisions[output, pair]
                 for k in range(width):
-                    decisions[k] += waiting * cells[waiting_slot, k] + own * cells[slot, k]
-            waiting, waiting_slot = 0.0 if waiting else own, slot
-    for k in range(width if waiting else uint64(0)):
-        decisions[k] += waiting * cells[waiting_slot, k]
+                    sums[k] += beta * cells[k]
 
 
 @helper(fastmath=REORDER)

@@ -131,6 +131,6 @@ def _separate(
     n_first = int(np.count_nonzero(limits > 0))
     pair = pair_table([n_first, len(limits) - n_first])
     ladder = Ladder(pair, np.abs(limits, dtype=np.float64), float(products.trace()) / len(limits))
-    solved, beta = ladder.solve(Kernel(Base.whole(products), -1.0, 0.0), [(cost, tolerance)])
+    solved, beta = ladder.solve(Kernel(Base(products), -1.0, 0.0), [(cost, tolerance)])
     weights = beta[: len(limits)] @ centred
     return weights, solved.biases[0, 0] - weights @ centre
