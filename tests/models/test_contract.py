@@ -226,8 +226,6 @@ def by_setting(search):
 @pytest.mark.parametrize("routing", [False, True], ids=["plain", "routing"])
 @pytest.mark.parametrize("seed", range(N_DRAWS))
 def test_a_grid_search_gives_grid_searchs_results_or_refuses(seed, routing):
-    if (seed, routing) == (5, True):
-        pytest.xfail("A Newton step leaves a variable a rounding error short of its bound.")
     with sklearn.config_context(enable_metadata_routing=routing):
         drawn = Drawer([seed, routing], routing).search()
         estimator, grid, options, data, params = drawn

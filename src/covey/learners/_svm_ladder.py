@@ -1,15 +1,15 @@
 """Many SVM settings on one set of training rows, with all possible work shared.
 
-Each kernel has a ladder of costs, C = 4ᵏ, whose rungs are solved
-loosely, each from its neighbour towards the root. A setting is finished from the rung beside it, so
-a result never depends on which settings were asked for before.
+Each kernel has a ladder of costs, C = 4ᵏ, whose rungs are solved loosely, each from its neighbour
+towards the root. A setting is finished from the rung beside it, so a result never depends on which
+settings were asked for before. Grids ask for every power of 2, so those have a ladder of their own,
+with tight rungs that need no finishing.
 """
 
 import math
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate, combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +26,8 @@ _LOOSE = 0.1
 # C times the rows' variance in feature space, at the root. Lower, nearly all rows are support
 # vectors; higher, a start from zero takes many iterations.
 _ROOT = 4.0
-_MOST_RUNGS = 30  # on each side of the root
+_MOST_DOUBLINGS = 60  # on each side of the root
+_TIGHT = 1e-3
 # Above this many columns, one matrix product beats computing only the distances that are needed.
 _MOST_COLUMNS_ON_DEMAND = 40
 # What one fold may keep between calls. Beyond it work is repeated, with the same results.
@@ -47,13 +48,23 @@ class SVMSetting(NamedTuple):
     tol: float | None = 1e-3
     class_weight: tuple[float, ...] | None = None
 
+    @property
+    def is_tight_rung(self) -> bool:
+        return self.tol is not None and self.tol <= _TIGHT and math.frexp(self.C)[0] == 0.5
+
 
 class Ladder:
-    """The rungs that one kernel has solved. `variance` is that of the rows in its feature space."""
+    """The rungs that one kernel has solved, by log₂ C.
 
-    def __init__(self, pairs: np.ndarray, weights: np.ndarray, variance: float) -> None:
+    `variance` is that of the rows in the kernel's feature space.
+    """
+
+    def __init__(
+        self, pairs: np.ndarray, weights: np.ndarray, variance: float, *, is_tight: bool = False
+    ) -> None:
         self._pairs, self._weights = pairs, weights
-        self._root = round(math.log(_ROOT / min(max(variance, 1e-12), 1e30), 4))
+        self._stride, self._loosest = (1, _TIGHT) if is_tight else (2, _LOOSE)
+        self._root = 2 * round(math.log(_ROOT / min(max(variance, 1e-12), 1e30), 4))
         self._n_variables = int(pairs[-1, solver.END]) if len(pairs) else 0
         self._rungs: dict[int, np.ndarray] = {}
 
@@ -72,11 +83,10 @@ class Ladder:
         plan: list[tuple] = []
         for output, (cost, tolerance) in enumerate(wanted):
             # The rung at the cost, or the next one towards the root.
-            height = math.log2(cost) / 2
-            rung = math.floor(height) if height > self._root else math.ceil(height)
-            rung = min(max(rung, self._root - _MOST_RUNGS), self._root + _MOST_RUNGS)
+            height = min(max(math.log2(cost) - self._root, -_MOST_DOUBLINGS), _MOST_DOUBLINGS)
+            rung = self._root + self._stride * math.trunc(height / self._stride)
             slot = self._reach(rung, slots, plan)
-            plan.append((cost, tolerance or self._looseness(rung), slot, 4.0**rung, 0, output))
+            plan.append((cost, tolerance or self._looseness(rung), slot, 2.0**rung, 0, output))
         solutions = np.empty((len(slots) + 1, 2, self._n_variables))
         for rung in slots.keys() & self._rungs.keys():
             solutions[slots[rung]] = self._rungs[rung]
@@ -95,28 +105,26 @@ class Ladder:
             slots[rung] = len(slots) + 1
             if rung not in self._rungs:
                 above = rung - self._root
-                before = rung - 1 if above > 0 else rung + 1
+                before = rung - self._stride if above > 0 else rung + self._stride
                 source = self._reach(before, slots, plan) if above else -1
                 plan.append(
-                    (4.0**rung, self._looseness(rung), source, 4.0**before, slots[rung], -1)
+                    (2.0**rung, self._looseness(rung), source, 2.0**before, slots[rung], -1)
                 )
         return slots[rung]
 
     def _looseness(self, rung: int) -> float:
         """Below the root, the decision values vary less in proportion to the cost."""
-        return max(_LOOSE * 4.0 ** min(rung - self._root, 0), 1e-3)
+        return max(self._loosest * 2.0 ** min(rung - self._root, 0), _TIGHT)
 
 
 def pair_table(counts: Sequence[int]) -> np.ndarray:
     """The solver's table of all pairs of classes, for rows that are sorted by class."""
-    ends = list(accumulate(counts))
-    spans = [(end - count, end) for count, end in zip(counts, ends, strict=True)]
-    rows, offset = [], 0
-    for first, second in combinations(spans, 2):
-        end = offset + solver.padded(first[1] - first[0] + second[1] - second[0])
-        rows.append((*first, *second, offset, end))
-        offset = end
-    return np.array(rows, np.int64).reshape(-1, 6)
+    sizes, classes = np.array(counts, np.int64), pair_classes(len(counts))
+    widths = solver.padded(sizes[classes].sum(axis=0))
+    table = np.empty((len(widths), 6), np.int64)
+    table[:, 1::2] = np.vstack([sizes.cumsum()[classes], widths.cumsum()]).T
+    table[:, ::2] = table[:, 1::2] - np.vstack([sizes[classes], widths]).T
+    return table
 
 
 class SVMFold:
@@ -145,6 +153,7 @@ class SVMFold:
         self._is_solved, self._walkovers = present.all(axis=0), present[0] - present[1]
         self._bases: dict[str, tuple[solver.Base, float]] = {}
         self._ladders: dict[tuple, Ladder] = {}
+        self._kept_bytes = 0
 
     def decisions(self, settings: Sequence[SVMSetting]) -> list[np.ndarray]:
         """For each setting, the held-out decision values, of shape (n_test, n_pairs)."""
@@ -193,15 +202,21 @@ class SVMFold:
         """Solve settings that share a ladder, forgetting the ladders least recently used."""
         first, key = settings[0], _ladder_key(settings[0])
         source, variance = self._kernel(first)
-        ladder = self._ladders.pop(key, None)
+        ladder = self._forget(key)
         if ladder is None:
             weights = np.repeat(first.class_weight or (1.0,) * self._n_classes, self._counts)
-            ladder = Ladder(self._pairs, weights, variance)
+            ladder = Ladder(self._pairs, weights, variance, is_tight=first.is_tight_rung)
         result = ladder.solve(source, [(each.C, each.tol) for each in settings], self._n_test)
         self._ladders[key] = ladder
-        while sum(kept.n_bytes for kept in self._ladders.values()) > _KEPT_BYTES:
-            del self._ladders[next(iter(self._ladders))]
+        self._kept_bytes += ladder.n_bytes
+        while self._kept_bytes > _KEPT_BYTES:
+            self._forget(next(iter(self._ladders)))
         return result
+
+    def _forget(self, key: tuple) -> Ladder | None:
+        ladder = self._ladders.pop(key, None)
+        self._kept_bytes -= ladder.n_bytes if ladder else 0
+        return ladder
 
     def _all_pairs(self, values: np.ndarray) -> np.ndarray:
         """Add, along the last axis, the pairs in which a class has no rows."""
@@ -271,7 +286,8 @@ def _whole_base(kernel: str, rows: np.ndarray, n_train: int) -> np.ndarray:
 
 def _ladder_key(setting: SVMSetting) -> tuple:
     gamma = None if setting.kernel == "linear" else setting.gamma
-    return gamma, setting.kernel, setting.degree, setting.coef0, setting.class_weight
+    kernel = gamma, setting.kernel, setting.degree, setting.coef0
+    return *kernel, setting.class_weight, setting.is_tight_rung
 
 
 def _finite(kernel_values: Any) -> Any:

@@ -10,7 +10,7 @@ vectors is never. A pair is padded to whole vectors with variables that cannot m
 with unsigned integers, since numba's test for a negative index stops vectorisation.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy import float32, int32, uint64
@@ -120,7 +120,7 @@ def solve(
     return Solved(decisions[..., :n_held_out], biases, not progress[_UNCONVERGED])
 
 
-def padded(count: int) -> int:
+def padded(count: Any) -> Any:
     return -(-count // _LANES) * _LANES
 
 
@@ -499,6 +499,10 @@ def _newton(
         position[blocked], movable[blocked] = bound, 0.0
     for a in range(m):
         i, slot = free[a], uint64(slots[free[a]])
+        # As in `_smo`, a variable left a rounding error short of its bound would set the bias.
+        wall = high[i] if position[a] > beta[i] else low[i]
+        if abs(wall - position[a]) <= 1e-10 * abs(position[a] - beta[i]):
+            position[a] = wall
         change, beta[i] = position[a] - beta[i], position[a]
         for k in range(uint64(len(beta))):
             residual[k] -= change * K[slot, k]
