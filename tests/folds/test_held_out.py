@@ -51,3 +51,24 @@ def test_forests_do_not_use_out_of_bag_rows_where_those_would_leak(leak):
         setting["n_genes"] = 30
     folds, _ = held_out(X, y, groups)
     assert auc(folds.labels == 1, folds.scores(ForestSolver, [setting])[0][:, 1]) < 0.72
+
+
+def test_the_commonest_classes_are_scored_as_a_table_of_their_own():
+    y = np.repeat(np.arange(5), [8, 20, 8, 16, 12])
+    X = np.random.default_rng(0).normal(size=(len(y), 3)) + y[:, None]
+    splits, sizes = make_splits(4, y, None, 0), np.zeros(3, np.int64)
+    options = {"gene_score": None, "seed": 0, "memo": Memo()}
+    every = HeldOut(Table(X, sizes, y, 5), None, splits, **options)
+    setting = {"C": 4.0, "gamma": 0.3}
+    every.scores(SVMSolver, [setting])  # which the memo must keep apart
+    some, is_kept = every.among_commonest(2), np.isin(y, [1, 3])
+    assert sorted(some.rows) == np.flatnonzero(is_kept).tolist()
+    assert some.labels.tolist() == (y[some.rows] == 3).tolist()
+    expected = [
+        make_pipeline(StandardScaler(), SVC(**setting))
+        .fit(X[train[is_kept[train]]], y[train[is_kept[train]]])
+        .decision_function(X[test[is_kept[test]]])
+        for train, test in splits
+    ]
+    [scores] = some.scores(SVMSolver, [setting])
+    np.testing.assert_allclose(scores[:, 1], np.concatenate(expected), atol=0.1)

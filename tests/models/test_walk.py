@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_wine, make_blobs
 
-from covey import CoveyClassifier
+from covey import CoveyClassifier, evaluate
 from covey.models._families._walk import walk
 
 SPACE = [{"C": list(range(1, 10)), "width": list(range(7)), "view": [view]} for view in "abc"]
@@ -48,3 +48,12 @@ def test_a_named_optimizer_still_searches_the_whole_grid():
     assert len(whole["settings"]) == 70
     for setting, loss in zip(walking["settings"], walking["losses"], strict=True):
         assert whole["losses"][whole["settings"].index(setting)] == loss
+
+
+def test_with_many_classes_the_svm_is_tuned_on_the_commonest_and_predicts_all():
+    X, y = make_blobs([8] * 20 + [6] * 4, 4, cluster_std=0.5, random_state=0)
+    model = CoveyClassifier(random_state=0).fit(X, y)
+    assert model.searches_["svm"]["n_averaged"] == 1
+    assert model.mixture_.by_family(X)[0].argmax(axis=1).tolist() == y.tolist()
+    evaluation = evaluate(model, X, y, cv=2, n_repeats=1)
+    assert "compared on the rows of the 20 commonest classes" in evaluation._repr_html_()

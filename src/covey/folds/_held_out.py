@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -71,6 +72,15 @@ class HeldOut:
         self.rows = np.concatenate([split.test for split in splits])
         self.labels = table.labels[self.rows]
         self._table, self._groups, self._seed = table, groups, seed
+        self._splits = splits
+        self._sibling = partial(
+            HeldOut,
+            gene_score=gene_score,
+            seed=seed,
+            memo=memo,
+            covariates=covariates,
+            n_jobs=n_jobs,
+        )
         self._new_fold = partial(_Fold, table, groups, gene_score, covariates, seed)
         self._loop = InnerLoop(splits, self._new_fold)
         self._whole: dict[int, _Fold] = {}
@@ -102,6 +112,20 @@ class HeldOut:
     ) -> list[tuple[np.ndarray, Calibration, float]]:
         """For each setting its scores, their calibration, and the log-loss that judges it."""
         return [(own, *self._calibrator.fit(own)) for own in self.scores(kind, settings)]
+
+    def among_commonest(self, n_classes: int | None) -> "HeldOut":
+        """The same folds with only the rows of so many classes, for comparing settings."""
+        if n_classes is None:
+            return self
+        labels = self._table.labels
+        counts = np.bincount(labels, minlength=self._table.n_classes)
+        places = np.argsort(np.argsort(-counts, kind="stable"))[labels]
+        sides = ([side[places[side] < n_classes] for side in split] for split in self._splits)
+        splits = [Split(train, test) for train, test in sides if len(train) and len(test)]
+        if not splits:  # a user's own may test only rare classes
+            return self
+        table = replace(self._table, labels=np.minimum(places, n_classes - 1), n_classes=n_classes)
+        return self._sibling(table, self._groups, splits, identity=f"{self._identity}/{n_classes}")
 
     def refit(
         self, kind: type[Solver], setting: Setting, max_rows: int | None = None

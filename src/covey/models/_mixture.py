@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -93,6 +94,7 @@ class TunedFamilies:
                 family.name: {
                     "grid_size": int(Space(plan.space).size),
                     "max_rows": plan.n_fitted_rows,
+                    "tuning_classes": plan.n_tuning_classes,
                     "walked": plan.is_walked(self.optimizer, self.n_trials),
                 }
                 for family, plan in plans
@@ -148,10 +150,7 @@ class TunedFamilies:
         """Tune, refit and weight the families; unless `tuned`, weight their defaults equally."""
         members, probabilities, trials, failures = {}, [], {}, []
         for family, plan in plans:
-
-            def losses(settings: list[Setting], family: Family = family) -> list[float]:
-                return [loss for _, _, loss in held_out.calibrated(family.solver, settings)]
-
+            losses = partial(_losses, held_out.among_commonest(plan.n_tuning_classes), family)
             try:
                 found = plan.search(losses, self.optimizer, self.n_trials if tuned else 1, seed)
                 members[family.name], own = _refit(held_out, family, plan, plan.winners(found))
@@ -183,6 +182,10 @@ class TunedFamilies:
         return Learned(
             {"mixture_": mixture, "searches_": searches, "inner_": design}, lambda: inner
         )
+
+
+def _losses(held_out: HeldOut, family: Family, settings: list[Setting]) -> list[float]:
+    return [loss for _, _, loss in held_out.calibrated(family.solver, settings)]
 
 
 def _refit(

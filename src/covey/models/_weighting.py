@@ -9,8 +9,8 @@ from covey._storable import storable
 from covey.learners import Calibration, calibrate
 
 _GREEDY_ROUNDS = 20
-# Keeps the logarithm finite where every family is certain.
 _PRIOR_ROWS = 300  # equal weights count as much as the evidence of so many held-out rows
+# Keeps the logarithm finite where every family is certain.
 _FLOOR = 1e-3
 
 

@@ -197,6 +197,8 @@ def _search(family: Family, searches: list[Record], procedure: dict[str, Any]) -
             f"{range_text(counts, ',d')} settings were tried, varying {varied}: the default, and "
             f"others from a grid of {size:,}, {optimizer}"
         )
+    if n_classes := procedure["families"][family.name].get("tuning_classes"):
+        text += f", and compared on the rows of the {n_classes} commonest classes"
     if (n_averaged := max(search["n_averaged"] for search in searches)) > 1:
         text += f"; the best {n_averaged} were averaged"
     for name, words in family.parameters.items():

@@ -1,6 +1,7 @@
 """The support vector machine with a radial basis kernel."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,10 @@ from covey.models._families._family import (
 )
 
 _MAX_BLENDED_ROWS = 8_000
+# A tenth of the held-out solutions' tolerance, and a hundredth of the margin.
+_REFIT_TOLERANCE = 0.01
+# Each pair of classes is a problem of its own, and 190 of them can speak for the rest.
+_MOST_TUNING_CLASSES = 20
 
 
 class SVMSolver(Solver):
@@ -26,7 +31,7 @@ class SVMSolver(Solver):
         self._ladders = SVMFold(fold.x_train, fold.labels, fold.n_classes, fold.x_test)
 
     def model(self, options: Options) -> Scorer:
-        return self._ladders.machine(SVMSetting(**options))
+        return self._ladders.machine(SVMSetting(**options, tol=_REFIT_TOLERANCE))
 
     def held_out(self, batch: Sequence[Options]) -> list[np.ndarray]:
         """Loose solutions rank the settings, and are calibrated, as well as tight ones."""
@@ -38,6 +43,9 @@ class SVMVotes(SVMSolver):
     """1 for the class that LIBSVM's vote predicts."""
 
     name = "svm-votes"
+
+    def model(self, options: Options) -> Scorer:
+        return self._ladders.machine(SVMSetting(**options))
 
     def held_out(self, batch: Sequence[Options]) -> list[np.ndarray]:
         decisions = self._ladders.decisions([SVMSetting(**options) for options in batch])
@@ -72,7 +80,11 @@ def _plan_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan:
         for view, n_inputs in views
     ]
     default = {**_plan(shape).default, "scaling": "standard"}
-    return SearchPlan(space, default, n_averaged=3, n_fitted_rows=_MAX_BLENDED_ROWS, first_cost=4.0)
+    plan = SearchPlan(space, default, n_averaged=3, n_fitted_rows=_MAX_BLENDED_ROWS, first_cost=4.0)
+    # The genes that part some classes say little about how many all of them need.
+    if shape.n_classes <= _MOST_TUNING_CLASSES or shape.selects_genes:
+        return plan
+    return replace(plan, n_averaged=1, n_tuning_classes=_MOST_TUNING_CLASSES)
 
 
 SVM_FAMILY = Family(
