@@ -76,6 +76,7 @@ def signature_heat_map(results: Results, *, by_row: bool = True, ax: Axes | None
     image = ax.imshow(cells, cmap="RdBu_r", vmin=0, vmax=100, aspect="auto", interpolation="none")
     edges = np.cumsum([0, *counts]) - 0.5
     for edge in edges[1:-1]:
+        ax.axvline(edge, color="white", linewidth=5)
         ax.axvline(edge, color="black", linewidth=1.2)
     labels = [_short(name) for name in results.classes]
     is_crowded = any(

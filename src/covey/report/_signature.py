@@ -50,20 +50,24 @@ def _stability_words(results: Results) -> str:
     selected = selections(results)
     if selected is None:
         return ""
-    index = selection_stability(np.delete(selected, results.records[0]["panel"]["covariates"], 1))
+    selected = np.delete(selected, results.records[0]["panel"]["covariates"], 1)
+    index = selection_stability(selected)
     if np.isnan(index):
         return ""
     # The bands are those of Nogueira et al. (2018).
     if index > 0.75:
         meaning = "the folds mostly agree"
+    elif selected.mean() > 0.8:
+        meaning = "as nearly all were chosen, it reflects only the few that some folds left out"
     elif index >= 0.4:
         meaning = "part of the list changes with the rows, so trust the features that most chose"
     else:
         meaning = "the list depends much on the rows, and another study would find another"
     return (
-        f"The stability of the list is {number(index, '.2f')}, where 1 means the same features in "
-        f"every fold and 0 a random choice: {meaning}. Folds share most of their rows, so even "
-        "noise scores well above 0, and being chosen often does not validate a feature."
+        f"The stability of the list (Nogueira et al. 2018) is {number(index, '.2f')}, where 1 "
+        f"means the same features in every fold and 0 a random choice: {meaning}. Folds share "
+        "most of their rows, so even noise scores well above 0, and being chosen often does not "
+        "validate a feature."
     )
 
 
