@@ -37,7 +37,14 @@ def test_a_follow_up_time_is_left_out(checked, rng, name):
         ("Zeit", "verstorben", "staggered", "left out"),
         ("time", "y", "fixed", "left out"),
         ("time", "y", "staggered", "warned"),
-        ("days_on_study", "relapse", "dropout", "warned"),
+        ("days_on_study", "y", "dropout", "left out"),
+        ("person_years", "chd", "staggered", "left out"),
+        ("TIMECVD", "CVD", "fixed, with dropout", "left out"),
+        ("days_to_readmission", "readmitted", "dropout", "left out"),
+        ("time to dialysis", "y", "staggered", "warned"),
+        ("days_in_care", "relapse", "dropout", "warned"),
+        ("los", "died", "dropout", "warned"),
+        ("los", "readmitted", "dropout", "silent"),
         ("v7", "y", "fixed, with dropout", "warned"),
         ("v7", "died", "staggered", "warned"),
     ],
@@ -70,6 +77,12 @@ def test_what_is_known_beforehand_passes(checked, rng, name):
     ill = table.pop("outcome").to_numpy() == "case"
     table = with_first(table, name, INNOCENT[name](rng, ill)).assign(died=ill * 1)
     assert verdict(checked(table), name) == "silent"
+
+
+def test_a_label_that_marks_both_ends_of_a_number_is_suspected(checked, rng):
+    table, sodium = cohort(rng), rng.normal(140, 5, 120).round()
+    table = with_first(table, "sodium", sodium).assign(outcome=np.abs(sodium - 140) > 5)
+    assert verdict(checked(table), "sodium") == "warned"
 
 
 SOURCES = {

@@ -10,6 +10,7 @@ NAMED = """
     tested_positive/tested_negative  recurrence-events/no-recurrence-events  AD/healthy
     stroke/no_stroke  relapse/relapse-free  not_survived/survived  sepsis/disease_control
     ja/nein  oui/non  sí/no  sim/não  Fall/Kontrolle  caso/control  décédé/vivant  smoker/never
+    Presence/Absence  +ve/-ve  (+)/(-)  R/NR  unfavourable/favourable  有/无
 """
 
 

@@ -65,6 +65,38 @@ def test_ids_that_share_a_stem_give_the_groups(checked, rng, design, form):
     assert data.ids.tolist() == ids
 
 
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("visit_id", "P{s:02}_V{v}"),
+        ("run", "P{s:02}_V{v}"),
+        ("sample_id", "1{s:02}.{v}"),
+        ("hospital_number", "4{s:02}137"),
+        ("participant", "Mr or Ms {s:02} (visit {v})"),
+    ],
+)
+def test_a_misleading_name_or_form_does_not_hide_the_subjects(checked, rng, name, form):
+    table, subject, visit = visits(rng)
+    ids = [form.format(s=s, v=v) for s, v in zip(subject, visit, strict=True)]
+    data = checked(with_first(table, name, ids))
+    assert data.groups is not None and is_division(data.groups, subject)
+    assert name not in data.X
+
+
+def test_a_few_codes_with_closely_related_rows_are_suspected(checked, rng):
+    table, subject, _ = visits(rng, 6, (15,))
+    data = checked(with_first(table, "ferret", [f"F{n}" for n in subject]))
+    assert data.groups is None and "may come from one subject" in data.warnings[0]
+
+
+def test_a_category_with_the_form_or_the_name_of_an_id_stays_a_feature(checked, rng):
+    table = cohort(rng, 60)
+    stages = [f"T{t}N{n}M{m}" for t, n, m in rng.integers([1, 0, 0], [5, 4, 2], (60, 3))]
+    fluids = np.resize(["blood", "urine", "saliva", "stool", "swab", "sputum"], 60)
+    data = checked(with_first(with_first(table, "tnm", stages), "sample", fluids))
+    assert data.groups is None and {"tnm", "sample"} <= set(data.X)
+
+
 def test_an_id_written_once_above_blanks_gives_the_groups(checked, rng):
     table, subject, visit = visits(rng)
     data = checked(with_first(table, "patient", np.where(visit == 1, subject + 1, np.nan)))

@@ -7,10 +7,13 @@ from covey._errors import CoveyError
 from covey.data._columns import is_numeric, numeric_blocks
 from covey.data._wording import quoted
 
-# The rows in which HTSeq, STAR and featureCounts count the reads that they gave to no gene.
+# The rows in which HTSeq, STAR, DEXSeq and featureCounts count the reads that they gave to no gene.
 _HTSEQ = ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
 _STAR = ("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous")
-_COUNTERS = frozenset([*_STAR, *(start + name for name in _HTSEQ for start in ("__", "X__"))])
+_DEXSEQ = ("_ambiguous", "_ambiguous_readpair_position", "_empty", "_lowaqual", "_notaligned")
+_COUNTERS = frozenset(
+    [*_STAR, *_DEXSEQ, *(start + name for name in _HTSEQ for start in ("__", "X__"))]
+)
 _MIN_GENES = 500
 _MIN_LIBRARY = 10_000  # the words of a document are counts too, but far fewer
 

@@ -35,7 +35,9 @@ _FOLLOW_UP = re.compile(
     rf"{_MORE}(?:(?:{_ABBREVIATED}|{_EVENT}|observation)(?:{_UNIT})|"
     rf"(?:{_UNIT})(?:{_ABBREVIATED}|observation)){_MORE}|"
     rf"(?:{_UNIT}|t)(?:to|until|till|bis|biszum|hasta|ate)?(?:last|first)?"
-    rf"(?:{_EVENT}|followup|contact|alive|atrisk)(?:or)?{_MORE}"
+    rf"(?:{_EVENT}|followup|contact|alive|atrisk)(?:or)?{_MORE}|"
+    rf"(?:{_UNIT})(?:observed|(?:on|in|under)(?:study|trial|observation))|"
+    r"person(?:time|years?|months|days)|pyrs?|pyears"
 )
 _BARE_TIME = re.compile(rf"(?:len|n|s|t)?(?:{_UNIT}|{_ABBREVIATED}|fol|t)(?:in)?(?:{_UNIT})?")
 _TIME_WORD = re.compile(_UNIT)
@@ -44,14 +46,19 @@ _BEFOREHAND = re.compile(
     r"thromb|clot|bleed|react|operat|surg|\balter|\bedad|\bidade|\beta\b|birth|\bper\b|\bold\b"
 )
 _EVENT_NAME = re.compile(rf"\b(?:{_EVENT}|{_ABBREVIATED}|f?sta(?:t|tus)|vital|alive|surviv\w+)\b")
+_UNTIL = re.compile(rf"(?:{_UNIT}|t) (?:to|until|till|bis|hasta) ")
+_STAY = re.compile(r"(?:(?:icu|hospital|hosp) )?(?:los|length of stay|stay)(?: days)?")
 _MIN_VALUES = _MIN_PILE = 8
 
 
 def find_follow_up(
     columns: list[Tally], labels: np.ndarray, positive: int | None, target_words: list[Any]
 ) -> Iterator[Hindsight]:
-    """`target_words` are the names of the target and of its classes."""
+    """`target_words` are the name of the target, and then those of its classes."""
     is_event = bool(_EVENT_NAME.search(" ".join(words_of(" ".join(map(str, target_words))))))
+    own_words = [word[:5] for word in words_of(target_words[0]) if len(word) > 2]
+    # As in TIMECVD beside CVD, or days_to_readmission beside readmitted.
+    own_time = re.compile(rf"(?:{_UNIT})(?:to|until|till)?(?:{'|'.join(own_words) or '$.'})")
     for column in columns:
         if not column.is_numeric or len(column.values) < _MIN_VALUES or column.values[0] < 0:
             continue
@@ -64,8 +71,12 @@ def find_follow_up(
             continue
         if _BEFOREHAND.search(" ".join(words)):
             continue
+        if is_event and _STAY.fullmatch(" ".join(words)):
+            yield Hindsight(column.name, "is a length of stay, which the event may end", False)
+            continue
+        is_own, is_until = bool(own_time.match(name)), bool(_UNTIL.match(" ".join(words)))
         is_bare = words == column.words and bool(_BARE_TIME.fullmatch(name))
-        is_time = is_bare or any(map(_TIME_WORD.fullmatch, words))
+        is_time = is_bare or is_own or any(map(_TIME_WORD.fullmatch, words))
         if not (is_time or is_event or column.sizes[-1] >= _MIN_PILE):
             continue
         counts = column.by_class(labels)[1:]
@@ -75,11 +86,12 @@ def find_follow_up(
         is_closed = event is not None and _ends_with_the_study(column.values, counts, event)
         is_bounded = event is not None and _has_no_tail(column.values, counts, event)
         signs = is_event + (event is not None) + is_closed
-        if is_bare and signs >= 2:
+        if (is_bare and signs >= 2) or (is_own and event is not None):
             yield Hindsight(column.name, "is a follow-up time", True)
         elif (
             is_closed
             or (is_bare and signs)
+            or (is_until and event is not None)
             or (is_time and signs >= 2)
             or (is_event and is_bounded)
         ):

@@ -56,6 +56,8 @@ def find_giveaways(
         elif errors == 0 and is_recoded:
             is_copy = len(column.values) <= 4 * counts.shape[1]
             found.append(Hindsight(column.name, _GIVES_AWAY, can_be_sure and is_copy))
+        elif n_changes == 2 and not is_gene and can_be_sure and _is_band(column, counts):
+            found.append(Hindsight(column.name, _GIVES_AWAY, False))
         elif errors > _ERRORS_LEFT * baseline:
             if (
                 positive is not None
@@ -102,6 +104,13 @@ def separating_columns(X: pd.DataFrame, labels: np.ndarray) -> list[int]:
 
 def _by_blankness(counts: np.ndarray) -> np.ndarray:
     return np.array([counts[0], counts[1:].sum(axis=0)])
+
+
+def _is_band(column: Tally, counts: np.ndarray) -> bool:
+    """Given two changes of class along the values: whether one class is a range, like "normal"."""
+    is_pure = (counts[1:] > 0).sum(axis=1).max() == 1
+    is_complete = counts[0].sum() <= 0.2 * counts.sum()
+    return bool(column.is_numeric and counts.shape[1] == 2 and is_pure and is_complete)
 
 
 def _errors_by_value(counts: np.ndarray) -> int:

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from covey.data._columns import MANY_COLUMNS
+from covey.data._raw import spell
 from covey.data._tallies import Tally, tallies_of
 from covey.data._wording import listing
 
 _SUBJECT = (
     "patient|subject|participant|respondent|person|individual|donor|animal|mouse|sample|specimen|"
-    "case|record|customer|user|student|passenger|volunteer|subj|"
+    "case|record|customer|user|student|passenger|volunteer|subj|rat|pig|rabbit|monkey|"
     "patienten|proband|probanden|teilnehmer|versuchsperson|pati[eë]nt|proefpersoon|deelnemer|"
     "paciente|participante|sujeto|sujeito|individuo|sujet|individu|paziente|soggetto|pacjent|"
     "pacient|hasta|пациент|患者|被験者|受试者|환자"
@@ -28,11 +29,13 @@ _SUBJECT_NAME = re.compile(
 )
 # "ID" must be a word of its own: BID and ID1 are genes, and lipid is a measurement.
 _ID_NAME = re.compile(r"(?i:.*[\W_]id|id[\W_][a-z].*)|.*[a-z](?:ID|Id)")
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|"
     r"[A-Za-z]{3,9}\.? \d\d?,? \d{4}|"
-    r"\d\d?(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\d{2,4})(?:[ T:]\d\d?:\d\d.*)?|"
-    r"(?:19|20)\d\d(?:m\d\d?|q[1-4])"  # Stata's months and quarters
+    rf"\d\d?{_MONTH}\d{{2,4}})(?:[ T:]\d\d?:\d\d.*)?|"
+    r"(?:19|20)\d\d(?:m\d\d?|q[1-4]|-0[1-9]|-1[0-2])|"  # months and quarters
+    rf"{_MONTH}[- ]\d\d(?:\d\d)?"
 )
 _DIGIT = re.compile(r"\d")
 _MIN_ROWS = 10  # in fewer, distinct values are no sign of anything
@@ -65,7 +68,17 @@ def columns_to_check(X: pd.DataFrame, also: Collection[int] = ()) -> list[Tally]
     names = X.columns.tolist() if X.shape[1] > MANY_COLUMNS else []
     # A name with a digit is a gene's or a probe's, and needs no slow match.
     named = [at for at, name in enumerate(names) if not _DIGIT.search(str(name))]
-    return tallies_of(X, [*also, *[at for at in named if has_id_name(names[at])][:MANY_COLUMNS]])
+    named = [at for at in named if has_id_name(names[at])][:MANY_COLUMNS]
+    return [_as_id(column) for column in tallies_of(X, [*also, *named])]
+
+
+def _as_id(column: Tally) -> Tally:
+    """An id such as 104.2, for patient 104's second visit, is text that passed for a number."""
+    if not column.is_numeric or column.is_whole or not has_id_name(column.name):
+        return column
+    values = column.values
+    is_dotted = values[0] >= 1 and (values == values.round(1)).all() and (values % 1 > 0).all()
+    return column.mapped(map(spell, values.tolist())) if is_dotted else column
 
 
 def find_identifiers(columns: list[Tally], kept: Collection[str]) -> list[str]:
@@ -101,7 +114,10 @@ def _has_id_values(column: Tally) -> bool:
         return True
     # A subject may have many rows, but a "site_id" with few values is an ordinary category.
     is_spread = len(column.values) >= 5 and column.sizes.max() <= 0.25 * column.n_present
-    return bool(is_spread and has_subject_name(column.name))
+    # Under "sample", a few plain words are blood, urine and the like.
+    is_coded = column.is_numeric or _DIGIT.search(str(column.values[0]))
+    is_many = len(column.values) ** 2 >= column.n_present
+    return bool(is_spread and (is_coded or is_many) and has_subject_name(column.name))
 
 
 def _is_distinct_words(column: Tally) -> bool:

@@ -12,18 +12,20 @@ _POSITIVE = vocabulary(
     "progression progressed metastatic responder response treated exposed mutant mutated "
     "ja wahr positiv fall krank verstorben tot maligne si sim verdadero positivo positiva caso "
     "enfermo doente fallecido muerto obito maligno oui vrai positif cas malade decede malin malato "
-    "readmitted deceduto positief ziek overleden tak да 是 阳性 陽性"
+    "readmitted deceduto positief ziek overleden tak evet kylla да 是 有 阳性 陽性 はい 예 "
+    "presence severe adverse fraud spam"
 )
 _NEGATIVE = vocabulary(
     "false negative neg control controls ctrl ctl hc absent alive live living survived survivor "
     "survive censored healthy well normal benign placebo sham wt wildtype "
+    "absence favorable favourable "
     "falsch negativ kontrolle gesund lebend benigne falso negativo negativa controle controllo "
     "sano saudavel vivo benigno faux negatif temoin sain vivant benin negatief gezond 阴性 陰性"
 )
 _NEGATIONS = vocabulary(
-    "no not non none never without free nein nicht kein nao pas sin nee nie нет 否"
+    "no not non none never without free nein nicht kein nao pas sin nee nie нет 否 无 いいえ 아니오"
 )
-_PREFIXES = ("non", "un", "in", "a", "not", "no")
+_PREFIXES = ("non", "un", "in", "a", "not", "no", "n")
 _BESIDE_N = frozenset("yjsopt")  # yes, ja, si, oui, positive and tumour
 
 
@@ -39,10 +41,12 @@ def _sign(name: str, rival: str) -> int:
     number, rival_number = as_number(name), as_number(rival)
     if number is not None and rival_number is not None:
         return -1 if number in (0, -1) and rival_number > 0 else 0
+    if "+" in name and name.replace("+", "-") == rival.replace("−", "-"):
+        return 1
     if name.endswith("+") and rival.endswith(("-", "−")):
         return 1
     words, rival_words = words_of(name), words_of(rival)
-    if len(name) == len(rival) == 1:
+    if len(name) == len(rival) == 1 and (name + rival).isascii():
         pair = name.lower(), rival.lower()
         return -int(pair == ("f", "t") or (pair[0] == "n" and pair[1] in _BESIDE_N))
     own = set(words).difference(rival_words)

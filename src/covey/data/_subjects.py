@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, IntEnum
 from typing import Any
 
@@ -28,6 +28,7 @@ _CATEGORY_WORDS = vocabulary(
     "station abteilung klinik zentrum diagnose alter jahr servicio sala centro diagnostico edad "
     "service hopital diagnostic reparto diagnosi afdeling"
 )
+_NUMBER_WORDS = vocabulary("id no nr num number nummer numero")
 
 
 class _Hint(IntEnum):
@@ -100,14 +101,19 @@ def find_subjects(
             continue
         hint = _Hint.SUBJECT if column.name in ids else _hint(column)
         if len(column.values) < _MIN_UNNAMED and hint < _Hint.SUBJECT:
-            continue
-        if not column.is_numeric and (are_dates(column.values) or is_free_text(column)):
+            found.append(_by_few_codes(column, hint, kinship))
             continue
         if not column.is_numeric:
+            if are_dates(column.values) or (hint < _Hint.SUBJECT and is_free_text(column)):
+                continue
             column = column.mapped(folded(value) or None for value in column.values)
         found.append(_by_value(column, hint, kinship))
-        if hint > _Hint.CATEGORY and len(column.values) >= 0.4 * column.n_present:
-            found += [_by_stem(*split, kinship) for split in _splits(column)]
+        # Whatever its name, as with visit_id, text that differs in every row is no category.
+        is_distinct = len(column.values) >= 0.9 * column.n_present
+        is_id = hint >= _Hint.ID or (is_distinct and not column.is_numeric)
+        if (is_id or hint > _Hint.CATEGORY) and len(column.values) >= 0.4 * column.n_present:
+            is_id |= is_distinct
+            found += [_by_stem(*split, kinship, is_id=is_id) for split in _splits(column)]
     return max(filter(None, found), key=lambda own: (own.is_certain, own._merit), default=None)
 
 
@@ -123,6 +129,15 @@ def _is_spread(column: Tally, least: int) -> bool:
     """Whether values repeat, and yet leave enough groups for folds."""
     sizes = column.sizes
     return len(sizes) >= least and 1 < sizes.max() <= 0.4 * column.n_present
+
+
+def _by_few_codes(column: Tally, hint: _Hint, kinship: Kinship) -> Subjects | None:
+    """R1 to R6 may be six animals or six subtypes, so they never earn more than a doubt."""
+    if hint == _Hint.CATEGORY or column.is_numeric or not _is_spread(column, _MIN_SUBJECTS):
+        return None
+    found = _by_value(column, hint, kinship) if _is_serial(column) else None
+    is_close = found and kinship.distance(column, pairs_of(column), against_adjacent=False) < 0.4
+    return replace(found, is_certain=False) if found and is_close else None
 
 
 def _by_value(column: Tally, hint: _Hint, kinship: Kinship) -> Subjects | None:
@@ -151,7 +166,10 @@ def _by_value(column: Tally, hint: _Hint, kinship: Kinship) -> Subjects | None:
     are_related = shares_labels and distance < 0.8
 
     if hint == _Hint.CATEGORY or (is_number and not is_serial):
-        is_certain, is_likely = False, are_related and distance < 0.5
+        is_likely = are_related and distance < 0.5
+        # A hospital number is a patient's, if it has only a few rows.
+        is_numbered = is_serial and not _NUMBER_WORDS.isdisjoint(column.words)
+        is_certain = is_likely and is_numbered and n_rows <= 6 * n_values
     elif hint == _Hint.SUBJECT:
         # Words under "animal" may be species, and one name that repeats may be a namesake.
         is_coded = is_number or any(map(str.isdigit, str(column.values[0])))
@@ -176,7 +194,10 @@ def _by_value(column: Tally, hint: _Hint, kinship: Kinship) -> Subjects | None:
     return Subjects(column, bool(is_certain), merit)
 
 
-def _by_stem(stems: Tally, rests: Tally, where: _Stem, kinship: Kinship) -> Subjects | None:
+def _by_stem(
+    stems: Tally, rests: Tally, where: _Stem, kinship: Kinship, *, is_id: bool
+) -> Subjects | None:
+    """Unless the column `is_id`, its form proves nothing: the stage T2N1M0 has such parts too."""
     is_cut = where == _Stem.DIGITS
     if not _is_spread(stems, _MIN_SUBJECTS) or len(stems.values) > 0.9 * stems.n_present:
         return None
@@ -197,7 +218,7 @@ def _by_stem(stems: Tally, rests: Tally, where: _Stem, kinship: Kinship) -> Subj
         # Where the rows are sorted by class, any blocks of them share their labels.
         is_own_label = kinship.chance_of_shared_labels(pairs, against_adjacent=True) < 1e-3
         is_certain = (is_own_label and are_small and n_stems >= _MIN_UNNAMED) or (
-            are_tagged and n_rows <= 6 * n_stems
+            is_id and are_tagged and n_rows <= 6 * n_stems
         )
     if not (is_certain or (shares_labels and distance < 0.8)):
         return None
