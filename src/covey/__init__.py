@@ -11,7 +11,7 @@ from covey._errors import CoveyError, CoveyWarning
 if TYPE_CHECKING:
     from covey.comparison import Comparison, compare
     from covey.data import Dataset, read
-    from covey.evaluation import Evaluation, evaluate
+    from covey.evaluation import Evaluation, evaluate, validate
     from covey.models import (
         BlendClassifier,
         CoveyClassifier,
@@ -42,13 +42,14 @@ __all__ = [
     "minimize",
     "read",
     "save",
+    "validate",
 ]
 
 _SUBPACKAGES = ("learners", "optimize", "plots", "stats")
 _HOMES = {
     "minimize": "optimize",
     **dict.fromkeys(["Dataset", "read"], "data"),
-    **dict.fromkeys(["Evaluation", "evaluate"], "evaluation"),
+    **dict.fromkeys(["Evaluation", "evaluate", "validate"], "evaluation"),
     **dict.fromkeys(["Comparison", "compare"], "comparison"),
 }
 

@@ -25,7 +25,7 @@ def test_the_page_shows_the_saved_intervals_and_describes_their_rule(saved):
     results = read_results(saved)
     page = contents(results)
     assert page["headline"].qualifier == "95% interval 0.70 to 0.95"
-    shown = [row[2] for row in page["sections"][0].rows[0][0].rows]
+    shown = [row[2].text for row in page["sections"][0].rows[0][0].rows]
     assert shown == [interval_text(own["interval"]) for own in results.summary["metrics"].values()]
     assert "effective number of rows divided by 2" in page["methods"]
     assert "instability" not in page["methods"]

@@ -18,8 +18,9 @@ from covey.cli._fit import fit
 from covey.cli._predict import predict
 from covey.cli._report import report
 from covey.cli._terminal import announcing_compilation, plain_streams, plain_warnings, say
+from covey.cli._validate import validate
 
-COMMANDS: list[Callable[..., None]] = [fit, predict, check, compare, report, demo]
+COMMANDS: list[Callable[..., None]] = [fit, validate, predict, check, compare, report, demo]
 INPUT_FAULT = 2
 NOBODY_READS = 141  # as a shell reports a program whose pipe was closed
 

@@ -102,7 +102,7 @@ def compare(
         with about(name):
             datasets[name] = (reading or ReadOptions()).read(path, target=target, groups=groups)
     plan = Plan(contenders, datasets, design, cv=folds, n_repeats=repeats, positive=positive)
-    inputs = *data, reading and reading.labels
+    inputs = *data, reading.labels if reading else None
     with workspace(out, inputs, kind="comparison", jobs=jobs, scheduler=scheduler) as n_jobs:
         with progress("Comparing") as advance:
             result = plan.run(store=store_path(out, store), n_jobs=n_jobs, progress=advance)

@@ -14,6 +14,7 @@ from covey.cli._workspace import BUDGET, store_path, workspace
 
 # Above this many rows five folds estimate as well as ten, in half the time.
 PLENTIFUL_ROWS = 5000
+SCREEN_LINES = 24
 
 
 def fit(
@@ -31,6 +32,12 @@ def fit(
     covariates: Annotated[tuple[str, ...], Parameter(negative="", show_default=False)] = (),
     metric: str = "accuracy",
     positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    threshold: float | None = None,
+    sensitivity: float | None = None,
+    specificity: float | None = None,
+    baseline: Annotated[tuple[str, ...], Parameter(negative="", show_default=False)] = (),
+    site: str | None = None,
+    by: str | None = None,
     folds: int | None = None,
     repeats: int | None = None,
     permutations: int = 0,
@@ -69,6 +76,18 @@ def fit(
         The headline and the decision rule: accuracy, balanced_accuracy, roc_auc or f1.
     positive
         The positive one of two classes. By default as the names say, or else the rarer.
+    threshold
+        The cut-off: the risk from which a row is called positive. By default 0.5 for accuracy.
+    sensitivity
+        Choose the cut-off, inside each fold, that finds this share of the positive rows.
+    specificity
+        Choose the cut-off, inside each fold, that clears this share of the negative rows.
+    baseline
+        Columns, such as age,sex or an existing score, whose logistic model is the one to beat.
+    site
+        A column of hospitals or centres, each of which is also left out in turn. It is no feature.
+    by
+        A column, such as sex, each of whose values gets its own figures.
     folds
         The outer folds. By default 10, or 5 above 5,000 rows.
     repeats
@@ -89,25 +108,30 @@ def fit(
         Leave the misclassified rows and their ids out of the report, for sharing.
     """
     from covey.cli._outputs import preloading_report, write_outputs
-    from covey.cli._signature import print_signature, with_log_cpm_caveat
+    from covey.cli._signature import signature_lines, with_log_cpm_caveat
     from covey.data import task_of
-    from covey.evaluation import evaluate_task, plain_words, saved_budget
+    from covey.evaluation import Questions, evaluate_task, plain_words, saved_budget
     from covey.models import CoveyClassifier, check_estimator
-    from covey.stats import ACCURACY
+    from covey.stats import ACCURACY, CutOff
 
     classifier = CoveyClassifier(
         model, metric=metric, optimizer=optimizer, n_trials=trials, selection=selection
     )
     check_estimator(classifier.set_params(max_features=max_features))
+    cut_off = CutOff.of(threshold=threshold, sensitivity=sensitivity, specificity=specificity)
     if trials is not None and time_limit is not None:
         raise CoveyError("--trials and --time-limit both set the budget. Give one of them.")
+    aside = {"baseline": baseline, "site": site, "by": by}
     read = (reading or ReadOptions()).read(
-        data, target=target, groups=groups, covariates=covariates
+        data, target=target, groups=groups, covariates=covariates, aside=aside
     )
     task = task_of(read, positive, n_folds=folds or 10, by_accuracy=metric == ACCURACY.name)
     task = with_log_cpm_caveat(task, model, max_features)
     classifier.set_params(covariates=task.recipe["covariates"] or None)
     groups = None if read.groups is None else str(read.groups.name)
+    questions = Questions.of_file(read, task)
+    if cut_off:
+        cut_off.check(task.labels, task.positive)
     del read  # the largest tables must not be held twice
     check_estimator(classifier, len(task))
     if folds is None and len(task) > PLENTIFUL_ROWS:
@@ -115,7 +139,7 @@ def fit(
         note = "Using 5 folds, not 10, as rows are plentiful. Set their number with --folds."
         task = replace(task, findings=(*task.findings, note))
 
-    inputs = data, reading and reading.labels
+    inputs = data, reading.labels if reading else None
     with workspace(out, inputs, jobs=jobs, scheduler=scheduler) as n_jobs:
         design: dict[str, Any] = {
             "cv": 10 if folds is None else folds,
@@ -125,22 +149,27 @@ def fit(
             "n_jobs": n_jobs,
         }
         if time_limit is not None:
-            budget = saved_budget(out / BUDGET, time_limit, classifier, task, **design)
+            n_sites = len(questions.site.values) if questions.site else 0
+            budget = saved_budget(out / BUDGET, time_limit, classifier, task, n_sites, **design)
             classifier.set_params(n_trials=budget)
         with progress("Fitting and testing") as advance:
             evaluation, fitted = evaluate_task(
                 task,
                 classifier,
+                questions,
+                cut_off=cut_off,
                 store=store_path(out, store),
                 with_model=True,
                 progress=preloading_report(advance),
                 **design,
             )
-        fitted.recipe_ = task.remembered()
         summary = evaluation.summary()
         summary |= {"data": data.name, "target": str(task.recipe["target"]), "groups": groups}
         write_outputs(out, fitted, evaluation, summary, task, show_ids=not no_ids, inputs=inputs)
-    print(plain_words(summary))
-    print_signature(fitted, out)
-    print(f"\nThe report is {out / 'report.html'}. For new rows:")
-    print("  " + shell_line("covey", "predict", out / "model.covey", "NEW_FILE"))
+    ending = [
+        *signature_lines(fitted, out),
+        f"\nThe report is {out / 'report.html'}. For new rows:",
+        "  " + shell_line("covey", "predict", out / "model.covey", "NEW_FILE"),
+    ]
+    closing = "\n".join(ending)
+    print(plain_words(summary, SCREEN_LINES - len(closing.splitlines())), closing, sep="\n")

@@ -1,4 +1,4 @@
-"""The files that ``covey fit`` leaves in its folder."""
+"""The files that ``covey fit`` and ``covey validate`` leave in their folder."""
 
 import json
 import warnings
@@ -33,11 +33,12 @@ def write_outputs(
     ids = None if task.ids is None else task.ids.astype(str).tolist()
     details = evaluation._details() | {"rows": rows, "ids": ids, "show_ids": show_ids}
     details["log_cpm"] = bool(task.recipe.get("log_cpm"))
-    files = {
-        "model.covey": model_bytes(model),
-        "predictions.csv": _predictions(evaluation, task).encode(),
-    }
+    files = {"predictions.csv": _predictions(evaluation, task).encode()}
+    if model is not None:
+        files["model.covey"] = model_bytes(model)
     tables = {"signature": signature_table(summary, details), "formula": formula_lines(details)}
+    if evaluation.recalibrated and hasattr(model, "formula_"):
+        tables["formula"] = model.formula_
     files |= {f"{n}.csv": csv_text(own).encode() for n, own in tables.items() if own is not None}
     save_run(folder, summary, details, files, inputs)
 
@@ -55,8 +56,8 @@ def save_run(
     documents = {
         "details.json": json.dumps(details | mark, separators=(",", ":")),
         "summary.json": json.dumps(summary | mark, indent=2) + "\n",
-        "report.html": _report(summary, details),
     }
+    files = files | _report(summary, details)
     write_set(folder, files | {name: text.encode() for name, text in documents.items()}, inputs)
 
 
@@ -81,24 +82,25 @@ def preloading_report(progress: Callable[[int, int], None]) -> Callable[[int, in
     return advance
 
 
-def _report(summary: dict[str, Any], details: dict[str, Any]) -> str:
-    """The page; or the bare figures if drawing fails, since that must not cost the model."""
+def _report(summary: dict[str, Any], details: dict[str, Any]) -> dict[str, bytes]:
+    """The page and its tables; or, as a fault in drawing must not cost the model, bare figures."""
     try:
         from covey.plots import Results
-        from covey.report import fit_page
+        from covey.report import fit_files
 
-        return fit_page(Results(summary, details))
+        return fit_files(Results(summary, details))
     except Exception as error:
         message = (
             f"The report could not be drawn ({type(error).__name__}: {error}), so it holds only "
             "the main figures. The model and all results are saved; covey report tries again."
         )
         warnings.warn(message, CoveyWarning, stacklevel=1)
-        return (
+        page = (
             '<!DOCTYPE html>\n<meta charset="utf-8">\n<title>covey</title>\n'
             "<p>The full report could not be drawn. Run covey report on this folder.</p>\n"
             f"<pre>{escape(plain_words(summary))}</pre>\n"
         )
+        return {"report.html": page.encode()}
 
 
 def _predictions(evaluation: Evaluation, task: Task) -> str:

@@ -43,7 +43,8 @@ def predict(
     import pandas as pd
 
     from covey.cli._outputs import with_ids
-    from covey.data import csv_text
+    from covey.data import as_fitted, csv_text
+    from covey.models import predict_rows
 
     reading = reading or ReadOptions()
     spare_inputs([out] if out else [], [model, data, reading.labels])
@@ -53,16 +54,12 @@ def predict(
     for warning in dataset.warnings:
         warnings.warn(warning, CoveyWarning, stacklevel=1)
 
-    X = dataset.X
-    if not hasattr(fitted, "feature_names_in_"):
-        X = X.set_axis(range(X.shape[1]), axis=1)
-    predicted = fitted.predict(X)
-    parts = [pd.Series(predicted, name="prediction")]
+    X = as_fitted(fitted, dataset.X)
+    arrays = predict_rows(fitted, X, fitted.classes_)
+    parts = [pd.Series(fitted.classes_[arrays["predicted"]], name="prediction")]
     if hasattr(fitted, "predict_proba"):
-        scores = fitted.predict_proba(X)
-        parts.append(pd.DataFrame(scores, columns=[f"probability_{c}" for c in fitted.classes_]))
-    else:
-        scores = fitted.decision_function(X)
+        names = [f"probability_{name}" for name in fitted.classes_]
+        parts.append(pd.DataFrame(arrays["scores"], columns=names))
     table = pd.concat(parts, axis=1)
     if dataset.recipe["has_empty_rows"]:  # only then, as programs may take columns by position
         table.insert(0, "row", table.index + 1)
@@ -72,45 +69,42 @@ def predict(
     else:
         write_text(out, text)
         print(f"Wrote {len(X):,} predictions to {out}.", file=sys.stderr)
-    if validation := _validation(fitted, dataset, predicted, scores):
+    if validation := _validation(fitted, dataset, **arrays):
         print(validation, file=sys.stderr if out is None else sys.stdout)
 
 
 def _validation(model: Any, data: "Dataset", predicted: "np.ndarray", scores: "np.ndarray") -> str:
     import numpy as np
 
-    from covey.data import counted, quoted
+    from covey.data import counted, positive_of, quoted
     from covey.stats import ACCURACY, METRICS, Predictions, summarise
 
-    classes = model.classes_.tolist()
+    classes, positive = model.classes_.tolist(), positive_of(model)
     labels = _class_numbers(data, classes)
     rows = labels >= 0
     if not rows.any():
         return ""
-    label = getattr(model, "positive_", classes[1] if len(classes) == 2 else None)
-    positive = None if label is None else classes.index(label)
-    if scores.ndim == 1:
-        scores = np.column_stack([-scores, scores])
     # The last class stands for all that the model does not know, and is never predicted.
     predictions = Predictions.of_one_model(
         labels,
-        np.searchsorted(model.classes_, predicted),
+        predicted,
         np.pad(scores, [(0, 0), (0, 1)]),
         positive=positive,
         groups=None if data.groups is None else data.groups.fillna("").to_numpy(str),
         has_probabilities=hasattr(model, "predict_proba"),
     ).subset(rows)
-    of_class = "" if label is None else f" (positive class: {quoted(label)})"
+    of_class = "" if positive is None else f" (positive class: {quoted(classes[positive])})"
     lines = [f"External validation on {counted(rows.sum(), 'labelled row')}{of_class}"]
     for name, metric in summarise(predictions).items():
         low, high = metric.interval
         figures = f"{metric.estimate:.3f}  (95% interval {low:.3f} to {high:.3f})"
         shown = "undefined on these rows" if np.isnan(metric.estimate) else figures
-        lines.append(f"  {METRICS[name].words:<19}{shown}")
+        lines.append(f"  {METRICS[name].words:<18} {shown}")
     lines.append(
         f"Always guessing the largest class has an accuracy of "
         f"{ACCURACY.chance_level(predictions):.3f}. These figures flatter if "
-        "any of the rows, or their subjects, were in the training data."
+        "any of the rows, or their subjects, were in the training data. For calibration and a "
+        "report, use covey validate."
     )
     return "\n".join(lines)
 
@@ -119,20 +113,18 @@ def _class_numbers(data: "Dataset", classes: list[Any]) -> "np.ndarray":
     """Each row's position in `classes`: -1 without a label, and one past the end if unknown."""
     import numpy as np
 
-    from covey.data import listing, match_values
+    from covey.data import class_numbers, listing
 
     if data.y is None:
         return np.full(len(data.X), -1)
-    present = data.y.dropna().unique().tolist()
-    number_of = match_values(present, classes)
-    if unknown := [label for label in present if label not in number_of]:
-        outcome = "their rows count as errors" if number_of else "there are no metrics"
+    labels, unknown = class_numbers(data.y, classes)
+    knows_some = bool(((labels >= 0) & (labels < len(classes))).any())
+    if unknown:
+        outcome = "their rows count as errors" if knows_some else "there are no metrics"
         warnings.warn(
             f"The model does not know the labels {listing(unknown)}, so {outcome}. Its classes "
             f"are {listing(classes, 10)}.",
             CoveyWarning,
             stacklevel=1,
         )
-        if number_of:
-            number_of |= dict.fromkeys(unknown, len(classes))
-    return np.array([number_of.get(label, -1) for label in data.y])
+    return labels if knows_some else np.full(len(data.X), -1)

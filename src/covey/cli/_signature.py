@@ -1,5 +1,6 @@
 """What ``covey fit`` says of a model on few columns."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,12 +21,11 @@ def with_log_cpm_caveat(task: Task, model: str, max_features: int | None) -> Tas
     return replace(task, findings=(*task.findings, caveat))
 
 
-def print_signature(model: Any, folder: Path) -> None:
+def signature_lines(model: Any, folder: Path) -> Iterator[str]:
     if not hasattr(model, "signature_"):
         return
     names = model.signature_
     listed = f", strongest first: {listing(names, 15)}" * bool(names)
-    print(f"\nThe model chose {counted(len(names), 'feature')}{listed}.")
-    print(f"How firm that list is: {folder / 'signature.csv'}")
-    if hasattr(model, "formula_"):
-        print(f"The model as an equation: {folder / 'formula.csv'}")
+    yield f"\nThe model chose {counted(len(names), 'feature')}{listed}."
+    equation = f"; the model as an equation: {folder / 'formula.csv'}" * hasattr(model, "formula_")
+    yield f"How firm that list is: {folder / 'signature.csv'}{equation}"

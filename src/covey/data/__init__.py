@@ -4,10 +4,18 @@ from covey.data._checks import prepare
 from covey.data._columns import is_numeric
 from covey.data._dataset import Dataset
 from covey.data._fences import fenced, tamed
-from covey.data._in_memory import as_pandas, holds_numbers, recipe_of
+from covey.data._in_memory import as_pandas, as_read, holds_numbers, out_of_order, recipe_of
 from covey.data._labels import category_list, encode_labels, positive_class
 from covey.data._matching import Expected, match_values, read_new
-from covey.data._population import describe_columns
+from covey.data._new_rows import (
+    as_fitted,
+    class_numbers,
+    columns_of,
+    make_task_for,
+    positive_of,
+    task_for,
+)
+from covey.data._population import describe_columns, profile, standardised_differences
 from covey.data._raw import Layout
 from covey.data._read import read
 from covey.data._reliance import Reliance, find_reliance

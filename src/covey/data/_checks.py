@@ -70,7 +70,7 @@ def prepare(dataset: Dataset, *, n_folds: int = 10, by_accuracy: bool = True) ->
         groups, ids = (None if part is None else part[is_labelled] for part in (groups, ids))
     warnings += check_target(X, y, n_folds)
     if groups is not None:
-        groups = _tidy_groups(groups, warnings)
+        groups = tidy_groups(groups, warnings)
         warnings += check_groups(y, groups, n_folds)
 
     X = _usable_columns(without_infinities(X, warnings), kept, warnings)
@@ -94,7 +94,7 @@ def prepare(dataset: Dataset, *, n_folds: int = 10, by_accuracy: bool = True) ->
     return replace(dataset, **parts, warnings=tuple(warnings), recipe=recipe)
 
 
-def _tidy_groups(groups: pd.Series, warnings: list[str]) -> pd.Series:
+def tidy_groups(groups: pd.Series, warnings: list[str]) -> pd.Series:
     """Join what may be one subject: splitting it over folds would flatter the estimate."""
     name = quoted(groups.name)
     keys = groups.map(folded, na_action="ignore")

@@ -86,7 +86,7 @@ def _shift_warnings(then: Columns, now: Columns, is_judged: np.ndarray) -> Itera
     is_marked &= is_judged & (n_now >= _MIN_ROWS_TO_COMPARE)
     is_wide = is_judged.sum() > 10 * _FEW_COLUMNS
     if is_marked.any() and not (is_wide and is_marked.sum() < _SHARE_OF_MANY * is_judged.sum()):
-        marked = sorted(np.flatnonzero(is_marked), key=lambda at: -sizes[at])
+        marked = sorted(np.flatnonzero(is_marked).tolist(), key=lambda at: -sizes[at])
         changes = [_change(then, now, at) for at in marked[:_MOST_NAMED]] + marked[_MOST_NAMED:]
         yield (
             f"These rows differ markedly from those of development in {_first_few(changes)}. The "

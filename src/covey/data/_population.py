@@ -66,6 +66,7 @@ def profile(columns: Columns, position: int) -> dict[str, Any]:
     95th percentiles. A number with two values is counted like a category.
     """
     name, is_whole = columns["names"][position], "n_rows" in columns
+    own: dict[str, Any]
     if name in columns["categories"]:
         values = map(str, columns["categories"][name])
         own = (

@@ -61,6 +61,11 @@ class Task:
         return None if self.positive is None else self.classes.tolist()[self.positive]
 
     @property
+    def class_sizes(self) -> dict[str, int]:
+        counts = np.bincount(self.labels, minlength=len(self.classes)).tolist()
+        return dict(zip(map(str, self.classes), counts, strict=True))
+
+    @property
     def index(self) -> pd.Index:
         return self.X.index if isinstance(self.X, pd.DataFrame) else pd.RangeIndex(len(self))
 

@@ -4,6 +4,24 @@ from typing import Any
 
 import covey
 from covey.evaluation._budget import saved_budget
+from covey.evaluation._clinical_wording import (
+    CLINICAL_NAMES,
+    Summary,
+    baseline_words,
+    calibration_verdict,
+    calibration_words,
+    cut_off_words,
+    decision_words,
+    development_words,
+    figure_words,
+    hides_rare_class,
+    is_external,
+    mean_risk_words,
+    recalibration_words,
+    risk_words,
+    sites_words,
+    subgroups_words,
+)
 from covey.evaluation._documents import FORMAT_VERSION, as_json, versions
 from covey.evaluation._evaluate import (
     check_training_classes,
@@ -14,10 +32,11 @@ from covey.evaluation._evaluate import (
 from covey.evaluation._fits import fit_with_twin
 from covey.evaluation._more_rows import more_rows_words
 from covey.evaluation._outer import Outcome, Progress, data_hash, run_units
+from covey.evaluation._questions import Questions
 from covey.evaluation._result import Evaluation
 from covey.evaluation._signature import LOG_CPM_UNITS, formula_lines, signature_table
+from covey.evaluation._validate import validate, validate_task
 from covey.evaluation._wording import (
-    Summary,
     capitalised,
     design_words,
     metric_words,
@@ -29,7 +48,7 @@ from covey.evaluation._wording import (
     was_tuned,
 )
 
-__all__ = ["Comparison", "Evaluation", "compare", "evaluate"]
+__all__ = ["Comparison", "Evaluation", "compare", "evaluate", "validate"]
 
 
 def __getattr__(name: str) -> Any:

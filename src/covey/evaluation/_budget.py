@@ -24,7 +24,12 @@ _MOST_TRIALS = 1000
 
 
 def saved_budget(
-    path: Path, seconds: float, classifier: CoveyClassifier, task: Task, **design: Any
+    path: Path,
+    seconds: float,
+    classifier: CoveyClassifier,
+    task: Task,
+    n_sites: int = 0,
+    **design: Any,
 ) -> int:
     """The budget that `path` holds for this job, or else a measured one, which is saved there.
 
@@ -40,7 +45,7 @@ def saved_budget(
         )
     n_jobs = design.pop("n_jobs")
     options = classifier.get_params()
-    job = fingerprint(seconds, options, task.X, task.y, task.groups, design)
+    job = fingerprint(seconds, options, task.X, task.y, task.groups, n_sites, design)
     try:
         saved = json.loads(path.read_text())
         if saved["job"] == job:
@@ -48,7 +53,8 @@ def saved_budget(
     except (OSError, ValueError, KeyError, TypeError):
         pass  # nothing usable is saved, so measure
     n_folds = design["cv"] * count_repeats(design["cv"], design["n_repeats"], len(task))
-    rounds = math.ceil((n_folds * (1 + design["n_permutations"]) + 1) / effective_n_jobs(n_jobs))
+    n_fits = n_folds * (1 + design["n_permutations"]) + n_sites + 1
+    rounds = math.ceil(n_fits / effective_n_jobs(n_jobs))
     n_trials = _measure(seconds, max(rounds, 1), classifier, task)
     write_text(path, json.dumps({"job": job, "seconds": seconds, "n_trials": n_trials}))
     return n_trials

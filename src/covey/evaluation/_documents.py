@@ -2,7 +2,7 @@
 
 import math
 import platform
-from dataclasses import asdict
+from dataclasses import asdict, is_dataclass
 from functools import cache
 from importlib import metadata
 from typing import TYPE_CHECKING, Any
@@ -12,10 +12,12 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from covey import __version__
+from covey._model_names import model_name
 from covey.data import Task
 from covey.evaluation._more_rows import describe_rows_needed
 from covey.evaluation._out_of_fold import OutOfFold
-from covey.models import describe_options
+from covey.evaluation._outer import data_hash
+from covey.models import CoveyClassifier, describe_options
 from covey.stats import AUC, describe_intervals, per_class
 
 if TYPE_CHECKING:
@@ -27,7 +29,22 @@ _NOT_TUNED = {"verdict": "not tuned", "difference": 0.0, "interval": [0.0, 0.0]}
 
 def describe_procedure(task: Task, estimator: Any, run: OutOfFold) -> dict[str, Any]:
     """What really ran, for the methods paragraph."""
-    procedure: dict[str, Any] = {
+    return _design(task, estimator, run) | describe_options(estimator, task)
+
+
+def describe_validation(task: Task, model: Any, run: OutOfFold) -> dict[str, Any]:
+    """The same keys for a finished `model`, which nothing here has fitted."""
+    return _design(task, model, run) | {
+        "model": model_name(model.model) if isinstance(model, CoveyClassifier) else None,
+        "external": True,
+        "own_splits": False,
+        "data_hash": data_hash(task),
+        "checked": hasattr(task.X, "columns"),
+    }
+
+
+def _design(task: Task, estimator: Any, run: OutOfFold) -> dict[str, Any]:
+    return {
         "estimator": _outline(estimator),
         "model": None,
         "probabilities": hasattr(estimator, "predict_proba"),
@@ -37,7 +54,6 @@ def describe_procedure(task: Task, estimator: Any, run: OutOfFold) -> dict[str, 
         **describe_intervals(run.predictions),
         "versions": versions(),
     }
-    return procedure | describe_options(estimator, task)
 
 
 def _outline(estimator: Any) -> str:
@@ -75,7 +91,29 @@ def summary_of(result: "Evaluation") -> dict[str, Any]:
         "weights": {family: own["weight"] for family, own in searches.items()},
         "warnings": result.warnings,
     }
-    return as_json(summary)
+    return as_json(summary | _clinical_keys(result))
+
+
+def _clinical_keys(result: "Evaluation") -> dict[str, Any]:
+    """Each is None where it has no meaning, or was not asked for."""
+    wish, chosen, answers, new = (
+        result._cut_off,
+        result._chosen,
+        result._answers,
+        result.recalibrated,
+    )
+    means = result._risks and map(np.mean, result._risks.positive_scores())
+    named = ["threshold", "calibration", "likelihood_ratios", "baseline", "sites", "pooled_sites"]
+    named += ["subgroups", "development", "cut_offs", "net_benefit"]
+    return {
+        "flow": result._rows.flow,
+        "cut_off": wish and wish._asdict() | {"range": [min(chosen), max(chosen)]},
+        "mean_risk": means and dict(zip(["observed", "predicted"], means, strict=True)),
+        "site": answers.site,
+        "by": answers.by and answers.by.name,
+        "recalibrated": new and {key: own for key, own in vars(new).items() if key != "model"},
+        **{name: getattr(result, name) for name in named},
+    }
 
 
 def details_of(result: "Evaluation") -> dict[str, Any]:
@@ -94,6 +132,8 @@ def details_of(result: "Evaluation") -> dict[str, Any]:
         ],
         "records": result._run.records,
         "final": result._final,
+        "characteristics": result.characteristics,
+        "populations": result.populations,
     }
     if by_size := result._run.by_panel_size:
         details["panel_sizes"] = [
@@ -107,6 +147,8 @@ def as_json(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         plain = value.dtype.kind != "f" or np.isfinite(value).all()
         return value.tolist() if plain else as_json(value.tolist())
+    if is_dataclass(value):
+        return as_json(vars(value))
     if isinstance(value, dict):
         return {key: as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

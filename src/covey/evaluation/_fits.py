@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, clone
 from covey.data import Task
 from covey.evaluation._outer import Outcome
 from covey.evaluation._records import describe_held_out
-from covey.folds import Memo
+from covey.folds import Memo, Results
 from covey.models import (
+    chosen_cut_off,
     describe,
     describe_signature,
     fit_task,
@@ -18,6 +19,7 @@ from covey.models import (
     predict_by_panel_size,
     predict_rows,
 )
+from covey.stats import CutOff, decide_at
 
 
 class Fit(NamedTuple):
@@ -34,6 +36,7 @@ class Fit(NamedTuple):
     shuffle: np.ndarray | None = None
     with_importance: bool = False
     task: int = 0
+    cut_off: CutOff | None = None  # for a procedure that sets none itself
 
     def shared_work(self) -> list[Any]:
         # Candidates are filed by their rows alone, so that another search finds them too.
@@ -47,11 +50,11 @@ class Fit(NamedTuple):
         training, X_test = fold_for(self.procedure, labelled, self.train, self.test)
         if self.shuffle is not None:
             model = fit_with_twin(self.procedure, training)[0]
-            return Outcome(predict_rows(model, X_test, task.classes), {})
+            return Outcome(self._predicted(model, training, X_test)[0], {})
         model, untuned = fit_with_twin(self.procedure, training, *memos, with_untuned=True)
-        arrays = predict_rows(model, X_test, task.classes)
+        arrays, decided = self._predicted(model, training, X_test)
         if untuned is not None:
-            twins = predict_rows(untuned, X_test, task.classes)
+            twins = self._predicted(untuned, training, X_test)[0]
             arrays |= {f"untuned_{name}": array for name, array in twins.items()}
         donors = training.X if self.with_importance else None
         labels = task.labels[self.test]
@@ -59,7 +62,16 @@ class Fit(NamedTuple):
         for size, scores in predict_by_panel_size(model, training, X_test, task.classes).items():
             arrays |= {f"first_{size}_scores": scores, f"first_{size}_predicted": scores.argmax(1)}
             held_out.setdefault("panel_sizes", []).append(size)
-        return Outcome(arrays, describe(model).as_record() | held_out)
+        return Outcome(arrays, describe(model).as_record() | held_out | decided)
+
+    def _predicted(self, model: Any, training: Task, X_test: Any) -> tuple[Results, dict[str, Any]]:
+        """The arrays, and for the record any ``threshold`` that had to be chosen for them."""
+        arrays = predict_rows(model, X_test, training.classes)
+        if self.cut_off is None or training.positive is None:
+            return arrays, {}
+        threshold = chosen_cut_off(self.cut_off, model, training, self.seed)
+        arrays["predicted"] = decide_at(arrays["scores"], training.positive, threshold)
+        return arrays, {"threshold": threshold}
 
 
 def fit_with_twin(

@@ -1,15 +1,27 @@
 """A summary in plain words, for the terminal and the report's first screen."""
 
+import math
 import textwrap
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
 
 from covey.data import quoted
+from covey.evaluation._clinical_wording import (
+    Summary,
+    baseline_words,
+    calibration_words,
+    cut_off_words,
+    decision_words,
+    development_words,
+    hides_rare_class,
+    is_external,
+    recalibration_words,
+    sites_words,
+    subgroups_words,
+)
 from covey.evaluation._more_rows import more_rows_words
 from covey.models import family_named
-from covey.stats import AUC, METRICS, Metric, shown_beside
-
-Summary = Mapping[str, Any]
+from covey.stats import AUC, METRICS, NPV, PRECISION, RECALL, SPECIFICITY, Metric, shown_beside
 
 _VERDICTS = {
     "better": "Tuning beat the default",
@@ -17,35 +29,61 @@ _VERDICTS = {
     "equivalent": "Tuning made no difference that matters",
     "inconclusive": "These rows cannot tell whether tuning beat the default",
 }
-_LABEL_WIDTH = 11
+_LABEL_WIDTH, _LINE_WIDTH = 11, 99
 
 
-def plain_words(summary: Summary) -> str:
-    """The result as labelled lines."""
-    lines = {
+def plain_words(summary: Summary, n_lines: float = math.inf) -> str:
+    """The result as labelled lines, of which there should be at most `n_lines`."""
+    is_new = is_external(summary)
+    lines: dict[str, Sequence[str | None]] = {
         "Target": [target_words(summary)],
-        "Estimate": [
-            f"{metric_words(summary, summary['metric'])}; chance is {summary['chance']:.3f}",
-            *(metric_words(summary, name) for name in shown_beside(summary["metric"])),
-            f"on new rows like these, by {design_words(summary)}",
-        ],
+        "Estimate": _estimate_lines(summary),
         "Ask": reliance_words(summary),
         "Chance": [chance_words(summary)],
+        "Before": [development_words(summary)],
+        "Cut-off": _cut_off_lines(summary),
+        "Risks": [calibration_words(summary)],
+        "Updated": [recalibration_words(summary)],
+        "Baseline": [baseline_words(summary)],
+        "Sites": [sites_words(summary)],
+        "Subgroups": [subgroups_words(summary)],
         "More rows": more_rows_words(summary),
         "Chosen": chosen_words(summary),
-        "Tuning": [tuning_words(summary)],
+        "Tuning": [] if is_new else [tuning_words(summary)],
     }
-    return "\n".join(
-        textwrap.fill(
-            text,
-            99,
-            initial_indent=("" if number else label).ljust(_LABEL_WIDTH),
-            subsequent_indent=" " * _LABEL_WIDTH,
-            break_on_hyphens=False,
-        )
-        for label, texts in lines.items()
-        for number, text in enumerate(texts)
-    )
+    wrapped = {label: _wrapped(label, texts) for label, texts in lines.items()}
+    is_plain = summary["better_than_chance"] and not summary["permutations"]
+    # The report has all of it, so what matters least gives way to keep to one screen.
+    for label in "Chosen", "More rows", "Tuning", *["Chance"] * is_plain:
+        if sum(map(len, wrapped.values())) > n_lines:
+            del wrapped[label]
+    return "\n".join(line for own in wrapped.values() for line in own)
+
+
+def _wrapped(label: str, texts: Sequence[str | None]) -> list[str]:
+    width = _LINE_WIDTH - _LABEL_WIDTH
+    wrap = partial(textwrap.wrap, width=width, break_on_hyphens=False)
+    lines = [line for text in texts if text for line in wrap(text)]
+    return [("" if at else label).ljust(_LABEL_WIDTH) + line for at, line in enumerate(lines)]
+
+
+def _estimate_lines(summary: Summary) -> list[str]:
+    headline = summary["metric"]
+    lines = {headline: f"{metric_words(summary, headline)}; chance is {summary['chance']:.3f}"}
+    lines |= {name: metric_words(summary, name) for name in shown_beside(headline)}
+    basis = f"on new rows like these, by {design_words(summary)}"
+    if not hides_rare_class(summary):
+        return [*lines.values(), basis]
+    lines[headline] += ", as a class is rare"
+    decided = decision_words(summary, RECALL.name, SPECIFICITY.name)
+    return [lines.pop(AUC.name), decided, *lines.values(), basis]
+
+
+def _cut_off_lines(summary: Summary) -> list[str]:
+    if (text := cut_off_words(summary)) is None:
+        return []
+    names = [RECALL.name, SPECIFICITY.name] * (not hides_rare_class(summary))
+    return [f"{text} That gives {decision_words(summary, *names, PRECISION.name, NPV.name)}."]
 
 
 def capitalised(text: str) -> str:
@@ -81,6 +119,9 @@ def design_words(summary: Summary) -> str:
     procedure = summary["procedure"]
     nested = "nested " * was_tuned(summary)
     text = f"{nested}{procedure['n_folds']}-fold cross-validation"
+    if is_external(summary):
+        groups = f" in {procedure['n_groups']:,} groups" if procedure["n_groups"] else ""
+        return f"external validation on {summary['n_rows']:,} rows{groups}"
     if procedure["own_splits"]:
         text = f"{nested}validation on custom splits"
     elif procedure["n_repeats"] > 1:

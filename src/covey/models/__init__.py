@@ -2,6 +2,8 @@
 
 from covey.models._any_estimator import (
     check_estimator,
+    chosen_cut_off,
+    cut_off_of,
     describe_options,
     fit_task,
     fold_for,

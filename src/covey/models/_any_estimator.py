@@ -1,6 +1,7 @@
 """What other packages ask of any estimator. Only here is ``CoveyClassifier`` told from the rest."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,19 +10,46 @@ from sklearn.base import clone
 
 from covey._errors import CoveyWarning
 from covey._model_names import model_name
-from covey.data import Task, take_rows
-from covey.folds import Results, class_scores, columns_for
+from covey.data import Task, group_codes, take_rows
+from covey.folds import InnerFold, InnerLoop, Results, class_scores, columns_for, make_splits
 from covey.models._classifier import CoveyClassifier
 from covey.models._panel import covariate_positions
 from covey.models._training_set import fitted_on
 from covey.models._untuned import tunes_itself, without_tuning
 from covey.optimize import resolve_optimizer
+from covey.stats import CutOff
+
+_CUT_OFF_FOLDS = 5
 
 
 def check_estimator(estimator: Any, n_rows: int = 0) -> None:
     """Refuse, before any work, a bad option or more training rows than the model takes."""
     if isinstance(estimator, CoveyClassifier):
         estimator._method().check_rows(n_rows)
+
+
+def cut_off_of(estimator: Any) -> CutOff | None:
+    """The cut-off that the estimator was asked to set for itself."""
+    return estimator._cut_off if isinstance(estimator, CoveyClassifier) else None
+
+
+def chosen_cut_off(cut_off: CutOff, fitted: Any, task: Task, seed: int) -> float:
+    """For a model that sets none itself, from inner folds of the `task` that it was fitted on."""
+    estimator = fitted._model if isinstance(fitted, OnClassNumbers) else fitted
+
+    def inner() -> tuple[np.ndarray, np.ndarray]:
+        splits = make_splits(_CUT_OFF_FOLDS, task.labels, group_codes(task.groups, len(task)), seed)
+        [by_fold] = InnerLoop(splits).run(_inner_scores, task, [estimator])
+        return np.vstack(by_fold), task.labels[np.concatenate([own.test for own in splits])]
+
+    assert task.positive is not None
+    return cut_off.choose(task.positive, inner)
+
+
+def _inner_scores(task: Task, fold: InnerFold, estimators: list[Any]) -> Iterator[np.ndarray]:
+    for estimator in estimators:
+        training, X_test = fold_for(estimator, task, *fold.split)
+        yield class_scores(fit_task(clone(estimator), training)[0], X_test, task.classes)
 
 
 def describe_options(estimator: Any, task: Task) -> dict[str, Any]:

@@ -29,6 +29,7 @@ from covey.models._formula import formula_of, weighted_panel
 from covey.models._mixture import Mixture, TunedFamilies
 from covey.models._panel import Panel, covariate_positions
 from covey.models._presets import Preset
+from covey.models._recalibration import Recalibration
 from covey.models._rehearsal import rehearsals
 from covey.models._training_set import Learned, TaskClassifier, TrainingSet
 from covey.optimize import check_count, resolve_optimizer
@@ -111,6 +112,13 @@ class CoveyClassifier(TaskClassifier):
         The lasso's calibrated model in the columns' own units, laid out as ``formula.csv``.
     estimator_ : estimator
         The fitted ensemble or classic learner, for those models only.
+    development_ : dict
+        ``n_rows`` and ``classes`` of the training table. ``covey fit`` adds its ``metrics``,
+        ``calibration`` and ``threshold``, which :func:`covey.validate` sets beside its own.
+    baseline_ : CoveyClassifier
+        The baseline model, if ``covey fit --baseline`` made one.
+    recalibration_ : object
+        The ``intercept`` and ``slope`` that a validation gave it, if any.
 
     Examples
     --------
@@ -128,6 +136,9 @@ class CoveyClassifier(TaskClassifier):
     searches_: dict[str, FamilySearch]
     inner_: InnerFolds
     panel_: Panel
+    recalibration_: Recalibration
+    development_: dict[str, Any]
+    baseline_: "CoveyClassifier"
 
     _stored = (
         *TaskClassifier._stored,
@@ -139,6 +150,9 @@ class CoveyClassifier(TaskClassifier):
         "searches_",
         "inner_",
         "panel_",
+        "recalibration_",
+        "development_",
+        "baseline_",
     )
 
     def __init__(
@@ -189,11 +203,14 @@ class CoveyClassifier(TaskClassifier):
         if cut_off := self._cut_off:
             cut_off.check(task.labels, task.positive)
         self._fit_task(task)
-        self.recipe_ = task.remembered()
+        self._remember(task)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's class probabilities, in the order of ``classes_``."""
+        return self._after_recalibration(self._as_developed(X))
+
+    def _as_developed(self, X: Any) -> np.ndarray:
         if hasattr(self, "panel_"):
             X = self._with_unused_columns(X)
         if hasattr(self, "estimator_"):
@@ -248,7 +265,28 @@ class CoveyClassifier(TaskClassifier):
         if not self._has_formula():
             raise AttributeError('formula_ needs a model fitted as "lasso".')
         columns = self.panel_, self._names().tolist(), self.schema_.categories
-        return formula_of(self.mixture_, *columns, self.classes_.tolist(), self.positive_)
+        own = formula_of(self.mixture_, *columns, self.classes_.tolist(), self.positive_)
+        return self.recalibration_.folded_into(own) if hasattr(self, "recalibration_") else own
+
+    def _remember(self, task: Task) -> None:
+        """Keep what another file is read by, and compared with."""
+        self.recipe_ = task.remembered()
+        self.development_ = {"n_rows": len(task), "classes": task.class_sizes}
+
+    def _after_recalibration(self, probabilities: np.ndarray) -> np.ndarray:
+        if hasattr(self, "recalibration_") and (positive := self._positive) is not None:
+            return self.recalibration_.apply(probabilities, positive, clip=not self._has_formula())
+        return probabilities
+
+    def _recalibrated(self, probabilities: np.ndarray, labels: np.ndarray) -> Self:
+        """A copy for the new rows that got these `probabilities` as developed.
+
+        The risks change their scale, so the rule that decides from them is chosen again.
+        """
+        new, positive = copy.copy(self), self._positive
+        new.recalibration_ = Recalibration.fit(probabilities[:, positive], labels == positive)
+        new._set_rule(labels, lambda: (new._after_recalibration(probabilities), labels))
+        return new
 
     def _names(self) -> np.ndarray:
         return getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
@@ -341,7 +379,7 @@ class CoveyClassifier(TaskClassifier):
     def _adopt_panel(self, rows: TrainingSet) -> None:
         if self._has_formula():
             self.panel_ = weighted_panel(self.mixture_, rows)
-            vars(self).pop("fences_", None)  # a formula takes the cells as they are
+            self.__dict__.pop("fences_", None)  # a formula takes the cells as they are
         elif self.max_features is not None:
             method = str(self.inner_["selection"])
             panel = Panel.best(rows, np.arange(len(rows.table)), method, self.max_features)
@@ -354,6 +392,7 @@ class CoveyClassifier(TaskClassifier):
             describe(getattr(self, "estimator_", None)),
             chosen=self.best_params_,
             weights=self.weights_ if len(self.searches_) > 1 else None,
+            threshold=self.threshold_,
             inner=self.inner_,
             searches=self.searches_,
             genes=self._selected_genes(),

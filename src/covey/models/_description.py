@@ -73,6 +73,7 @@ class Description:
 
     chosen: dict[str, Any] | None = None
     weights: dict[str, float] | None = None
+    threshold: float | None = None
     inner: InnerFolds | None = None
     searches: dict[str, FamilySearch] | None = None
     genes: SelectedGenes | None = None

@@ -4,7 +4,9 @@ from covey.plots._comparison import critical_difference, error_densities, roc_cu
 from covey.plots._confusion import confusion_counts, confusion_matrix, count_text
 from covey.plots._convergence import convergence
 from covey.plots._curves import calibration, precision_recall, roc
+from covey.plots._decisions import decision_curve
 from covey.plots._features import gene_frequency, importance, importances, largest, selections
+from covey.plots._forests import sites, subgroups
 from covey.plots._results import Results
 from covey.plots._searches import (
     best_so_far,
@@ -22,6 +24,7 @@ __all__ = [
     "confusion_matrix",
     "convergence",
     "critical_difference",
+    "decision_curve",
     "error_densities",
     "gene_frequency",
     "landscape",
@@ -31,4 +34,6 @@ __all__ = [
     "roc",
     "roc_curves",
     "search_progress",
+    "sites",
+    "subgroups",
 ]

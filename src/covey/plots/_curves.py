@@ -9,12 +9,13 @@ from matplotlib.axes import Axes
 from covey._errors import CoveyError
 from covey.plots._results import Results
 from covey.plots._style import COLOURS, GREY, add_legend, prepare_axes, series_style
-from covey.stats import calibration_curve, precision_recall_curve, roc_curve
+from covey.stats import calibration_curve, precision_recall_curve, roc_curve, smooth_calibration
 
 if TYPE_CHECKING:
     from covey.evaluation import Evaluation
 
 _GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "linestyle": ":"}
+_SPREAD: dict[str, Any] = {"fill": True, "color": "#999999", "linewidth": 0}
 # Points nearer than this share of the axes look like one.
 _RESOLUTION = 1 / 400
 _MAX_INNER_LEGEND = 4
@@ -73,6 +74,8 @@ def precision_recall(
 def calibration(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -> Axes:
     """Plot how often an outcome happened against the probability that it was given.
 
+    Two classes also get a smooth curve with its 95% band, over a histogram of the probabilities.
+
     Parameters
     ----------
     evaluation : Evaluation
@@ -89,11 +92,28 @@ def calibration(evaluation: "Evaluation | Results", *, ax: Axes | None = None) -
     else:
         labels = "Probability of the positive class", "Share of rows that are positive"
     ax = _unit_square(ax, *labels)
-    lines = ax.plot(
-        *calibration_curve(results.predictions)[:2], "o-", color=COLOURS[0], markersize=5
-    )
-    lines += ax.plot([0, 1], [0, 1], **_GUIDE)
-    add_legend(ax, lines, ["Observed", "Perfect calibration"], loc="upper left")
+    predictions = results.predictions
+    smooth = None if results.positive is None else smooth_calibration(predictions)
+    style = "o-" if smooth is None else "o"
+    parts: dict[str, Any] = {
+        "Observed": ax.plot(*calibration_curve(predictions)[:2], style, color=COLOURS[0], ms=4)[0],
+        "Perfect calibration": ax.plot([0, 1], [0, 1], **_GUIDE)[0],
+    }
+    if smooth is not None:
+        risks, curve, low, high = smooth
+        ax.fill_between(risks, low, high, color=COLOURS[0], alpha=0.18, linewidth=0)
+        parts["Smoothed, with its 95% band"] = ax.plot(risks, curve, color=COLOURS[0])[0]
+    if results.positive is not None:
+        # Against the whole square, a rare outcome's curve would be a speck in its corner.
+        risks = predictions.positive_scores()[1]
+        highest = max(np.quantile(risks, 0.99), *parts["Observed"].get_ydata())
+        end = next(own for own in (0.1, 0.2, 0.5, 1.0) if highest <= own or own == 1)
+        counts, edges = np.histogram(risks, 40, (0, end))
+        foot = -0.13 * end
+        ax.stairs(foot + 0.1 * end * counts / counts.max(), edges, baseline=foot, **_SPREAD)
+        ticks = [0, end / 2, end]
+        ax.set(xlim=(-0.02 * end, 1.02 * end), ylim=(foot, 1.02 * end), xticks=ticks, yticks=ticks)
+    add_legend(ax, list(parts.values()), parts, loc="upper left")
     return ax
 
 

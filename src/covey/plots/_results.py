@@ -37,6 +37,7 @@ class Results:
             np.array(details["folds"], int),
             positive=self.positive,
             groups=None if groups is None else np.array(groups),
+            cross_validated=not self.summary["procedure"].get("external"),
             has_probabilities=self.summary["procedure"]["probabilities"],
         )
 

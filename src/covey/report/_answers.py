@@ -1,4 +1,4 @@
-"""The first screen: four questions, answered in plain words."""
+"""The first screen: a reviewer's questions, answered in plain words."""
 
 import re
 from dataclasses import dataclass
@@ -6,14 +6,18 @@ from dataclasses import dataclass
 from covey.evaluation import (
     Summary,
     capitalised,
+    cut_off_words,
+    decision_words,
     design_words,
+    hides_rare_class,
+    is_external,
     metric_words,
     more_rows_words,
     permutation_words,
     was_tuned,
 )
 from covey.report._page import number
-from covey.stats import AUC, METRICS, shown_beside
+from covey.stats import AUC, METRICS, RECALL, SPECIFICITY, shown_beside
 
 _DEFAULTS = {
     "auto": "the same families at their default settings, weighted equally",
@@ -36,22 +40,34 @@ class Answer:
     sentences: list[str]
     is_caution: bool = False
     qualifier: str = ""
+    scale: tuple[float, list[float], float] | None = None  # estimate, interval and chance
 
 
 def performance_answer(summary: Summary) -> Answer:
     question = "How well will it do on new rows, and how sure is that?"
-    metric = summary["metric"]
-    beside = (
-        capitalised("; ".join(metric_words(summary, other) for other in shown_beside(metric))) + "."
-    )
+    is_rare = hides_rare_class(summary)
+    metric = AUC.name if is_rare else summary["metric"]
+    others = dict.fromkeys([*shown_beside(metric), *[summary["metric"]] * is_rare])
+    beside = capitalised("; ".join(metric_words(summary, other) for other in others)) + "."
     basis = f"This holds for new rows like these, and is estimated by {design_words(summary)}."
     if summary["estimate"] is None:
         return Answer(question, capitalised(metric_words(summary, metric)), [beside, basis], True)
-    estimate, (low, high) = summary["estimate"], summary["interval"]
-    verdict = f"{capitalised(METRICS[metric].words)} {estimate:.3f}"
-    interval = f"95% interval {low:.2f} to {high:.2f}"
-    sentences = [_meaning(summary), f"{beside} {basis}", *more_rows_words(summary)]
-    return Answer(question, verdict, sentences, qualifier=interval)
+    figure, chance = summary["metrics"][metric], 0.5 if is_rare else summary["chance"]
+    sentences = [_meaning(summary, metric, chance)]
+    if cut_off := cut_off_words(summary):
+        decided = decision_words(summary, RECALL.name, SPECIFICITY.name)
+        sentences[0] += f" {cut_off} That gives {decided}."
+    if is_rare:
+        beside += (
+            f" Accuracy says little here: ignoring the rare class gives {summary['chance']:.3f}."
+        )
+    return Answer(
+        question,
+        f"{capitalised(METRICS[metric].words)} {figure['estimate']:.3f}",
+        [*sentences, " ".join([beside, basis, *more_rows_words(summary)])],
+        qualifier="95% interval {:.2f} to {:.2f}".format(*figure["interval"]),
+        scale=(figure["estimate"], figure["interval"], chance),
+    )
 
 
 def chance_answer(summary: Summary) -> Answer:
@@ -111,6 +127,12 @@ def data_answer(summary: Summary, *, show_ids: bool) -> Answer:
     if "data" not in summary and not summary["procedure"].get("checked"):
         text = "The table itself was not examined. A DataFrame would be, or use covey check."
         return Answer(question, "Not checked", [text])
+    if is_external(summary):
+        text = (
+            "The checks compare each column with development, as far as the model describes it. "
+            "They cannot see whether some of these subjects were in development too."
+        )
+        return Answer(question, "Nothing found", [text])
     text = (
         "The checks look for related rows, wild cells, rare classes and columns that give the "
         "answer away. They cannot see batch effects, or features chosen with these labels."
@@ -123,14 +145,14 @@ def default_words(summary: Summary) -> str:
     return _DEFAULTS.get(summary["procedure"]["model"], "its default settings")
 
 
-def _meaning(summary: Summary) -> str:
-    positive, (low, high) = summary["positive"], summary["interval"]
-    return METRICS[summary["metric"]].meaning.format(
-        low=low,
-        high=high,
-        chance=summary["chance"],
-        percent=_percent(summary["estimate"]),
-        chance_percent=_percent(summary["chance"]),
+def _meaning(summary: Summary, metric: str, chance: float) -> str:
+    positive, figure = summary["positive"], summary["metrics"][metric]
+    return METRICS[metric].meaning.format(
+        low=figure["interval"][0],
+        high=figure["interval"][1],
+        chance=chance,
+        percent=_percent(figure["estimate"]),
+        chance_percent=_percent(chance),
         commonest=max(summary["classes"], key=summary["classes"].get),
         subject="a class" if positive is None else f"“{positive}”",
         averaged=", averaged over the classes" if positive is None else "",

@@ -1,7 +1,7 @@
 """What a page says, as plain values that know nothing of HTML."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,13 +10,17 @@ from covey.report._page import number
 
 
 class Cell(NamedTuple):
-    """`below` is a second, smaller line. `bar` and `shade` are shares from 0 to 1."""
+    """`below` is a second, smaller line. `bar` and `shade` are shares from 0 to 1.
+
+    `values` are the numbers behind it, for a CSV file: an estimate, an interval's ends, or both.
+    """
 
     text: str
     below: str = ""
     bar: float | None = None
     shade: float | None = None
     is_long: bool = False
+    values: tuple[float | None, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class PageTable:
     """The first `n_text_columns` hold words, and the others numbers.
 
     `chart` shows the same as a figure, for saving. A `folded` table opens on request, and one that
-    `is_wide` may fill the page.
+    `is_wide` may fill the page. With a `name` it is also saved as CSV.
     """
 
     title: str
@@ -36,6 +40,7 @@ class PageTable:
     folded: bool = False
     is_wide: bool = False
     chart: Chart | None = None
+    name: str = ""
 
     @property
     def cells(self) -> list[list[Cell]]:
@@ -86,6 +91,14 @@ def interval_text(interval: Sequence[float | None], between: str = " to ") -> st
     if any(end is None or math.isnan(end) for end in interval):
         return ""
     return between.join(number(end, ".2f") for end in interval)
+
+
+def figure_cell(figure: Mapping[str, Any], form: str = ".2f") -> Cell:
+    """An estimate above its interval. A ratio's upper end is None where it has no bound."""
+    estimate, (low, high) = figure["estimate"], figure["interval"]
+    ends = [number(end, ".2f") for end in (low, high)]
+    below = "" if low is None else f"{ends[0]} to {'∞' if high is None else ends[1]}"
+    return Cell(number(estimate, form), below, values=(estimate, low, high))
 
 
 def range_text(values: Sequence[float], form: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from covey.evaluation import Summary
+from covey.evaluation import Summary, is_external
 from covey.stats import AUC
 
 
@@ -17,6 +17,22 @@ def interval_sentences(summary: Summary) -> Iterator[str]:
         "The 95% intervals of proportions are Wilson score intervals (Wilson 1927); that of the "
         "F-measure is transformed from the one for TP/(TP + FP + FN)."
     )
+    if is_external(summary):
+        yield (
+            "The AUC has a score interval whose variance is the larger of Newcombe's and DeLong's "
+            "(Newcombe 2006; DeLong et al. 1988)."
+        )
+    else:
+        yield from _allowance_for_folds(rule, has_auc)
+    if procedure["n_groups"]:
+        yield (
+            "Each variance was also multiplied by the design effect of the groups (Kish 1965), "
+            "measured on the held-out results and shrunk towards the case in which a group's rows "
+            f"are all right or all wrong together; for accuracy it was {rule['design_effect']:.2f}."
+        )
+
+
+def _allowance_for_folds(rule: dict[str, Any], has_auc: bool) -> Iterator[str]:
     factors = "{:.2f} below and {:.2f} above the estimate for proportions"
     factors = factors.format(*rule["factors"]["shares"])
     if has_auc:
@@ -44,12 +60,6 @@ def interval_sentences(summary: Summary) -> Iterator[str]:
         "Intervals of proportions that depend on how readily a class is predicted were further "
         "widened by the variation of the decisions between the folds' models."
     )
-    if procedure["n_groups"]:
-        yield (
-            "Each variance was also multiplied by the design effect of the groups (Kish 1965), "
-            "measured on the held-out results and shrunk towards the case in which a group's rows "
-            f"are all right or all wrong together; for accuracy it was {rule['design_effect']:.2f}."
-        )
 
 
 def _first_rule(procedure: dict[str, Any], has_auc: bool) -> Iterator[str]:

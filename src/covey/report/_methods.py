@@ -2,9 +2,14 @@
 
 from collections.abc import Iterator
 
-from covey.evaluation import Summary, metric_words, shuffled_metric, was_tuned
+from covey.evaluation import Summary, is_external, metric_words, shuffled_metric, was_tuned
 from covey.plots import Results, selections
 from covey.report._answers import default_words
+from covey.report._clinical_methods import (
+    clinical_sentences,
+    cut_off_sentences,
+    validation_sentences,
+)
 from covey.report._contents import joined
 from covey.report._interval_methods import interval_sentences
 from covey.report._model_methods import model_sentences
@@ -13,12 +18,17 @@ from covey.stats import shown_beside
 
 def methods_paragraph(results: Results) -> str:
     summary = results.summary
+    if is_external(summary):
+        procedure, tests = [*validation_sentences(summary), *cut_off_sentences(summary)], []
+    else:
+        procedure = [*model_sentences(results), *cut_off_sentences(summary), *_design(results)]
+        tests = [*_tests(results)]
     sentences = [
         *_data(results),
-        *model_sentences(results),
-        *_design(results),
+        *procedure,
         *_intervals(summary),
-        *_tests(results),
+        *tests,
+        *clinical_sentences(summary),
         *_provenance(summary),
     ]
     return " ".join(sentences)
@@ -32,6 +42,8 @@ def _data(results: Results) -> Iterator[str]:
     )
     n_features = f"{summary['n_features']:,} feature{'s' * (summary['n_features'] != 1)}"
     yield f"We analysed {summary['n_rows']:,} rows with {n_features} ({classes}{positive})."
+    if n_unlabelled := summary.get("flow", {}).get("n_unlabelled"):
+        yield f"Another {n_unlabelled:,} had no label, and were left out."
     if results.details.get("log_cpm"):
         yield "Each row's counts were converted to log2(counts per million + 1)."
 

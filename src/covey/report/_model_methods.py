@@ -64,7 +64,7 @@ def model_sentences(results: Results) -> Iterator[str]:
                 f"{trials['n_folds']} inner splits."
             )
     yield from _panel(results)
-    if procedure["model"]:
+    if procedure["model"] and not results.summary.get("cut_off"):
         two_classes = results.summary["positive"] is not None
         yield decision_rule(procedure["decision_rule"]).words(two_classes=two_classes)
 

@@ -7,7 +7,6 @@ import numpy as np
 from covey.evaluation import capitalised, metric_words, shuffled_metric
 from covey.plots import (
     Results,
-    calibration,
     confusion_counts,
     confusion_matrix,
     count_text,
@@ -16,10 +15,11 @@ from covey.plots import (
     roc,
     shuffled_estimates,
 )
-from covey.report._contents import Cell, PageTable, Row, Section, interval_text
+from covey.report._contents import Cell, PageTable, Row, Section, figure_cell, interval_text
 from covey.report._figures import Chart
 from covey.report._page import number
-from covey.stats import AUC, F_MEASURE, METRICS, PRECISION, RECALL, SPECIFICITY, calibration_curve
+from covey.report._risks import calibration_chart, has_risks
+from covey.stats import AUC, F_MEASURE, METRICS, PRECISION, RECALL, SPECIFICITY
 
 MOST_MISTAKES = 10
 _CLASS_METRICS = RECALL, PRECISION, SPECIFICITY, F_MEASURE, AUC
@@ -110,18 +110,27 @@ def mistakes_section(results: Results) -> Section | None:
 
 def _metrics(results: Results) -> PageTable:
     summary = results.summary
-    rows = [
-        [capitalised(METRICS[name].words), number(own["estimate"]), interval_text(own["interval"])]
+    rows: list[list[Cell | str]] = [
+        [
+            capitalised(METRICS[name].words),
+            Cell(number(own["estimate"]), values=(own["estimate"],)),
+            Cell(interval_text(own["interval"]), values=tuple(own["interval"])),
+        ]
         for name, own in summary["metrics"].items()
     ]
-    note = "Precision, recall (sensitivity), specificity and F-measure are " + (
+    note = "Precision (PPV), recall (sensitivity), specificity and the like are " + (
         "means over the classes, each against the rest, as is the AUC."
         if summary["positive"] is None
         else f"those of the positive class, “{summary['positive']}”."
     )
     headline = list(summary["metrics"]).index(summary["metric"])
     return PageTable(
-        "Metrics", ["Metric", "Estimate", "95% interval"], rows, note, strong_row=headline
+        "Metrics",
+        ["Metric", "Estimate", "95% interval"],
+        rows,
+        note,
+        strong_row=headline,
+        name="metrics",
     )
 
 
@@ -141,7 +150,12 @@ def _confusion(results: Results) -> PageTable:
     side = max(3.0, 0.8 + 0.45 * len(names))
     chart = Chart("confusion", lambda ax: confusion_matrix(results, ax=ax), note, size=(side, side))
     return PageTable(
-        "Confusion matrix", ["True ↓ predicted →", *heads], rows, f"{note}.", chart=chart
+        "Confusion matrix",
+        ["True ↓ predicted →", *heads],
+        rows,
+        f"{note}.",
+        chart=chart,
+        name="confusion",
     )
 
 
@@ -149,14 +163,20 @@ def _classes(results: Results) -> PageTable:
     rows: list[list[Cell | str]] = []
     for label, (name, count) in enumerate(results.summary["classes"].items()):
         own = (results.per_class[label][metric.name] for metric in _CLASS_METRICS)
-        cells = [Cell(number(m["estimate"], ".2f"), interval_text(m["interval"], "–")) for m in own]
+        cells = [figure_cell(m)._replace(below=interval_text(m["interval"], "–")) for m in own]
         rows.append([Cell(name, f"{count:,} row{'s' * (count != 1)}"), *cells])
     header = ["Class", *(capitalised(metric.words) for metric in _CLASS_METRICS)]
-    return PageTable("Each class against the rest", header, rows, "With 95% intervals beneath.")
+    note = "With 95% intervals beneath."
+    return PageTable("Each class against the rest", header, rows, note, name="classes")
 
 
 def _curves(results: Results) -> list[Chart]:
     summary, charts = results.summary, []
+    has_folds = results.predictions.cross_validated
+    pooled, averaged = (
+        "All folds together. " * has_folds,
+        "The mean of the folds' curves. " * has_folds,
+    )
     subject = "each class" if summary["positive"] is None else f"“{summary['positive']}”"
     if summary["metrics"][AUC.name]["estimate"] is not None:
         charts.append(
@@ -165,9 +185,7 @@ def _curves(results: Results) -> list[Chart]:
                 lambda ax: roc(results, ax=ax),
                 f"ROC curve of {subject}: {metric_words(summary, AUC.name)}.",
                 "ROC curve",
-                "All folds together. Its area is the AUC."
-                if results.predictions.pools_ranks
-                else "The mean of the folds' curves. Its area is the AUC.",
+                f"{pooled if results.predictions.pools_ranks else averaged}The area is the AUC.",
             )
         )
     charts.append(
@@ -177,20 +195,9 @@ def _curves(results: Results) -> list[Chart]:
             f"Precision against recall of {subject}. The model's own decisions give "
             f"{metric_words(summary, PRECISION.name)} and {metric_words(summary, RECALL.name)}.",
             "Precision and recall",
-            "All folds together. Precision holds only where classes are as common as here.",
+            f"{pooled}Precision holds only where classes are as common as here.",
         )
     )
-    if summary["procedure"]["probabilities"]:
-        given, observed, sizes = calibration_curve(results.predictions)
-        points = "; ".join(f"{a:.2f} and {b:.2f}" for a, b in zip(given, observed, strict=True))
-        charts.append(
-            _Square(
-                "calibration",
-                lambda ax: calibration(results, ax=ax),
-                f"Calibration curve. Predicted probability and observed share: {points}.",
-                "Calibration",
-                "Near the diagonal, probabilities can be taken at face value. A point stands for "
-                f"about {np.median(sizes):,.0f} rows, so some scatter is normal.",
-            )
-        )
+    if summary["procedure"]["probabilities"] and not has_risks(summary):
+        charts.append(calibration_chart(results))
     return charts

@@ -13,6 +13,23 @@ REFERENCES = {
         "Caruana R, Niculescu-Mizil A, Crew G, Ksikes A (2004). Ensemble selection from libraries "
         "of models. Proceedings of the 21st International Conference on Machine Learning."
     ),
+    "Debray et al. 2017": (
+        "Debray TPA, Damen JAAG, Snell KIE, et al. (2017). A guide to systematic review and "
+        "meta-analysis of prediction model performance. BMJ 356:i6460."
+    ),
+    "DeLong et al. 1988": (
+        "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more "
+        "correlated receiver operating characteristic curves: a nonparametric approach. Biometrics "
+        "44:837–845."
+    ),
+    "Van Calster et al. 2019": (
+        "Van Calster B, McLernon DJ, van Smeden M, Wynants L, Steyerberg EW (2019). Calibration: "
+        "the Achilles heel of predictive analytics. BMC Medicine 17:230."
+    ),
+    "Vickers and Elkin 2006": (
+        "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel method for evaluating "
+        "prediction models. Medical Decision Making 26:565–574."
+    ),
     "de Castro and Von Zuben 2002": (
         "de Castro LN, Von Zuben FJ (2002). Learning and optimization using the clonal selection "
         "principle. IEEE Transactions on Evolutionary Computation 6:239–251."

@@ -1,9 +1,10 @@
 """Held-out predictions, their metrics and intervals, and statistical tests."""
 
+from covey.stats._added_value import added_value
 from covey.stats._agreement import q_statistic, selection_stability
 from covey.stats._auc import auc, auc_influence, auc_variance
 from covey.stats._curves import calibration_curve, precision_recall_curve, roc_curve
-from covey.stats._cut_offs import CutOff, decide_at
+from covey.stats._cut_offs import DECISION_THRESHOLDS, CutOff, at_cut_off, decide_at, net_benefit
 from covey.stats._decisions import InnerPredictions
 from covey.stats._dependence import default_repeats
 from covey.stats._first_rule import first_rule_figures
@@ -16,6 +17,7 @@ from covey.stats._metrics import (
     F_MEASURE,
     LOG_LOSS,
     METRICS,
+    NPV,
     PRECISION,
     RECALL,
     SPECIFICITY,
@@ -28,6 +30,7 @@ from covey.stats._metrics import (
     shown_beside,
     summarise,
 )
+from covey.stats._pooling import Pooled, pooled_auc
 from covey.stats._predictions import Predictions
 from covey.stats._ratios import likelihood_ratios
 from covey.stats._risks import calibration_figures, fit_logistic, logistic_covariance, logit
@@ -42,6 +45,7 @@ from covey.stats._significance import (
     nemenyi_test,
     permutation_p_value,
 )
+from covey.stats._smoothing import smooth_calibration
 from covey.stats._tuning import Tuning, paired_verdict
 
 __all__ = [

@@ -1,9 +1,9 @@
 """Cut-offs on the risk of the positive class: choosing one, and what each would be worth."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,8 +14,7 @@ from covey.stats._predictions import Predictions
 DECISION_THRESHOLDS = np.arange(1, 100) / 100
 
 
-@dataclass(frozen=True)
-class CutOff:
+class CutOff(NamedTuple):
     """A user's wish: the "threshold" itself, or the "sensitivity" or "specificity" to aim at."""
 
     aim: str

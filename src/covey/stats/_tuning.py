@@ -75,6 +75,11 @@ def tuning_verdict(
     resolution = 2 * Z / n_effective
     radius = math.sqrt(special.stdtrit(n_folds - 1, 0.975) ** 2 * variance + resolution**2)
     limit = 1.0 if np.abs(differences).max() <= 1 else math.inf  # a loss may have no bound
+    return judged(mean, radius, limit=limit, higher_is_better=higher_is_better)
+
+
+def judged(mean: float, radius: float, *, limit: float, higher_is_better: bool = True) -> Tuning:
+    """The verdict on a difference whose interval reaches `radius` each way, within ±`limit`."""
     low, high = max(mean - radius, -limit), min(mean + radius, limit)
     if low > 0 or high < 0:
         verdict = "better" if (mean > 0) == higher_is_better else "worse"

@@ -1,0 +1,95 @@
+"""Who was studied: the flow of rows, their characteristics, and how two populations differ."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from covey.data import Task, as_pandas, as_read, describe_columns, profile, standardised_differences
+
+# A table for a paper has no more lines. Of a wider table, the model's first columns stand in it.
+MOST_COLUMNS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class StudyRows:
+    """`table` has the columns worth describing, if the task has a frame."""
+
+    flow: dict[str, int | None]
+    table: pd.DataFrame | None
+
+    @classmethod
+    def of(cls, task: Task, model: Any = None) -> Self:
+        frame, names = as_pandas(task.X), task.feature_names
+        flow: dict[str, int | None] = {
+            "n_read": len(task) + task.n_unlabelled,
+            "n_unlabelled": task.n_unlabelled,
+            "n_used": len(task),
+            "n_incomplete": None,
+        }
+        if not (isinstance(frame, pd.DataFrame) and frame.columns.is_unique):
+            return cls(flow, None)
+        flow["n_incomplete"] = int(frame.isna().to_numpy().any(axis=1).sum())
+        if len(names) > MOST_COLUMNS:
+            used = getattr(model, "used_features_", names)
+            strongest = getattr(model, "signature_", used)
+            names = [*sorted(set(used).difference(strongest), key=str), *strongest]
+        return cls(flow, frame[names[:MOST_COLUMNS]].copy())
+
+    def characteristics(self, labels: np.ndarray) -> list[dict[str, Any]]:
+        """For each column, its `profile` in ``all`` rows and ``by_class``, None in an empty one."""
+        if (table := as_read(self.table)) is None:
+            return []
+        whole, *by_class = (
+            describe_columns(table[rows]) if rows.any() else None
+            for rows in [labels >= 0, *(labels == own for own in range(labels.max() + 1))]
+        )
+        assert whole is not None
+        return [
+            {
+                "column": str(name),
+                "all": profile(whole, at),
+                "by_class": [own and profile(own, at) for own in by_class],
+            }
+            for at, name in enumerate(table)
+        ]
+
+
+def populations(model: Any, task: Task) -> list[dict[str, Any]] | None:
+    """The used columns in ``development`` and ``validation``, the most different first.
+
+    None if the model kept no description of its table.
+    """
+    then, frame = (getattr(model, "recipe_", None) or {}).get("columns"), as_read(task.X)
+    if then is None or frame is None:
+        return None
+    now = describe_columns(frame)
+    differences = standardised_differences(then, now)
+    blanks = now["n_missing"] / now["n_rows"] - then.get("n_missing", 0) / then.get("n_rows", 1)
+    used = np.flatnonzero(frame.columns.isin(getattr(model, "used_features_", frame.columns)))
+    sizes = np.fmax(np.abs(differences), 2 * np.abs(blanks))[used]
+    return [
+        {
+            "column": str(then["names"][at]),
+            "development": profile(then, at),
+            "validation": profile(now, at),
+            "standardised_difference": float(differences[at]),
+        }
+        for at in used[np.argsort(-sizes, kind="stable")[:MOST_COLUMNS]].tolist()
+    ]
+
+
+def is_development_table(model: Any, task: Task) -> bool:
+    """Whether the used columns are distributed exactly as in development, in any order of rows."""
+    then, frame = (getattr(model, "recipe_", None) or {}).get("columns"), as_read(task.X)
+    if then is None or frame is None or then.get("n_rows", len(task)) != len(task):
+        return False
+    used = frame.columns.isin(getattr(model, "used_features_", frame.columns))
+    now = describe_columns(frame)
+    if "n_rows" in then:
+        return bool(np.nan_to_num(np.abs(standardised_differences(then, now)[used])).max() < 1e-9)
+    # Format 1 has only quantiles, which agree by chance unless several columns have many values.
+    old, new = (np.asarray(own["quantiles"])[:, used] for own in (then, now))
+    is_telling = np.count_nonzero((np.diff(old, axis=0) > 0).all(axis=0)) >= 3
+    return bool(is_telling and np.allclose(old, new, equal_nan=True))

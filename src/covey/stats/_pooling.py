@@ -1,0 +1,92 @@
+"""One figure from those of several sites, by random effects (Debray et al. 2017)."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special
+
+from covey.stats._auc import auc_variance, mean_auc
+from covey.stats._intervals import Interval, Z
+from covey.stats._predictions import Predictions
+
+# Fewer sites say too little about how sites differ to speak for one that was not seen.
+FEWEST_TO_GENERALISE = 5
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """The average over the `n_sites` sites that have the figure, with its 95% interval.
+
+    From five sites, `interval` is for the average of all sites like these, and `new_site` is the
+    range in which one more is expected. With fewer it is for the average of these sites alone.
+    """
+
+    estimate: float
+    interval: Interval
+    new_site: Interval | None
+    n_sites: int
+
+
+def pooled_auc(sites: Sequence[Predictions], *, share_training_rows: bool) -> Pooled | None:
+    """On the logit scale. None unless two sites have an AUC."""
+    values, variances = [], []
+    for site in sites:
+        if not math.isnan(area := mean_auc(site)):
+            # An AUC of 0 or 1 has no logit, so half a pair of rows is taken to be misordered.
+            fewest = site.class_sizes[site.present_classes].min()
+            margin = 0.5 / (fewest * (site.class_sizes.sum() - fewest) + 1)
+            area = min(max(area, margin), 1 - margin)
+            values.append(special.logit(area))
+            variances.append(auc_variance(site, area) / (area * (1 - area)) ** 2)
+    if len(values) < 2:
+        return None
+    # A site's rows test one model and train the others. Without a signal that doubles the variance
+    # of the mean, as each pair of sites is in effect compared twice. A signal dilutes it.
+    area = special.expit(np.average(values, weights=1 / np.array(variances)))
+    shared = share_training_rows * min(2 * (1 - area), 1)
+    return random_effects(np.array(values), np.array(variances), shared, special.expit)
+
+
+def random_effects(
+    values: np.ndarray,
+    variances: np.ndarray,
+    shared: float = 0.0,
+    back: Callable[[float], float] = float,
+) -> Pooled:
+    """Pool independent `values`, and take the results `back` to their own scale.
+
+    `shared` is a variance of the mean that the sites have in common, as a share of their own.
+    """
+    n_sites, between = len(values), _between_sites(values, variances)
+    weights = 1 / (variances + between)
+    mean = float(np.average(values, weights=weights))
+    variance, common = 1 / weights.sum(), shared / (1 / variances).sum()
+
+    def around(reach: float) -> Interval:
+        return float(back(mean - reach)), float(back(mean + reach))
+
+    if n_sites < FEWEST_TO_GENERALISE:
+        return Pooled(float(back(mean)), around(Z * math.sqrt(variance + common)), None, n_sites)
+    # Hartung and Knapp's (2001) variance, but never less than the usual one.
+    variance *= max(weights @ (values - mean) ** 2 / (n_sites - 1), 1)
+    variance += common
+    return Pooled(
+        float(back(mean)),
+        around(special.stdtrit(n_sites - 1, 0.975) * math.sqrt(variance)),
+        around(special.stdtrit(n_sites - 2, 0.975) * math.sqrt(variance + between)),  # Higgins 2009
+        n_sites,
+    )
+
+
+def _between_sites(values: np.ndarray, variances: np.ndarray) -> float:
+    """The variance of the sites' true values, by restricted maximum likelihood."""
+
+    def deviance(between: float) -> float:
+        weights = 1 / (variances + between)
+        residuals = values - np.average(values, weights=weights)
+        return float(weights @ residuals**2 - np.log(weights).sum() + np.log(weights.sum()))
+
+    bounds = 0, np.ptp(values) ** 2 + 1e-9
+    return float(optimize.minimize_scalar(deviance, bounds=bounds, options={"xatol": 1e-9}).x)
