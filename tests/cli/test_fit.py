@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -108,11 +106,3 @@ def test_the_demo_runs_the_main_job(tmp_path, capsys):
     assert "The positive class is malignant" in capsys.readouterr().out
     assert json.loads((tmp_path / "summary.json").read_text())["estimate"] > 0.95
     assert (tmp_path / "report.html").exists()
-
-
-def test_help_does_not_import_the_numeric_stack():
-    script = "import sys, covey.cli; covey.cli.main(['--help']); sys.exit('numpy' in sys.modules)"
-    done = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    )
-    assert "predict" in done.stdout

@@ -21,6 +21,16 @@ from covey.cli._terminal import announcing_compilation, plain_streams, plain_war
 from covey.cli._validate import validate
 
 COMMANDS: list[Callable[..., None]] = [fit, validate, predict, check, compare, report, demo]
+HELP = """A classifier for a small labelled table, and an honest estimate of its performance.
+
+Try `covey demo`, or these on a table of your own. `covey COMMAND --help` lists the options.
+
+```
+covey check patients.csv --target outcome
+covey fit patients.csv --target outcome --out run
+covey predict run/model.covey new-patients.csv
+```
+"""
 INPUT_FAULT = 2
 NOBODY_READS = 141  # as a shell reports a program whose pipe was closed
 
@@ -28,7 +38,7 @@ NOBODY_READS = 141  # as a shell reports a program whose pipe was closed
 def run(arguments: Sequence[str]) -> int:
     app = App(
         name="covey",
-        help="A classifier for a small labelled table, and an honest estimate of its performance.",
+        help=HELP,
         version=__version__,
     )
     for position, command in enumerate(COMMANDS):

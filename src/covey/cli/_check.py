@@ -4,10 +4,8 @@ from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Parameter
-
 from covey._errors import CoveyError
-from covey.cli._options import ReadOptions
+from covey.cli._options import FIRST, Flag, ReadOptions
 
 if TYPE_CHECKING:
     from covey.data import Dataset
@@ -17,13 +15,17 @@ def check(
     data: Path,
     /,
     *,
-    target: str | None = None,
-    groups: str | None = None,
-    folds: int = 10,
-    json: Annotated[bool, Parameter(negative="", show_default=False)] = False,
+    target: Annotated[str | None, FIRST] = None,
+    groups: Annotated[str | None, FIRST] = None,
+    folds: Annotated[int, FIRST] = 10,
+    json: Annotated[Flag, FIRST] = False,
     reading: ReadOptions | None = None,
 ) -> None:
     """Show how a table is read, and what in it is suspect.
+
+    ```
+    covey check patients.csv --target outcome --missing age=999
+    ```
 
     Parameters
     ----------

@@ -3,9 +3,18 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter
-
-from covey.cli._options import ReadOptions
+from covey.cli._options import (
+    DESIGN,
+    FIRST,
+    MACHINE,
+    PUBLISHED,
+    SIGNATURE,
+    TUNING,
+    Flag,
+    Label,
+    ReadOptions,
+    Words,
+)
 from covey.cli._output_set import write_set
 from covey.cli._terminal import progress
 from covey.cli._workspace import store_path, workspace
@@ -16,27 +25,32 @@ if TYPE_CHECKING:
 
 def compare(
     *data: Path,
-    model: Annotated[tuple[str, ...], Parameter(negative="")],
-    target: str | None = None,
-    groups: str | None = None,
-    protocol: str = "C",
-    runs: int = 1,
-    trials: int | None = None,
-    folds: int | None = None,
-    repeats: int = 1,
-    variant: str | None = None,
-    published: Annotated[bool, Parameter(negative="", show_default=False)] = False,
-    iterations: int | None = None,
-    selection: str = "auto",
-    positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    seed: int = 0,
-    jobs: int = -1,
-    scheduler: str | None = None,
-    store: str | None = None,
-    out: Path = Path("covey-comparison"),
+    model: Annotated[Words, FIRST],
+    target: Annotated[str | None, FIRST] = None,
+    positive: Annotated[Label, FIRST] = None,
+    groups: Annotated[str | None, FIRST] = None,
+    out: Annotated[Path, FIRST] = Path("covey-comparison"),
+    selection: Annotated[str, SIGNATURE] = "auto",
+    folds: Annotated[int | None, DESIGN] = None,
+    repeats: Annotated[int, DESIGN] = 1,
+    seed: Annotated[int, DESIGN] = 0,
+    trials: Annotated[int | None, TUNING] = None,
+    runs: Annotated[int, TUNING] = 1,
+    protocol: Annotated[str, PUBLISHED] = "C",
+    published: Annotated[Flag, PUBLISHED] = False,
+    variant: Annotated[str | None, PUBLISHED] = None,
+    iterations: Annotated[int | None, PUBLISHED] = None,
+    jobs: Annotated[int, MACHINE] = -1,
+    scheduler: Annotated[str | None, MACHINE] = None,
+    store: Annotated[str | None, MACHINE] = None,
     reading: ReadOptions | None = None,
 ) -> None:
     """Compare models, or one model under several optimizers, on the same folds.
+
+    ```
+    covey compare a.csv b.csv --model auto --model lasso --model j48
+    covey compare a.csv --model svm:gp --model svm:default --runs 10
+    ```
 
     Parameters
     ----------

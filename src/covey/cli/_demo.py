@@ -1,14 +1,20 @@
 """``covey demo``."""
 
 from pathlib import Path
+from typing import Annotated
 
 from covey._files import make_folder, write_text
 from covey.cli._fit import fit
+from covey.cli._options import FIRST
 from covey.cli._terminal import say, shell_line
 
 
-def demo(*, out: Path = Path("covey-demo")) -> None:
+def demo(*, out: Annotated[Path, FIRST] = Path("covey-demo")) -> None:
     """Write scikit-learn's breast-cancer table as a CSV, and fit it as you would your own.
+
+    ```
+    covey demo --out demo
+    ```
 
     Parameters
     ----------

@@ -8,7 +8,20 @@ from cyclopts import Parameter
 
 from covey._errors import CoveyError
 from covey._model_names import model_help
-from covey.cli._options import ReadOptions
+from covey.cli._options import (
+    CUT_OFF,
+    DESIGN,
+    FIRST,
+    MACHINE,
+    QUESTIONS,
+    SHARING,
+    SIGNATURE,
+    TUNING,
+    Flag,
+    Label,
+    ReadOptions,
+    Words,
+)
 from covey.cli._terminal import progress, shell_line
 from covey.cli._workspace import BUDGET, store_path, workspace
 
@@ -21,35 +34,41 @@ def fit(
     data: Path,
     /,
     *,
-    target: str | None = None,
-    groups: str | None = None,
-    model: Annotated[str, Parameter(help=model_help())] = "auto",
-    optimizer: str = "auto",
-    trials: int | None = None,
-    time_limit: float | None = None,
-    selection: str = "auto",
-    max_features: int | None = None,
-    covariates: Annotated[tuple[str, ...], Parameter(negative="", show_default=False)] = (),
-    metric: str = "accuracy",
-    positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    threshold: float | None = None,
-    sensitivity: float | None = None,
-    specificity: float | None = None,
-    baseline: Annotated[tuple[str, ...], Parameter(negative="", show_default=False)] = (),
-    site: str | None = None,
-    by: str | None = None,
-    folds: int | None = None,
-    repeats: int | None = None,
-    permutations: int = 0,
-    seed: int = 0,
-    jobs: int = -1,
-    scheduler: str | None = None,
-    store: str | None = None,
-    out: Path = Path("covey-run"),
-    no_ids: Annotated[bool, Parameter(negative="", show_default=False)] = False,
+    target: Annotated[str | None, FIRST] = None,
+    positive: Annotated[Label, FIRST] = None,
+    groups: Annotated[str | None, FIRST] = None,
+    model: Annotated[str, Parameter(help=model_help()), FIRST] = "auto",
+    out: Annotated[Path, FIRST] = Path("covey-run"),
+    metric: Annotated[str, CUT_OFF] = "accuracy",
+    threshold: Annotated[float | None, CUT_OFF] = None,
+    sensitivity: Annotated[float | None, CUT_OFF] = None,
+    specificity: Annotated[float | None, CUT_OFF] = None,
+    baseline: Annotated[Words, QUESTIONS] = (),
+    site: Annotated[str | None, QUESTIONS] = None,
+    by: Annotated[str | None, QUESTIONS] = None,
+    max_features: Annotated[int | None, SIGNATURE] = None,
+    covariates: Annotated[Words, SIGNATURE] = (),
+    selection: Annotated[str, SIGNATURE] = "auto",
+    folds: Annotated[int | None, DESIGN] = None,
+    repeats: Annotated[int | None, DESIGN] = None,
+    permutations: Annotated[int, DESIGN] = 0,
+    seed: Annotated[int, DESIGN] = 0,
+    trials: Annotated[int | None, TUNING] = None,
+    time_limit: Annotated[float | None, TUNING] = None,
+    optimizer: Annotated[str, TUNING] = "auto",
+    no_ids: Annotated[Flag, SHARING] = False,
+    jobs: Annotated[int, MACHINE] = -1,
+    scheduler: Annotated[str | None, MACHINE] = None,
+    store: Annotated[str | None, MACHINE] = None,
     reading: ReadOptions | None = None,
 ) -> None:
     """Tune a classifier, estimate its performance by nested cross-validation, and save both.
+
+    ```
+    covey fit patients.csv --target outcome --out run
+    covey fit patients.csv --model lasso --sensitivity 0.9 --baseline age,sex
+    covey fit counts.tsv --labels samples.csv --log-cpm --max-features 15
+    ```
 
     Parameters
     ----------
@@ -61,15 +80,16 @@ def fit(
         A column, such as the patient, whose equal rows must stay in one fold. By default an id
         that repeats; 'none' says that the rows are unrelated.
     optimizer
-        auto, gp, pso, aco, csa, ga, random or grid.
+        auto, gp, pso, aco, csa, ga, random or grid. It matters only where there are fewer trials
+        than settings.
     trials
-        The most distinct settings to try in each family.
+        The most settings of the hyperparameters to try in each family; 1 is no tuning.
     time_limit
         Seconds to aim for. They are turned into a number of trials before the first fold.
     selection
         How genes are ranked: auto (bss_wss on wide tables), bss_wss, tnom or none.
     max_features
-        The most columns that the model may read, besides the covariates.
+        The most columns that the model may read, besides the covariates: a short signature.
     covariates
         Columns, also of the sample sheet, that are always in the model. Put commas between names.
     metric
@@ -95,7 +115,7 @@ def fit(
     permutations
         How often to repeat everything on shuffled labels, for a p-value.
     seed
-        The same seed gives the same answer.
+        The same seed gives the same answer. Trying seeds until the figure is good flatters it.
     jobs
         Worker processes; -1 is one for each available core.
     scheduler

@@ -1,4 +1,4 @@
-"""The options by which every command reads a table."""
+"""What the commands' options share: the headings of the help, and how a table is read."""
 
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
@@ -9,12 +9,31 @@ from cyclopts import Group, Parameter
 if TYPE_CHECKING:
     from covey.data import Dataset
 
-_READING = Group("Reading the file")
-_Words = Annotated[tuple[str, ...], Parameter(negative="", show_default=False)]
-_Flag = Annotated[bool, Parameter(negative="", show_default=False)]
+
+def _heading(title: str) -> Parameter:
+    """Help shows the headings in the order in which they are made."""
+    return Parameter(group=Group.create_ordered(title))
 
 
-@Parameter(name="*", group=_READING)
+FIRST = _heading("Start with these")
+CUT_OFF = _heading("Who is called positive?")
+QUESTIONS = _heading("Does it add anything, and does it hold for everyone?")
+SIGNATURE = _heading("Which columns may the model use?")
+DESIGN = _heading("How is it tested?")
+TUNING = _heading("How is it tuned?")
+PUBLISHED = _heading("Are you reproducing Rossi (2009)?")
+_COLUMNS = _heading("What do the columns hold?")
+_GENES = _heading("Is it gene expression?")
+_LAYOUT = _heading("Is the file misread?")
+SHARING = _heading("Will you share the report?")
+MACHINE = _heading("Where does it run?")
+
+Words = Annotated[tuple[str, ...], Parameter(negative="", show_default=False)]
+Flag = Annotated[bool, Parameter(negative="", show_default=False)]
+Label = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
+
+
+@Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     """How to read a table.
@@ -31,7 +50,8 @@ class ReadOptions:
     nominal
         A column to read as categories although it holds numbers.
     missing
-        A cell that stands for no value, such as n.d. or -999; or age=999 for one column.
+        A cell that stands for no value, such as n.d. or -999; or age=999 for one column. Repeat
+        the option for each code.
     labels
         A sample sheet to join by id, or a CLS file.
     transpose
@@ -50,19 +70,19 @@ class ReadOptions:
         The row of column names, counted from 1; 0 if there is none.
     """
 
-    ids: Annotated[str | None, Parameter(name="--id")] = None
-    drop: _Words = ()
-    keep: _Words = ()
-    nominal: _Words = ()
-    missing: _Words = ()
-    labels: Path | None = None
-    transpose: _Flag = False
-    log_cpm: _Flag = False
-    sheet: str | None = None
-    encoding: str | None = None
-    sep: str | None = None
-    decimal: str | None = None
-    header_row: int | None = None
+    ids: Annotated[str | None, Parameter(name="--id"), _COLUMNS] = None
+    drop: Annotated[Words, _COLUMNS] = ()
+    keep: Annotated[Words, _COLUMNS] = ()
+    nominal: Annotated[Words, _COLUMNS] = ()
+    missing: Annotated[Words, _COLUMNS] = ()
+    labels: Annotated[Path | None, _GENES] = None
+    transpose: Annotated[Flag, _GENES] = False
+    log_cpm: Annotated[Flag, _GENES] = False
+    sheet: Annotated[str | None, _LAYOUT] = None
+    encoding: Annotated[str | None, _LAYOUT] = None
+    sep: Annotated[str | None, _LAYOUT] = None
+    decimal: Annotated[str | None, _LAYOUT] = None
+    header_row: Annotated[int | None, _LAYOUT] = None
 
     def read(
         self, path: Path, *, target: str | None = None, groups: str | None = None, **more: Any

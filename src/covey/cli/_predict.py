@@ -3,12 +3,12 @@
 import sys
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import covey
 from covey._errors import CoveyWarning
 from covey._files import write_text
-from covey.cli._options import ReadOptions
+from covey.cli._options import FIRST, ReadOptions
 from covey.cli._output_set import settle, spare_inputs
 from covey.cli._terminal import print_data
 
@@ -23,11 +23,15 @@ def predict(
     data: Path,
     /,
     *,
-    out: Path | None = None,
-    target: str | None = None,
+    out: Annotated[Path | None, FIRST] = None,
+    target: Annotated[str | None, FIRST] = None,
     reading: ReadOptions | None = None,
 ) -> None:
     """Predict the class of each row of a table. With labels, also say how well that went.
+
+    ```
+    covey predict run/model.covey new-patients.csv --out risks.csv
+    ```
 
     Parameters
     ----------

@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from cyclopts import Parameter
-
 from covey._errors import CoveyError
 from covey._files import write_text
+from covey.cli._options import FIRST, SHARING, Flag
 from covey.cli._output_set import FIGURES, claimed, settle, write_set
 
 
@@ -14,15 +13,19 @@ def report(
     folder: Path,
     /,
     *,
-    figures: Literal["svg", "pdf"] | None = None,
-    no_ids: Annotated[bool, Parameter(negative="", show_default=False)] = False,
+    figures: Annotated[Literal["svg", "pdf"] | None, FIRST] = None,
+    no_ids: Annotated[Flag, SHARING] = False,
 ) -> None:
     """Write report.html again from saved results, without fitting anything.
+
+    ```
+    covey report run --figures pdf
+    ```
 
     Parameters
     ----------
     folder
-        The folder that covey fit or covey compare wrote.
+        The folder that covey fit, validate or compare wrote.
     figures
         Also save each figure in this format, in the subfolder figures.
     no_ids

@@ -5,11 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
 import covey
 from covey._errors import CoveyError
-from covey.cli._options import ReadOptions
+from covey.cli._options import DESIGN, FIRST, QUESTIONS, SHARING, Flag, ReadOptions
 from covey.cli._output_set import settle
 from covey.cli._workspace import workspace
 
@@ -19,17 +17,21 @@ def validate(
     data: Path,
     /,
     *,
-    target: str | None = None,
-    groups: str | None = None,
-    site: str | None = None,
-    by: str | None = None,
-    recalibrate: Annotated[bool, Parameter(negative="", show_default=False)] = False,
-    seed: int = 0,
-    out: Path = Path("covey-validation"),
-    no_ids: Annotated[bool, Parameter(negative="", show_default=False)] = False,
+    target: Annotated[str | None, FIRST] = None,
+    groups: Annotated[str | None, FIRST] = None,
+    recalibrate: Annotated[Flag, FIRST] = False,
+    out: Annotated[Path, FIRST] = Path("covey-validation"),
+    site: Annotated[str | None, QUESTIONS] = None,
+    by: Annotated[str | None, QUESTIONS] = None,
+    seed: Annotated[int, DESIGN] = 0,
+    no_ids: Annotated[Flag, SHARING] = False,
     reading: ReadOptions | None = None,
 ) -> None:
     """Assess a saved model on a new labelled file: an external validation, with its own report.
+
+    ```
+    covey validate run/model.covey other-hospital.csv --recalibrate --out external
+    ```
 
     Parameters
     ----------
@@ -49,7 +51,7 @@ def validate(
     recalibrate
         Also write a model with a new intercept and slope, cross-validated on the new file.
     seed
-        Draws the folds of that cross-validation.
+        Draws the folds that test a recalibration.
     out
         The folder for the report and the other results.
     no_ids
