@@ -89,14 +89,26 @@ def test_pooling_matches_metafor():
         fit <- function(d, test) rma(value, variance, data = d, test = test,
                                      control = list(threshold = 1e-10))
         six <- fit(d, "adhoc"); three <- fit(d[1:3, ], "z")
-        new_site <- six$b[1] + qt(c(.025, .975), six$k - 2) * sqrt(six$se^2 + six$tau2)
-        c(six$b, six$ci.lb, six$ci.ub, new_site, three$b, three$ci.lb, three$ci.ub)
+        c(six$b, six$ci.lb, six$ci.ub, three$b, three$ci.lb, three$ci.ub)
     }"""
     six = random_effects(d.value.to_numpy(), d.variance.to_numpy())
     three = random_effects(d.value.to_numpy()[:3], d.variance.to_numpy()[:3])
-    own = [six.estimate, *six.interval, *six.new_site, three.estimate, *three.interval]
+    own = [six.estimate, *six.interval, three.estimate, *three.interval]
     assert own == pytest.approx(in_r("metafor", d, expression), abs=1e-4)
     assert three.new_site is None
+
+
+def test_exact_sites_predict_a_new_one_as_students_t_does():
+    values = np.array([1.9, 0.7, 1.2, 2.4, 1.1, 0.4])
+    # A flat prior on a deviation leaves n − 2 degrees of freedom.
+    scale = np.sqrt(values.var() * 6 / 4 * (1 + 1 / 6))
+    expected = values.mean() + special.stdtrit(4, [0.025, 0.975]) * scale
+    assert random_effects(values, np.full(6, 1e-8)).new_site == pytest.approx(expected, abs=1e-3)
+
+
+def test_small_sites_that_agree_do_not_prove_that_all_sites_would():
+    pooled = random_effects(np.full(10, 1.0), np.full(10, 0.2))
+    assert np.ptp(pooled.new_site) > 1.3 * np.ptp(pooled.interval)
 
 
 def test_alike_sites_pool_to_a_narrow_interval_and_odd_ones_do_no_harm():

@@ -83,7 +83,8 @@ def _sites(summary: Summary) -> Iterator[str]:
         interval = (
             "a normal interval that holds for these sites only"
             if pooled["new_site"] is None
-            else "the Hartung-Knapp interval and a prediction interval for a new site"
+            else "the Hartung-Knapp interval and a Bayesian prediction interval for a new site "
+            "(flat prior on the deviation between sites)"
         )
         shared = (
             "" if is_external(summary) else ", widened as the sites' models share training rows"
