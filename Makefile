@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 demo: .venv/has-covey
 	$(BIN)/covey demo
 
-test: .venv/has-test
+test: .venv/has-dcurves
 	$(BIN)/python -m pytest --quiet --numprocesses auto
 
 lint: .venv/has-lint
@@ -35,6 +35,12 @@ $(BIN)/python:
 
 .venv/has-covey: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable .
+	touch $@
+
+# A reference for net benefit. Its lifelines, which that does not use, would hold pandas below 3.
+.venv/has-dcurves: .venv/has-test
+	$(INSTALL) autograd autograd-gamma formulaic
+	$(INSTALL) --no-deps dcurves lifelines
 	touch $@
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/python
