@@ -109,6 +109,18 @@ def test_predict_reads_new_files_by_the_recipe_of_every_released_format(folder, 
     assert "External validation" in capsys.readouterr().out
 
 
+def test_a_recalibrated_model_of_format_2_keeps_all_that_it_held():
+    model = covey.load(FIXTURES / "model-v2" / "recalibrated.covey")
+    assert model.development_["classes"] == {"other": 50, "versicolor": 25}
+    assert 0 < model.development_["metrics"]["roc_auc"]["estimate"] <= 1
+    assert model.baseline_.feature_names_in_.tolist() == ["sepal width (cm)"]
+    X = iris()[0]
+    risks = model.predict_proba(X)[:, 1]
+    assert ((model.predict(X) == "versicolor") == (risks >= model.threshold_)).all()
+    assert model.formula_["column"].dropna().unique().tolist() == model.signature_
+    assert model.recalibration_.slope != 1
+
+
 def test_the_current_format_has_fixtures():
     assert (FIXTURES / f"model-v{_file.FORMAT_VERSION}" / "auto.covey").exists()
 

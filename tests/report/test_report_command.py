@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
@@ -10,6 +11,9 @@ from sklearn.datasets import load_iris
 
 import covey
 from covey.cli import main
+from covey.evaluation import FORMAT_VERSION
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def page_of(folder, *options):
@@ -40,6 +44,26 @@ def test_results_of_format_1_render_with_every_section(saved):
     assert f"Accuracy {summary['estimate']:.3f}" in page
     assert summary["procedure"]["data_hash"] in page
     assert page.count('role="img"') == 6
+
+
+@pytest.mark.parametrize(
+    ("run", "sections"),
+    [
+        ("fit", "calibration decisions baseline sites subgroups search signature formula"),
+        ("validation", "development calibration decisions baseline"),
+    ],
+)
+def test_results_of_format_2_render_with_every_section(tmp_path, run, sections):
+    folder = Path(shutil.copytree(FIXTURES / "results-v2" / run, tmp_path / run))
+    page, summary = page_of(folder), json.loads((folder / "summary.json").read_text())
+    found = re.findall(r'<section id="(\w+)"', page)
+    assert {*sections.split(), "performance", "rows", "mistakes", "checklist"} <= set(found)
+    assert f"Accuracy {summary['estimate']:.3f}" in page
+    assert f"{summary['baseline']['difference']:+.3f}" in page
+
+
+def test_the_current_format_has_fixtures():
+    assert (FIXTURES / f"results-v{FORMAT_VERSION}").is_dir()
 
 
 def test_fit_writes_the_page_that_report_rebuilds(fit_iris):
@@ -120,7 +144,7 @@ def rewrite(name, old, new):
         (lambda folder: (folder / "details.json").write_text('{"labels": [0,'), "not valid JSON"),
         (lambda folder: (folder / "details.json").write_bytes(b"\xff\xfe\xfd"), "not valid JSON"),
         (lambda folder: (folder / "summary.json").write_text("[]"), "not written by covey"),
-        (rewrite("summary.json", '"format_version": 1', '"format_version": 2'), "newer covey"),
+        (rewrite("summary.json", '"format_version": 1', '"format_version": 99'), "newer covey"),
         (rewrite("summary.json", '"metrics"', '"other"'), "damaged"),
         (rewrite("details.json", '"records"', '"other"'), "damaged"),
         (rewrite("details.json", '"labels":[', '"labels":[0,'), "different runs"),

@@ -23,7 +23,7 @@ from covey.stats import AUC, describe_intervals, per_class
 if TYPE_CHECKING:
     from covey.evaluation._result import Evaluation
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _NOT_TUNED = {"verdict": "not tuned", "difference": 0.0, "interval": [0.0, 0.0]}
 
 

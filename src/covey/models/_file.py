@@ -19,7 +19,8 @@ from covey._files import PathLike, replacing
 from covey._storable import CLASSES, NAMES
 from covey.models._families._family import all_families
 
-FORMAT_VERSION = 1
+# Format 2 only added classes, arguments and fitted attributes, so format 1 needs no migration.
+FORMAT_VERSION = 2
 MAX_BYTES = 2 * 2**30
 _MAX_MANIFEST_BYTES = 64 * 2**20
 _MANIFEST = "manifest.json"
