@@ -2,6 +2,7 @@
 
 import warnings
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 from _common import cpu_seconds, dataset, geometric_mean, parser, print_table
@@ -9,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
-from covey.learners import MLP, bss_wss
+from covey.learners import MLP, _mlp_training, bss_wss
 from covey.learners._mlp_training import MLPFold, MLPSetting, default_units
 from covey.learners._partition import assign_folds
 from covey.learners._preprocess import Preprocessor
@@ -98,7 +99,7 @@ def kernel_rows():
     rng = np.random.default_rng(0)
     square = rng.random((768, 768), np.float32)
     peak = 2 * len(square) ** 3 / fastest(lambda: square @ square) / 1e9
-    x, n_epochs, n_repeats = rng.random((50, N_GENES)), 50, 10
+    x, n_epochs, n_repeats = rng.random((250, N_GENES)), 10, 10
     fold = MLPFold(x, (x[:, 0] > 0.5) * 1, 2, x[:5], validation_fraction=0)
     for n_units in 10, 50, 100:
         setting = MLPSetting(n_units, max_epochs=n_epochs)
@@ -108,6 +109,22 @@ def kernel_rows():
         operations = 6 * (N_GENES + 1) * n_units + 8 * (n_units + 1) * 2
         rate = operations * len(x) * n_epochs / seconds / 1e9
         yield n_units, f"{1e3 * seconds:.2f}", f"{rate:.0f}", f"{peak:.0f}", f"{rate / peak:.0%}"
+
+
+def few_rows():
+    """The two ways to train 50 units for 30 epochs, which give the same networks."""
+    setting = MLPSetting(50, momentum=0.5, max_epochs=30)
+    for n_rows, n_inputs in (100, 50), (50, 50), (50, 250), (50, 2000):
+        x = np.random.default_rng(0).random((n_rows, n_inputs))
+        fold = MLPFold(x, (x[:, 0] > 0.5) * 1, 2, x[:5], validation_fraction=0)
+        cells = []
+        for n_repeats in 1, 10:
+            seconds = []
+            for rows_per_input in 0, n_rows:
+                with patch.object(_mlp_training, "_ROWS_PER_INPUT", rows_per_input):
+                    seconds.append(fastest(partial(fold.probabilities, setting, n_repeats)))
+            cells += [f"{1e3 * seconds[0] / n_repeats:.2f}", f"{seconds[0] / seconds[1]:.1f}×"]
+        yield f"{n_rows} × {n_inputs:,}", *cells
 
 
 def main():
@@ -120,6 +137,9 @@ def main():
         print_table(
             ["Hidden units", "ms per training", "GFLOP/s", "Matrix product, GFLOP/s", "Share"],
             kernel_rows(),
+        )
+        print_table(
+            ["Rows × inputs", "By weights, ms", "By rows", "Each of ten, ms", "By rows"], few_rows()
         )
 
 

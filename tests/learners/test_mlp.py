@@ -98,7 +98,7 @@ def test_a_result_depends_only_on_seed_and_repeat(monkeypatch):
 def test_keeping_multiples_of_rows_gives_the_same_networks(
     monkeypatch, momentum, n_rows, n_units, fraction
 ):
-    fold = MLPFold(*problem(n_rows, 40), 3, validation_fraction=fraction)
+    fold = MLPFold(*problem(n_rows, 50), 3, validation_fraction=fraction)
     rate, n_epochs = (0.3, 12) if momentum < 0.9 else (0.02, 4)
     setting = MLPSetting(n_units, 1, 1.0, rate, momentum, n_epochs, patience=3)
     by_rows = fold.train(setting, 3)
@@ -109,7 +109,7 @@ def test_keeping_multiples_of_rows_gives_the_same_networks(
 
 
 def test_networks_that_train_side_by_side_do_not_affect_one_another(monkeypatch):
-    fold, setting = MLPFold(*problem(40, 30), 3), MLPSetting(20, momentum=0.5, patience=5)
+    fold, setting = MLPFold(*problem(40, 40), 3), MLPSetting(20, momentum=0.5, patience=5)
     together = fold.train(setting, 12)
     assert len({network.n_epochs for network in together}) > 2
     monkeypatch.setattr(_mlp_training, "_MOST_TOGETHER", 1)

@@ -2,12 +2,15 @@
 
 import numpy as np
 import pytest
+from joblib import parallel_config
 from scipy import integrate, stats
+from sklearn.datasets import load_iris
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from covey import minimize
+from covey import CoveySearchCV, minimize
 from covey.optimize import GP, Space, search, setting_key, sphere
 from covey.optimize._surrogate import Surrogate, normal_scores
 
@@ -143,3 +146,31 @@ def test_the_threads_of_blas_change_nothing():
             return search(valley, Space(GRID, "C"), n_trials=150, random_state=0).settings
 
     assert tried(1) == tried(2)
+
+
+@pytest.mark.filterwarnings("ignore:The best setting is at the edge")
+def test_any_number_of_workers_gives_the_same_search():
+    space = {"C": stats.loguniform(0.01, 100), "gamma": [0.01, 0.1, 1.0, 10.0]}
+
+    def results(n_jobs):
+        searched = CoveySearchCV(SVC(), space, n_trials=30, cv=3, n_jobs=n_jobs, random_state=0)
+        with parallel_config("threading"):
+            found = searched.fit(*load_iris(return_X_y=True)).cv_results_
+        assert searched.n_iter_ > 5
+        return found["params"], found["mean_test_score"].tolist()
+
+    assert results(1) == results(2) == results(7)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("loss", [np.nan, np.inf, 0.5])
+def test_a_search_that_learns_nothing_still_spends_its_budget(loss):
+    trials = search(lambda batch: [loss] * len(batch), MIXED, n_trials=40, random_state=0)
+    assert len(set(map(setting_key, trials.settings))) == 40
+
+
+def test_over_a_thousand_trials_are_distinct_and_find_the_best_setting():
+    space = Space(GRID | {"n_genes": list(range(4))}, "C")
+    trials = search(valley, space, n_trials=1200, random_state=0)
+    assert len(set(map(setting_key, trials.settings))) == 1200
+    assert trials.losses[:100].min() == 0

@@ -19,7 +19,7 @@ _WEIGHT_UPDATES_PER_CALL = 500_000_000
 # Training rows lie in [0, 1]. A new row far outside must not overflow float32.
 _INPUT_LIMIT = 1e6
 # Up to so many training rows for each input, it is faster to keep multiples of the rows.
-_ROWS_PER_INPUT = 2
+_ROWS_PER_INPUT = 1
 # The most networks that train side by side, and the most weights that they may have in all.
 _MOST_TOGETHER, _MOST_WEIGHTS_TOGETHER = 10, 1_000_000
 
@@ -130,7 +130,7 @@ class MLPFold:
     ) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
         """Each network's weights, room for its units' outputs, and its number of epochs."""
         is_plain = net.n_layers == 1 and setting.density == 1
-        by_rows = is_plain and self._n_train <= _ROWS_PER_INPUT * net.n_inputs
+        by_rows = is_plain and self._n_train <= _ROWS_PER_INPUT * net.row_length
         together = min(_MOST_TOGETHER, 1 + _MOST_WEIGHTS_TOGETHER // net.size)
         rule = (
             float(setting.learning_rate),
