@@ -157,6 +157,15 @@ def test_a_site_that_holds_a_whole_class_is_not_tested(table):
     assert "Pooling needs two sites" in " ".join(str(result).split())
 
 
+def test_risks_that_are_right_only_on_average_over_sites_are_not_called_right():
+    table = pd.concat([cohort(200, at, shift=own) for at, own in enumerate([1, -1])])
+    table, sites = table.reset_index(), np.repeat(["A", "B"], 200)
+    result = covey.evaluate(logistic(), features(table), table.outcome, site=sites, **QUICK)
+    assert result.calibration["observed_expected"].estimate == pytest.approx(1, abs=0.02)
+    assert "too high or too low at 2 of 2 sites" in " ".join(str(result).split())
+    assert "Not at every site" in result._repr_html_()
+
+
 def test_subgroups_come_from_the_same_predictions(table):
     result = covey.evaluate(logistic(), features(table), table.outcome, by="sex", cv=4)
     lines = result.predictions.join(table.sex)
@@ -186,6 +195,7 @@ def test_a_rare_outcome_leads_with_the_auc_and_the_sensitivity():
     lines = [line[11:] for line in str(result).splitlines()]
     assert [line.split()[0] for line in lines[1:4]] == ["AUC", "sensitivity", "accuracy"]
     assert result.metric == "accuracy"
+    assert "To miss fewer" in " ".join(lines)
     assert '<p class="verdict">AUC' in result._repr_html_()
 
 

@@ -10,6 +10,7 @@ from covey.evaluation._clinical_wording import (
     baseline_words,
     calibration_verdict,
     calibration_words,
+    cut_off_advice,
     cut_off_words,
     decision_words,
     development_words,
@@ -19,6 +20,7 @@ from covey.evaluation._clinical_wording import (
     mean_risk_words,
     recalibration_words,
     risk_words,
+    site_risks_words,
     sites_words,
     subgroups_words,
 )

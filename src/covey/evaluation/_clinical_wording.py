@@ -59,6 +59,14 @@ def cut_off_words(summary: Summary) -> str | None:
     return f"{text}."
 
 
+def cut_off_advice(summary: Summary) -> str | None:
+    """For a default cut-off that misses most of a rare outcome."""
+    is_default = hides_rare_class(summary) and not summary["cut_off"] and not is_external(summary)
+    if is_default and (summary["metrics"][RECALL.name]["estimate"] or 0) < 0.5:
+        return "To miss fewer, set the cut-off with --sensitivity or --threshold."
+    return None
+
+
 def decision_words(summary: Summary, *names: str) -> str:
     """What the model's own decisions give, in clinicians' terms."""
     figures = summary["metrics"]
@@ -110,11 +118,23 @@ def sites_words(summary: Summary) -> str | None:
         return None
     how = "By site" if is_external(summary) else "At a site left out of training"
     if (pooled := summary["pooled_sites"]) is None:
-        return f"{how}, {_auc_range(sites)}. Pooling needs two sites with two classes each."
-    text = f"{how}, the AUC is {figure_words(pooled)}, pooled over {pooled['n_sites']} sites"
-    if pooled["new_site"] is None:
-        return f"{text}, which are too few to speak for another."
-    return "{}. Expect {:.2f} to {:.2f} at another.".format(text, *pooled["new_site"])
+        text = f"{how}, {_auc_range(sites)}. Pooling needs two sites with two classes each."
+    else:
+        text = f"{how}, the AUC is {figure_words(pooled)}, pooled over {pooled['n_sites']} sites"
+        if pooled["new_site"] is None:
+            text += ", too few to speak for another."
+        else:
+            text += ". Expect {:.2f} to {:.2f} at another.".format(*pooled["new_site"])
+    return " ".join(filter(None, [text, site_risks_words(summary)]))
+
+
+def site_risks_words(summary: Summary) -> str | None:
+    """Risks that are right over all sites can be wrong at each. Some seem wrong by chance."""
+    figures = [own["calibration"] for own in (summary.get("sites") or {}).values()]
+    n_off = sum(_excludes_one(own["observed_expected"]) for own in figures if own)
+    if n_off <= 0.15 * len(figures):
+        return None
+    return f"Risks are too high or too low at {n_off} of {len(figures)} sites."
 
 
 def subgroups_words(summary: Summary) -> str | None:

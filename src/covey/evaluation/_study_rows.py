@@ -9,7 +9,8 @@ import pandas as pd
 from covey.data import Task, as_pandas, as_read, describe_columns, profile, standardised_differences
 
 # A table for a paper has no more lines. Of a wider table, the model's first columns stand in it.
-MOST_COLUMNS = 60
+_MOST_COLUMNS = 60
+_FEWEST_VALUES = 10  # for a standardised difference
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +32,11 @@ class StudyRows:
         if not (isinstance(frame, pd.DataFrame) and frame.columns.is_unique):
             return cls(flow, None)
         flow["n_incomplete"] = int(frame.isna().to_numpy().any(axis=1).sum())
-        if len(names) > MOST_COLUMNS:
+        if len(names) > _MOST_COLUMNS:
             used = getattr(model, "used_features_", names)
             strongest = getattr(model, "signature_", used)
             names = [*sorted(set(used).difference(strongest), key=str), *strongest]
-        return cls(flow, frame[names[:MOST_COLUMNS]].copy())
+        return cls(flow, frame[names[:_MOST_COLUMNS]].copy())
 
     def characteristics(self, labels: np.ndarray) -> list[dict[str, Any]]:
         """For each column, its `profile` in ``all`` rows and ``by_class``, None in an empty one."""
@@ -66,6 +67,7 @@ def populations(model: Any, task: Task) -> list[dict[str, Any]] | None:
         return None
     now = describe_columns(frame)
     differences = standardised_differences(then, now)
+    differences[now["n_rows"] - now["n_missing"] < _FEWEST_VALUES] = np.nan
     blanks = now["n_missing"] / now["n_rows"] - then.get("n_missing", 0) / then.get("n_rows", 1)
     used = np.flatnonzero(frame.columns.isin(getattr(model, "used_features_", frame.columns)))
     sizes = np.fmax(np.abs(differences), 2 * np.abs(blanks))[used]
@@ -76,7 +78,7 @@ def populations(model: Any, task: Task) -> list[dict[str, Any]] | None:
             "validation": profile(now, at),
             "standardised_difference": float(differences[at]),
         }
-        for at in used[np.argsort(-sizes, kind="stable")[:MOST_COLUMNS]].tolist()
+        for at in used[np.argsort(-sizes, kind="stable")[:_MOST_COLUMNS]].tolist()
     ]
 
 

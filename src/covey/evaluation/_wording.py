@@ -10,6 +10,7 @@ from covey.evaluation._clinical_wording import (
     Summary,
     baseline_words,
     calibration_words,
+    cut_off_advice,
     cut_off_words,
     decision_words,
     development_words,
@@ -83,7 +84,8 @@ def _cut_off_lines(summary: Summary) -> list[str]:
     if (text := cut_off_words(summary)) is None:
         return []
     names = [RECALL.name, SPECIFICITY.name] * (not hides_rare_class(summary))
-    return [f"{text} That gives {decision_words(summary, *names, PRECISION.name, NPV.name)}."]
+    text += f" That gives {decision_words(summary, *names, PRECISION.name, NPV.name)}."
+    return [" ".join(filter(None, [text, cut_off_advice(summary)]))]
 
 
 def capitalised(text: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from covey.evaluation import (
     Summary,
     capitalised,
+    cut_off_advice,
     cut_off_words,
     decision_words,
     design_words,
@@ -56,7 +57,7 @@ def performance_answer(summary: Summary) -> Answer:
     sentences = [_meaning(summary, metric, chance)]
     if cut_off := cut_off_words(summary):
         decided = decision_words(summary, RECALL.name, SPECIFICITY.name)
-        sentences[0] += f" {cut_off} That gives {decided}."
+        sentences[0] += f" {cut_off} That gives {decided}. {cut_off_advice(summary) or ''}".rstrip()
     if is_rare:
         beside += (
             f" Accuracy says little here: ignoring the rare class gives {summary['chance']:.3f}."

@@ -1,8 +1,10 @@
 """Which topics of the TRIPOD+AI reporting guideline this page covers, and which it cannot."""
 
+from collections.abc import Iterable, Sequence
+
 from covey.evaluation import is_external
 from covey.plots import Results
-from covey.report._contents import PageTable, Section
+from covey.report._contents import Cell, PageTable, Section
 
 _FOR_THE_AUTHOR = {
     "Purpose": "The decision that the model should support, for whom, and what exists already.",
@@ -59,8 +61,13 @@ def checklist_section(results: Results, titles: dict[str, str]) -> Section | Non
             " The tables are also in the folder “tables”, as CSV. For the figures as vector files, "
             "run covey report on this run's folder with --figures svg or pdf."
         )
-    tables = [
-        PageTable("What this report answers", ["Topic", "Where"], covered, n_text_columns=2),
-        PageTable("What only you can answer", ["Topic", "Say"], [*_FOR_THE_AUTHOR.items()], "", 2),
+    rows = [
+        [_table("What this report answers", "Where", covered)],
+        [_table("What only you can answer", "Say", _FOR_THE_AUTHOR.items())],
     ]
-    return Section("checklist", "For the paper", lead, [tables])
+    return Section("checklist", "For the paper", lead, rows)
+
+
+def _table(title: str, head: str, lines: Iterable[Sequence[str]]) -> PageTable:
+    rows = [[Cell(text, is_long=True) for text in line] for line in lines]
+    return PageTable(title, ["Topic", head], rows, n_text_columns=2, is_wide=True)

@@ -10,6 +10,7 @@ from covey.evaluation import (
     is_external,
     mean_risk_words,
     recalibration_words,
+    site_risks_words,
     sites_words,
 )
 from covey.report._answers import Answer
@@ -28,9 +29,10 @@ def calibration_answer(summary: Summary) -> Answer | None:
         return None
     slope = figure_words(summary["calibration"]["slope"], "z.2f")
     sentences = [f"{capitalised(mean_risk_words(summary))}. The calibration slope is {slope}."]
-    if updated := recalibration_words(summary):
-        sentences.append(updated)
-    return Answer("Can its risks be believed?", verdict, sentences, verdict.startswith("Risks"))
+    is_off, at_sites = verdict.startswith("Risks"), site_risks_words(summary)
+    sentences += filter(None, [at_sites, recalibration_words(summary)])
+    verdict = "Not at every site" if at_sites and not is_off else verdict
+    return Answer("Can its risks be believed?", verdict, sentences, is_off or bool(at_sites))
 
 
 def development_answer(summary: Summary) -> Answer | None:

@@ -69,7 +69,7 @@ def calibration_chart(results: Results) -> Chart:
         "Calibration curve",
         caption,
         size=(3.4, 3.2),
-        margins=(0.6, 0.5, 0.08, 0.06),
+        margins=(0.7, 0.5, 0.14, 0.06),
         legend_below=True,
     )
 
@@ -88,6 +88,7 @@ def decisions_section(results: Results) -> Section | None:
         "Decision curve",
         "Net benefit is the share of rows that are rightly treated, less those wrongly treated "
         f"weighted by the odds of the cut-off. {useful}",
+        margins=(0.86, 0.52, 0.14, 0.1),
         legend_below=True,
     )
     rows: list[Row] = [[_cut_offs(summary)], [chart, _ratios(summary)]]
