@@ -128,3 +128,14 @@ def test_the_order_of_trials_changes_no_score():
     ).cv_results_
     rows = [whole["params"].index(setting) for setting in part["params"]]
     assert part["mean_test_score"].tolist() == whole["mean_test_score"][rows].tolist()
+
+
+def test_balanced_weights_and_a_small_cost_score_as_the_real_svc_does():
+    X, y = make_classification(70, 6, weights=[0.7], random_state=0)
+    grid, options = {"C": [0.001, 0.01, 10]}, {"scoring": "balanced_accuracy", "optimizer": "grid"}
+    ours, real = (
+        CoveySearchCV(kind(class_weight="balanced"), grid, **options).fit(X, y)
+        for kind in (SVC, GeneralSVC)
+    )
+    assert ours.path_ == "mixed"
+    np.testing.assert_allclose(*(own.cv_results_["mean_test_score"] for own in (ours, real)))

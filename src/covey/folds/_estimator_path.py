@@ -135,8 +135,9 @@ class _FoldScorer:
         self, stage: Stage, solver: SharedSolver, variant: Variant, rows: list[int]
     ) -> None:
         with self._timing("fit_time", rows):
-            by_side = solver.decisions(variant, [self._candidates[row].own for row in rows])
-        served = np.ones(len(rows))
+            changes = [self._candidates[row].own for row in rows]
+            by_side = solver.decisions(variant, changes)
+            served = solver.is_unique(variant, changes)
         with self._timing("score_time", rows):
             for side, decisions in zip(self._y, by_side, strict=True):
                 predicted = variant.predictions(decisions, len(solver.classes))

@@ -4,6 +4,8 @@ Whatever is not supported exactly is declined, and takes the general path.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import combinations
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -88,6 +90,36 @@ class SharedSolver:
 
         Each of `changes` replaces the variant's C, its gamma, or both.
         """
+        decisions = self._fold.decisions(self._settings(variant, changes))
+        return np.split(np.array(decisions), self._ends, axis=1)
+
+    def is_unique(self, variant: Variant, changes: Sequence[Mapping]) -> np.ndarray:
+        """Whether each change has one best intercept, so that an ``SVC`` must find the same.
+
+        If weights give two classes equal totals, a small C leaves every row inside the margin,
+        and a whole range of intercepts is optimal. The rounding of the weights then sends LIBSVM
+        to either end, where it predicts one class, and only LIBSVM can say which.
+        """
+        is_unique = np.ones(len(changes), bool)
+        if not variant.is_svc or variant.options["class_weight"] is None:
+            return is_unique
+        settings = self._settings(variant, changes)
+        weights = np.array(settings[0].class_weight)
+        totals, decisions = weights * np.bincount(self._labels), None
+        for pair, (first, second) in enumerate(combinations(range(len(totals)), 2)):
+            if weights[first] != weights[second] and np.isclose(totals[first], totals[second]):
+                if decisions is None:
+                    decisions = np.array(self._training_fold.decisions(settings))
+                for label, sign in (first, 1), (second, -1):
+                    margins = sign * decisions[:, self._labels == label, pair]
+                    is_unique &= margins.max(axis=1) > 0.998  # 1, less the tolerance
+        return is_unique
+
+    @cached_property
+    def _training_fold(self) -> SVMFold:
+        return SVMFold(self._x, self._labels, len(self.classes), self._x)
+
+    def _settings(self, variant: Variant, changes: Sequence[Mapping]) -> list[SVMSetting]:
         if variant.is_svc and len(self._x) > MOST_ROWS_FOR_SVC:
             raise Unsupported
         by_gamma: dict[Any, SVMSetting] = {}
@@ -98,7 +130,7 @@ class SharedSolver:
             if gamma not in by_gamma or not (isinstance(cost, float | int) and 0 < cost < np.inf):
                 by_gamma[gamma] = resolve_setting(options, self._x, self._labels, self.classes)
             settings.append(SVMSetting(float(cost), *by_gamma[gamma][1:]))
-        return np.split(np.array(self._fold.decisions(settings)), self._ends, axis=1)
+        return settings
 
 
 class StandIn(ClassifierMixin, BaseEstimator):
