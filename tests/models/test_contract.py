@@ -30,7 +30,7 @@ from sklearn.model_selection import (
 )
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -123,6 +123,7 @@ class Drawer:
         svc, tree = SVC(tol=1e-6), DecisionTreeClassifier(random_state=0)
         return self.pick(
             (self.weighable(svc), {"C": [0.3, 4], "gamma": ["scale", 0.4]}),
+            (self.weighable(svc), {"class_weight": ["balanced", None], "C": [0.05, 1]}),
             (self.weighable(svc), [{"kernel": ["linear"]}, {"C": [-1, 2], "degree": [2]}]),
             (self.weighable(tree), {"max_features": [1, 1.0], "max_depth": [30, None]}),
             (self.weighable(LogisticRegression()), {"C": [20, 0.02, 1.0]}),
@@ -147,6 +148,7 @@ class Drawer:
         steps = [
             (self.asking(StandardScaler(with_mean=False), "fit", "sample_weight"), {}),
             (SelectKBest(), {"step__k": [2, 4]}),
+            (Normalizer(), {"step__norm": ["l2", "max"]}),
             (TruncatedSVD(3, random_state=0), {"step": [SelectKBest(k=2), "passthrough"]}),
         ]
         if self.routing:  # without it, covey alone would hand this step the groups
@@ -215,14 +217,6 @@ def outcome(search, drawn):
             return error
 
 
-def by_setting(search):
-    """Every column of scores, with the settings in one order."""
-    table = search.cv_results_
-    order = np.argsort([str(sorted(setting.items())) for setting in table["params"]])
-    names = [name for name in table if name.startswith(("split", "mean_test", "mean_train"))]
-    return {name: table[name][order] for name in names}
-
-
 @pytest.mark.parametrize("routing", [False, True], ids=["plain", "routing"])
 @pytest.mark.parametrize("seed", range(N_DRAWS))
 def test_a_grid_search_gives_grid_searchs_results_or_refuses(seed, routing):
@@ -254,11 +248,13 @@ def assert_same(ours, theirs, data):
     # covey's solver and LIBSVM may put a row that lies on the boundary on different sides.
     tolerance = 1e-12 if ours.path_ == "general" else 0.01
     assert list(ours.cv_results_) == list(theirs.cv_results_)
-    expected = by_setting(theirs)
-    for name, scores in by_setting(ours).items():
-        np.testing.assert_allclose(scores, expected[name], atol=tolerance, err_msg=name)
+    assert repr(ours.cv_results_["params"]) == repr(theirs.cv_results_["params"])
+    for name, scores in ours.cv_results_.items():
+        if name.startswith(("split", "mean_test", "mean_train")):
+            expected = theirs.cv_results_[name]
+            np.testing.assert_allclose(scores, expected, atol=tolerance, err_msg=name)
     assert ours.best_score_ == pytest.approx(theirs.best_score_, abs=tolerance)
     if ours.path_ == "general" or ours.best_score_ == theirs.best_score_:
-        assert str(sorted(ours.best_params_.items())) == str(sorted(theirs.best_params_.items()))
+        assert ours.best_index_ == theirs.best_index_
         if ours.refit:
             np.testing.assert_array_equal(ours.predict(data[0]), theirs.predict(data[0]))

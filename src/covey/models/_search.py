@@ -101,12 +101,12 @@ class CoveySearchCV(ActsAsWinner):
     Attributes
     ----------
     best_params_, best_index_, best_estimator_, refit_time_, scorer_, multimetric_, n_splits_
-        As in GridSearchCV. Among equal scores the earliest trial wins, or in a whole grid the
-        earliest in the grid.
+        As in GridSearchCV. Among equal scores the earliest in ``cv_results_`` wins.
     best_score_ : float
         The winner's mean score. Being the best of many, it flatters; ``covey.evaluate`` does not.
     cv_results_ : dict
-        As in GridSearchCV, in the order of evaluation. Shared work's time is divided equally.
+        As in GridSearchCV, in the order of evaluation or else of a whole grid. Shared work's time
+        is divided equally.
     n_trials_, n_iter_ : int
         The number of settings tried, and of the batches in which they were.
     path_ : {"fast", "general", "mixed"}
@@ -273,6 +273,9 @@ class CoveySearchCV(ActsAsWinner):
                 callback=None if self.callback is None else self._call_back,
                 random_state=self.random_state,
             )
+        is_whole_grid = self.n_trials is None and space.size < np.inf
+        if is_whole_grid and isinstance(resolve_optimizer(self.optimizer), Grid):
+            folds.results.reorder(_grid_order(folds.results.settings, space))
         return folds.results
 
     def _searched_metric(self, names: list[str], *, several: bool = False) -> str:
@@ -298,8 +301,6 @@ class CoveySearchCV(ActsAsWinner):
                 raise CoveyError(f"refit must return the number of a trial, not {index!r}.")
         else:
             winners = np.flatnonzero(table[f"rank_test_{metric}"] == 1)
-            if self.n_trials is None and isinstance(resolve_optimizer(self.optimizer), Grid):
-                winners = _in_grid_order(winners, table["params"], space)
             index = winners[0]
             self.best_score_ = float(table[f"mean_test_{metric}"][index])
             _point_out_edges([table["params"][row] for row in winners], space)
@@ -330,14 +331,12 @@ class CoveySearchCV(ActsAsWinner):
             print(f"CoveySearchCV: {text}", file=sys.stderr, flush=True)
 
 
-def _in_grid_order(rows: np.ndarray, settings: list[Setting], space: Space) -> np.ndarray:
-    """GridSearchCV gives a tie to the earlier in the grid, even against the default."""
-    if len(rows) == 1:
-        return rows
+def _grid_order(settings: list[Setting], space: Space) -> np.ndarray:
+    """GridSearchCV's order, on which its ties, a `refit` function and a reshaped table depend."""
     places: dict[Any, int] = {}
     for place, setting in enumerate(space):
         places.setdefault(setting_key(setting), place)
-    return np.array(sorted(rows, key=lambda row: places.get(setting_key(settings[row]), np.inf)))
+    return np.argsort([places.get(setting_key(own), np.inf) for own in settings], kind="stable")
 
 
 def _point_out_edges(winners: list[Setting], space: Space) -> None:

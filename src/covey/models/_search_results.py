@@ -51,6 +51,12 @@ class SearchResults:
             self[name][rows, fold] = values
         self.errors |= {(int(rows[index]), fold): text for index, text in scores.errors.items()}
 
+    def reorder(self, order: np.ndarray) -> None:
+        self.settings = [self.settings[row] for row in order]
+        self.columns = {name: column[order] for name, column in self.columns.items()}
+        new_row = np.argsort(order).tolist()
+        self.errors = {(new_row[row], fold): text for (row, fold), text in self.errors.items()}
+
     @property
     def metrics(self) -> list[str]:
         return [name.removeprefix("test_") for name in self.columns if name.startswith("test_")]
@@ -90,7 +96,7 @@ class SearchResults:
             warnings.warn("\n".join([summary, *lines]), FailedSettingsWarning, stacklevel=3)
 
     def cv_results(self, error_score: Any) -> dict[str, Any]:
-        """The table that GridSearchCV would give, in the order of evaluation."""
+        """The table that GridSearchCV would give."""
         table: dict[str, Any] = {}
         for name in ("fit_time", "score_time"):
             table |= _mean_and_deviation(name, self[name])
