@@ -226,6 +226,7 @@ def test_three_classes_get_what_has_a_meaning():
         ({"site": ["A"] * 200}, "divides the rows"),
         ({"site": np.arange(200)}, "too many"),
         ({"site": np.arange(200) % 2, "by": np.arange(5)}, "a value for each of 200 rows"),
+        ({"site": np.arange(200) % 4, "groups": np.arange(200) % 4}, "--site alone"),
         ({"by": "age"}, "a few bands"),
         ({"by": ["age", "sex"]}, "takes one column"),
     ],
@@ -270,7 +271,22 @@ def test_any_fitted_classifier_can_be_validated_against_any_other(table):
 def test_the_rows_of_development_are_recognised_in_any_order(model, table):
     again = table.sample(frac=1, random_state=0)
     with pytest.warns(CoveyWarning, match="this is no validation"):
-        covey.validate(model, again, again.outcome)
+        result = covey.validate(model, again, again.outcome)
+    assert "which flatters" in str(result)
+    assert "never seen.</p>" not in result._repr_html_().partition("Performance</h2>")[2]
+
+
+def test_only_enough_rows_can_vouch_for_the_risks(model):
+    many, few = (covey.validate(model, new, new.outcome) for new in (cohort(400, 3), cohort(24, 3)))
+    assert "No miscalibration is shown" in str(many)
+    assert "cannot tell whether risks are right" in str(few)
+
+
+def test_a_signature_is_validated_on_its_own_columns(table):
+    short = logistic(max_features=1).fit(features(table), table.outcome)
+    new = cohort(100, 1)
+    summary = covey.validate(short, new[["marker"]], new.outcome).summary()
+    assert (summary["n_features"], summary["flow"]["n_incomplete"]) == (1, 0)
 
 
 def test_a_different_population_is_named_and_tabulated(model):

@@ -106,7 +106,9 @@ def _task_for(model: Any, X: Any, y: pd.Series, groups: Any, findings: list[str]
             "needs at least two classes. Add rows of another, or use 'covey predict'."
         )
     if absent := np.delete(classes, present).tolist():
-        findings.append(f"No row is of {listing(absent)}, so the figures say nothing of those.")
+        findings.append(
+            f"No row is labelled {listing(absent)}, so the figures say nothing of that."
+        )
     codes = group_codes(groups, len(labels))
     return Task(
         X, classes[labels], classes, labels, positive_of(model), codes, findings=tuple(findings)

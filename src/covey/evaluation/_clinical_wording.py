@@ -22,6 +22,8 @@ ADDED_VALUE = {
     "inconclusive": "These rows cannot tell whether the model adds to the baseline",
 }
 _RARE = 0.2
+# Of a calibration slope or ratio, whose ideal is 1.
+_NEAR, _GROSS = 0.8, 0.5
 
 
 def figure_words(figure: Mapping[str, Any], form: str = ".2f") -> str:
@@ -74,7 +76,7 @@ def decision_words(summary: Summary, *names: str) -> str:
 
 
 def calibration_verdict(summary: Summary) -> str | None:
-    """The faults that the intervals show, or that they show none."""
+    """The faults that the intervals show, or that they show none, or cannot tell."""
     figures = summary.get("calibration")
     if not figures or figures["observed_expected"]["estimate"] is None:
         return None
@@ -84,7 +86,13 @@ def calibration_verdict(summary: Summary) -> str | None:
     # Without a signal the slope is noise, and pooling the folds even biases it.
     if summary["better_than_chance"] and _excludes_one(slope):
         faults.append("too extreme" if slope["estimate"] < 1 else "too near the average")
-    return f"Risks are {' and '.join(faults)} here" if faults else "No miscalibration is shown"
+    if faults:
+        return f"Risks are {' and '.join(faults)} here"
+    # An interval that holds 1 reassures only if it also rules out a gross fault.
+    is_near = _is_near_one(ratio) and _is_near_one(slope)
+    if is_near and min(ratio["interval"][0], slope["interval"][0]) > _GROSS:
+        return "No miscalibration is shown"
+    return "These rows cannot tell whether risks are right"
 
 
 def mean_risk_words(summary: Summary) -> str:
@@ -131,7 +139,8 @@ def sites_words(summary: Summary) -> str | None:
 def site_risks_words(summary: Summary) -> str | None:
     """Risks that are right over all sites can be wrong at each. Some seem wrong by chance."""
     figures = [own["calibration"] for own in (summary.get("sites") or {}).values()]
-    n_off = sum(_excludes_one(own["observed_expected"]) for own in figures if own)
+    ratios = [own["observed_expected"] for own in figures if own]
+    n_off = sum(_excludes_one(own) and not _is_near_one(own) for own in ratios)
     if n_off <= 0.15 * len(figures):
         return None
     return f"Risks are too high or too low at {n_off} of {len(figures)} sites."
@@ -168,10 +177,14 @@ def _excludes_one(figure: Mapping[str, Any]) -> bool:
     return low is not None and high is not None and not low <= 1 <= high
 
 
+def _is_near_one(figure: Mapping[str, Any]) -> bool:
+    return figure["estimate"] is not None and _NEAR <= figure["estimate"] <= 1 / _NEAR
+
+
 def _too_high_or_low(times: float) -> str:
     """Of risks that are so many `times` what is observed. More digits would be false precision."""
     if times >= 2:
-        return f"about {times:,.{times < 10:d}f} times as high as they should be"
+        return f"about {round(times, times < 10):,g} times as high as they should be"
     step = 10 if abs(times - 1) >= 0.2 else 5 if abs(times - 1) >= 0.05 else 1
     percent = min(max(step * round(100 * abs(times - 1) / step), 1), 99 if times < 1 else 100)
     return f"about {percent}% too {'high' if times > 1 else 'low'}"

@@ -17,6 +17,11 @@ def site_units(task: Task, sites: Division, fit: Fit, cut_off: CutOff | None) ->
     """`fit` without each site that can be spared. A group seen there stays out of training too."""
     units, faults = {}, []
     related = np.arange(len(task)) if task.groups is None else task.groups
+    if len(np.unique(related)) <= len(sites.values):
+        raise CoveyError(
+            f"There are no more groups than values of {quoted(sites.name)}. Give the centres to "
+            "--site alone, and keep --groups for a column that names the patients."
+        )
     for name, test in sites:
         train = np.flatnonzero(~np.isin(related, related[test]))
         labels = task.labels[train]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
@@ -118,7 +119,8 @@ def validate_task(
         check_recalibration(model, task)
     predictions = predictions_of(model, task.X, task)
     development = getattr(model, "development_", None)
-    if is_development_table(model, task) or _is_recalibration_table(development, predictions):
+    is_seen = is_development_table(model, task) or _is_recalibration_table(development, predictions)
+    if is_seen:
         findings.insert(
             0,
             "These seem to be the very rows that the model was fitted or recalibrated on. Then "
@@ -139,6 +141,9 @@ def validate_task(
     for finding in findings:
         warnings.warn(finding, CoveyWarning, stacklevel=3)
     record = {"repeat": 0, "fold": 0, "threshold": describe(model).threshold}
+    used, is_named = task, hasattr(model, "feature_names_in_") and isinstance(task.X, pd.DataFrame)
+    if is_named and hasattr(model, "used_features_"):
+        used = replace(task, X=task.X.loc[:, task.X.columns.isin(model.used_features_)])
     run = OutOfFold(predictions, None, [record], 0.0, {})
     return Evaluation(
         headline.name,
@@ -147,11 +152,11 @@ def validate_task(
         tuple(findings),
         run,
         task.index,
-        task.feature_names,
-        describe_validation(task, model, run) | {"seed": seed},
+        used.feature_names,
+        describe_validation(task, model, run) | {"seed": seed, "seen_before": is_seen},
         _reliance=find_reliance(task.X, predictions),
         _answers=answers,
-        _rows=StudyRows.of(task, model),
+        _rows=StudyRows.of(used, model),
         _cut_off=cut_off_of(model),
         development=development,
         populations=populations(model, task),

@@ -121,6 +121,8 @@ def design_words(summary: Summary) -> str:
     procedure = summary["procedure"]
     nested = "nested " * was_tuned(summary)
     text = f"{nested}{procedure['n_folds']}-fold cross-validation"
+    if procedure.get("seen_before"):
+        return "predicting rows that the model has seen, which flatters"
     if is_external(summary):
         groups = f" in {procedure['n_groups']:,} groups" if procedure["n_groups"] else ""
         return f"external validation on {summary['n_rows']:,} rows{groups}"

@@ -14,6 +14,8 @@ def validation_sentences(summary: Summary) -> Iterator[str]:
         f"In this external validation an existing model{developed} was applied to them unchanged, "
         "with its own handling of missing values."
     )
+    if procedure["seen_before"]:
+        yield "These seem to be rows that the model was fitted on, so that the figures flatter."
     if procedure["n_groups"]:
         yield f"The rows belonged to {procedure['n_groups']:,} groups, as the intervals allow for."
 

@@ -28,6 +28,8 @@ _Square = partial(Chart, size=(3.4, 3.2), margins=(0.6, 0.5, 0.08, 0.06), legend
 
 def performance_section(results: Results) -> Section:
     lead = "Every figure here comes from rows that the model predicting them had never seen."
+    if results.summary["procedure"].get("seen_before"):
+        lead = "The model seems to have seen these rows, so every figure here flatters."
     rows: list[Row] = [
         [_metrics(results), _confusion(results)],
         [_classes(results)],
