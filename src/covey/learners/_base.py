@@ -40,7 +40,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         X = self._validated(X, reset=True)
         self.classes_, labels = encode_labels(y, len(X))
         self.schema_ = Schema.infer(X)
-        vars(self).pop("recipe_", None)
+        self.__dict__.pop("recipe_", None)
         if recipe := recipe_of(X):
             self.recipe_ = recipe
         values, sizes = self.schema_.encode(X), self.schema_.sizes

@@ -97,11 +97,19 @@ class Lasso(TableClassifier):
         # Each fit starts from the last, so a ladder leads down to the first that is offered.
         alphas = np.r_[ladder(offered[0], self.l1_ratio)[:-1], offered]
         steps = range(len(alphas) - len(offered), len(alphas))
-        options = {"barred": reference_inputs(self.preprocessor_, x), "tolerance": self.tol}
+        barred = reference_inputs(self.preprocessor_, x)
 
         def path(rows: Any) -> LassoPath:
             labels = table.labels[rows]
-            return LassoPath(x[rows], labels, table.n_classes, alphas, self.l1_ratio, **options)
+            return LassoPath(
+                x[rows],
+                labels,
+                table.n_classes,
+                alphas,
+                self.l1_ratio,
+                barred=barred,
+                tolerance=self.tol,
+            )
 
         losses = np.zeros(len(steps))
         for test in self._test_folds(table, groups) if len(steps) > 1 else ():
@@ -150,7 +158,9 @@ class Lasso(TableClassifier):
         if positive_number(self, "l1_ratio") > 1:
             raise CoveyError(f"Lasso's l1_ratio must be at most 1, but is {self.l1_ratio!r}.")
         alphas = [1] if self.alpha is None else np.ravel(self.alpha).tolist()
-        if not alphas or not all(isinstance(one, Real) and 0 < one < np.inf for one in alphas):
+        if not alphas or not all(
+            isinstance(one, Real) and 0 < float(one) < np.inf for one in alphas
+        ):
             raise CoveyError(
                 f"Lasso's alpha must be a number above 0, or a list of such, but is {self.alpha!r}."
             )

@@ -66,7 +66,7 @@ class LassoPath:
         n_logits, padded = 1 if n_classes == 2 else n_classes, -(-n_rows // _LANES) * _LANES
         self._columns = np.empty((width, padded), float32)
         self._centres, self._scales = np.zeros((2, width))
-        _standardise(np.require(x, float, "CW"), self._centres, self._scales, self._columns)
+        _standardise(np.require(x, float, ["C", "W"]), self._centres, self._scales, self._columns)
         if barred is not None:
             self._columns[:-1][barred] = 0.0
         self._is_free = np.append(np.zeros(width - 1, bool) if free is None else free, True)
@@ -76,7 +76,8 @@ class LassoPath:
         self._null_loss = max(-float(shares @ np.log(np.maximum(shares, 1e-300))), 1e-3)
         self._tolerance = 2 * self._null_loss * tolerance
         self._descent = _Descent(
-            *np.zeros((2, n_logits * width)),
+            np.zeros(n_logits * width),
+            np.zeros(n_logits * width),
             np.full(n_logits * width, np.inf, float32),
             np.zeros((n_logits, padded), float32),
         )
@@ -353,7 +354,7 @@ def _evaluate(
         for logit in range(n_logits):
             top = max(top, vectors[logit, i])
         total = np.exp(-top) if is_binary else float32(0)
-        loss += top - (vectors[own, i] if own >= 0 else 0.0)
+        loss += float(top - (vectors[own, i] if own >= 0 else 0.0))
         for logit in range(n_logits):
             vectors[logit, i] = np.exp(max(vectors[logit, i] - top, float32(-30)))
             total += vectors[logit, i]
@@ -429,7 +430,7 @@ def _descend(
 
 
 @helper(fastmath=REORDER)
-def _dot(left: np.ndarray, row: int, right: np.ndarray, other: int) -> float:
+def _dot(left: np.ndarray, row: int, right: np.ndarray, other: int) -> float32:
     total = float32(0)
     for i in range(uint64(left.shape[1])):
         total += left[uint64(row), i] * right[uint64(other), i]

@@ -1,6 +1,6 @@
 """A short list of features: how it differs by class, and what a shorter one would cost."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,6 +13,7 @@ from covey.stats import AUC
 if TYPE_CHECKING:
     from covey.evaluation import Evaluation
 
+_SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
 _LONGEST_LABEL = 24
 
 
@@ -54,7 +55,8 @@ def panel_points(results: Results) -> list[tuple[int, float, float, float]]:
     points = []
     for panel in results.details.get("panel_sizes", ()):
         if panel["estimate"] is not None:
-            points.append((min(panel["size"], longest), panel["estimate"], *panel["interval"]))
+            low, high = panel["interval"]
+            points.append((min(panel["size"], longest), panel["estimate"], low, high))
         if panel["size"] >= longest:
             break
     return points
@@ -82,7 +84,7 @@ def signature_heat_map(results: Results, *, by_row: bool = True, ax: Axes | None
     is_crowded = any(
         len(label) > 55 * count / sum(counts) for label, count in zip(labels, counts, strict=True)
     )
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    slant = _SLANTED if is_crowded else {}
     ax.set_xticks((edges[1:] + edges[:-1]) / 2, labels, **AS_TYPED, **slant)
     rows = [" = ".join(filter(None, [names[own["column"]], own["level"]])) for own in features]
     ax.set_yticks(range(len(rows)), [_short(row) for row in rows], fontsize=8, **AS_TYPED)
