@@ -11,7 +11,7 @@ from covey.data._cells import WrittenColumn
 from covey.data._columns import MANY_COLUMNS
 from covey.data._dataset import Dataset
 from covey.data._doubts import Examination
-from covey.data._identifiers import find_identifiers
+from covey.data._identifiers import find_identifiers, has_id_name
 from covey.data._subjects import find_subjects
 from covey.data._tallies import Tally
 from covey.data._wording import FOR_PYTHON, listing, quoted
@@ -170,7 +170,7 @@ def _numbers_as_text(
     for column in columns:
         if column.is_numeric or column.name in kept or len(column.values) <= 10:
             continue
-        if not any(isinstance(value, str) for value in column.values):
+        if has_id_name(column.name) or not any(isinstance(own, str) for own in column.values):
             continue
         cells = np.array([*(str(value).strip() for value in column.values), ""], object)
         written = WrittenColumn(str(column.name), cells[column.codes], (), None, ())
