@@ -15,6 +15,7 @@ from covey.stats import (
     better_than_chance,
     calibration_curve,
     confusion_values,
+    describe_intervals,
     headline_metric,
     precision_recall_curve,
     roc_curve,
@@ -169,6 +170,7 @@ def test_a_large_subset_keeps_its_folds_and_a_small_one_pools_them():
     rows = [0, 1, 2, 100, 101]
     pooled = [reference.roc_auc_score(whole.labels[rows], own[rows, 1]) for own in whole.scores]
     assert AUC.value(whole.subset(rows)) == pytest.approx(np.mean(pooled))
+    assert describe_intervals(whole.subset(np.arange(0, 200, 9)))["intervals"]["instability"] > 0
 
 
 @pytest.mark.parametrize("rows", [[], [0], [0, 1, 2], [0, 1, 40], [40, 41]])

@@ -46,7 +46,7 @@ def _allowance_for_folds(rule: dict[str, Any], has_auc: bool) -> Iterator[str]:
         factors += ", and by {:.2f} and {:.2f} for the AUC".format(*rule["factors"][AUC.name])
     yield f"Because folds share training rows, variances were multiplied by {factors}."
     instability = (
-        "which a single draw of the folds cannot measure, so that a fixed value was assumed"
+        "which a single draw of the folds cannot measure, so it was inferred from the signal"
         if rule["instability"] is None
         else "measured as the share of the variance of the rows' ranks within their class that "
         f"changed between repeats ({rule['instability']:.2f})"

@@ -8,7 +8,7 @@ from covey.stats._cut_offs import DECISION_THRESHOLDS, CutOff, at_cut_off, decid
 from covey.stats._decisions import InnerPredictions
 from covey.stats._dependence import default_repeats
 from covey.stats._first_rule import first_rule_figures
-from covey.stats._intervals import Figure, wilson_interval
+from covey.stats._intervals import UNDEFINED, Figure, wilson_interval
 from covey.stats._metrics import (
     ACCURACY,
     AUC,

@@ -12,8 +12,8 @@ from covey.stats._dependence import Allowance, design_effect
 from covey.stats._intervals import Interval, Z, effective_count, score_interval
 from covey.stats._predictions import Predictions
 
-AUC_ALLOWANCE = Allowance(worse=(1.15, 2.7), better=(1.3, 2.0, 6.0))
-PRECISION_ALLOWANCE = Allowance(worse=(1.4, 0.5), better=(1.4, 1.0, 10.0))
+AUC_ALLOWANCE = Allowance(worse=(1.1, 4.0), better=(1.6, 2.0, 6.0))
+PRECISION_ALLOWANCE = Allowance(worse=(1.4, 0.5), better=(1.6, 2.0, 10.0))
 
 
 class _Placements(NamedTuple):
@@ -57,7 +57,7 @@ def auc_interval(predictions: Predictions, area: float) -> Interval:
     """The AUCs that lie within 1.96 of their own deviations of `area`."""
     sizes, scale = _sizes_and_scale(predictions)
 
-    def end(limit: float, factor: float) -> float:
+    def end(area: float, limit: float, factor: float) -> float:
         def excess(t: float) -> float:
             return (area - t) ** 2 - Z * Z * factor * scale * newcombe_variance(t, sizes)
 
@@ -66,7 +66,9 @@ def auc_interval(predictions: Predictions, area: float) -> Interval:
         return limit if abs(area - limit) < 1e-9 else optimize.brentq(excess, limit, start)
 
     worse, better = AUC_ALLOWANCE.factors(predictions)
-    return end(0.0, worse), end(1.0, better)
+    # Pooling can push the AUC of a weak model far below a guess's, which says nothing of its worth.
+    hopeful = max(area, 0.5) if predictions.pools_ranks else area
+    return end(area, 0.0, worse), end(hopeful, 1.0, better)
 
 
 def auc_variance(predictions: Predictions, area: float) -> float:

@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covey.stats._intervals import effective_count
 from covey.stats._predictions import Predictions
 
 # Tables up to these sizes are cross-validated three times and twice.
 _MOST_ROWS_FOR_THREE, _MOST_ROWS_FOR_TWO = 500, 1000
-# A single repeat cannot measure instability. These are assumed, for a small and a large table.
-_ASSUMED_IF_SMALL, _ASSUMED_IF_LARGE = 0.4, 0.2
+# A single repeat cannot measure instability. That of noise is assumed, and half of it with so much
+# evidence of a signal.
+_INSTABILITY_OF_NOISE, _HALVING_EVIDENCE = 0.45, 30
 # The worst case of groups counts for as much as the evidence of so many groups.
 _PRIOR_GROUPS = 10
 
@@ -29,11 +31,13 @@ class Stability(NamedTuple):
 
     `instability` is the share of the variance of rows' ranks, within their classes, that changes
     with the folds: 0 if every repeat ranks them alike, and 1 if the rankings are unrelated.
-    `signal` is 2·AUC − 1 of the same ranks, or 0 if that is negative.
+    `signal` is 2·AUC − 1 of the same ranks, or 0 if that is negative. `evidence` is its square
+    times the number of rows, or groups, that equal classes would need to be as informative.
     """
 
     instability: float
     signal: float
+    evidence: float
     is_measured: bool
 
 
@@ -55,13 +59,24 @@ def stability(predictions: Predictions) -> Stability:
             centred = (ranks - means[labels]).reshape(tested.shape)
             between += centred.var(axis=0, ddof=1).mean()
             total += np.square(centred).mean()
+    signal = max(float(np.mean(signals)), 0.0) if signals else 0.0
+    evidence = signal**2 * _balanced_size(predictions) if signal else 0.0
     if is_measured:
         instability = min(between / total, 1.0) if total > 0 else 1.0
     else:
-        is_large = predictions.class_sizes.sum() > _MOST_ROWS_FOR_TWO
-        instability = _ASSUMED_IF_LARGE if is_large else _ASSUMED_IF_SMALL
-    signal = max(float(np.mean(signals)), 0.0) if signals else 0.0
-    return Stability(float(instability), signal, is_measured)
+        instability = _INSTABILITY_OF_NOISE * doubt(evidence)
+    return Stability(float(instability), signal, evidence, is_measured)
+
+
+def doubt(evidence: float) -> float:
+    """1 on noise, falling to 0 as the rows leave a model less to guess."""
+    return 1 / (1 + evidence / _HALVING_EVIDENCE)
+
+
+def _balanced_size(predictions: Predictions) -> float:
+    tested = predictions.tested.any(axis=0, keepdims=True)
+    weights = tested / np.maximum(predictions.class_sizes, 1)[predictions.labels]
+    return effective_count(weights, tested, predictions.group_numbers)
 
 
 @dataclass(frozen=True)
@@ -80,7 +95,7 @@ class Allowance:
         """For the worse end and the better. One model's results on new rows need none."""
         if not predictions.cross_validated:
             return 1.0, 1.0
-        u, g, _ = stability(predictions)
+        u, g, *_ = stability(predictions)
         return (
             self.worse[0] + self.worse[1] * u,
             self.better[0] + u * (self.better[1] + self.better[2] * g),

@@ -35,6 +35,8 @@ class Predictions:
         False if one finished model predicted new rows, whose results are then independent.
     has_probabilities : bool
         Whether `scores` are probabilities.
+    has_thin_folds : bool
+        Set by :meth:`subset` where it leaves folds too small to be ranked singly.
 
     Examples
     --------
@@ -55,6 +57,7 @@ class Predictions:
     groups: np.ndarray | None = None
     cross_validated: bool = True
     has_probabilities: bool = True
+    has_thin_folds: bool = False
 
     @classmethod
     def of_one_model(cls, labels: Any, predicted: Any, scores: Any, **options: Any) -> Self:
@@ -88,7 +91,12 @@ class Predictions:
 
     @cached_property
     def pools_ranks(self) -> bool:
-        """Whether most rows of every class meet no other in their fold, as in leave-one-out."""
+        """Whether each repeat's folds are ranked together.
+
+        They are if most rows of every class meet no other in their fold, as in leave-one-out.
+        """
+        if self.has_thin_folds:
+            return True
         cells, labels = self.cells[self.tested], self.labels[np.nonzero(self.tested)[1]]
         entries = cells * self.n_classes + labels
         is_alone = np.bincount(entries)[entries] == np.bincount(cells)[cells]
@@ -140,16 +148,15 @@ class Predictions:
     def subset(self, rows: Any) -> Self:
         """The predictions of some rows, such as a subgroup or a site, by mask or by position.
 
-        Where that leaves a fold with too few rows of a class, each repeat's folds are pooled into
-        one. Pooling mixes the scales of different models, which lowers an AUC a little.
+        Where that leaves a fold with too few rows of a class, each repeat's folds are ranked
+        together. That mixes the scales of different models, which lowers an AUC a little.
         """
         part = self._take(slice(None), np.arange(len(self.labels))[rows])
         entries = (part.cells * part.n_classes + part.labels)[part.tested]
         counts = np.bincount(entries, minlength=part.n_repeats * part.n_folds * part.n_classes)
         counts = counts.reshape(-1, part.n_classes)[:, part.present_classes]
-        if (counts[counts.any(axis=1)] >= _FEWEST_IN_A_FOLD).all():
-            return part
-        return replace(part, folds=np.minimum(part.folds, 0))
+        is_thin = bool((counts[counts.any(axis=1)] < _FEWEST_IN_A_FOLD).any())
+        return replace(part, has_thin_folds=is_thin and self.n_folds > 1)
 
     def each_fold(self) -> Iterator[tuple[tuple[int, int], Self]]:
         """The repeat and number of each fold that has rows, with its predictions."""

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from covey.stats._dependence import Allowance, design_effect, stability
+from covey.stats._dependence import Allowance, design_effect, doubt, stability
 from covey.stats._intervals import UNDEFINED, Figure, Interval, Z
 from covey.stats._predictions import Predictions
 
-LOSS_ALLOWANCE = Allowance(worse=(1.3, 1.5), better=(1.3, 0.5, 12.0))
+LOSS_ALLOWANCE = Allowance(worse=(1.5, 1.5), better=(1.5, 1.0, 12.0))
 # Calibration has no better side, so both ends get this factor under cross-validation.
 CALIBRATION_FACTOR = 1.6
 # A risk of exactly 0 or 1 has no logit. Its row must still count, most of all when it is wrong.
@@ -85,7 +85,8 @@ def _slope(predictions: Predictions, outcome: np.ndarray, odds: np.ndarray) -> F
     if predictions.cross_validated:
         # The final model of an unstable procedure may shrink its risks far more than the folds'
         # did, which multiplies its slope.
-        high = max(high, 0) + 6 * stability(predictions).instability * max(high, 1)
+        instability, _, evidence, _ = stability(predictions)
+        high = max(high, 0) + 8 * instability * doubt(evidence) * max(high, 1)
     return Figure(slope, (slope - reach, high))
 
 
@@ -155,7 +156,10 @@ def logistic_covariance(
 
 
 def _factor(predictions: Predictions) -> float:
-    return CALIBRATION_FACTOR if predictions.cross_validated else 1.0
+    """The normal approximation is poor with few events, and the final model's risks less sure."""
+    if not predictions.cross_validated:
+        return 1.0
+    return CALIBRATION_FACTOR + 6 / predictions.class_sizes[predictions.present_classes].min()
 
 
 def _by_row(predictions: Predictions, values: np.ndarray | float) -> np.ndarray:

@@ -8,6 +8,8 @@ from covey.stats._metrics import AUC, METRICS, better_than_chance
 from covey.stats._predictions import Predictions
 
 HALF_WIDTH = 0.05
+# The extrapolation is too rough to ask for less than this multiple of today's rows.
+_LEAST_GROWTH = 1.25
 # A class limits precision if it has less than this part of an even share of the rows.
 _RARE = 0.6
 
@@ -33,8 +35,9 @@ def rows_needed(
     """For the headline, or for the AUC while its verdict is open. None if both are narrow."""
     for name in [AUC.name] * (not better_than_chance(figures)) + [headline]:
         low, high = figures[name].interval
-        if (high - low) / 2 > HALF_WIDTH:
-            return _extrapolate(name, predictions, ((high - low) / 2 / HALF_WIDTH) ** 2)
+        growth = ((high - low) / 2 / HALF_WIDTH) ** 2
+        if growth >= _LEAST_GROWTH:
+            return _extrapolate(name, predictions, growth)
     return None
 
 

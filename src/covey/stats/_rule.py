@@ -20,7 +20,7 @@ def describe_intervals(predictions: Predictions) -> dict[str, Any]:
         "shares": SHARE_ALLOWANCE.factors(predictions),
         AUC.name: AUC_ALLOWANCE.factors(predictions),
     }
-    instability, _, is_measured = stability(predictions)
+    instability, *_, is_measured = stability(predictions)
     tested, hits = predictions.tested, predictions.predicted == predictions.labels
     errors = (tested * (hits - hits[tested].mean())).sum(axis=0)
     return {

@@ -14,7 +14,7 @@ from covey.stats._predictions import Predictions
 # Which tests count and which succeed, as masks of shape (n_classes, n_repeats, n_rows).
 Masks = tuple[np.ndarray, np.ndarray]
 
-SHARE_ALLOWANCE = Allowance(worse=(1.25, 0.5), better=(1.25, 0.0, 7.0))
+SHARE_ALLOWANCE = Allowance(worse=(1.35, 0.5), better=(1.45, 0.0, 7.0))
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,13 @@ class Share:
         share = self.to_share(estimate / known)
         worse, better = SHARE_ALLOWANCE.factors(predictions)
         ends = score_interval(share, trials / worse, trials / better)
+        if predictions.cross_validated and predictions.pools_ranks:
+            # A model that lacks only the tested row leans away from its class, and so may do far
+            # worse than guessing. The final model does not.
+            counts = predictions.confusion()
+            guessed = np.outer(counts.sum(axis=1), counts.sum(axis=0))
+            guess = self.to_share(self.of_confusion(guessed, predictions.positive) / known)
+            ends = ends[0], score_interval(max(share, guess), trials, trials / better)[1]
         # In a mean over classes, what one gains by being called more readily the others lose.
         if self.drift and predictions.cross_validated and len(counted) == 1:
             ends = widened(share, ends, self._drift_variance(predictions, weights[0], success[0]))
@@ -75,14 +82,23 @@ class Share:
     def _drift_variance(
         self, predictions: Predictions, weights: np.ndarray, success: np.ndarray
     ) -> float:
-        instability, _, is_measured = stability(predictions)
-        if not is_measured:
-            # Less its standard error, or noise alone would decide the width.
-            variance, error = fold_drift(predictions, weights > 0, success)
-            return 2 * max(variance - error, 0)
-        changes = weights.sum(axis=0) * success.var(axis=0, ddof=1)
+        instability, *_, is_measured = stability(predictions)
+        if is_measured:
+            changes = success.var(axis=0, ddof=1)
+        else:
+            # A row's decision varies by about √instability of its class's variance.
+            labels, tested = predictions.labels, predictions.tested
+            tests = np.maximum(np.bincount(labels, tested.sum(axis=0)), 1)
+            shares = np.bincount(labels, (success & tested).sum(axis=0)) / tests
+            changes = instability**0.5 * (shares * (1 - shares))[labels]
+        net = self._net(predictions, weights.sum(axis=0) * changes)
         # Decisions that change at random cancel. They change together where rankings do too.
-        return (self.drift * (1 + 2 * instability) * self._net(predictions, changes)) ** 2
+        variance = (self.drift * (1 + 2 * instability) * net) ** 2
+        if is_measured or predictions.pools_ranks:
+            return variance
+        # The folds' differences show the drift too, but are mostly noise in a small table.
+        seen = 2 * fold_drift(predictions, weights > 0, success)
+        return min(max(seen, variance / 4), variance)
 
     def _net(self, predictions: Predictions, changes: np.ndarray) -> float:
         return changes.sum()
@@ -105,10 +121,8 @@ class FMeasure(Share):
         return value / (2 - value)
 
 
-def fold_drift(
-    predictions: Predictions, counted: np.ndarray, success: np.ndarray
-) -> tuple[float, float]:
-    """How much the folds' true shares vary, and the standard error of that if they do not.
+def fold_drift(predictions: Predictions, counted: np.ndarray, success: np.ndarray) -> float:
+    """How much the folds' true shares vary.
 
     It is the covariance of two trials that share a fold, and so a model, but not a group.
     """
@@ -123,8 +137,7 @@ def fold_drift(
             np.sum(np.bincount(cells, values) ** 2) - np.sum(np.bincount(in_fold, values) ** 2)
         )
 
-    n_pairs = max(over_pairs(np.ones(len(hits))), 1.0)
-    return over_pairs(hits - hits.mean()) / n_pairs, float(hits.var()) * math.sqrt(2 / n_pairs)
+    return over_pairs(hits - hits.mean()) / max(over_pairs(np.ones(len(hits))), 1.0)
 
 
 def _every_row(predictions: Predictions) -> Masks:
@@ -154,8 +167,8 @@ def _among(
 
 HITS = Hits(_every_row, drift=0.7)
 HITS_BY_CLASS = Share(_every_class)
-OF_THE_CLASS = Share(_among(lambda actual, called: actual), drift=0.7)
-OF_THE_REST = Share(_among(lambda actual, called: ~actual), drift=0.7)
+OF_THE_CLASS = Share(_among(lambda actual, called: actual), drift=0.85)
+OF_THE_REST = Share(_among(lambda actual, called: ~actual), drift=0.85)
 OF_THOSE_CALLED = Share(_among(lambda actual, called: called), drift=0.2)
 OF_THOSE_NOT_CALLED = Share(_among(lambda actual, called: ~called), drift=0.2)
 OVERLAP = FMeasure(_among(np.logical_or), drift=0.35)

@@ -1,0 +1,105 @@
+"""Three further parts of intervals.py: shuffled labels, the rows needed, and other seeds."""
+
+import warnings
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from _common import print_table
+from _scenarios import REPORT, chosen_studies
+from _stand_ins import LEARNERS, fit_all
+from _studies import Scenario, saved_studies
+
+import covey
+from covey.evaluation._shuffling import shuffle_labels, shuffle_test
+from covey.learners import assign_folds
+from covey.stats import (
+    ACCURACY,
+    METRICS,
+    Predictions,
+    first_rule_figures,
+    permutation_p_value,
+    rows_needed,
+    summarise,
+)
+
+N_SHUFFLES, N_FOLDS = 19, 3
+MOST_ROWS = 6000
+
+
+def shuffles(options: Namespace) -> None:
+    """Every kind of table of noise. Naive Bayes stands in, as the level holds for any learner."""
+    plain = {"model": "bayes", "n_columns": 15, "metric": "accuracy", "one_out": False}
+    tables = dict.fromkeys(replace(own, **plain) for own in REPORT if own.signal == "noise")
+    seeds, rows = range(3 if options.quick else 300), []
+    for number, scenario in enumerate(tables):
+        p_values = [_p_values(scenario, np.random.default_rng([number, seed])) for seed in seeds]
+        alarms = 100 * np.mean(np.array(p_values) <= 0.05, axis=0)
+        rows.append([str(scenario).removeprefix("bayes, "), *(f"{own:.1f}" for own in alarms)])
+    print_table(["Noise", "p ≤ 0.05, %", "By `eb05ead`'s statistic"], rows)
+
+
+def _p_values(scenario: Scenario, rng: np.random.Generator) -> tuple[float, float]:
+    X, y, groups = scenario.draw(rng)
+
+    def held_out(labels: np.ndarray) -> Predictions:
+        folds = assign_folds(labels, N_FOLDS, rng, groups)
+        trains = folds != np.arange(N_FOLDS)[:, None]
+        scores = fit_all("bayes", X, labels, groups, trains, rng)[0][folds, np.arange(len(y))][None]
+        positive = 1 if y.max() == 1 else None
+        return Predictions(labels, scores.argmax(axis=2), scores, folds[None], positive, groups)
+
+    real = held_out(y)
+    shuffled = [held_out(y[shuffle_labels(y, groups, rng)]) for _ in range(N_SHUFFLES)]
+    p_value, accuracies = shuffle_test(ACCURACY, real, shuffled)[0]
+    return p_value, permutation_p_value(ACCURACY.value(real), accuracies)
+
+
+def more_rows(options: Namespace) -> None:
+    header = ["Scenario", "Interval of", "Rows named (quartiles)", "Half-width with so many"]
+    print_table(header, _rows_and_widths(options))
+
+
+def _rows_and_widths(options: Namespace) -> Iterator[list[str]]:
+    """New studies are run with the median of the rows that the small ones asked for."""
+
+    def is_cheap(scenario: Scenario) -> bool:
+        is_plain = scenario.n_columns <= 15 and not scenario.is_real and not scenario.one_out
+        return is_plain and scenario.model in set(LEARNERS) - {"kernel"} and scenario.n_rows < 1000
+
+    for scenario, studies in chosen_studies(options, is_cheap):
+        small = [study.held_out for study in studies[:30]]
+        asked = [
+            found for own in small if (found := rows_needed(scenario.metric, own, summarise(own)))
+        ]
+        if len(asked) < len(small) / 2:
+            continue
+        names = [own.metric for own in asked]
+        metric = METRICS[max(sorted(set(names)), key=names.count)]
+        counts = [own.rows for own in asked if own.metric == metric.name]
+        low, middle, high = np.quantile(counts, [0.25, 0.5, 0.75], method="nearest")
+        width = "not run"
+        if middle <= (1000 if options.quick else MOST_ROWS):
+            larger, seeds = replace(scenario, n_rows=int(middle)), range(1 if options.quick else 10)
+            runs = saved_studies(larger, seeds, options.keep, None)
+            widths = [np.ptp(metric.figure(own.held_out).interval) for own in runs]
+            width = f"{np.median(widths) / 2:.3f}"
+        yield [str(scenario), metric.words, f"{middle:,} ({low:,} to {high:,})", width]
+
+
+def seeds(options: Namespace) -> None:
+    """The default model's sensitivity on one real table, under each seed."""
+    table = covey.read(options.shared / "data" / "clinical" / "heart_cleveland.csv")
+    model, ends = covey.CoveyClassifier("logistic" if options.quick else "auto"), []
+    for seed in range(2 if options.quick else 10):
+        store = options.keep / "heart.sqlite"
+        with warnings.catch_warnings(action="ignore", category=covey.CoveyWarning):
+            result = covey.evaluate(model, table.X, table.y, random_state=seed, store=store)
+        first = first_rule_figures(result._run.predictions)["recall"]
+        ends.append([result.metrics["recall"].interval, first.interval])
+    rows = [
+        [rule, *(f"{end.min():.3f} to {end.max():.3f}" for end in own)]
+        for rule, own in zip(["covey", "`eb05ead`"], np.moveaxis(ends, 0, 2), strict=True)
+    ]
+    print_table(["Rule", "Lower end", "Upper end"], rows)
