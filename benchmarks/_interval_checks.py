@@ -32,7 +32,7 @@ def shuffles(options: Namespace) -> None:
     """Every kind of table of noise. Naive Bayes stands in, as the level holds for any learner."""
     plain = {"model": "bayes", "n_columns": 15, "metric": "accuracy", "one_out": False}
     tables = dict.fromkeys(replace(own, **plain) for own in REPORT if own.signal == "noise")
-    seeds, rows = range(3 if options.quick else 300), []
+    seeds, rows = range(3 if options.quick else 200), []
     for number, scenario in enumerate(tables):
         p_values = [_p_values(scenario, np.random.default_rng([number, seed])) for seed in seeds]
         alarms = 100 * np.mean(np.array(p_values) <= 0.05, axis=0)

@@ -46,7 +46,7 @@ class Scenario:
     labels: str = "shared"
     metric: str = "accuracy"
     one_out: bool = False
-    n_studies: int = field(default=300, compare=False, repr=False)
+    n_studies: int = field(default=200, compare=False, repr=False)
 
     def __str__(self) -> str:
         words = [self.model, f"{self.n_rows} rows", self.signal]

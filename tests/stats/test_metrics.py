@@ -14,6 +14,7 @@ from covey.stats import (
     auc,
     better_than_chance,
     calibration_curve,
+    calibration_figures,
     confusion_values,
     describe_intervals,
     headline_metric,
@@ -90,6 +91,41 @@ def test_models_that_call_one_class_or_the_other_leave_recall_unknown():
     found = figures(labels, folds % 2, scores, folds, positive=1)
     assert found["recall"].interval == found["specificity"].interval == (0, 1)
     assert width(found["balanced_accuracy"]) < 0.25
+
+
+def test_folds_that_differ_by_chance_do_not_stretch_accuracy():
+    labels, _, scores, _ = study((20, 40))
+    folds = np.arange(60) % 5
+    is_right = np.arange(60) // 5 < np.array([7, 10, 12, 12, 6])[folds]
+    found = figures(labels, (labels == is_right)[None].astype(int), scores, folds[None], positive=1)
+    assert width(found["accuracy"]) < 0.5
+
+
+def test_one_repeat_of_a_large_table_is_nearly_as_sure_as_a_new_file():
+    rng = np.random.default_rng(0)
+    risks = special.expit(rng.normal(scale=2, size=(1, 4000)))
+    arrays = (rng.random(4000) < risks[0]) * 1, (risks > 0.5) * 1, np.dstack([1 - risks, risks])
+    held_out = Predictions(*arrays, np.arange(4000)[None] % 10, positive=1)
+    new = replace(held_out, cross_validated=False)
+    assert width(AUC.figure(held_out)) < 1.3 * width(AUC.figure(new))
+    assert calibration_figures(held_out)["slope"].interval == pytest.approx((1, 1), abs=0.15)
+
+
+def test_leave_one_out_cannot_show_a_model_to_be_worse_than_a_guess():
+    """Each model predicts the majority of the other rows, and so is always wrong."""
+    labels = np.arange(40) % 2
+    risks = (20 - labels[None]) / 39
+    arrays = labels, 1 - labels[None], np.dstack([1 - risks, risks]), np.arange(40)[None]
+    found = figures(*arrays, positive=1)
+    for name in "accuracy", "balanced_accuracy", "roc_auc":
+        assert found[name].estimate == 0
+        assert found[name].interval[1] > 0.5
+
+
+def test_one_mistake_gets_the_poisson_bound():
+    labels = np.arange(50) % 2
+    new = Predictions.of_one_model(labels, np.r_[1, labels[1:]], np.eye(2)[labels])
+    assert METRICS["accuracy"].figure(new).interval[1] == pytest.approx(1 + np.log(0.95) / 50)
 
 
 def test_perfect_predictions_leave_doubt():

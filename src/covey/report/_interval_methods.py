@@ -14,7 +14,8 @@ def interval_sentences(summary: Summary) -> Iterator[str]:
         return
     rule = procedure["intervals"]
     yield (
-        "The 95% intervals of proportions are Wilson score intervals (Wilson 1927); that of the "
+        "The 95% intervals of proportions are Wilson score intervals (Wilson 1927), with a "
+        "Poisson bound after three successes or failures or fewer; that of the "
         "F-measure is transformed from the one for TP/(TP + FP + FN)."
     )
     if is_external(summary):

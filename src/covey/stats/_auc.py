@@ -112,8 +112,8 @@ def average_precision_interval(predictions: Predictions, value: float) -> Interv
     if placed := list(_placements(predictions)):
         trials /= _design_effect(predictions, placed)
     # Few positive rows bias it upward, even on a new file.
-    worse, better = (max(own, 1.3) for own in PRECISION_ALLOWANCE.factors(predictions))
-    return score_interval(value, trials / worse, trials / better)
+    worse, better = PRECISION_ALLOWANCE.factors(predictions)
+    return score_interval(value, trials / max(worse, 1.3 + 4 / trials), trials / max(better, 1.3))
 
 
 def _sizes_and_scale(predictions: Predictions) -> tuple[list[tuple[float, float]], float]:

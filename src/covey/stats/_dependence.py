@@ -60,11 +60,13 @@ def stability(predictions: Predictions) -> Stability:
             between += centred.var(axis=0, ddof=1).mean()
             total += np.square(centred).mean()
     signal = max(float(np.mean(signals)), 0.0) if signals else 0.0
-    evidence = signal**2 * _balanced_size(predictions) if signal else 0.0
+    size = _balanced_size(predictions) if signal else 0.0
+    evidence = signal**2 * size
     if is_measured:
         instability = min(between / total, 1.0) if total > 0 else 1.0
     else:
-        instability = _INSTABILITY_OF_NOISE * doubt(evidence)
+        # A few rows among many columns can be unstable even where the signal is strong.
+        instability = _INSTABILITY_OF_NOISE * doubt(min(evidence, size / 5))
     return Stability(float(instability), signal, evidence, is_measured)
 
 

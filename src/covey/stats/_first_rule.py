@@ -61,7 +61,7 @@ def _share(share: _shares.Share, predictions: Predictions) -> Figure:
     ends = share_interval(observed, trials / (_SHARE_FACTOR if predictions.cross_validated else 1))
     if share not in (_shares.HITS, _shares.HITS_BY_CLASS) and predictions.cross_validated:
         drifts = [
-            _shares.fold_drift(predictions, *own) for own in zip(counted, success, strict=True)
+            _shares.fold_drift(predictions, *own)[0] for own in zip(counted, success, strict=True)
         ]
         ends = widened(
             observed, ends, _SHARE_FACTOR * np.maximum(drifts, 0).sum() / len(drifts) ** 2

@@ -71,12 +71,15 @@ def share_interval(share: float, trials: float, z: float = Z) -> tuple[float, fl
 def score_interval(share: float, trials_below: float, trials_above: float) -> Interval:
     """Wilson's interval, with its own number of trials for each end.
 
-    Wilson's stops just short of 0 or 1 after a fraction of a success or failure, which repeats
-    can give, and then misses a truth that is nearer still.
+    After three successes or failures or fewer, Wilson's stops too far short of 0 or 1. That end
+    then follows the Poisson distribution (Brown, Cai and DasGupta 2001).
     """
-    low, high = share_interval(share, trials_below)[0], share_interval(share, trials_above)[1]
-    successes, failures = share * trials_below, (1 - share) * trials_above
-    return (low if successes >= 1 else 0.0), (high if failures >= 1 else 1.0)
+
+    def reach(rare: float, trials: float) -> float:
+        count, end = rare * trials, share_interval(rare, trials)[0]
+        return min(end, special.gammaincinv(count, 0.05) / trials) if 0 < count < 3.001 else end
+
+    return float(reach(share, trials_below)), float(1 - reach(1 - share, trials_above))
 
 
 def widened(share: float, ends: tuple[float, float], variance: float) -> tuple[float, float]:

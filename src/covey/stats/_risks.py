@@ -42,6 +42,10 @@ class MeanLoss:
         weights = tested.sum(axis=0) / tested.sum()
         count = n_rows / design_effect(predictions, deviations.sum(axis=0) / tested.sum(), weights)
         variance = np.square(deviations).sum() / tested.sum() / count
+        if predictions.cross_validated:
+            # A tree or a vote gives some risks of 0. How many is the luck of each fit.
+            certain = deviations[deviations > 10 * self.of_a_mistake].sum() / tested.sum()
+            variance += (certain / 3) ** 2
         unseen = (self.of_a_mistake / count) ** 2
         worse, better = LOSS_ALLOWANCE.factors(predictions)
         below = Z * math.sqrt(better * (variance + min(unseen, (mean / count) ** 2)))

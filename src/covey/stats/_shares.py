@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from covey.stats._dependence import Allowance, design_effect, stability
+from covey.stats._dependence import Allowance, design_effect, doubt, stability
 from covey.stats._intervals import Interval, effective_count, score_interval, widened
 from covey.stats._predictions import Predictions
 
@@ -82,7 +82,7 @@ class Share:
     def _drift_variance(
         self, predictions: Predictions, weights: np.ndarray, success: np.ndarray
     ) -> float:
-        instability, *_, is_measured = stability(predictions)
+        instability, _, evidence, is_measured = stability(predictions)
         if is_measured:
             changes = success.var(axis=0, ddof=1)
         else:
@@ -97,8 +97,9 @@ class Share:
         if is_measured or predictions.pools_ranks:
             return variance
         # The folds' differences show the drift too, but are mostly noise in a small table.
-        seen = 2 * fold_drift(predictions, weights > 0, success)
-        return min(max(seen, variance / 4), variance)
+        seen, error = fold_drift(predictions, weights > 0, success)
+        least = variance * max(doubt(evidence), 0.25)
+        return max(min(2 * seen, variance), least, 2 * (seen - 4 * error))
 
     def _net(self, predictions: Predictions, changes: np.ndarray) -> float:
         return changes.sum()
@@ -121,8 +122,10 @@ class FMeasure(Share):
         return value / (2 - value)
 
 
-def fold_drift(predictions: Predictions, counted: np.ndarray, success: np.ndarray) -> float:
-    """How much the folds' true shares vary.
+def fold_drift(
+    predictions: Predictions, counted: np.ndarray, success: np.ndarray
+) -> tuple[float, float]:
+    """How much the folds' true shares vary, and the standard error of that if they do not.
 
     It is the covariance of two trials that share a fold, and so a model, but not a group.
     """
@@ -137,7 +140,8 @@ def fold_drift(predictions: Predictions, counted: np.ndarray, success: np.ndarra
             np.sum(np.bincount(cells, values) ** 2) - np.sum(np.bincount(in_fold, values) ** 2)
         )
 
-    return over_pairs(hits - hits.mean()) / max(over_pairs(np.ones(len(hits))), 1.0)
+    n_pairs = max(over_pairs(np.ones(len(hits))), 1.0)
+    return over_pairs(hits - hits.mean()) / n_pairs, float(hits.var()) * math.sqrt(2 / n_pairs)
 
 
 def _every_row(predictions: Predictions) -> Masks:
@@ -171,4 +175,4 @@ OF_THE_CLASS = Share(_among(lambda actual, called: actual), drift=0.85)
 OF_THE_REST = Share(_among(lambda actual, called: ~actual), drift=0.85)
 OF_THOSE_CALLED = Share(_among(lambda actual, called: called), drift=0.2)
 OF_THOSE_NOT_CALLED = Share(_among(lambda actual, called: ~called), drift=0.2)
-OVERLAP = FMeasure(_among(np.logical_or), drift=0.35)
+OVERLAP = FMeasure(_among(np.logical_or), drift=0.45)
