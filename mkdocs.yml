@@ -15,29 +15,20 @@ plugins:
             show_root_heading: true
             show_source: false
             merge_init_into_class: true
+validation:
+  anchors: warn
 nav:
   - index.md
-  - Using covey:
-      - gene-expression.md
-      - signature.md
+  - Tutorials:
+      - tutorial-clinical.md
+      - tutorial-genes.md
+      - report.md
+  - Reference:
       - commands.md
       - input-files.md
-      - report.md
-      - comparing.md
-      - clusters.md
-      - from-gridsearchcv.md
-      - from-weka.md
-      - upgrading.md
-  - Methods:
-      - methods.md
-      - optimizers.md
-      - mlp.md
-      - bagging.md
-  - Evidence:
-      - intervals.md
-      - accuracy.md
-      - benchmarks.md
-  - Reference:
-      - api.md
       - stored-formats.md
+      - api.md
+  - Background:
+      - coming-from.md
+      - methods.md
       - architecture.md

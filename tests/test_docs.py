@@ -1,43 +1,124 @@
-"""Every ```python block of the manual runs, and so does every ```sh block that calls covey."""
+"""The manual's code runs, its options exist, and the tutorials quote what their commands give."""
 
+import json
 import re
 import shlex
 import sys
 import types
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 
 from covey.cli import main
+from covey.cli._app import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+QUOTED_FIGURE = re.compile(r"(-?\d\.\d+) \((?:95% CI )?(-?\d\.\d+) to (-?\d\.\d+)\)")
+PAGES = {
+    page.name: page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```python" in page.read_text("utf-8")], ids=lambda p: p.name
-)
-def test_a_pages_code_runs(page, tmp_path, monkeypatch):
-    """Commands run only on a page that says that they do: the others name the reader's files."""
+@pytest.fixture
+def follow(tmp_path, monkeypatch):
+    """Do what a page says. Only a tutorial's commands run: the others name the reader's files."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
-    text, script = page.read_text("utf-8"), types.ModuleType("manual")
+    script = types.ModuleType("manual")
     monkeypatch.setitem(sys.modules, "manual", script)
-    for language, code in BLOCK.findall(text):
-        if language == "python":
-            exec(compile(code, str(page), "exec"), vars(script))
-        elif "<!-- The tests run this page's commands. -->" in text:
-            for line in code.replace("\\\n", " ").splitlines():
-                assert main(shlex.split(line, comments=True)[1:]) == 0, line
+
+    def follow(name):
+        for language, code in BLOCK.findall(PAGES[name]):
+            if language == "python":
+                exec(compile(code, name, "exec"), vars(script))
+            elif name.startswith("tutorial"):
+                for line in code.splitlines():
+                    run(shlex.split(line))
+
+    return follow
+
+
+def run(words):
+    if words[0] == "covey":
+        assert main([*words[1:], *["--jobs", "1"] * (words[1] == "fit")]) == 0, words
+        return
+    package, version = words[-1].split("==")
+    assert f"{package}=={version}" in (ROOT / "Makefile").read_text()
+    if not any(metadata.distributions(name=package)):
+        pytest.skip(f"needs {shlex.join(words)}")
+
+
+def summary_of(folder):
+    return json.loads(Path(folder, "summary.json").read_text())
+
+
+def assert_quotes(name, *figures):
+    """The paragraph for the paper has these, give or take another machine's rounding."""
+    paragraph = " ".join(re.findall(r"(?m)^> (.*)", PAGES[name])).replace("−", "-")
+    for quoted, figure in zip(QUOTED_FIGURE.findall(paragraph), figures, strict=True):
+        expected = [figure.get("difference", figure["estimate"]), *figure["interval"]]
+        assert list(map(float, quoted)) == pytest.approx(expected, abs=0.025)
+
+
+def test_the_clinical_tutorial(follow):
+    follow("tutorial-clinical.md")
+    developed, external = summary_of("dev"), summary_of("ext")
+    assert developed["classes"] == {"no": 1542 - 466, "yes": 466}
+    assert external["classes"] == {"no": 623 - 165, "yes": 165}
+    assert external["flow"]["n_unlabelled"] == 63
+    assert developed["baseline"]["verdict"] == "inconclusive"
+    assert developed["rests_on"]["column"] == "nodes"
+    assert external["threshold"] == pytest.approx(0.18, abs=0.01)
+    metrics = external["metrics"]
+    assert_quotes(
+        "tutorial-clinical.md",
+        developed["metrics"]["roc_auc"],
+        developed["baseline"],
+        metrics["roc_auc"],
+        external["calibration"]["slope"],
+        metrics["recall"],
+        metrics["specificity"],
+    )
+    assert "rfstime" not in Path("dev/formula.csv").read_text()
+    assert Path("dev/tables/characteristics.csv").exists()
+
+
+def test_the_gene_expression_tutorial(follow):
+    follow("tutorial-genes.md")
+    figures = [
+        summary_of(folder)["metrics"][name]
+        for folder in ("study", "held-out")
+        for name in ("roc_auc", "accuracy")
+    ]
+    assert_quotes("tutorial-genes.md", *figures)
+    genes = [line.split(",")[0] for line in Path("study/signature.csv").read_text().splitlines()]
+    assert set(re.findall(r"\*([A-Z][A-Z\d]+)\*", PAGES["tutorial-genes.md"])) <= set(genes)
+    assert len(Path("new-predictions.csv").read_text().splitlines()) == 1 + 100
+
+
+@pytest.mark.parametrize("name", ["README.md", "coming-from.md"])
+def test_a_pages_code_prints_an_estimate(name, follow, capsys):
+    follow(name)
+    assert "95% interval" in capsys.readouterr().out
 
 
 def test_every_option_in_the_manual_exists(capsys):
-    commands = ("fit", "predict", "check", "compare", "report", "demo")
-    helps = {name: (main([name, "--help"]), capsys.readouterr().out)[1] for name in commands}
-    calls = re.compile(rf"^covey ({'|'.join(commands)}) (.*)", re.MULTILINE)
-    found = [call for page in PAGES for call in calls.findall(page.read_text("utf-8"))]
-    assert len(found) > 10
-    for command, rest in found:
-        for option in re.findall(r"--[a-z-]+", rest):
-            assert option in helps[command], f"covey {command} {option}"
+    names = [command.__name__ for command in COMMANDS]
+    helps = {name: (main([name, "--help"]), capsys.readouterr().out)[1] for name in names}
+    text, option = "\n".join(PAGES.values()), re.compile(r"--[a-z][a-z-]+")
+    known = {name: {"--help", *option.findall(own)} for name, own in helps.items()}
+    calls = re.findall(rf"covey ({'|'.join(names)}) ([^`\n]*)", text)
+    assert len(calls) > 10
+    for name, rest in calls:
+        assert set(option.findall(rest)) <= known[name], f"covey {name} {rest}"
+    assert set(re.findall(r"`(--[a-z][a-z-]+)", text)) <= set().union(*known.values())
+
+
+@pytest.mark.parametrize("name", ["README.md", "benchmarks/README.md"])
+def test_links_outside_the_site_lead_somewhere(name):
+    page = ROOT / name
+    targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
+    assert targets
+    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -1,6 +1,6 @@
 """How far held-out results depend on one another: through shared training rows, and groups.
 
-The constants come from the simulation in benchmarks/intervals.py. docs/intervals.md has the rule.
+The constants come from the simulation in benchmarks/intervals.py. docs/methods.md has the rule.
 """
 
 from dataclasses import dataclass
