@@ -66,6 +66,7 @@ def test_each_fold_chooses_its_own_cut_off_for_an_aim(estimator, aim, metric):
     assert result.metrics[metric].estimate == pytest.approx(0.9, abs=0.03)
     low, high = result.summary()["cut_off"]["range"]
     assert low < result.threshold < high
+    assert "Estimate   AUC" in str(result)
     assert f"for a {aim} of 0.9" in " ".join(str(result).split())
 
 

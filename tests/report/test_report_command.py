@@ -58,7 +58,7 @@ def test_results_of_format_2_render_with_every_section(tmp_path, run, sections):
     page, summary = page_of(folder), json.loads((folder / "summary.json").read_text())
     found = re.findall(r'<section id="(\w+)"', page)
     assert {*sections.split(), "performance", "rows", "mistakes", "checklist"} <= set(found)
-    assert f"Accuracy {summary['estimate']:.3f}" in page
+    assert f"AUC {summary['metrics']['roc_auc']['estimate']:.3f}" in page
     assert f"{summary['baseline']['difference']:+.3f}" in page
 
 

@@ -7,6 +7,7 @@ from covey.evaluation._budget import saved_budget
 from covey.evaluation._clinical_wording import (
     CLINICAL_NAMES,
     Summary,
+    accuracy_caveat,
     baseline_words,
     calibration_verdict,
     calibration_words,
@@ -15,8 +16,8 @@ from covey.evaluation._clinical_wording import (
     decision_words,
     development_words,
     figure_words,
-    hides_rare_class,
     is_external,
+    leads_with_auc,
     mean_risk_words,
     recalibration_words,
     risk_words,

@@ -43,12 +43,21 @@ def is_external(summary: Summary) -> bool:
     return bool(summary["procedure"].get("external"))
 
 
-def hides_rare_class(summary: Summary) -> bool:
-    """Whether the headline is an accuracy that calling every row by the commoner class nears."""
+def leads_with_auc(summary: Summary) -> bool:
+    """Whether a headline of accuracy would mislead: a class is rare, or a cut-off ignores it."""
+    if (
+        summary["metric"] != ACCURACY.name
+        or summary["positive"] is None
+        or "cut_off" not in summary
+    ):
+        return False
     is_rare = min(summary["classes"].values()) < _RARE * summary["n_rows"]
     has_auc = summary["metrics"][AUC.name]["estimate"] is not None
-    is_two_class = summary["positive"] is not None and "threshold" in summary
-    return summary["metric"] == ACCURACY.name and is_two_class and is_rare and has_auc
+    return has_auc and (is_rare or summary["cut_off"] is not None)
+
+
+def accuracy_caveat(summary: Summary) -> str:
+    return "the cut-off does not aim at it" if summary["cut_off"] else "a class is rare"
 
 
 def cut_off_words(summary: Summary) -> str | None:
@@ -63,7 +72,7 @@ def cut_off_words(summary: Summary) -> str | None:
 
 def cut_off_advice(summary: Summary) -> str | None:
     """For a default cut-off that misses most of a rare outcome."""
-    is_default = hides_rare_class(summary) and not summary["cut_off"] and not is_external(summary)
+    is_default = leads_with_auc(summary) and not summary["cut_off"] and not is_external(summary)
     if is_default and (summary["metrics"][RECALL.name]["estimate"] or 0) < 0.5:
         return "To miss fewer, set the cut-off with --sensitivity or --threshold."
     return None

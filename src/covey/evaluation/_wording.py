@@ -8,14 +8,15 @@ from functools import partial
 from covey.data import quoted
 from covey.evaluation._clinical_wording import (
     Summary,
+    accuracy_caveat,
     baseline_words,
     calibration_words,
     cut_off_advice,
     cut_off_words,
     decision_words,
     development_words,
-    hides_rare_class,
     is_external,
+    leads_with_auc,
     recalibration_words,
     sites_words,
     subgroups_words,
@@ -73,9 +74,9 @@ def _estimate_lines(summary: Summary) -> list[str]:
     lines = {headline: f"{metric_words(summary, headline)}; chance is {summary['chance']:.3f}"}
     lines |= {name: metric_words(summary, name) for name in shown_beside(headline)}
     basis = f"on new rows like these, by {design_words(summary)}"
-    if not hides_rare_class(summary):
+    if not leads_with_auc(summary):
         return [*lines.values(), basis]
-    lines[headline] += ", as a class is rare"
+    lines[headline] += f"; {accuracy_caveat(summary)}"
     decided = decision_words(summary, RECALL.name, SPECIFICITY.name)
     return [lines.pop(AUC.name), decided, *lines.values(), basis]
 
@@ -83,7 +84,7 @@ def _estimate_lines(summary: Summary) -> list[str]:
 def _cut_off_lines(summary: Summary) -> list[str]:
     if (text := cut_off_words(summary)) is None:
         return []
-    names = [RECALL.name, SPECIFICITY.name] * (not hides_rare_class(summary))
+    names = [RECALL.name, SPECIFICITY.name] * (not leads_with_auc(summary))
     text += f" That gives {decision_words(summary, *names, PRECISION.name, NPV.name)}."
     return [" ".join(filter(None, [text, cut_off_advice(summary)]))]
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from covey.evaluation import (
     Summary,
+    accuracy_caveat,
     capitalised,
     cut_off_advice,
     cut_off_words,
     decision_words,
     design_words,
-    hides_rare_class,
     is_external,
+    leads_with_auc,
     metric_words,
     more_rows_words,
     permutation_words,
@@ -46,21 +47,22 @@ class Answer:
 
 def performance_answer(summary: Summary) -> Answer:
     question = "How well will it do on new rows, and how sure is that?"
-    is_rare = hides_rare_class(summary)
-    metric = AUC.name if is_rare else summary["metric"]
-    others = dict.fromkeys([*shown_beside(metric), *[summary["metric"]] * is_rare])
+    by_auc = leads_with_auc(summary)
+    metric = AUC.name if by_auc else summary["metric"]
+    others = dict.fromkeys([*shown_beside(metric), *[summary["metric"]] * by_auc])
     beside = capitalised("; ".join(metric_words(summary, other) for other in others)) + "."
     basis = f"This holds for new rows like these, and is estimated by {design_words(summary)}."
     if summary["estimate"] is None:
         return Answer(question, capitalised(metric_words(summary, metric)), [beside, basis], True)
-    figure, chance = summary["metrics"][metric], 0.5 if is_rare else summary["chance"]
+    figure, chance = summary["metrics"][metric], 0.5 if by_auc else summary["chance"]
     sentences = [_meaning(summary, metric, chance)]
     if cut_off := cut_off_words(summary):
         decided = decision_words(summary, RECALL.name, SPECIFICITY.name)
         sentences[0] += f" {cut_off} That gives {decided}. {cut_off_advice(summary) or ''}".rstrip()
-    if is_rare:
+    if by_auc:
         beside += (
-            f" Accuracy says little here: ignoring the rare class gives {summary['chance']:.3f}."
+            f" Accuracy says little here, as {accuracy_caveat(summary)}: always giving the "
+            f"commoner class scores {summary['chance']:.3f}."
         )
     return Answer(
         question,
