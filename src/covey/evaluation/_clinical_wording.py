@@ -57,7 +57,7 @@ def leads_with_auc(summary: Summary) -> bool:
 
 
 def accuracy_caveat(summary: Summary) -> str:
-    return "the cut-off does not aim at it" if summary["cut_off"] else "a class is rare"
+    return "it is not the aim" if summary["cut_off"] else "a class is rare"
 
 
 def cut_off_words(summary: Summary) -> str | None:
