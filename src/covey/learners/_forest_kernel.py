@@ -231,7 +231,7 @@ def grow_trees(
             label = labels[rows[start]]
             link = ~label
             if label != labels[rows[start + size - 1]]:
-                present = weight = 0
+                present = weight = np.int64(0)  # a literal would compile the helpers twice
                 for i in range(size):
                     row = rows[np.uint64(start + i)]
                     present += labels[row] != label
