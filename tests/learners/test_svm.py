@@ -78,11 +78,15 @@ def test_the_vectorised_exponential_is_accurate(shift):
     np.testing.assert_allclose(solved.decisions[0, 0], expected, rtol=3e-7, atol=1e-34)
 
 
-@pytest.mark.parametrize("kept_bytes", [0, 2**30])
-def test_a_setting_does_not_depend_on_what_was_asked_before(monkeypatch, kept_bytes):
+@pytest.mark.parametrize("k", [2, 3])
+@pytest.mark.parametrize(("kept_bytes", "fewest_rows"), [(0, 0), (2**30, 10**6)])
+def test_a_setting_does_not_depend_on_what_was_asked_before(
+    monkeypatch, kept_bytes, fewest_rows, k
+):
     monkeypatch.setattr(_svm_ladder, "_KEPT_BYTES", kept_bytes)
-    X, y = make_classification(120, n_informative=4, n_classes=3, flip_y=0.2, random_state=0)
-    data = X[:90], y[:90], 3, X[90:]
+    monkeypatch.setattr(_svm_ladder, "_FEWEST_ROWS_ON_DEMAND", fewest_rows)
+    X, y = make_classification(120, n_informative=4, n_classes=k, flip_y=0.2, random_state=0)
+    data = X[:90], y[:90], k, X[90:]
     costs = [0.001, 0.02, 2.0**-5, 0.3, 1.0, 10.0, 64.0, 1000.0, 2.0**15]
     settings = [SVMSetting(C, gamma) for C in costs for gamma in (1e-4, 0.05)]
     together = SVMFold(*data).decisions(settings)
@@ -91,6 +95,20 @@ def test_a_setting_does_not_depend_on_what_was_asked_before(monkeypatch, kept_by
         np.testing.assert_array_equal(fold.decisions([settings[index]])[0], together[index])
         alone = SVMFold(*data[:3], None).machine(settings[index]).decisions(X[90:])
         np.testing.assert_allclose(alone, together[index], atol=5e-3)
+
+
+@pytest.mark.parametrize("fewest_rows", [0, 10**6], ids=["on demand", "whole"])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_every_ladder_matches_libsvm_on_numbers_and_indicators(monkeypatch, fewest_rows, n_classes):
+    monkeypatch.setattr(_svm_ladder, "_FEWEST_ROWS_ON_DEMAND", fewest_rows)
+    X, y = make_classification(130, 7, n_informative=4, n_classes=n_classes, random_state=0)
+    X = np.column_stack([X + 1000, X[:, :3] > 1, X[:, 3] > -1])
+    settings = [SVMSetting(C, 0.1, tol=1e-5) for C in (0.01, 0.25, 3.0, 64.0, 5000.0)]
+    found = SVMFold(X[:99], y[:99], n_classes, X[99:]).decisions(settings)
+    for setting, decisions in zip(settings, found, strict=True):
+        svc = SVC(C=setting.C, gamma=0.1, tol=1e-5, decision_function_shape="ovo")
+        expected = svc.fit(X[:99], y[:99]).decision_function(X[99:]).reshape(31, -1)
+        np.testing.assert_allclose(decisions, -expected if n_classes == 2 else expected, atol=2e-4)
 
 
 def test_a_class_without_rows_loses_every_pair():

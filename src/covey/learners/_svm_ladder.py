@@ -1,15 +1,15 @@
 """Many SVM settings on one set of training rows, with all possible work shared.
 
-Each kernel has a ladder of costs, C = 4ᵏ, whose rungs are solved loosely, each from its neighbour
-towards the root. A setting is finished from the rung beside it, so a result never depends on which
-settings were asked for before. Grids ask for every power of 2, so those have a ladder of their own,
-with tight rungs that need no finishing.
+Each kernel has a ladder of costs, whose rungs are each solved from their neighbour towards the
+root. A setting is finished from the rung beside it, and it alone decides the kind of ladder, so a
+result never depends on which settings were asked for before.
 """
 
 import math
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate, combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,17 +21,31 @@ from covey.learners._svm_machine import Machine, base_blocks, pair_classes
 
 # The distances and one kernel of this many rows take 1.8 GB.
 MAX_ROWS = 15_000
-# The tolerance of a rung: a small part of the margin, and enough to tell good settings from bad.
-_LOOSE = 0.1
 # C times the rows' variance in feature space, at the root. Lower, nearly all rows are support
 # vectors; higher, a start from zero takes many iterations.
 _ROOT = 4.0
 _MOST_DOUBLINGS = 60  # on each side of the root
 _TIGHT = 1e-3
-# Above this many columns, one matrix product beats computing only the distances that are needed.
+# With more columns or fewer rows, one matrix product beats computing distances as they are needed.
 _MOST_COLUMNS_ON_DEMAND = 40
+_FEWEST_ROWS_ON_DEMAND = 400
 # What one fold may keep between calls. Beyond it work is repeated, with the same results.
 _KEPT_BYTES = 48 * 2**20
+
+
+class Spacing(NamedTuple):
+    """A kind of ladder: the doublings of C from rung to rung, and the rungs' tolerance."""
+
+    stride: int
+    tolerance: float
+
+
+# Grids ask for every power of 2, and these rungs need no finishing.
+_FOR_GRIDS = Spacing(1, _TIGHT)
+# A tenth of the margin is enough to tell good settings from bad.
+_FOR_CHOOSING = Spacing(2, 0.1)
+# Rungs that only lead to a start may be few and rough.
+_FOR_STARTS = Spacing(4, 0.5)
 
 
 class SVMSetting(NamedTuple):
@@ -49,8 +63,11 @@ class SVMSetting(NamedTuple):
     class_weight: tuple[float, ...] | None = None
 
     @property
-    def is_tight_rung(self) -> bool:
-        return self.tol is not None and self.tol <= _TIGHT and math.frexp(self.C)[0] == 0.5
+    def spacing(self) -> Spacing:
+        if self.tol is None:
+            return _FOR_CHOOSING
+        is_power_of_2 = math.frexp(self.C)[0] == 0.5
+        return _FOR_GRIDS if is_power_of_2 and self.tol <= _TIGHT else _FOR_STARTS
 
 
 class Ladder:
@@ -60,10 +77,14 @@ class Ladder:
     """
 
     def __init__(
-        self, pairs: np.ndarray, weights: np.ndarray, variance: float, *, is_tight: bool = False
+        self,
+        pairs: np.ndarray,
+        weights: np.ndarray,
+        variance: float,
+        spacing: Spacing = _FOR_CHOOSING,
     ) -> None:
         self._pairs, self._weights = pairs, weights
-        self._stride, self._loosest = (1, _TIGHT) if is_tight else (2, _LOOSE)
+        self._stride, self._loosest = spacing
         self._root = 2 * round(math.log(_ROOT / min(max(variance, 1e-12), 1e30), 4))
         self._n_variables = int(pairs[-1, solver.END]) if len(pairs) else 0
         self._rungs: dict[int, np.ndarray] = {}
@@ -119,12 +140,14 @@ class Ladder:
 
 def pair_table(counts: Sequence[int]) -> np.ndarray:
     """The solver's table of all pairs of classes, for rows that are sorted by class."""
-    sizes, classes = np.array(counts, np.int64), pair_classes(len(counts))
-    widths = solver.padded(sizes[classes].sum(axis=0))
-    table = np.empty((len(widths), 6), np.int64)
-    table[:, 1::2] = np.vstack([sizes.cumsum()[classes], widths.cumsum()]).T
-    table[:, ::2] = table[:, 1::2] - np.vstack([sizes[classes], widths]).T
-    return table
+    ends = list(accumulate(counts))
+    spans = [(end - count, end) for count, end in zip(counts, ends, strict=True)]
+    rows, offset = [], 0
+    for first, second in combinations(spans, 2):
+        end = offset + solver.padded(first[1] - first[0] + second[1] - second[0])
+        rows.append((*first, *second, offset, end))
+        offset = end
+    return np.array(rows, np.int64).reshape(-1, 6)
 
 
 class SVMFold:
@@ -205,7 +228,7 @@ class SVMFold:
         ladder = self._forget(key)
         if ladder is None:
             weights = np.repeat(first.class_weight or (1.0,) * self._n_classes, self._counts)
-            ladder = Ladder(self._pairs, weights, variance, is_tight=first.is_tight_rung)
+            ladder = Ladder(self._pairs, weights, variance, first.spacing)
         result = ladder.solve(source, [(each.C, each.tol) for each in settings], self._n_test)
         self._ladders[key] = ladder
         self._kept_bytes += ladder.n_bytes
@@ -248,7 +271,9 @@ class SVMFold:
             rows, n = self._rows - self._centre(kernel), self._n_train
             with np.errstate(over="ignore", invalid="ignore"):
                 squares = _finite(np.float32(4 * np.vdot(rows[:n], rows[:n])))
-                base = self._on_demand() if kernel == "rbf" else None
+                base = (
+                    self._on_demand() if kernel == "rbf" and n >= _FEWEST_ROWS_ON_DEMAND else None
+                )
                 base = base or solver.Base(_whole_base(kernel, rows, n))
             self._bases[kernel] = base, float(squares) / (4 * n)
         return self._bases[kernel]
@@ -287,7 +312,7 @@ def _whole_base(kernel: str, rows: np.ndarray, n_train: int) -> np.ndarray:
 def _ladder_key(setting: SVMSetting) -> tuple:
     gamma = None if setting.kernel == "linear" else setting.gamma
     kernel = gamma, setting.kernel, setting.degree, setting.coef0
-    return *kernel, setting.class_weight, setting.is_tight_rung
+    return *kernel, setting.class_weight, setting.spacing
 
 
 def _finite(kernel_values: Any) -> Any:

@@ -10,7 +10,7 @@ vectors is never. A pair is padded to whole vectors with variables that cannot m
 with unsigned integers, since numba's test for a negative index stops vectorisation.
 """
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy import float32, int32, uint64
@@ -26,6 +26,7 @@ FIRST, FIRST_END, SECOND, SECOND_END, OFFSET, END = range(6)
 _PAIR, _STEP, _STARTED, _SMO_CYCLES, _ITERATIONS, _UNCONVERGED = range(6)
 
 _LANES = 16
+_PASS = 4
 _SLICE_CYCLES = 5e8
 _MAX_NEWTON_SIZE = 1500
 _BURST = 16
@@ -105,8 +106,8 @@ def solve(
         np.empty(4, np.int64),
     )
     held_out = _KernelRows(
-        # With one pair, each row is needed once.
-        np.empty((n_train if len(pairs) > 1 else 1, padded(n_held_out) + _LANES), float32),
+        # With one pair, each row is needed in one pass only.
+        np.empty((n_train if len(pairs) > 1 else _PASS, padded(n_held_out) + _LANES), float32),
         _no_slots(n_train),
         np.arange(n_train),
         np.array([n_train, n_train + n_held_out, 0, 0]),
@@ -120,7 +121,7 @@ def solve(
     return Solved(decisions[..., :n_held_out], biases, not progress[_UNCONVERGED])
 
 
-def padded(count: Any) -> Any:
+def padded(count: int) -> int:
     return -(-count // _LANES) * _LANES
 
 
@@ -307,11 +308,13 @@ def _start(
     """
     n, cost, ratio, source = uint64(len(beta)), step[COST], 0.0, uint64(max(step[SOURCE], 0.0))
     if step[SOURCE] >= 0:
-        peak = 0.0
-        for k in range(n):
+        peak, bound = 0.0, step[SOURCE_COST] * (1 - 1e-12)
+        for k in range(n if cost != step[SOURCE_COST] else uint64(0)):
             if limits[0, k]:
                 peak = max(peak, solutions[source, 0, start + k] / limits[0, k])
-        ratio = cost / peak if peak > min(cost, step[SOURCE_COST] * (1 - 1e-12)) else 1.0
+                if peak > bound:
+                    break
+        ratio = cost / peak if peak > min(cost, bound) else 1.0
     for k in range(n):
         limit, y = limits[0, k] * cost, 1.0 if limits[0, k] > 0 else -1.0
         limits[1, k], limits[2, k] = min(limit, 0.0), max(limit, 0.0)
@@ -357,21 +360,30 @@ def _decide(
     decisions: np.ndarray,
 ) -> None:
     """A pair's decision values for the held-out rows, at every output."""
-    width = uint64(decisions.shape[2])
+    width, cells, slots = uint64(decisions.shape[2]), held_out.cells, held_out.slots
     for output in range(len(biases)):
         bias = biases[output, pair]
         for k in range(width):
             decisions[output, pair, k] = bias
-    for i in range(n if width else uint64(0)):
-        row = uint64(members[i])
+    # Four neighbours a pass. A β of 0 adds exactly nothing, so no output depends on the others.
+    for i in range(0, int(n) if width else 0, _PASS):
         for output in range(len(biases)):
-            beta = limits[3 + output, i]
-            if beta:
-                if held_out.slots[row] < 0:
-                    _compute_row(source, held_out, row, width)
-                cells, sums = held_out.cells[held_out.slots[row]], decisions[output, pair]
-                for k in range(width):
-                    sums[k] += beta * cells[k]
+            beta, used = limits[3 + output], -1
+            for j in range(_PASS):
+                row = members[i + j]
+                if beta[i + j]:
+                    if held_out.slots[row] < 0:
+                        _compute_row(source, held_out, uint64(row), width)
+                    used = held_out.slots[row]
+            if used < 0:
+                continue
+            w, x, y, z = beta[i], beta[i + 1], beta[i + 2], beta[i + 3]
+            p = cells[slots[members[i]] if w else used]
+            q = cells[slots[members[i + 1]] if x else used]
+            r = cells[slots[members[i + 2]] if y else used]
+            s, sums = cells[slots[members[i + 3]] if z else used], decisions[output, pair]
+            for k in range(width):
+                sums[k] = sums[k] + w * p[k] + x * q[k] + y * r[k] + z * s[k]
 
 
 @helper(fastmath=REORDER)
