@@ -150,3 +150,15 @@ def test_no_family_sees_more_cells_than_memory_allows(monkeypatch):
     model = CoveyClassifier(n_trials=3, cv=2, random_state=0).fit(X, y)
     assert {model.best_params_[f"{name}__n_genes"] for name in ("forest", "logistic")} == {1100}
     assert len(model.used_features_) == 1100
+
+
+def test_threads_that_share_a_prediction_do_not_change_it():
+    X = np.random.default_rng(0).normal(size=(1100, 4))
+    model = CoveyClassifier(random_state=0).fit(X[:60], X[:60, 0] > X[:60, 1])
+    by_hand = [
+        np.mean([member.probabilities(X) for member in members], axis=0)
+        for members in model.mixture_.families.values()
+    ]
+    threaded = model.set_params(n_jobs=2).predict_proba(X)
+    np.testing.assert_array_equal(threaded, model.set_params(n_jobs=1).predict_proba(X))
+    np.testing.assert_allclose(threaded, model.mixture_.weighting.combine(np.array(by_hand)))

@@ -48,12 +48,14 @@ def predict(
 
     from covey.cli._outputs import with_ids
     from covey.data import as_fitted, csv_text
-    from covey.models import predict_rows
+    from covey.models import CoveyClassifier, predict_rows
 
     reading = reading or ReadOptions()
     spare_inputs([out] if out else [], [model, data, reading.labels])
     settle(model.parent)
     fitted = covey.load(model)
+    if isinstance(fitted, CoveyClassifier):
+        fitted.n_jobs = -1
     dataset = reading.read_for(fitted, data, target=target)
     for warning in dataset.warnings:
         warnings.warn(warning, CoveyWarning, stacklevel=1)

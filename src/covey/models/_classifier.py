@@ -90,7 +90,7 @@ class CoveyClassifier(TaskClassifier):
     store : path, optional
         A file in which held-out predictions are kept for later fits.
     n_jobs : int, optional
-        Threads for the inner folds. The result does not depend on it.
+        Threads for the inner folds, and for predicting many rows. The result does not depend on it.
     random_state : int, optional
 
     Attributes
@@ -219,7 +219,7 @@ class CoveyClassifier(TaskClassifier):
             return self.estimator_.predict_proba(X)
         values = self._read_rows(X)
         with one_thread():
-            return self.mixture_.probabilities(values)
+            return self.mixture_.probabilities(values, self.n_jobs)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's class, by the cut-off or else the decision rule of `metric`."""

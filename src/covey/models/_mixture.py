@@ -12,7 +12,7 @@ from covey._errors import CoveyWarning
 from covey._model_names import BLEND
 from covey._storable import storable
 from covey.data import Task
-from covey.folds import HeldOut, Scorer, Transform, fingerprint, open_store
+from covey.folds import HeldOut, Scorer, Transform, fingerprint, map_units, open_store
 from covey.learners import Calibration
 from covey.models._description import FamilySearch, InnerFolds
 from covey.models._families._family import Family, SearchPlan, Shape, all_families, family_named
@@ -28,6 +28,7 @@ from covey.models._weighting import Weighting
 from covey.optimize import Setting, Space
 
 _BLEND_FOLDS = 5
+_ROWS_WORTH_THREADS = 1000
 
 
 @storable("member")
@@ -51,17 +52,18 @@ class Mixture:
     families: dict[str, list[Member]]
     weighting: Weighting
 
-    def by_family(self, values: np.ndarray) -> np.ndarray:
-        """Probabilities of shape (n_families, n_rows, n_classes)."""
+    def by_family(self, values: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
+        """Probabilities of shape (n_families, n_rows, n_classes). Threads share the members."""
+        members = [member for family in self.families.values() for member in family]
+        n_jobs = (n_jobs or 1) if len(values) >= _ROWS_WORTH_THREADS else 1
+        found = dict(map_units(_predict, values, members, n_jobs=n_jobs, prefer="threads"))
+        parts = (found[at] for at in range(len(members)))
         return np.array(
-            [
-                np.mean([member.probabilities(values) for member in members], axis=0)
-                for members in self.families.values()
-            ]
+            [np.mean([next(parts) for _ in family], axis=0) for family in self.families.values()]
         )
 
-    def probabilities(self, values: np.ndarray) -> np.ndarray:
-        return self.weighting.combine(self.by_family(values))
+    def probabilities(self, values: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
+        return self.weighting.combine(self.by_family(values, n_jobs))
 
     @property
     def used_columns(self) -> np.ndarray:
@@ -182,6 +184,10 @@ class TunedFamilies:
         return Learned(
             {"mixture_": mixture, "searches_": searches, "inner_": design}, lambda: inner
         )
+
+
+def _predict(values: np.ndarray, member: Member) -> np.ndarray:
+    return member.probabilities(values)
 
 
 def _losses(held_out: HeldOut, family: Family, settings: list[Setting]) -> list[float]:
