@@ -14,11 +14,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         # Called with arguments, the process is somebody else's, and not ours to end.
         with ending_on_interrupt(argv is None):
-            from covey.cli._app import run, spare_the_collector
+            from covey.cli._app import run
 
-            if argv is None:
-                spare_the_collector()
-            return run(sys.argv[1:] if argv is None else argv)
+            return run(sys.argv[1:] if argv is None else argv, owns_process=argv is None)
     except KeyboardInterrupt:
         from covey.cli._interrupt import HOW_TO_RESUME, INTERRUPTED
 

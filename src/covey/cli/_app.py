@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from importlib import import_module
 
 from cyclopts import App, CycloptsError
 
@@ -31,11 +32,14 @@ covey fit patients.csv --target outcome --out run
 covey predict run/model.covey new-patients.csv
 ```
 """
+_WITH_MODELS = fit, validate, predict, demo
 INPUT_FAULT = 2
 NOBODY_READS = 141  # as a shell reports a program whose pipe was closed
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], *, owns_process: bool = False) -> int:
+    if owns_process:
+        _spare_the_collector()
     app = App(
         name="covey",
         help=HELP,
@@ -46,6 +50,8 @@ def run(arguments: Sequence[str]) -> int:
     try:
         command, given, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
         streams = plain_streams() if command in COMMANDS else nullcontext()  # help has colours
+        if owns_process and command in _WITH_MODELS:
+            _import_for_good()
         with streams, plain_warnings(), announcing_compilation():
             command(*given.args, **given.kwargs)
             sys.stdout.flush()
@@ -67,10 +73,18 @@ def run(arguments: Sequence[str]) -> int:
     return 0
 
 
-def spare_the_collector() -> None:
+def _spare_the_collector() -> None:
     """Imports make a million objects that live to the end, and scanning them is a fifth of it."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+
+
+def _import_for_good() -> None:
+    """Import the numeric stack, and put it beyond the collector's sight, in the workers too."""
+    gc.disable()
+    import_module("covey.cli._outputs")
+    gc.freeze()
+    gc.enable()
 
 
 def _refuse(message: str) -> int:

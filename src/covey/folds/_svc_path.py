@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.svm import SVC
 from sklearn.utils.multiclass import check_classification_targets
 
 from covey.learners import SVM, SVMFold, SVMSetting, one_against_rest, resolve_setting, votes
@@ -43,6 +42,8 @@ class Variant(NamedTuple):
 
 def read_variant(estimator: Any) -> Variant | None:
     """None unless the fast path gives what `estimator` would. A subclass may do anything."""
+    from sklearn.svm import SVC  # which the commands need not wait for
+
     if type(estimator) is SVM:
         return Variant(estimator.get_params(), False, True, False)
     if type(estimator) is not SVC:

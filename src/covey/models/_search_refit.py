@@ -3,15 +3,17 @@
 import time
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
-from sklearn.svm import SVC
 
 from covey._errors import CoveyWarning
 from covey.folds import read_variant
 from covey.learners import SVM
+
+if TYPE_CHECKING:
+    from sklearn.svm import SVC
 
 # Ordinary fits need far fewer iterations than this, and so are run only once.
 _FIRST_ITERATIONS = 100_000
@@ -26,6 +28,8 @@ def refit_within(
     On unscaled columns LIBSVM may need hours for a polynomial kernel that covey's solver scored in
     a second. It cannot be interrupted, so it is run with a growing limit on its iterations.
     """
+    from sklearn.svm import SVC  # which the commands need not wait for
+
     last = winner[-1] if isinstance(winner, Pipeline) else winner
     if seconds is None or not isinstance(last, SVC) or last.max_iter != -1:
         fit(winner)
@@ -51,7 +55,7 @@ def refit_within(
     return winner
 
 
-def _converges_within(seconds: float, svc: SVC, fit: Callable[[], Any]) -> bool:
+def _converges_within(seconds: float, svc: "SVC", fit: Callable[[], Any]) -> bool:
     deadline, limit = time.monotonic() + seconds, _FIRST_ITERATIONS
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Solver terminated early", ConvergenceWarning)
