@@ -5,6 +5,7 @@ Then how one default fit grows with the rows, the classes and the levels of a ca
 
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ def contest(shared: Path, names: list[str]) -> Iterator[list[str]]:
         data = dataset(shared, name)
         X, y = data.X, np.asarray(data.y)
         covey.CoveyClassifier(n_trials=1).fit(X[::3], y[::3])  # loads the kernels
-        theirs, ours = (cpu_seconds(lambda: job(X, y))[0] for job in (careless, honest))  # noqa: B023
+        theirs, ours = (cpu_seconds(partial(job, X, y))[0] for job in (careless, honest))
         ratios.append(ours / theirs)
         size = f"{X.shape[0]:,} × {X.shape[1]:,}"
         yield [name, size, f"{theirs:.2f}", f"{ours:.2f}", f"{ratios[-1]:.2f}"]

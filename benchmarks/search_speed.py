@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from covey import CoveySearchCV, CoveyWarning
 
 DATASETS = ["sonar", "ionosphere", "diabetes", "vehicle", "segment", "colon"]
+PARTS = ["grid", "budget", "continuous", "general"]
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 CONTINUOUS = {"svc__C": loguniform(2**-5, 2**15), "svc__gamma": loguniform(2**-15, 2**3)}
 WITHOUT_FAST_PATH = {
@@ -97,40 +98,60 @@ def with_mean(measurements):
     yield ["Geometric mean", *means, *[""] * len(cells)]
 
 
-def report(tables, step, n_trials):
-    grid = {"svc__C": 2.0 ** np.arange(-5, 16, step), "svc__gamma": 2.0 ** np.arange(-15, 4, step)}
-    print(f"\nAn RBF SVC on a grid of {len(grid['svc__C']) * len(grid['svc__gamma'])} settings")
-    header = ["Data", "vs GridSearchCV", "vs loop", "GridSearchCV (s)", "Loop (s)", "covey (s)"]
-    print_table(
-        [*header, "Scores equal", "Within 0.01", "Largest gap"],
-        with_mean((name, grid_row(X, y, grid)) for name, (X, y) in tables.items()),
-    )
+def budget_row(X, y, grid, n_trials):
+    searches = [
+        CoveySearchCV(svm_pipeline(X), grid, cv=FOLDS, random_state=0, **how)
+        for how in ({"n_trials": n_trials}, {"optimizer": "grid"})
+    ]
+    some, whole = (timed_fit(search, X, y)[0] for search in searches)
+    scores = " / ".join(f"{search.best_score_:.3f}" for search in searches)
+    return [some / whole], [f"{some:.3g}", f"{whole:.3g}", scores]
 
+
+def report(tables, parts, step, n_trials):
+    grid = {"svc__C": 2.0 ** np.arange(-5, 16, step), "svc__gamma": 2.0 ** np.arange(-15, 4, step)}
+    n_settings = len(grid["svc__C"]) * len(grid["svc__gamma"])
+    if "grid" in parts:
+        print(f"\nAn RBF SVC on a grid of {n_settings} settings")
+        header = ["Data", "vs GridSearchCV", "vs loop", "GridSearchCV (s)", "Loop (s)", "covey (s)"]
+        print_table(
+            [*header, "Scores equal", "Within 0.01", "Largest gap"],
+            with_mean((name, grid_row(X, y, grid)) for name, (X, y) in tables.items()),
+        )
+    if "budget" in parts:
+        print(f"\n{n_trials} trials on that grid, beside all {n_settings}")
+        print_table(
+            ["Data", "Cost of the trials", "Trials (s)", "Whole grid (s)", "Best scores"],
+            with_mean((name, budget_row(X, y, grid, n_trials)) for name, (X, y) in tables.items()),
+        )
     header = ["Data", "auto vs RandomizedSearchCV", "random vs RandomizedSearchCV"]
     header += ["RandomizedSearchCV (s)", "auto (s)", "random (s)", "Best scores"]
-    print(f"\n{n_trials} trials of continuous C and γ")
-    print_table(
-        header,
-        with_mean(
-            (name, sampled_row(svm_pipeline(X), CONTINUOUS, X, y, n_trials))
-            for name, (X, y) in tables.items()
-        ),
-    )
-    print(f"\n{n_trials} trials of an estimator with no fast path")
-    print_table(
-        header,
-        with_mean(
-            (f"{name}, {learner}", sampled_row(*problem, X, y, n_trials))
-            for name, (X, y) in tables.items()
-            for learner, problem in WITHOUT_FAST_PATH.items()
-        ),
-    )
+    if "continuous" in parts:
+        print(f"\n{n_trials} trials of continuous C and γ")
+        print_table(
+            header,
+            with_mean(
+                (name, sampled_row(svm_pipeline(X), CONTINUOUS, X, y, n_trials))
+                for name, (X, y) in tables.items()
+            ),
+        )
+    if "general" in parts:
+        print(f"\n{n_trials} trials of an estimator with no fast path")
+        print_table(
+            header,
+            with_mean(
+                (f"{name}, {learner}", sampled_row(*problem, X, y, n_trials))
+                for name, (X, y) in tables.items()
+                for learner, problem in WITHOUT_FAST_PATH.items()
+            ),
+        )
 
 
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--datasets", nargs="+", help=f"by default: {' '.join(DATASETS)}")
     arguments.add_argument("--folds", type=int, default=FOLDS.n_splits)
+    arguments.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = arguments.parse_args()
     FOLDS.n_splits = options.folds
     tables = {}
@@ -140,7 +161,7 @@ def main():
     warnings.simplefilter("ignore", CoveyWarning)
     CoveySearchCV(SVC(), {"C": [1]}).fit(*next(iter(tables.values())))  # compile before timing
     with threadpool_limits(1):
-        report(tables, *((4, 10) if options.quick else (1, 100)))
+        report(tables, options.parts, *((4, 10) if options.quick else (1, 100)))
 
 
 if __name__ == "__main__":

@@ -91,12 +91,15 @@ def start_up(folder: Path) -> None:
     rows = folder / "100-rows.csv"
     lines = (folder / "breast-cancer.csv").read_text().splitlines()[:101]
     rows.write_text("\n".join(line.rpartition(",")[0] for line in lines))
-    baseline = wall_seconds([sys.executable, "-c", "import sklearn"], 5)
+    baseline = wall_seconds([sys.executable, "-c", "import sklearn"], 3)
+    many = folder / "10000-rows.csv"
+    many.write_text("\n".join(line.rpartition(",")[0] for line in lines[:1] + lines[1:] * 100))
     commands = {
         "`covey --help`": [*COVEY, "--help"],
         "`covey predict`, 100 rows": [*COVEY, "predict", str(folder / "model.covey"), str(rows)],
+        "`covey predict`, 10,000 rows": [*COVEY, "predict", str(folder / "model.covey"), str(many)],
     }
-    times = {name: wall_seconds(command, 5) for name, command in commands.items()}
+    times = {name: wall_seconds(command, 3) for name, command in commands.items()}
     print_table(
         ["Command", "Seconds", f"Share of `import sklearn` ({baseline:.2f} s)"],
         ([name, f"{seconds:.2f}", f"{seconds / baseline:.2f}×"] for name, seconds in times.items()),
