@@ -279,7 +279,7 @@ def test_the_rows_of_development_are_recognised_in_any_order(model, table):
 
 def test_only_enough_rows_can_vouch_for_the_risks(model):
     many, few = (covey.validate(model, new, new.outcome) for new in (cohort(400, 3), cohort(24, 3)))
-    assert "No miscalibration is shown" in str(many)
+    assert "No miscalibration in mean or slope" in str(many)
     assert "cannot tell whether risks are right" in str(few)
 
 

@@ -105,7 +105,9 @@ def _validation(model: Any, data: "Dataset", predicted: "np.ndarray", scores: "n
         low, high = metric.interval
         figures = f"{metric.estimate:.3f}  (95% interval {low:.3f} to {high:.3f})"
         shown = "undefined on these rows" if np.isnan(metric.estimate) else figures
-        lines.append(f"  {METRICS[name].words:<18} {shown}")
+        words = METRICS[name].words
+        words = words if len(words) < 19 else "".join(word[0] for word in words.upper().split())
+        lines.append(f"  {words:<19}{shown}")
     lines.append(
         f"Always guessing the largest class has an accuracy of "
         f"{ACCURACY.chance_level(predictions):.3f}. These figures flatter if "

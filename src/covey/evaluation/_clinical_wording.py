@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from covey.data import listing
+from covey.data import listing, quoted
 from covey.stats import ACCURACY, AUC, BRIER, NPV, PRECISION, RECALL, SPECIFICITY
 
 Summary = Mapping[str, Any]
@@ -100,7 +100,7 @@ def calibration_verdict(summary: Summary) -> str | None:
     # An interval that holds 1 reassures only if it also rules out a gross fault.
     is_near = _is_near_one(ratio) and _is_near_one(slope)
     if is_near and min(ratio["interval"][0], slope["interval"][0]) > _GROSS:
-        return "No miscalibration is shown"
+        return "No miscalibration in mean or slope"
     return "These rows cannot tell whether risks are right"
 
 
@@ -205,5 +205,7 @@ def _auc_range(parts: Mapping[str, Any]) -> str:
     if not known:
         return "there is no AUC, as each has one class"
     ordered = sorted(known, key=lambda name: figures[name]["estimate"])
-    low, high = (f"{figure_words(figures[name])} in {name}" for name in (ordered[0], ordered[-1]))
+    low, high = (
+        f"{figure_words(figures[name])} in {quoted(name)}" for name in (ordered[0], ordered[-1])
+    )
     return f"the AUC is {low}" if len(known) == 1 else f"the AUC ranges from {low} to {high}"

@@ -68,7 +68,8 @@ def _most_selected(selected: np.ndarray) -> np.ndarray:
 def importances(results: Results) -> np.ndarray:
     """Folds × columns; no folds if it was not measured."""
     measured = [record["importance"] for record in results.records if "importance" in record]
-    return np.array(measured, float)
+    # The records sum over the classes, but with two the Brier score is that of one risk.
+    return np.array(measured, float) / (1 if results.positive is None else 2)
 
 
 def largest(values: np.ndarray) -> np.ndarray:

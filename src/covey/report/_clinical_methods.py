@@ -11,7 +11,7 @@ def validation_sentences(summary: Summary) -> Iterator[str]:
     procedure, then = summary["procedure"], summary["development"] or {}
     developed = f", developed on {then['n_rows']:,} other rows," if "n_rows" in then else ""
     yield (
-        f"In this external validation an existing model{developed} was applied to them unchanged, "
+        f"In this external validation an existing model{developed} was applied unchanged, "
         "with its own handling of missing values."
     )
     if procedure["seen_before"]:
