@@ -11,6 +11,7 @@ LOOSE = {"group_size": 4, "related": 0.2}
 THREE, SIX = (40, 35, 25), (25, 20, 20, 15, 10, 10)
 _design = partial(Scenario, n_studies=250)
 _covey = partial(Scenario, n_studies=80)
+_few = partial(Scenario, n_studies=50)
 
 DESIGN = [
     _design("ridge", 30, "noise"),
@@ -94,15 +95,15 @@ REPORT = [
     Scenario("ridge", 140, "segment"),
     Scenario("ridge", 100, "vehicle"),
     Scenario("bayes", 300, "head_injury"),
-    _covey("logistic", 60, "weak"),
-    _covey("logistic", 100, "noise", (80, 20)),
-    _covey("svm", 50, "weak"),
-    _covey("svm", 60, "strong", n_columns=500),
-    _covey("svm", 160, "weak", **LOOSE),
-    _covey("forest", 60, "noise"),
-    _covey("forest", 100, "diabetes"),
-    _covey("j48", 200, "strong", (80, 20)),
-    _covey("auto", 60, "weak"),
+    _few("logistic", 60, "weak"),
+    _few("logistic", 100, "noise", (80, 20)),
+    _few("svm", 50, "weak"),
+    _few("svm", 60, "strong", n_columns=500),
+    _few("svm", 160, "weak", **LOOSE),
+    _few("forest", 60, "noise"),
+    _few("forest", 100, "diabetes"),
+    _few("j48", 200, "strong", (80, 20)),
+    _few("auto", 60, "weak"),
 ]
 
 
