@@ -76,7 +76,7 @@ def doubt(evidence: float) -> float:
 
 
 def _balanced_size(predictions: Predictions) -> float:
-    tested = predictions.tested.any(axis=0, keepdims=True)
+    tested = np.atleast_2d(predictions.tested.any(axis=0))
     weights = tested / np.maximum(predictions.class_sizes, 1)[predictions.labels]
     return effective_count(weights, tested, predictions.group_numbers)
 

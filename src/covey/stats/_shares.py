@@ -71,7 +71,7 @@ class Share:
         """The trials of the classes that have any, and what part of the classes those are."""
         counted, success = self.trials(predictions)
         defined = counted.any(axis=(1, 2))
-        return counted[defined], success[defined], float(defined.sum() / max(len(defined), 1))
+        return counted[defined], success[defined], float(defined.sum() / max(len(counted), 1))
 
     def from_share(self, share: Any) -> Any:
         return share

@@ -150,7 +150,8 @@ def _chance_of_such_ranks(ranks: np.ndarray) -> float:
     """Friedman's statistic rises with the sum of the squares of the methods' rank sums."""
     doubled = np.rint(2 * ranks).astype(np.int64)  # so that shared ranks are whole too
     k, observed = ranks.shape[1], np.square(doubled.sum(axis=0)).sum()
-    sums, chances = np.zeros((1, k), np.int64), np.ones(1)
+    sums: np.ndarray = np.zeros((1, k), np.int64)
+    chances: np.ndarray = np.ones(1)
     for row in doubled:
         if len(sums) * math.factorial(k) > _MOST_DEALS:
             rng, sums = np.random.default_rng(0), np.zeros((_MOST_DEALS, k), np.int64)
