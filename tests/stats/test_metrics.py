@@ -122,6 +122,15 @@ def test_leave_one_out_cannot_show_a_model_to_be_worse_than_a_guess():
         assert found[name].interval[1] > 0.5
 
 
+def test_what_a_groups_rows_share_does_not_flatter_the_auc():
+    """Each fold is one patient, whose diseased sample scores just above the healthy one."""
+    labels, patients = np.arange(40) % 2, np.arange(40) // 2
+    risks = (np.random.default_rng(0).random(20)[patients] * 0.9 + 0.01 * labels)[None]
+    arrays = labels, (risks > 0.5) * 1, np.dstack([1 - risks, risks]), patients[None]
+    assert figures(*arrays, positive=1)["roc_auc"].estimate == 1
+    assert 0.5 < figures(*arrays, positive=1, groups=patients)["roc_auc"].estimate < 0.56
+
+
 def test_one_mistake_gets_the_poisson_bound():
     labels = np.arange(50) % 2
     new = Predictions.of_one_model(labels, np.r_[1, labels[1:]], np.eye(2)[labels])

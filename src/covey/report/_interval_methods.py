@@ -38,7 +38,7 @@ def _allowance_for_folds(rule: dict[str, Any], has_auc: bool) -> Iterator[str]:
     factors = factors.format(*rule["factors"]["shares"])
     if has_auc:
         how = (
-            "that of the pooled test folds, which were too small to be ranked singly; pooling "
+            "that of the pooled test folds, as each held too few unrelated rows; pooling "
             "tends to understate it. It has"
             if rule["pooled_auc"]
             else "the mean over the test folds that define it, with"

@@ -67,7 +67,7 @@ def auc_interval(predictions: Predictions, area: float) -> Interval:
 
     worse, better = AUC_ALLOWANCE.factors(predictions)
     # Pooling can push the AUC of a weak model far below a guess's, which says nothing of its worth.
-    hopeful = max(area, 0.5) if predictions.pools_ranks else area
+    hopeful = max(area, 0.5) if predictions.lacks_pairs else area
     return end(area, 0.0, worse), end(hopeful, 1.0, better)
 
 

@@ -12,6 +12,7 @@ from covey.stats._intervals import group_numbers
 
 # With fewer rows of a class than this, a fold's AUC is mostly noise.
 _FEWEST_IN_A_FOLD = 3
+_MOST_RELATED_PAIRS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +92,32 @@ class Predictions:
 
     @cached_property
     def pools_ranks(self) -> bool:
-        """Whether each repeat's folds are ranked together.
+        """Whether each repeat's folds are ranked together."""
+        return self.lacks_pairs or self._pairs_related_rows
 
-        They are if most rows of every class meet no other in their fold, as in leave-one-out.
+    @property
+    def _pairs_related_rows(self) -> bool:
+        """Whether many of a fold's pairs of unlike rows lie within one group.
+
+        What the two rows share then cancels, which flatters the AUC of unrelated rows.
         """
+        if self.group_numbers is None or self.n_folds < 2:
+            return False
+        cells, rows = self.cells[self.tested], np.nonzero(self.tested)[1]
+
+        def unlike_pairs(sets: np.ndarray) -> int:
+            sides = sets * self.n_classes + self.labels[rows]
+            pairs = [
+                np.square(np.unique(own, return_counts=True)[1]).sum() for own in (sets, sides)
+            ]
+            return int(pairs[0] - pairs[1])
+
+        within = unlike_pairs(cells * len(self.labels) + self.group_numbers[rows])
+        return within > _MOST_RELATED_PAIRS * unlike_pairs(cells)
+
+    @cached_property
+    def lacks_pairs(self) -> bool:
+        """Whether most rows of every class meet no other in their fold, as in leave-one-out."""
         if self.has_thin_folds:
             return True
         cells, labels = self.cells[self.tested], self.labels[np.nonzero(self.tested)[1]]

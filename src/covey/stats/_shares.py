@@ -53,7 +53,7 @@ class Share:
         share = self.to_share(estimate / known)
         worse, better = SHARE_ALLOWANCE.factors(predictions)
         ends = score_interval(share, trials / worse, trials / better)
-        if predictions.cross_validated and predictions.pools_ranks:
+        if predictions.cross_validated and predictions.lacks_pairs:
             # A model that lacks only the tested row leans away from its class, and so may do far
             # worse than guessing. The final model does not.
             counts = predictions.confusion()
@@ -94,7 +94,7 @@ class Share:
         net = self._net(predictions, weights.sum(axis=0) * changes)
         # Decisions that change at random cancel. They change together where rankings do too.
         variance = (self.drift * (1 + 2 * instability) * net) ** 2
-        if is_measured or predictions.pools_ranks:
+        if is_measured or predictions.lacks_pairs:
             return variance
         # The folds' differences show the drift too, but are mostly noise in a small table.
         seen, error = fold_drift(predictions, weights > 0, success)
