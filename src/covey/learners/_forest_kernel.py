@@ -38,10 +38,17 @@ class Work(NamedTuple):
 
     @classmethod
     def reserve(cls, n_rows: int, n_columns: int, n_classes: int) -> Self:
+        by_row = np.zeros((6, n_rows + 1), np.uint32)
+        weights, rows, node_rows, node_weights, node_labels, following = by_row
         totals, left = np.zeros((2, n_classes))
         return cls(
             np.zeros(1, np.uint64),
-            *np.zeros((6, n_rows + 1), np.uint32),
+            weights,
+            rows,
+            node_rows,
+            node_weights,
+            node_labels,
+            following,
             totals,
             left,
             np.zeros(n_columns, np.int64),
