@@ -19,7 +19,7 @@ import json, pathlib, sys, time
 from covey.cli._outputs import _report
 documents = [json.loads(pathlib.Path(path).read_bytes()) for path in sys.argv[1:]]
 start = time.process_time()
-assert "<svg" in _report(*documents)
+assert b"<svg" in _report(*documents)["report.html"]
 print(time.process_time() - start)
 """
 

@@ -7,6 +7,7 @@ import numpy as np
 from _common import parser, print_table
 
 from covey.learners import _svm_solver as solver
+from covey.learners._svm_ladder import pair_table
 
 
 def quickest(work: Callable[[], object]) -> float:
@@ -16,20 +17,19 @@ def quickest(work: Callable[[], object]) -> float:
 def row(n: int) -> list[str]:
     x = np.random.default_rng(0).normal(size=(n, 10))
     distances = ((x**2).sum(axis=1)[:, None] + (x**2).sum(axis=1) - 2 * x @ x.T).astype(np.float32)
-    K, rows = np.empty_like(distances), np.arange(n)
+    K, source = np.empty_like(distances), solver.Kernel(solver.Base(distances), 0.1, 0.0)
+    pairs = pair_table([n // 2, n // 2])
 
-    def solve() -> None:
+    def solve(n_times: int) -> None:
         """At so small a cost each iteration sends two rows to their bounds: n/2 read all of K."""
-        state, progress = np.zeros((solver.STATE_ROWS, n)), np.zeros(solver.PROGRESS_ENTRIES)
-        state[solver.LIMIT] = 1 - 2 * (rows % 2)
-        problem = K, np.empty((n, 0), np.float32), rows, state, progress, np.empty(0)
-        plan = np.array([1e-6]), np.array([True]), 1e-3, np.empty((1, 0))
-        while not solver.climb(*problem, *plan):
-            pass
+        plan = np.array([(1e-6, 1e-3, -1, 0, 0, 0)] * n_times)
+        solver.solve(source, pairs, np.ones(n), plan, np.empty((1, 2, solver.padded(n))))
 
     copying = quickest(lambda: np.copyto(K, distances))
-    kernel = quickest(lambda: solver.gather(distances, rows, np.array([[0, n]]), 0.1, 0.0, K))
-    rates = (K.nbytes / seconds / 1e9 for seconds in (copying, kernel, quickest(solve)))
+    # Only the first solution computes the kernel's rows.
+    once, five_times = quickest(lambda: solve(1)), quickest(lambda: solve(5))
+    iterating = (five_times - once) / 4
+    rates = (K.nbytes / seconds / 1e9 for seconds in (copying, once - iterating, iterating))
     copy_rate, *others = rates
     return [f"{n:,}", f"{copy_rate:.1f}", *(f"{r:.1f} ({r / copy_rate:.0%})" for r in others)]
 
