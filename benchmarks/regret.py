@@ -6,6 +6,7 @@ Regret is the best loss found after so many distinct settings, minus the lowest 
 import tempfile
 import time
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -89,8 +90,10 @@ def outcome(table: LossTable, optimizer: str, budgets: tuple[int, ...], seed: in
     return figures
 
 
-def report(kind: str, tables: list[LossTable], n_seeds: int, folder: Path) -> None:
-    budgets, means, errors = REPORTED[kind][2], {}, {}
+def report(
+    kind: str, names: Sequence[str], tables: list[LossTable], n_seeds: int, folder: Path
+) -> None:
+    budgets, means, errors, regrets = REPORTED[kind][2], {}, {}, {}
     for name in (*OPTIMIZERS, "tpe"):
         path = folder / f"tpe-{kind}-{n_seeds}.npy"
         if name == "tpe" and path.exists():
@@ -104,7 +107,7 @@ def report(kind: str, tables: list[LossTable], n_seeds: int, folder: Path) -> No
             )
             if name == "tpe":
                 np.save(path, figures)
-        means[name] = figures.mean(axis=(0, 1))
+        means[name], regrets[name] = figures.mean(axis=(0, 1)), figures[:, :, 0, :2]
         errors[name] = np.sqrt(figures.var(axis=1, ddof=1).mean(axis=0) / (len(tables) * n_seeds))
     means["gp / tpe"] = ratio = means["gp"] / means["tpe"]
     relative = (errors[name] / means[name] for name in ("gp", "tpe"))
@@ -117,6 +120,11 @@ def report(kind: str, tables: list[LossTable], n_seeds: int, folder: Path) -> No
     print(f"\n{kind}: {len(tables)} surfaces, {n_seeds} seeds; ± is the standard error over seeds")
     header = [f"{figure} at {n}" for figure in ("Regret", "Test error") for n in budgets]
     print_table(["Optimizer", *header], map(row, means))
+    own, peer = (regrets[name].reshape(len(names), -1, 2).mean(axis=1) for name in ("gp", "tpe"))
+    print_table(
+        ["Regret", *(f"{name} at {n}" for name in ("gp", "tpe") for n in budgets[:2])],
+        zip(names, *own.T.round(1), *peer.T.round(1), strict=True),
+    )
 
 
 def overheads(tables: dict[str, LossTable], long: int) -> None:
@@ -148,13 +156,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder, samples = options.keep or Path(scratch), {}
         for kind, (names, n_seeds, _) in REPORTED.items():
+            if options.part not in (None, kind, "overhead"):
+                continue
             names, n_seeds = (["hepatitis"], 2) if options.quick else (names, n_seeds)
             tables = [
                 t for n in names for t in kept(kind, n, options.shared, folder, options.quick)
             ]
             samples[kind] = tables[-1]
             if options.part in (None, kind):
-                report(kind, tables, n_seeds, folder)
+                report(kind, names, tables, n_seeds, folder)
         if options.part in (None, "overhead"):
             overheads(samples, 200 if options.quick else 5000)
     print(f"\nCPU time: {time.process_time():.0f} s")
