@@ -132,7 +132,6 @@ class Study:
             ("svm", METHODS, names, {"n_runs": N_RUNS}),
             ("svm", ["grid", "default"], names, {"protocol": "A"}),
             ("mlp", ["default"], names, {}),
-            ("mlp", ["pso"], names[2:], {"max_iter": 10, "variant": "10/2"}),  # reduced
         ]:
             if self.options.quick:
                 design = design | {"n_runs": 1, "cv": 3, "variant": "2/1", "max_iter": 1}
