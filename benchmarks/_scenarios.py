@@ -100,7 +100,7 @@ REPORT = [
     _few("svm", 50, "weak"),
     _few("svm", 60, "strong", n_columns=500),
     _few("svm", 160, "weak", **LOOSE),
-    _few("forest", 60, "noise"),
+    Scenario("forest", 60, "noise"),
     _few("forest", 100, "diabetes"),
     _few("j48", 200, "strong", (80, 20)),
     _few("auto", 60, "weak"),
