@@ -46,7 +46,7 @@ def fitted(patients, tmp_path_factory):
 def predict(fitted, tmp_path, capsys):
     def predict(table, *options, model=fitted[0], status=0):
         text = table if isinstance(table, str) else table.to_csv(index=False)
-        (tmp_path / "new.csv").write_text(text)
+        (tmp_path / "new.csv").write_text(text, newline="")
         assert main(["predict", str(model), str(tmp_path / "new.csv"), *options]) == status
         out, err = capsys.readouterr()
         return pd.read_csv(io.StringIO(out), dtype={"id": str}) if out else None, err
@@ -74,6 +74,13 @@ def test_an_empty_row_keeps_its_place_and_the_rows_are_numbered(patients, fitted
     assert out["row"].tolist() == [1, 2, 3, 4]
     np.testing.assert_allclose(out.iloc[[0, 2, 3], 3:], fitted[1][[0, 2, 3]])
     assert "1 empty row, from line 3" in err
+
+
+def test_doubled_line_ends_make_no_empty_rows(patients, predict):
+    with_gap = patients[:6].drop(index=2).reindex(range(6))
+    for table in patients, with_gap:
+        doubled = table.to_csv(index=False, lineterminator="\r\r\n")
+        pd.testing.assert_frame_equal(predict(doubled)[0], predict(table)[0])
 
 
 def test_an_unseen_value_is_named_and_treated_as_missing(patients, predict):

@@ -1,5 +1,6 @@
 import pickle
 import sqlite3
+import sys
 import warnings
 from contextlib import closing
 
@@ -139,6 +140,7 @@ def test_a_store_that_cannot_be_locked_is_given_up_once_and_left_whole(is_open, 
     assert found(path) == 3
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be deleted")
 def test_deleting_an_open_store_loses_only_time(path):
     with open_store(path) as store:
         store.commit("early", RESULTS)

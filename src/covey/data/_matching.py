@@ -111,7 +111,7 @@ def read_new(
     if key_at := _place(table, None, recipe.get("joined_by"), "--id"):
         used = [found[name] for name in needed if name in found]
         join_visits_by(*key_at, [*used, *([target_at[1]] if target_at else [])], missing)
-    elif table.empty_lines:
+    elif _settle_empty_lines(table):
         has_empty_rows = True
         _restore_empty_rows(table)
     _label_codes(table, recipe.get("value_labels", {}))
@@ -151,6 +151,13 @@ def _baseline_columns(
             _typed_columns(home, [name], {name: place[1]}, needed, baseline.categories, missing)
         )
     return without_infinities(pd.concat(columns, axis=1), table.warnings)
+
+
+def _settle_empty_lines(table: RawTable) -> bool:
+    """Whether any row is empty. Python on Windows often leaves an empty line after every row."""
+    if len(table.lines) > 2 and len({line % 2 for line in table.lines}) == 1:
+        table.empty_lines = [line for line in table.empty_lines if (line - table.lines[0]) % 2 == 0]
+    return bool(table.empty_lines)
 
 
 def _restore_empty_rows(table: RawTable) -> None:
