@@ -62,5 +62,6 @@ def test_no_other_code_names_a_family():
         if path.parent.name != "_families" and "learners" not in path.parts
         for line in path.read_text(encoding="utf-8").splitlines()
         if quoted.search(line) and re.search(r"==|!=| in \(|\":", line) and ">>>" not in line
+        if "order of entry" not in line  # a ranking of features is also called "lasso"
     }
     assert naming == {"_model_names.py"}
