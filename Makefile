@@ -9,7 +9,7 @@ demo: .venv/has-covey
 	$(BIN)/covey demo
 
 test: .venv/has-dcurves .venv/has-tutorials
-	$(BIN)/python -m pytest --quiet --numprocesses auto
+	$(BIN)/python -m pytest --quiet --numprocesses auto --dist worksteal
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -1,0 +1,1 @@
+"""A regular package, since a tutorial's data package installs one of the same name."""
