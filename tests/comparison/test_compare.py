@@ -171,7 +171,7 @@ def test_budgets_are_equal_and_runs_share_fits(fits):
     assert len({str(setting) for setting in alone.chosen[:3]}) > 1
 
 
-@pytest.mark.parametrize(("models", "budget"), [(["mlp"], 30), (["mlp", "svm"], 100)])
+@pytest.mark.parametrize(("models", "budget"), [(["mlp"], 30), (["mlp", "svm"], 50)])
 def test_families_share_the_largest_budget(models, budget):
     result = covey.compare(models, table(n_rows=20), cv=2, variant="1/1")
     assert set(result.table.n_settings) == {budget}
