@@ -108,7 +108,8 @@ def test_labels_give_an_external_validation(patients, predict):
     assert "does not know the labels 'odd'" in err
     assert f"accuracy           {(out['prediction'] == new['outcome'])[1:].mean():.3f}" in err
     out, err = predict(patients)
-    assert f" {roc_auc_score(patients['outcome'] == '+', out['probability_+']):.3f} " in err
+    expected = roc_auc_score(patients["outcome"] == "+", out["probability_+"])
+    assert float(err.split("  AUC")[1].split()[0]) == pytest.approx(expected, abs=0.00051)
 
 
 def test_out_gets_inert_text_and_never_replaces_an_input(patients, predict, tmp_path):

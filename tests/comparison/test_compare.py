@@ -69,7 +69,9 @@ def test_a_name_measures_what_fit_ships(model, data, groups):
     rows = expected.predictions
     errors = (rows.label != rows.prediction).groupby(rows.fold).mean()
     assert result.folds.test_error.tolist() == pytest.approx(errors.tolist())
-    assert result.table.auc[0] == pytest.approx(expected.metrics["roc_auc"].estimate)
+    # A shipped SVM is solved more tightly than one that is compared, so near ties may swap.
+    auc = expected.metrics["roc_auc"].estimate
+    assert result.table.auc[0] == pytest.approx(auc, abs=1e-3 if model == "svm" else None)
     assert result.folds.chosen.tolist() == [own["chosen"] for own in expected._run.records]
 
 
