@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from covey.stats import Predictions
+
 
 def cohort(n_rows=200, seed=0, *, shift=0.0, n_sites=3):
     """A table with the label in "outcome". `shift` moves the true log-odds."""
@@ -25,3 +27,9 @@ def cohort(n_rows=200, seed=0, *, shift=0.0, n_sites=3):
 
 def features(table):
     return table[["age", "sex", "marker", "noise"]]
+
+
+def of_risks(labels, risks, **options):
+    risks = np.asarray(risks, float)
+    scores = np.column_stack([1 - risks, risks])
+    return Predictions.of_one_model(labels, risks > 0.5, scores, positive=1, **options)

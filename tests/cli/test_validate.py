@@ -11,6 +11,7 @@ from covey.cli import main
 from tests.cohorts import cohort
 
 QUICK = ["--model", "logistic", "--folds", "4", "--repeats", "1", "--jobs", "1"]
+QUESTIONS = ["--sensitivity", "0.9", "--baseline", "age,sex", "--site", "hospital", "--by", "sex"]
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
@@ -28,17 +29,7 @@ def developed(tmp_path_factory):
     table = cohort(240, n_sites=5)
     table.loc[:3, "outcome"] = None
     table.to_csv(folder / "first.csv", index=False)
-    questions = [
-        "--sensitivity",
-        "0.9",
-        "--baseline",
-        "age,sex",
-        "--site",
-        "hospital",
-        "--by",
-        "sex",
-    ]
-    assert run("fit", folder / "first.csv", *QUICK, *questions, "--out", folder / "dev") == 0
+    assert run("fit", folder / "first.csv", *QUICK, *QUESTIONS, "--out", folder / "dev") == 0
     return folder / "dev"
 
 
@@ -72,17 +63,7 @@ def test_the_command_and_python_answer_alike(developed):
 
 
 def test_every_question_together_fits_one_screen(second, capsys):
-    questions = [
-        "--sensitivity",
-        "0.9",
-        "--baseline",
-        "age,sex",
-        "--site",
-        "hospital",
-        "--by",
-        "sex",
-    ]
-    assert run("fit", "second.csv", "--model", "lasso", *QUICK[2:], *questions) == 0
+    assert run("fit", "second.csv", "--model", "lasso", *QUICK[2:], *QUESTIONS) == 0
     lines = capsys.readouterr().out.splitlines()
     assert len(lines) <= 24
     assert {"Cut-off", "Risks", "Baseline", "Sites", "Subgroups"} <= {

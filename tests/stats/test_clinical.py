@@ -9,7 +9,6 @@ import pytest
 from scipy import special
 
 from covey.stats import (
-    Predictions,
     added_value,
     calibration_figures,
     net_benefit,
@@ -17,14 +16,9 @@ from covey.stats import (
     smooth_calibration,
 )
 from covey.stats._pooling import random_effects
+from tests.cohorts import of_risks
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-def of_risks(labels, risks, **options):
-    risks = np.asarray(risks, float)
-    scores = np.column_stack([1 - risks, risks])
-    return Predictions.of_one_model(labels, risks > 0.5, scores, positive=1, **options)
 
 
 def patients(n_rows=300, seed=0, strength=1.0):

@@ -18,14 +18,9 @@ from covey.stats import (
     logit,
     summarise,
 )
+from tests.cohorts import of_risks
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-def of_risks(labels, risks, **options):
-    risks = np.asarray(risks, float)
-    scores = np.column_stack([1 - risks, risks])
-    return Predictions.of_one_model(labels, risks > 0.5, scores, positive=1, **options)
 
 
 def cohort(n_rows=400, seed=0):
