@@ -41,6 +41,11 @@ def test_too_few_groups_lower_the_folds_and_say_so():
     assert len(splits) == 4
 
 
+def test_one_group_cannot_be_split_and_the_error_says_how_many_it_takes():
+    with pytest.raises(CoveyError, match=r"at least 3\. .*--site"):
+        make_splits(10, np.arange(40) % 2, np.zeros(40, int), 0)
+
+
 def test_own_splits_that_leak_are_refused():
     labels, groups = np.arange(12) % 2, np.arange(12) % 4
     assert len(make_splits(GroupKFold(4), labels, groups, 0, given=(labels, labels, groups))) == 4

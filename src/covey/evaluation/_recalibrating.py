@@ -3,14 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from covey._errors import CoveyError
 from covey.data import Task
 from covey.evaluation._fits import Fit
 from covey.evaluation._out_of_fold import OutOfFold
 from covey.evaluation._outer import Outcome, run_units
-from covey.folds import Memo, Split, make_splits
+from covey.folds import Memo, Split, make_splits, subjects_by_class
 from covey.models import CoveyClassifier, cut_off_of
 from covey.stats import Figure, calibration_figures, default_repeats, summarise
 
@@ -48,7 +46,7 @@ class RecalibratingFit(Fit):
         return Outcome({"predicted": model._decide(scores), "scores": scores}, {})
 
 
-def check_recalibration(model: Any, task: Task) -> None:
+def check_recalibration(model: Any, task: Task, seed: int) -> None:
     if not isinstance(model, CoveyClassifier):
         raise CoveyError(
             f"--recalibrate needs a model from covey fit or a CoveyClassifier, not a "
@@ -59,15 +57,14 @@ def check_recalibration(model: Any, task: Task) -> None:
             "--recalibrate needs two classes, as an intercept and a slope are those of one risk. "
             "Leave it out."
         )
-    related = np.arange(len(task)) if task.groups is None else task.groups
-    fewest = min(len(np.unique(related[task.labels == label])) for label in (0, 1))
+    fewest = subjects_by_class(task.labels, task.groups).min()
     if fewest < _FEWEST_OF_A_CLASS:
         raise CoveyError(
             f"--recalibrate needs at least {_FEWEST_OF_A_CLASS} subjects of each class, and one "
             f"class has {fewest}. Leave it out, or add rows."
         )
     if cut_off := cut_off_of(model):
-        for train, _ in _splits(task, 0):
+        for train, _ in _splits(task, seed):
             cut_off.check(task.labels[train], task.positive, "a training fold of the new rows")
 
 

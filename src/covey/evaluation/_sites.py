@@ -10,6 +10,7 @@ from covey.data import Task, quoted
 from covey.evaluation._fits import Fit
 from covey.evaluation._outer import Outcome
 from covey.evaluation._questions import Division
+from covey.folds import subjects_by_class
 from covey.stats import CutOff, Predictions
 
 
@@ -25,9 +26,8 @@ def site_units(task: Task, sites: Division, fit: Fit, cut_off: CutOff | None) ->
     for name, test in sites:
         train = np.flatnonzero(~np.isin(related, related[test]))
         labels = task.labels[train]
-        sizes = [len(np.unique(related[train][labels == own])) for own in np.unique(labels)]
         try:
-            if np.count_nonzero(np.array(sizes) > 1) < 2:
+            if np.count_nonzero(subjects_by_class(labels, related[train]) > 1) < 2:
                 raise CoveyError("The other sites lack the two subjects of each class to fit on.")
             if cut_off:
                 cut_off.check(labels, task.positive, "the rest")

@@ -57,41 +57,47 @@ class StudyRows:
         ]
 
 
-def populations(model: Any, task: Task) -> list[dict[str, Any]] | None:
-    """The used columns in ``development`` and ``validation``, the most different first.
+@dataclass(frozen=True, eq=False)
+class Populations:
+    """The columns as described in development and now, and a mask of those that the model uses."""
 
-    None if the model kept no description of its table.
-    """
-    then, frame = (getattr(model, "recipe_", None) or {}).get("columns"), as_read(task.X)
-    if then is None or frame is None:
-        return None
-    now = describe_columns(frame)
-    differences = standardised_differences(then, now)
-    differences[now["n_rows"] - now["n_missing"] < _FEWEST_VALUES] = np.nan
-    blanks = now["n_missing"] / now["n_rows"] - then.get("n_missing", 0) / then.get("n_rows", 1)
-    used = np.flatnonzero(frame.columns.isin(getattr(model, "used_features_", frame.columns)))
-    sizes = np.fmax(np.abs(differences), 2 * np.abs(blanks))[used]
-    return [
-        {
-            "column": str(then["names"][at]),
-            "development": profile(then, at),
-            "validation": profile(now, at),
-            "standardised_difference": float(differences[at]),
-        }
-        for at in used[np.argsort(-sizes, kind="stable")[:_MOST_COLUMNS]].tolist()
-    ]
+    then: dict[str, Any]
+    now: dict[str, Any]
+    is_used: np.ndarray
 
+    @classmethod
+    def of(cls, task: Task, model: Any) -> Self | None:
+        """None if the model kept no description of its table."""
+        then, frame = (getattr(model, "recipe_", None) or {}).get("columns"), as_read(task.X)
+        if then is None or frame is None:
+            return None
+        is_used = frame.columns.isin(getattr(model, "used_features_", frame.columns))
+        return cls(then, describe_columns(frame), is_used)
 
-def is_development_table(model: Any, task: Task) -> bool:
-    """Whether the used columns are distributed exactly as in development, in any order of rows."""
-    then, frame = (getattr(model, "recipe_", None) or {}).get("columns"), as_read(task.X)
-    if then is None or frame is None or then.get("n_rows", len(task)) != len(task):
-        return False
-    used = frame.columns.isin(getattr(model, "used_features_", frame.columns))
-    now = describe_columns(frame)
-    if "n_rows" in then:
-        return bool(np.nan_to_num(np.abs(standardised_differences(then, now)[used])).max() < 1e-9)
-    # Format 1 has only quantiles, which agree by chance unless several columns have many values.
-    old, new = (np.asarray(own["quantiles"])[:, used] for own in (then, now))
-    is_telling = np.count_nonzero((np.diff(old, axis=0) > 0).all(axis=0)) >= 3
-    return bool(is_telling and np.allclose(old, new, equal_nan=True))
+    def by_column(self) -> list[dict[str, Any]]:
+        """The used columns in ``development`` and ``validation``, the most different first."""
+        then, now, used = self.then, self.now, np.flatnonzero(self.is_used)
+        differences = standardised_differences(then, now)
+        differences[now["n_rows"] - now["n_missing"] < _FEWEST_VALUES] = np.nan
+        blanks = now["n_missing"] / now["n_rows"] - then.get("n_missing", 0) / then.get("n_rows", 1)
+        sizes = np.fmax(np.abs(differences), 2 * np.abs(blanks))[used]
+        return [
+            {
+                "column": str(then["names"][at]),
+                "development": profile(then, at),
+                "validation": profile(now, at),
+                "standardised_difference": float(differences[at]),
+            }
+            for at in used[np.argsort(-sizes, kind="stable")[:_MOST_COLUMNS]].tolist()
+        ]
+
+    def are_the_same(self) -> bool:
+        """Whether the used columns are distributed exactly alike, in any order of rows."""
+        then, now, used = self.then, self.now, self.is_used
+        if "n_rows" in then:
+            differences = np.nan_to_num(np.abs(standardised_differences(then, now)[used]))
+            return bool(then["n_rows"] == now["n_rows"] and differences.max() < 1e-9)
+        # Format 1 has only quantiles, which can agree by chance where columns have few values.
+        old, new = (np.asarray(own["quantiles"])[:, used] for own in (then, now))
+        is_telling = np.count_nonzero((np.diff(old, axis=0) > 0).all(axis=0)) >= 3
+        return bool(is_telling and np.allclose(old, new, equal_nan=True))

@@ -17,7 +17,7 @@ from covey.evaluation._out_of_fold import OutOfFold
 from covey.evaluation._questions import Questions
 from covey.evaluation._recalibrating import check_recalibration, recalibrate_on
 from covey.evaluation._result import Evaluation
-from covey.evaluation._study_rows import StudyRows, is_development_table, populations
+from covey.evaluation._study_rows import Populations, StudyRows
 from covey.folds import fixed_seed
 from covey.models import cut_off_of, describe, predict_rows
 from covey.stats import ACCURACY, METRICS, Predictions, headline_metric
@@ -116,10 +116,12 @@ def validate_task(
     )
     seed, findings = fixed_seed(random_state), list(task.findings)
     if recalibrate:
-        check_recalibration(model, task)
+        check_recalibration(model, task, seed)
     predictions = predictions_of(model, task.X, task)
     development = getattr(model, "development_", None)
-    is_seen = is_development_table(model, task) or _is_recalibration_table(development, predictions)
+    populations = Populations.of(task, model)
+    is_seen = populations is not None and populations.are_the_same()
+    is_seen = is_seen or _is_recalibration_table(development, predictions)
     if is_seen:
         findings.insert(
             0,
@@ -159,7 +161,7 @@ def validate_task(
         _rows=StudyRows.of(used, model),
         _cut_off=cut_off_of(model),
         development=development,
-        populations=populations(model, task),
+        populations=populations.by_column() if populations else None,
         recalibrated=recalibrate_on(task, model, seed) if recalibrate else None,
     )
 

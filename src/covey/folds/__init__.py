@@ -19,7 +19,7 @@ from covey.folds._solvers import (
     Solver,
     log_scores,
 )
-from covey.folds._splits import Split, fixed_seed, make_splits, stratified_sample
+from covey.folds._splits import Split, fixed_seed, make_splits, stratified_sample, subjects_by_class
 from covey.folds._stages import Problem, Stages, columns_for, count_rows
 from covey.folds._store import Memo, open_store
 from covey.folds._svc_path import read_variant

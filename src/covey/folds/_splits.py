@@ -67,6 +67,13 @@ def stratified_sample(rows: np.ndarray, labels: np.ndarray, size: int, seed: int
     return np.sort(by_class[np.argsort(places, kind="stable")[:size]])
 
 
+def subjects_by_class(labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    """How many groups have rows of each class. Without groups, each row is a subject."""
+    if groups is not None:
+        labels = np.unique(np.column_stack([labels, groups]), axis=0)[:, 0]
+    return np.bincount(labels, minlength=2)
+
+
 def _possible_folds(
     wanted: int, labels: np.ndarray, groups: np.ndarray | None, announce: bool
 ) -> int:
@@ -78,12 +85,16 @@ def _possible_folds(
         most = units = len(np.unique(groups))
         what = "groups"
         # A fold that lacks a class defines no AUC. No number of folds helps a class in one group.
-        spread = np.bincount(np.unique(np.column_stack([labels, groups]), axis=0)[:, 0])
+        spread = subjects_by_class(labels, groups)
         if (rarest := int(spread[spread > 1].min(initial=units))) < units:
             most, what = rarest, "groups with rows of one of the classes"
     if units < 2:
-        unit = "sample" if groups is None else "group"
-        raise CoveyError(f"Cannot cross-validate with 1 {unit}. More {unit}s are needed.")
+        if groups is None:
+            raise CoveyError("Cannot cross-validate with 1 sample. More samples are needed.")
+        raise CoveyError(
+            "Cannot cross-validate with 1 group. To hold out one group and tune on the rest takes "
+            "at least 3. If the groups are hospitals or centres, name them with --site (site=)."
+        )
     possible = min(wanted, max(most, 2))
     if possible < wanted and announce:
         warnings.warn(
