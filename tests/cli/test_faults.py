@@ -17,7 +17,7 @@ from covey.cli import main
 from tests import processes
 from tests.processes import answer_in, has_ended, wait_until, write_table
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="relies on forked workers")
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs forks, signals or limits")
 python = processes.python
 
 OPTIONS = ["--folds", "4", "--repeats", "3"]
@@ -119,6 +119,7 @@ def count_blocks(out):
     return 0
 
 
+@on_linux
 @pytest.mark.parametrize(("blow", "n_jobs"), [("ctrl-c", 1), ("ctrl-c", 2), ("kill", 2)])
 def test_a_stopped_run_resumes(blow, n_jobs, held_fit, fit, log, out, undisturbed):
     run = held_fit(n_jobs)
@@ -152,6 +153,7 @@ def test_kills_at_arbitrary_moments_change_nothing(fit, out, undisturbed):
     assert answer_in(out) == answer_in(undisturbed)
 
 
+@on_linux
 def test_ctrl_c_while_compiling(fit, tmp_path):
     run = fit("--jobs", 1, env={"NUMBA_CACHE_DIR": str(tmp_path / "cache")})
     run.wait_until(lambda: "Compiling" in run.stderr)
@@ -181,11 +183,13 @@ def test_spawned_workers_give_the_same_answer(python, table, out, tmp_path):
     options = "--folds", "2", "--repeats", "1", "--trials", "6"
     assert main(["fit", str(table), *options, "--jobs", "1", "--out", str(tmp_path / "here")]) == 0
     run = python("-c", SPAWNING + RUN, "fit", table, *options, "--jobs", 2, "--out", out)
-    run.wait_until(lambda: spawned_by(run))
+    if sys.platform == "linux":  # elsewhere nothing is forked, and Wine hides a command line
+        run.wait_until(lambda: spawned_by(run))
     assert run.status() == 0
     assert answer_in(out) == answer_in(tmp_path / "here")
 
 
+@on_linux
 def test_ctrl_c_while_spawned_workers_start(fit):
     run = fit("--jobs", 2, prelude=SPAWNING)
     run.wait_until(lambda: any("numpy" in str(own.memory_maps()) for own in spawned_by(run)))
@@ -199,6 +203,7 @@ def spawned_by(run):
     return [child for child in run.children() if "LokyProcess" in str(child.cmdline())]
 
 
+@on_linux
 def test_a_dead_worker_and_a_second_run(previous, held_fit, fit, out):
     run = held_fit(2, "--seed", 1)
     assert "Another covey run is working" in error_of(fit())
@@ -209,12 +214,14 @@ def test_a_dead_worker_and_a_second_run(previous, held_fit, fit, out):
     assert answer_in(out) == previous
 
 
+@on_linux
 def test_lack_of_memory_in_a_worker(previous, fit, log, out):
     run = fit("--jobs", 2, "--seed", 1, prelude=watched(log, 2, "bytearray(2**60)"))
     assert "not enough memory" in error_of(run)
     assert answer_in(out) == previous
 
 
+@on_linux
 def test_a_full_disk(previous, fit, out):
     prelude = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
     run = fit("--jobs", 2, "--seed", 1, prelude=prelude)
@@ -289,6 +296,7 @@ def test_usage_errors_are_one_paragraph(arguments, capsys):
     assert stderr.startswith("Error: ")
 
 
+@on_linux
 def test_replacing_keeps_links_permissions_and_pipes(tmp_path):
     file, link, pipe = tmp_path / "file", tmp_path / "link", tmp_path / "pipe"
     file.touch(0o600)

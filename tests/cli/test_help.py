@@ -16,7 +16,8 @@ each_command = pytest.mark.parametrize("command", COMMANDS, ids=lambda command: 
 
 @pytest.fixture
 def help_of(capsys, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "80")
+    # A console on Windows keeps one column free.
+    monkeypatch.setenv("COLUMNS", "80" if sys.platform == "win32" else "79")
 
     def printed(*words):
         assert main([*words, "--help"]) == 0

@@ -18,7 +18,13 @@ from covey.cli._demo import demo
 from covey.cli._fit import fit
 from covey.cli._predict import predict
 from covey.cli._report import report
-from covey.cli._terminal import announcing_compilation, plain_streams, plain_warnings, say
+from covey.cli._terminal import (
+    announcing_compilation,
+    is_closed_pipe,
+    plain_streams,
+    plain_warnings,
+    say,
+)
 from covey.cli._validate import validate
 
 COMMANDS: list[Callable[..., None]] = [fit, validate, predict, check, compare, report, demo]
@@ -64,11 +70,11 @@ def run(arguments: Sequence[str], *, owns_process: bool = False) -> int:
             "There is not enough memory. Lower --jobs, close other programs, or use fewer rows "
             "or columns. Finished folds are kept."
         )
-    except BrokenPipeError:
-        _discard_output()
-        return NOBODY_READS
     except OSError as error:
+        nobody_reads = is_closed_pipe(error)
         _discard_output()
+        if nobody_reads:
+            return NOBODY_READS
         return _refuse(f"The system refused an operation: {error}.")
     return 0
 

@@ -106,7 +106,7 @@ def _validation(model: Any, data: "Dataset", predicted: "np.ndarray", scores: "n
         figures = f"{metric.estimate:.3f}  (95% interval {low:.3f} to {high:.3f})"
         shown = "undefined on these rows" if np.isnan(metric.estimate) else figures
         words = METRICS[name].words
-        words = words if len(words) < 19 else "".join(word[0] for word in words.upper().split())
+        words = words if len(words) < 19 else name.upper()
         lines.append(f"  {words:<19}{shown}")
     lines.append(
         f"Always guessing the largest class has an accuracy of "

@@ -1,8 +1,11 @@
 """What the command shows. Progress and warnings go to stderr, so that stdout holds only results."""
 
+import errno
 import io
+import os
 import re
 import shlex
+import stat
 import sys
 import tempfile
 import uuid
@@ -65,6 +68,14 @@ def print_data(text: str) -> None:
         sys.stdout.flush()
         sys.stdout.buffer.write(text.encode())
     sys.stdout.flush()
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Whether the reader of stdout has gone, which Windows reports as an invalid argument."""
+    if sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None:
+        with suppress(OSError):
+            return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def say(text: str) -> None:

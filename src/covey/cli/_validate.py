@@ -30,7 +30,7 @@ def validate(
     """Assess a saved model on a new labelled file: an external validation, with its own report.
 
     ```
-    covey validate run/model.covey other-hospital.csv --recalibrate --out external
+    covey validate run/model.covey other-hospital.csv --recalibrate --out check
     ```
 
     Parameters
