@@ -3,13 +3,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint docs benchmarks
+.PHONY: demo test test-tools lint docs benchmarks
 
 demo: .venv/has-covey
 	$(BIN)/covey demo
 
-test: .venv/has-dcurves .venv/has-tutorials
+test: test-tools
 	$(BIN)/python -m pytest --quiet --numprocesses auto --dist worksteal
+
+test-tools: .venv/has-dcurves .venv/has-tutorials
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
