@@ -121,7 +121,7 @@ class Study:
     def protocol_a(self) -> None:
         design = {"max_iter": 2} if self.options.quick else {"n_runs": N_RUNS}
         result = self.compare(
-            "svm", [*METHODS[:4], "grid", "default"], PAIR, protocol="A", **design
+            "svm", [*METHODS[:4], "grid", "default"], self.options.data, protocol="A", **design
         )
         for figure in ("test", "validation"):
             self.show(result, "svm", "A", figure)
@@ -181,7 +181,9 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.formatter_class = argparse.RawDescriptionHelpFormatter
     arguments.add_argument("--part", choices=parts, help="by default all")
-    arguments.add_argument("--data", nargs="+", choices=PAIR, default=PAIR, help="for the MLP")
+    arguments.add_argument(
+        "--data", nargs="+", choices=PAIR, default=PAIR, help="for the MLP and A"
+    )
     arguments.add_argument("--trainings", type=int, default=10, help="of each network")
     arguments.add_argument("--jobs", type=int, default=1)
     arguments.add_argument("--store", type=Path, help="keeps finished work, for another run")
