@@ -3,6 +3,7 @@
 import argparse
 import gzip
 import json
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -41,6 +42,11 @@ def run_weka(
     learners: Sequence[str],
 ) -> dict[tuple[str, str], WekaRun]:
     """Fit and predict each data set's (train, test) rows. The keys are (data set, learner)."""
+    if shutil.which("javac") is None or not jar.exists():
+        raise SystemExit(
+            f"This benchmark needs a JDK and {jar}, such as Debian's default-jdk-headless and "
+            "weka. Name another jar with --weka."
+        )
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         (folder / "Driver.java").write_text(DRIVER)
