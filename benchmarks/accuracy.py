@@ -1,10 +1,11 @@
 """The default model beside its peers: error, log-loss, AUC and CPU time, on the same splits.
 
-The peers need CatBoost, and the part "automl" needs FLAML and AutoGluon.
+The part "automl" runs only when named, as its FLAML and AutoGluon must be installed by hand.
 """
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -80,9 +81,8 @@ def score(model: Any, X: Any, y: np.ndarray, train: np.ndarray, test: np.ndarray
 def contest(models: dict[str, Any], tasks: Iterator[Task]) -> None:
     rows = []
     for name, X, y, splits in tasks:
+        score(next(iter(models.values())), X, y, *splits[0])  # loads covey's kernels
         for label, model in models.items():
-            if label == "covey":
-                score(model, X, y, *splits[0])  # loads the kernels
             rows += [{"set": name, "model": label, **score(model, X, y, *s)} for s in splits]
     report(pd.DataFrame(rows))
 
@@ -136,14 +136,15 @@ def report(rows: pd.DataFrame) -> None:
 
 def main() -> None:
     arguments = parser(__doc__)
-    parts = ["tables", "genes", "formats", "bags", "automl"]
-    arguments.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parts = ["tables", "genes", "formats", "bags"]
+    arguments.add_argument("--parts", nargs="+", choices=[*parts, "automl"], default=parts)
     arguments.add_argument("--alone", action="store_true", help="leave out the peers")
     options = arguments.parse_args()
-    shared = options.shared
 
-    def splits(n_splits: int) -> int:
-        return 1 if options.quick else n_splits
+    def tasks(source: Callable[[Path, int], Iterator[Task]], n_splits: int) -> Iterator[Task]:
+        if options.quick:
+            return islice(source(options.shared, 1), 1)
+        return source(options.shared, n_splits)
 
     def beside(peers: dict[str, Any]) -> dict[str, Any]:
         return DEFAULT if options.alone else DEFAULT | peers
@@ -153,20 +154,20 @@ def main() -> None:
     for part in options.parts:
         print(f"\n## {part}", flush=True)
         if part == "tables":
-            contest(beside(_peers.table_peers()), published_tasks(shared, splits(10)))
+            contest(beside(_peers.table_peers()), tasks(published_tasks, 10))
         elif part == "genes":
-            contest(beside(_peers.gene_peers()), gene_tasks(shared, splits(20)))
+            contest(beside(_peers.gene_peers()), tasks(gene_tasks, 20))
         elif part == "formats":
-            contest(beside(_peers.gene_peers()), format_tasks(shared, splits(10)))
+            contest(beside(_peers.gene_peers()), tasks(format_tasks, 10))
         elif part == "bags":
             bags = [
                 (name, covey.EvolvedBaggingClassifier([learner], n_generations=0))
                 for name, learner in named_pool(None).items()
             ]
             blend = covey.BlendClassifier(bags, random_state=0)
-            contest({"Blend of ten bags": blend}, published_tasks(shared, splits(10)))
+            contest({"Blend of ten bags": blend}, tasks(published_tasks, 10))
         else:
-            automl_contest(published_tasks(shared, splits(3)))
+            automl_contest(tasks(published_tasks, 3))
 
 
 if __name__ == "__main__":
