@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import covey
 from covey.data import take_rows
-from covey.data._checks import prepare
+from covey.data.checks._prepare import prepare
 from covey.folds._predictions import class_scores
 from covey.models._pool import named_pool
 

@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from covey import CoveyClassifier, Dataset
 from covey.data import fenced, find_reliance, make_task, task_of
-from covey.data._identifiers import columns_to_check
-from covey.data._subjects import find_subjects
+from covey.data.checks._identifiers import columns_to_check
+from covey.data.checks._subjects import find_subjects
 from covey.evaluation import evaluate_task
 from covey.learners._table import Schema
 

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 import covey
 from covey.cli import main
 from covey.data import describe_columns
-from covey.data._checks import prepare
+from covey.data.checks._prepare import prepare
 from covey.learners import SVM, NaiveBayes
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from covey import CoveyError
-from covey.data._checks import prepare
+from covey.data.checks._prepare import prepare
 
 HEADER = r"""% a comment
 @RELATION 'a test'

@@ -7,8 +7,8 @@ from sklearn.datasets import load_iris
 
 from covey import CoveyError
 from covey.data import describe_columns
-from covey.data._checks import prepare
 from covey.data._writing import csv_text
+from covey.data.checks._prepare import prepare
 
 N = 60
 ROWS = np.arange(N)

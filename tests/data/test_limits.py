@@ -9,7 +9,7 @@ import pytest
 
 from covey import CoveyError, Dataset, read
 from covey.data import _limits
-from covey.data._checks import prepare
+from covey.data.checks._prepare import prepare
 
 
 def refusal(path):

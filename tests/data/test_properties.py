@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from covey import CoveyError, read
-from covey.data._checks import prepare
+from covey.data.checks._prepare import prepare
 
 WORDS = [
     "low",

@@ -1,7 +1,7 @@
 import pytest
 
 from covey import CoveyError, read
-from covey.data._checks import prepare
+from covey.data.checks._prepare import prepare
 
 
 @pytest.mark.parametrize(

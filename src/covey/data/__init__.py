@@ -1,11 +1,7 @@
 """Tables from the files that people have."""
 
-from covey.data._checks import prepare
-from covey.data._columns import is_numeric
 from covey.data._dataset import Dataset
-from covey.data._fences import fenced, tamed
 from covey.data._in_memory import as_pandas, as_read, holds_numbers, out_of_order, recipe_of
-from covey.data._labels import category_list, encode_labels, positive_class
 from covey.data._matching import Expected, match_values, read_new
 from covey.data._new_rows import (
     as_fitted,
@@ -15,13 +11,17 @@ from covey.data._new_rows import (
     positive_of,
     task_for,
 )
-from covey.data._population import describe_columns, profile, standardised_differences
 from covey.data._raw import Layout
 from covey.data._read import read
-from covey.data._reliance import Reliance, find_reliance
-from covey.data._target_checks import class_counts
 from covey.data._task import Task, group_codes, make_task, take_rows, task_of
 from covey.data._wording import counted, listing, quoted
 from covey.data._writing import csv_text
+from covey.data.checks._prepare import prepare
+from covey.data.checks._reliance import Reliance, find_reliance
+from covey.data.checks._target_checks import class_counts
+from covey.data.columns._labels import category_list, encode_labels, positive_class
+from covey.data.columns._numeric import is_numeric
+from covey.data.columns._outlier_bounds import fenced, tamed
+from covey.data.columns._population import describe_columns, profile, standardised_differences
 
 __all__ = ["Dataset", "read"]

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from covey.data._cells import WrittenColumn
-from covey.data._columns import MANY_COLUMNS
 from covey.data._dataset import Dataset
-from covey.data._doubts import Examination
-from covey.data._identifiers import find_identifiers, has_id_name
-from covey.data._subjects import find_subjects
-from covey.data._tallies import Tally
 from covey.data._wording import FOR_PYTHON, listing, quoted
+from covey.data.checks._distinct_values import Tally
+from covey.data.checks._examine import Examination
+from covey.data.checks._identifiers import find_identifiers, has_id_name
+from covey.data.checks._subjects import find_subjects
+from covey.data.columns._cells import WrittenColumn
+from covey.data.columns._numeric import MANY_COLUMNS
 
 _KEY = "covey"
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}

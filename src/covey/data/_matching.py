@@ -10,23 +10,31 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey._files import PathLike
-from covey.data._aside import BASELINE, Aside, columns_aside
-from covey.data._cells import WrittenColumn, may_be_missing, to_categories
-from covey.data._columns import without_infinities
-from covey.data._counts import to_log_cpm
-from covey.data._covariates import sheet_positions
 from covey.data._dataset import Dataset
-from covey.data._drift import drift_warnings
-from covey.data._formats import load
-from covey.data._genes import names_as_dates
-from covey.data._identifiers import has_id_name
-from covey.data._libsvm import PREFIX
 from covey.data._raw import Column, Layout, Place, RawTable
-from covey.data._roles import assemble, is_none, labels_of, locate, positions_of, text_of, written
-from covey.data._target_checks import loose_key
-from covey.data._ticks import is_ticks, tick_code
-from covey.data._visits import join_visits_by
 from covey.data._wording import counted, folded, listing, quoted
+from covey.data.checks._drift import drift_warnings
+from covey.data.checks._identifiers import has_id_name
+from covey.data.checks._target_checks import loose_key
+from covey.data.columns._cells import WrittenColumn, may_be_missing, to_categories
+from covey.data.columns._counts import to_log_cpm
+from covey.data.columns._covariates import sheet_positions
+from covey.data.columns._non_features import BASELINE, Aside, columns_aside
+from covey.data.columns._numeric import without_infinities
+from covey.data.columns._roles import (
+    assemble,
+    is_none,
+    labels_of,
+    locate,
+    positions_of,
+    text_of,
+    written,
+)
+from covey.data.columns._tick_boxes import is_ticks, tick_code
+from covey.data.formats._genes import names_as_dates
+from covey.data.formats._libsvm import PREFIX
+from covey.data.formats._recognise import load
+from covey.data.formats._visit_rows import join_visits_by
 
 _TRUTH = {"true": 1.0, "false": 0.0}
 

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
-from covey.data._checks import tidy_groups
 from covey.data._dataset import Dataset
-from covey.data._drift import drift_warnings
 from covey.data._in_memory import as_pandas, as_read, out_of_order
-from covey.data._labels import encode_labels
 from covey.data._matching import match_values
 from covey.data._task import Task, group_codes
 from covey.data._wording import counted, listing, quoted
+from covey.data.checks._drift import drift_warnings
+from covey.data.checks._prepare import tidy_groups
+from covey.data.columns._labels import encode_labels
 
 
 def class_numbers(y: pd.Series, classes: list[Any]) -> tuple[np.ndarray, list[Any]]:

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 from covey._errors import CoveyError
 from covey._files import PathLike
-from covey.data._aside import SITE, Aside, columns_aside
-from covey.data._columns import is_numeric
-from covey.data._counts import to_log_cpm
-from covey.data._covariates import covariate_names, with_sheet_columns
 from covey.data._dataset import Dataset
-from covey.data._formats import load
-from covey.data._grouping import identified
 from covey.data._in_memory import noting_recipe
-from covey.data._missing_codes import MissingCodes, as_entries
 from covey.data._raw import Column, Layout
-from covey.data._roles import (
+from covey.data._wording import quoted
+from covey.data.checks._grouping import identified
+from covey.data.columns._counts import to_log_cpm
+from covey.data.columns._covariates import covariate_names, with_sheet_columns
+from covey.data.columns._missing_codes import MissingCodes, as_entries
+from covey.data.columns._non_features import SITE, Aside, columns_aside
+from covey.data.columns._numeric import is_numeric
+from covey.data.columns._roles import (
     features_of,
     groups_of,
     is_none,
@@ -26,9 +26,9 @@ from covey.data._roles import (
     positions_of,
     text_of,
 )
-from covey.data._ticks import with_ticks
-from covey.data._visits import join_visits
-from covey.data._wording import quoted
+from covey.data.columns._tick_boxes import with_ticks
+from covey.data.formats._recognise import load
+from covey.data.formats._visit_rows import join_visits
 
 
 def read(

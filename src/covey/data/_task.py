@@ -9,11 +9,11 @@ import pandas as pd
 from scipy import sparse
 
 from covey._errors import CoveyError
-from covey.data._checks import prepare
 from covey.data._dataset import Dataset
 from covey.data._in_memory import as_read, doubts_in_memory, recipe_of
-from covey.data._labels import encode_labels, positive_class
-from covey.data._population import describe_columns
+from covey.data.checks._prepare import prepare
+from covey.data.columns._labels import encode_labels, positive_class
+from covey.data.columns._population import describe_columns
 
 
 @dataclass(frozen=True, eq=False, repr=False)

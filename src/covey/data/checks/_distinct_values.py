@@ -1,0 +1,104 @@
+"""A column as its distinct values and each row's place among them, which is what checks read."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from covey.data._raw import spell
+from covey.data._wording import words_of
+from covey.data.columns._numeric import MANY_COLUMNS, is_numeric, numbers_at
+
+_OUTERMOST = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """`values` are those that occur: numbers ascending, and objects as they first appear.
+
+    A blank's code is -1.
+    """
+
+    name: Any
+    values: np.ndarray
+    codes: np.ndarray
+
+    @classmethod
+    def of(cls, name: Any, cells: Any) -> Self:
+        """`cells` are a categorical, or an array of floats or of objects."""
+        if isinstance(cells, pd.Categorical):
+            used = np.bincount(cells.codes.astype(np.intp) + 1, minlength=1)[1:].nonzero()[0]
+            renumbered = np.full(len(cells.categories) + 1, -1)
+            renumbered[used] = np.arange(len(used))
+            return cls(name, np.asarray(cells.categories, object)[used], renumbered[cells.codes])
+        if cells.dtype.kind != "f":
+            codes, values = pd.factorize(np.asarray(cells, object))
+            return cls(name, values, codes)
+        values, codes = np.unique(cells, return_inverse=True)
+        if len(values) and np.isnan(values[-1]):
+            return cls(name, values[:-1], np.where(codes == len(values) - 1, -1, codes))
+        return cls(name, values, codes)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.values.dtype.kind == "f"
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.is_numeric and bool((self.values == np.rint(self.values)).all())
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The number of rows with each value."""
+        return np.bincount(self.codes + 1, minlength=1)[1:]
+
+    @cached_property
+    def n_present(self) -> int:
+        return int(self.sizes.sum())
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words_of(self.name)
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """Each cell's middle rank, from 0 to 1, and NaN for a blank."""
+        middles = (self.sizes.cumsum() - self.sizes / 2) / max(self.n_present, 1)
+        return np.append(middles, np.nan)[self.codes]
+
+    def by_class(self, labels: np.ndarray) -> np.ndarray:
+        """Class counts: first of the blank cells, then of each value."""
+        shape = len(self.values) + 1, int(labels.max()) + 1
+        slots = (self.codes + 1) * shape[1] + labels
+        return np.bincount(slots, minlength=shape[0] * shape[1]).reshape(shape)
+
+    def as_text(self) -> pd.Series:
+        texts = np.array([*map(spell, self.values.tolist()), np.nan], object)
+        return pd.Series(texts[self.codes], name=self.name, dtype=object)
+
+    def mapped(self, keys: Iterable[Any]) -> Self:
+        """The column in which each value is replaced by its key. None makes it blank."""
+        return self.of(self.name, np.fromiter([*keys, None], object)[self.codes])
+
+
+def tallies_of(X: pd.DataFrame, also: Iterable[int] = ()) -> list[Tally]:
+    """The columns that are worth a close look, in order.
+
+    Among thousands of genes those are the outermost, where people add what else they know, and
+    the positions in `also`.
+    """
+    numeric = is_numeric(X)
+    at = np.flatnonzero(numeric)
+    if len(at) > MANY_COLUMNS:
+        outermost = np.r_[at[:_OUTERMOST], at[-_OUTERMOST:]]
+        at = np.union1d(outermost, [own for own in also if numeric[own]]).astype(np.intp)
+    numbers = numbers_at(X, at).T
+    cells: dict[int, Any] = dict(zip(at.tolist(), numbers, strict=True))
+    others = np.flatnonzero(~numeric)
+    for position, (_, column) in zip(others.tolist(), X.take(others, axis=1).items(), strict=True):
+        cells[position] = column.array
+    names = X.columns.tolist()
+    return [Tally.of(names[position], cells[position]) for position in sorted(cells)]

@@ -1,0 +1,139 @@
+"""Columns that name a row or a subject instead of describing it."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from covey.data._raw import spell
+from covey.data._wording import listing
+from covey.data.checks._distinct_values import Tally, tallies_of
+from covey.data.columns._numeric import MANY_COLUMNS
+
+_SUBJECT = (
+    "patient|subject|participant|respondent|person|individual|donor|animal|mouse|sample|specimen|"
+    "case|record|customer|user|student|passenger|volunteer|subj|rat|pig|rabbit|monkey|"
+    "patienten|proband|probanden|teilnehmer|versuchsperson|pati[eë]nt|proefpersoon|deelnemer|"
+    "paciente|participante|sujeto|sujeito|individuo|sujet|individu|paziente|soggetto|pacjent|"
+    "pacient|hasta|пациент|患者|被験者|受试者|환자"
+)
+_SERIAL = "id|no|nr|num|number|code|name|key|#|nummer|n[uú]m[eé]ro|c[oó]digo|codice|编号|番号|번호"
+_SUBJECT_NAME = re.compile(
+    rf"(?:{_SUBJECT})[\W_]*(?:{_SERIAL})?\.?|"
+    rf"(?:{_SERIAL}|cod|n[°º])[\W_]*(?:(?:de|del|do|du)[\W_]+)?(?:{_SUBJECT})|"
+    rf"(?:pat|pt|vp)[\W_]*(?:{_SERIAL})\.?|"
+    r"(?:sample code number|row[\W_]*(?:id|no|number|names?)|id|mrn|uuid|identifier|barcode)|"
+    r"(?:u?subjid|pid|no\.|nr\.?|#)",
+    re.IGNORECASE,
+)
+# "ID" must be a word of its own: BID and ID1 are genes, and lipid is a measurement.
+_ID_NAME = re.compile(r"(?i:.*[\W_]id|id[\W_][a-z].*)|.*[a-z](?:ID|Id)")
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DATE = re.compile(
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|"
+    r"[A-Za-z]{3,9}\.? \d\d?,? \d{4}|"
+    rf"\d\d?{_MONTH}\d{{2,4}})(?:[ T:]\d\d?:\d\d.*)?|"
+    r"(?:19|20)\d\d(?:m\d\d?|q[1-4]|-0[1-9]|-1[0-2])|"  # months and quarters
+    rf"{_MONTH}[- ]\d\d(?:\d\d)?"
+)
+_DIGIT = re.compile(r"\d")
+_MIN_ROWS = 10  # in fewer, distinct values are no sign of anything
+
+
+def has_id_name(name: object) -> bool:
+    return has_subject_name(name) or bool(_ID_NAME.fullmatch(str(name)))
+
+
+def has_subject_name(name: object) -> bool:
+    return bool(_SUBJECT_NAME.fullmatch(str(name)))
+
+
+def is_dates(column: pd.Series) -> bool:
+    return column.dtype.kind in "mM" or are_dates(column.dropna().unique())
+
+
+def are_dates(values: np.ndarray) -> bool:
+    return len(values) > 0 and all(_DATE.fullmatch(str(value)) for value in values[:50])
+
+
+def is_free_text(column: Tally) -> bool:
+    if len(column.values) < max(_MIN_ROWS, 0.5 * column.n_present):
+        return False
+    return bool(np.mean([len(str(value).split()) for value in column.values[:200]]) > 3)
+
+
+def columns_to_check(X: pd.DataFrame, also: Collection[int] = ()) -> list[Tally]:
+    """:func:`tallies_of` the table, with any column that is named like an id."""
+    names = X.columns.tolist() if X.shape[1] > MANY_COLUMNS else []
+    # A name with a digit is a gene's or a probe's, and needs no slow match.
+    named = [at for at, name in enumerate(names) if not _DIGIT.search(str(name))]
+    named = [at for at in named if has_id_name(names[at])][:MANY_COLUMNS]
+    return [_as_id(column) for column in tallies_of(X, [*also, *named])]
+
+
+def _as_id(column: Tally) -> Tally:
+    """An id such as 104.2, for patient 104's second visit, is text that passed for a number."""
+    if not column.is_numeric or column.is_whole or not has_id_name(column.name):
+        return column
+    values = column.values
+    is_dotted = values[0] >= 1 and (values == values.round(1)).all() and (values % 1 > 0).all()
+    return column.mapped(map(spell, values.tolist())) if is_dotted else column
+
+
+def find_identifiers(columns: list[Tally], kept: Collection[str]) -> list[str]:
+    """The names of the identifiers, with the one that best names the rows first.
+
+    Distinct whole numbers are not enough, since counts and intensities are such numbers too:
+    a numeric column needs the name of an id, or must count the rows one by one.
+    """
+    outermost = columns[:2] + columns[-1:]
+    found = [column for column in columns if has_id_name(column.name) and _has_id_values(column)]
+    found += [column for column in columns if _is_distinct_words(column)]
+    found += [column for column in columns if _counts_rows(column, column in outermost)]
+    return [name for name in dict.fromkeys(column.name for column in found) if name not in kept]
+
+
+def may_be_serial(column: Tally) -> bool:
+    """Whether whole numbers rise in every row, as ids do and a sorted measurement rarely does."""
+    n_rows = len(column.codes)
+    return column.is_whole and n_rows >= 2 * _MIN_ROWS and (column.codes == np.arange(n_rows)).all()
+
+
+def identifier_warning(names: list[str]) -> str:
+    return (
+        f"Left out as identifiers: {listing(names)}. Name an id with --id or --drop to confirm "
+        "this, or a real feature with --keep."
+    )
+
+
+def _has_id_values(column: Tally) -> bool:
+    if not column.n_present or (column.is_numeric and not column.is_whole):
+        return False
+    if len(column.values) > 0.5 * column.n_present:
+        return True
+    # A subject may have many rows, but a "site_id" with few values is an ordinary category.
+    is_spread = len(column.values) >= 5 and column.sizes.max() <= 0.25 * column.n_present
+    # Under "sample", a few plain words are blood, urine and the like.
+    is_coded = column.is_numeric or _DIGIT.search(str(column.values[0]))
+    is_many = len(column.values) ** 2 >= column.n_present
+    return bool(is_spread and (is_coded or is_many) and has_subject_name(column.name))
+
+
+def _is_distinct_words(column: Tally) -> bool:
+    if column.is_numeric or column.n_present < max(_MIN_ROWS, len(column.codes) / 2):
+        return False
+    if len(column.values) < 0.9 * column.n_present:
+        return False
+    is_time = isinstance(column.values[0], pd.Timestamp | pd.Timedelta | np.datetime64)
+    return not (is_time or are_dates(column.values) or is_free_text(column))
+
+
+def _counts_rows(column: Tally, may_be_shuffled: bool) -> bool:
+    n_rows, values = len(column.codes), column.values
+    if len(values) != n_rows or n_rows < _MIN_ROWS or not column.is_numeric:
+        return False
+    if not (np.isfinite(values).all() and (np.diff(values) == 1).all()):
+        return False
+    is_shuffled_count = may_be_shuffled and n_rows >= 30 and values[0] in (0, 1)
+    return bool(is_shuffled_count or (column.codes == np.arange(n_rows)).all())

@@ -1,0 +1,45 @@
+"""Columns that a question is about, such as the site. They need not be features."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from covey._errors import CoveyError
+from covey.data._raw import Column, Place, RawTable
+from covey.data._wording import quoted
+from covey.data.columns._roles import features_of, labels_of, places_of
+from covey.data.columns._tick_boxes import with_ticks
+
+Aside = Mapping[str, Column | Sequence[Column] | None]
+
+BASELINE, SITE = "baseline", "site"
+
+
+def columns_aside(
+    table: RawTable,
+    aside: Aside,
+    target: Place | None,
+    nominal: Sequence[Column],
+    missing: Sequence[str],
+) -> dict[str, pd.DataFrame]:
+    """For each option, its columns of the table or of the sample sheet.
+
+    A baseline's are typed as features are. Any others divide the rows, and so are categories.
+    """
+    found, as_nominal = {}, places_of(table, nominal, "--nominal")
+    for option, columns in aside.items():
+        places, parts = places_of(table, () if columns is None else columns, f"--{option}"), []
+        for home, at in dict.fromkeys(places):
+            if (home, at) == target:
+                raise CoveyError(
+                    f"Column {quoted(home.names[at])} is the target, so --{option} cannot use it."
+                )
+            if option == BASELINE and (home, at) not in as_nominal:
+                parts.append(with_ticks(features_of(home, [at], (), missing), home.as_declared, []))
+            else:
+                parts.append(labels_of(home, at, missing))
+        if len(parts) > 1 and option != BASELINE:
+            raise CoveyError(f"--{option} takes one column. Combine these into one, or choose.")
+        if parts:
+            found[option] = pd.concat(parts, axis=1)
+    return found

@@ -1,0 +1,1 @@
+"""The readers: each turns one format into a ``RawTable``, whose columns have no roles yet."""

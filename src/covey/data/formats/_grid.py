@@ -1,0 +1,410 @@
+"""Rows of written cells, from text or a worksheet, into a table.
+
+Numbers are converted a row at a time, so that neither the work per column nor the text of the
+whole file is ever paid for: gene tables have tens of thousands of columns.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from covey._errors import CoveyError
+from covey.data import _limits
+from covey.data._raw import Layout, RawTable, Row
+from covey.data._wording import counted, quoted, tidy
+from covey.data.columns._cells import (
+    ambiguous_number,
+    is_missing_number,
+    is_number,
+    likeliest_mark,
+    to_categories,
+    to_number,
+)
+from covey.data.formats._descriptions import ColumnNotes, count_commented, notes_below
+
+Rows = Callable[[], Iterator[Row]]
+
+_SAMPLE_ROWS = 100
+_SAMPLE_CELLS = 5_000
+_LONG_ROW = 3_000
+_TOTAL = re.compile(r"(?:grand )?totals?:?|summe|sum|gesamt|mean|average", re.IGNORECASE)
+_ROW_NAMES = ("", "Unnamed: 0")
+
+
+@dataclass(frozen=True)
+class _Header:
+    line: int  # 0 if there is none
+    names: list[str]
+    min_width: int  # without the blanks at the end
+    warnings: list[str]
+
+
+def read_grid(rows: Rows, max_rows: int, layout: Layout, *, comma_likely: bool = False) -> RawTable:
+    """Read the table in `rows`, a function that starts a new walk over at most `max_rows` rows."""
+    sample = _sample(rows(), layout.header_row or 0)
+    header = _find_header(sample, layout.header_row)
+    width = len(header.names)
+    _limits.check_shape(max_rows - header.line - 1, width)
+    below = [row for row in sample if row[0] > header.line]
+    notes = notes_below(header.names, below, layout) if header.line else ColumnNotes()
+    last_line = notes.last_line or header.line
+    below = [row for row in below if row[0] > last_line]
+    decimal = layout.decimal or _decimal_mark(below, comma_likely)
+
+    body = _Body(rows, header, last_line)
+    converter = _Converter(width, decimal, layout.missing, max_rows)
+    numbers = np.empty((max_rows, width))
+    lines: list[int] = []
+    for line, cells in body:
+        body.remember(cells, converter.worded)
+        numbers[len(lines)] = converter.convert(cells)
+        lines.append(line)
+    if not lines:
+        raise CoveyError("The file has a header but no rows below it. Check that it is complete.")
+    warnings = header.warnings + notes.warnings() + body.warnings()
+    if _ends_in_total(body.remembered[0], numbers[: len(lines)]):
+        warnings.append(
+            f"Row {lines.pop()} was skipped as the total of the rows above. Delete it to confirm."
+        )
+    table = RawTable(
+        [tidy(name) or f"column {at + 1}" for at, name in enumerate(header.names)],
+        numbers[: len(lines)],
+        lines,
+        texts=body.spell(sorted(converter.worded), len(lines)),
+        respell=lambda positions: body.spell(positions, len(lines)),
+        decimal=decimal,
+        not_features=set(notes.not_features),
+        target=notes.target,
+        empty_lines=body.empty_lines(lines),
+        warnings=warnings,
+    )
+    for position, column in table.spelled(at for at in notes.nominal if at < width).items():
+        table.texts.pop(position, None)
+        table.typed[position] = to_categories(column, layout.missing)
+    _set_aside_unnamed(table, header)
+    return table
+
+
+def _sample(rows: Iterator[Row], header_row: int) -> list[Row]:
+    sample, n_cells = [], 0
+    for line, cells in rows:
+        if line >= header_row and _is_filled(cells):
+            _limits.check_shape(1, len(cells))
+            sample.append((line, list(map(str.strip, cells))))
+            n_cells += len(cells)
+            if len(sample) >= _SAMPLE_ROWS or (n_cells > 20 * _SAMPLE_CELLS and len(sample) >= 6):
+                break
+    return sample
+
+
+def _is_filled(cells: list[str]) -> bool:
+    return any(map(str.strip, cells))
+
+
+def _find_header(sample: list[Row], header_row: int | None) -> _Header:
+    """Find the header among a file's first filled rows, or take the row that the user names."""
+    if not sample or (header_row and sample[0][0] != header_row):
+        raise CoveyError(
+            f"Row {header_row} is empty. Give --header-row the number of the row of column names."
+            if header_row
+            else "The file is empty. Check that it is the right one, and was saved completely."
+        )
+    if header_row == 0:
+        width = len(sample[0][1])
+        return _Header(0, [""] * width, width, [])
+    start = 0 if header_row else _count_titles(sample)
+    if not header_row:
+        start += count_commented([cells for _, cells in sample[start:]])
+    (line, names), below = sample[start], [cells for _, cells in sample[start + 1 :]]
+    if header_row is None and _is_data(names, below):
+        raise CoveyError(
+            f"Row {line} looks like data, not like column names. If the file has no header, say "
+            f"--header-row 0; if these are the names, say --header-row {line}."
+        )
+    warnings = []
+    if below and all(len(cells) == len(names) + 1 for cells in below):
+        first_cells = {cells[0] for cells in below}
+        if len(first_cells) == len(below) and any(cells[-1] for cells in below):
+            names = ["", *names]  # R's write.table gives the row names no header cell
+            counting = {str(row + 1) for row in range(len(below))}
+            if first_cells != counting and all(map(is_number, first_cells)):
+                warnings.append(
+                    "The header is one cell shorter than the rows, so their first cells were taken "
+                    "as row names, as R writes them. If they are not, complete the header."
+                )
+    if any(_n_filled(cells) > 2 and cells[0][:1] != "#" for _, cells in sample[:start]):
+        warnings.append(
+            f"The column names were taken from row {line}, and the rows above it were skipped. "
+            "If they are elsewhere, say so with --header-row."
+        )
+    min_width = max(at for at, name in enumerate(names) if name) + 1
+    return _Header(line, names, min_width, warnings)
+
+
+def _n_filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def _count_titles(sample: list[Row]) -> int:
+    """The number of rows above the first that is about as full as those of the table."""
+    lower = [cells for _, cells in sample[len(sample) // 2 :]]
+    width = Counter(map(len, reversed(lower))).most_common(1)[0][0]
+    fullest = max(_n_filled(cells) for cells in lower if len(cells) == width)
+    for start, (_, cells) in enumerate(sample):
+        is_comment = cells[0].startswith("#") and len(cells) != width
+        has_row_names = not cells[0] and _n_filled(cells) == fullest - 1
+        is_full = _n_filled(cells) > 0.7 * fullest and len(cells) >= 0.7 * width
+        lacks_corner = len(cells) == _n_filled(cells) == width - 1 > 1
+        if len(cells) == width - 1 and _has_names_next(sample[start + 1 : start + 3]):
+            continue
+        if not is_comment and (is_full or has_row_names or lacks_corner):
+            return start
+    return 0
+
+
+def _has_names_next(rows: list[Row]) -> bool:
+    """Whether, of two rows, the first has only words and the second has numbers."""
+    has_numbers = [any(map(is_number, cells[:100])) for _, cells in rows]
+    return has_numbers == [False, True] and not any(map(is_missing_number, rows[0][1]))
+
+
+def _is_data(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether each cell is a number, or a value that its column has again further down."""
+    filled = [cell for cell in cells if cell]
+    if filled == [str(number) for number in range(len(filled))]:
+        return False  # the names that pandas gives
+    n_numbers = n_odd = 0
+    for at, cell in enumerate(cells):
+        if is_missing_number(cell):
+            continue
+        if is_number(cell):
+            n_numbers += 1
+            continue
+        column = [row[at] for row in below if at < len(row) and row != cells]
+        if cell in column:
+            continue
+        # A new word may be an id, but not above numbers or above a few repeated categories.
+        if any(map(is_number, column)) or len(set(column)) < len(column) or n_odd:
+            return False
+        n_odd += 1
+    return n_odd == 0 or (n_numbers > 0 and len(below) > 10 and _has_id_pattern(cells, below))
+
+
+def _has_id_pattern(cells: list[str], below: list[list[str]]) -> bool:
+    first, second = (row[0].rstrip("0123456789") for row in (cells, below[0]))
+    return first == second != cells[0]
+
+
+def _decimal_mark(sample: list[Row], comma_likely: bool) -> str | None:
+    cells = islice((cell for _, row in sample for cell in row), _SAMPLE_CELLS)
+    if mark := likeliest_mark(cells):
+        return mark
+    if comma_likely or _has_points_for_thousands(sample):
+        for line, row in sample:
+            for cell in row[:_SAMPLE_CELLS]:
+                if "." in cell and None not in (to_number(cell, "."), to_number(cell, ",")):
+                    raise ambiguous_number(cell, f"row {line}")
+    return None
+
+
+def _has_points_for_thousands(sample: list[Row]) -> bool:
+    """Whether a column has both 1.080 and several numbers like 950, which suggests 1080."""
+    for column in islice(zip(*(cells for _, cells in sample), strict=False), 20):
+        n_hundreds = sum(len(cell) == 3 and cell.isdecimal() for cell in column)
+        if n_hundreds > max(2, len(column) / 10) and any(cell[-4:-3] == "." for cell in column):
+            return True
+    return False
+
+
+def _ends_in_total(first_cells: list[str], numbers: np.ndarray) -> bool:
+    """Whether the last row is called a total or a mean, and most of its numbers are that."""
+    *above, name = first_cells
+    if len(above) < 3 or not _TOTAL.fullmatch(name) or name in above:
+        return False
+    is_filled = ~np.isnan(numbers[-1])
+    rows, last = numbers[:-1, is_filled], numbers[-1, is_filled]
+    sums, counts = np.nansum(rows, axis=0), np.maximum((~np.isnan(rows)).sum(axis=0), 1)
+    fits = np.isclose(last, sums, rtol=1e-3) | np.isclose(last, sums / counts, rtol=1e-2)
+    return bool(fits.sum() > len(fits) / 2)
+
+
+class _Body:
+    """The rows below the header, all of one width, and the spelling of some columns."""
+
+    def __init__(self, rows: Rows, header: _Header, after_line: int) -> None:
+        self.rows, self.header, self.after_line = rows, header, after_line
+        self.empty: dict[int, bool] = {}  # whether each empty row has its separators
+        self.notes: list[int] = []
+        self.first: list[str] = []
+        self.n_held = 0
+        # Labels and ids are mostly at the edges. Any other column costs a second walk.
+        self.remembered: dict[int, list[str]] = {0: [], len(header.names) - 1: []}
+
+    def __iter__(self) -> Iterator[Row]:
+        names = self.header.names
+        width = len(names)
+        lone: list[Row] = []  # rows of one cell, which are notes if nothing follows them
+        for line, cells in self.rows():
+            if line <= self.after_line or cells == names:
+                continue
+            if not _is_filled(cells):
+                self.empty[line] = len(cells) > 1
+                continue
+            if width > 2 and _is_note(cells, width):
+                lone.append((line, cells))
+                continue
+            for earlier in lone:
+                yield self._fitted(*earlier)
+            lone.clear()
+            yield self._fitted(line, cells)
+        self.notes = [line for line, _ in lone]
+
+    def _fitted(self, line: int, cells: list[str]) -> Row:
+        width = len(self.header.names)
+        if len(cells) == width:
+            return line, cells
+        if len(cells) < self.header.min_width or _is_filled(cells[width:]):
+            raise CoveyError(
+                f"Row {line} has {counted(len(cells), 'cell')}, but the header has "
+                f"{self.header.min_width}. It starts with {quoted(cells[0])}. Complete or delete "
+                "it, and put quotes round text that contains the separator; or name the separator "
+                "with --sep, or the header with --header-row."
+            )
+        return line, cells[:width] + [""] * (width - len(cells))
+
+    def remember(self, cells: list[str], worded: Iterable[int]) -> None:
+        if len(self.remembered[0]) <= 1:
+            # The first row has been converted by the time that the second comes.
+            for position in worded:
+                self.remembered.setdefault(position, [tidy(self.first[position])])
+            self.first = cells.copy()
+        for position, column in self.remembered.items():
+            self._hold(column, cells[position])
+
+    def _hold(self, column: list[str], cell: str) -> None:
+        self.n_held += len(cell)
+        _limits.check_held_text(self.n_held)
+        column.append(tidy(cell))
+
+    def spell(self, positions: list[int], n_rows: int) -> dict[int, np.ndarray]:
+        late: dict[int, list[str]] = {at: [] for at in positions if at not in self.remembered}
+        if late:
+            _limits.check_text_cells(len(late) * n_rows)
+            for _, cells in self:
+                for position, column in late.items():
+                    self._hold(column, cells[position])
+            self.remembered |= late
+        return {at: np.array(self.remembered[at][:n_rows], object) for at in positions}
+
+    def empty_lines(self, lines: list[int]) -> list[int]:
+        """The empty rows that may each be a subject, among the filled ones at `lines`."""
+        inner = [line for line in self.empty if lines[0] < line < lines[-1]]
+        if len(inner) >= len(lines) - 1 > 1:  # the file is double-spaced
+            inner = [line for line in inner if self.empty[line]]
+        before = [line for line, is_row in self.empty.items() if is_row and line < lines[0]]
+        after = [line for line, is_row in self.empty.items() if is_row and line > lines[-1]]
+        # Spreadsheets pad the end of a file with empty rows, and set a note apart with one.
+        return before + inner + (after if len(after) == 1 and not self.notes else [])
+
+    def warnings(self) -> list[str]:
+        if not self.notes:
+            return []
+        return [
+            f"The end of the file, from row {self.notes[0]}, has one cell in each row and was "
+            "skipped as a note. If it is data, complete it."
+        ]
+
+
+def _is_note(cells: list[str], width: int) -> bool:
+    """Whether a row has only a first cell, which is a phrase or lacks even the separators."""
+    return not any(map(str.strip, islice(cells, 1, None))) and (
+        len(cells) < width or " " in cells[0].strip()
+    )
+
+
+class _Converter:
+    """Turns rows into numbers, and learns which columns hold anything else."""
+
+    def __init__(
+        self, width: int, decimal: str | None, missing: Sequence[str], n_rows: int
+    ) -> None:
+        self.width, self.n_rows, self.has_comma = width, n_rows, decimal == ","
+        self.worded: set[int] = set()
+        # A cell such as "n=0" stays text for now, to tell it from a mistyped "column=code".
+        self.as_nan = {cell: "nan" for cell in missing if "=" not in cell}
+
+    def convert(self, cells: list[str]) -> np.ndarray:
+        for edge in (0, self.width - 1):  # where ids and labels would send a row the slow way
+            if edge not in self.worded:
+                self._one(edge, cells[edge])
+        for position in self.worded:
+            cells[position] = "nan"
+        try:
+            return self._at_once(cells)
+        except ValueError:
+            return np.array([self._one(at, cell) for at, cell in enumerate(cells)])
+
+    def _at_once(self, cells: list[str]) -> np.ndarray:
+        if self.as_nan:
+            cells = list(map(self.as_nan.get, cells, cells))
+        joined = "\n".join(cells)
+        # float() would take "1_2" for 12, and beside decimal commas "1.234" is 1234.
+        if "_" in joined or (self.has_comma and "." in joined):
+            raise ValueError
+        if self.has_comma:
+            joined = joined.replace(",", ".")
+        if self.width >= _LONG_ROW:
+            numbers = _parse_as_column(joined)
+        else:
+            numbers = np.array(list(map(float, joined.split("\n") if self.has_comma else cells)))
+        return numbers.reshape(self.width)  # fails if a cell had a line break
+
+    def _one(self, position: int, cell: str) -> float:
+        bare = cell.strip()
+        if bare in self.as_nan or is_missing_number(bare):
+            self.as_nan[cell] = "nan"
+            return np.nan
+        if "_" not in cell and not (self.has_comma and "." in cell):
+            try:
+                return float(cell.replace(",", ".") if self.has_comma else cell)
+            except ValueError:
+                pass
+        self.worded.add(position)
+        _limits.check_text_cells(len(self.worded) * self.n_rows)
+        return np.nan
+
+
+def _parse_as_column(lines: str) -> np.ndarray:
+    """pandas parses numbers four times as fast as float(), if it is spared the many columns."""
+    return pd.read_csv(
+        BytesIO(f"{lines}\n".encode()),
+        header=None,
+        dtype=np.float64,
+        na_values=["", "nan"],
+        keep_default_na=False,
+        skip_blank_lines=False,
+        quoting=csv.QUOTE_NONE,
+    ).to_numpy()
+
+
+def _set_aside_unnamed(table: RawTable, header: _Header) -> None:
+    """Pass over blank columns, and take R's and pandas' row names as the ids."""
+    for position, name in enumerate(header.names):
+        if name not in _ROW_NAMES:
+            continue
+        is_blank = position not in table.texts and np.isnan(table.numbers[:, position]).all()
+        if is_blank and (header.line or position == len(header.names) - 1):
+            table.ignored.add(position)
+        elif header.line and position == len(table.ignored) and table.ids is None:
+            # They may repeat, as in frames that pandas has stacked.
+            table.ids = pd.Series(table.spelled([position])[position], name="id")
+            table.ignored.add(position)
+    if not table.positions:
+        raise CoveyError("The file has no column of values. Check that it is the right one.")
