@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from covey._errors import CoveyError, CoveyWarning
+from covey._findings import OpenQuestions
 
 if TYPE_CHECKING:
     from covey.comparison import Comparison, compare
@@ -36,6 +37,7 @@ __all__ = [
     "Evaluation",
     "EvolvedBaggingClassifier",
     "HeterogeneousBoostingClassifier",
+    "OpenQuestions",
     "compare",
     "evaluate",
     "load",
