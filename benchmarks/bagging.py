@@ -17,12 +17,12 @@ from matplotlib.figure import Figure
 from scipy.stats import ttest_rel, wilcoxon
 
 from covey import EvolvedBaggingClassifier, HeterogeneousBoostingClassifier, learners
-from covey.folds._parallel import map_units
 from covey.folds._splits import make_splits
 from covey.folds._store import Memo
 from covey.models._bagging_evolution import Ballots, random_chromosomes
 from covey.models._pool import PUBLISHED_POOL
 from covey.plots import convergence
+from covey.runtime import map_units
 from covey.stats import q_statistic
 
 PLOTTED = ("credit-a", "glass")

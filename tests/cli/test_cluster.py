@@ -18,8 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 import covey
 from covey import CoveyClassifier, CoveyError, CoveySearchCV, evaluate
 from covey.cli import _workspace, main
-from covey.folds._identity import numerics
-from covey.folds._parallel import map_units
+from covey.runtime import map_units, numerics
 from tests.processes import PATIENCE, answer_in, wait_until, write_table
 
 distributed = pytest.importorskip("distributed")
@@ -99,7 +98,7 @@ def test_data_goes_to_each_worker_once(client):
 
 
 def test_a_worker_of_another_version_is_refused(client, monkeypatch):
-    monkeypatch.setattr("covey.folds._cluster.numerics", lambda: numerics() | {"scipy": "0.9"})
+    monkeypatch.setattr("covey.runtime._cluster.numerics", lambda: numerics() | {"scipy": "0.9"})
     refused = pytest.raises(CoveyError, match=r"another version of scipy, .* and not 0\.9")
     with parallel_config("dask", client=client), refused:
         list(map_units(max, 1, [2, 3], n_jobs=None))
@@ -113,7 +112,7 @@ def test_a_worker_on_another_system_is_accepted(client, monkeypatch, tmp_path):
         source.write_text(source.read_text("utf-8"), "utf-8", newline="\r\n")
     monkeypatch.setattr("platform.machine", lambda: "AMD64")
     monkeypatch.setattr("covey.folds._identity.__file__", str(copy / "folds" / "_identity.py"))
-    monkeypatch.setattr("covey.folds._cluster.numerics", numerics.__wrapped__)
+    monkeypatch.setattr("covey.runtime._cluster.numerics", numerics.__wrapped__)
     with parallel_config("dask", client=client):
         assert dict(map_units(max, 1, [2, 3], n_jobs=None)) == {0: 2, 1: 3}
         (copy / "learners" / "_svm.py").write_text("changed = True")

@@ -27,7 +27,7 @@ FILES |= {"results.sqlite", ".covey-files.json", "tables"}
 RUN = "\nfrom covey.cli import main\nraise SystemExit(main())"
 
 # As on macOS and Windows.
-SPAWNING = "import contextlib, covey.folds; covey.folds.forking = contextlib.nullcontext"
+SPAWNING = "import contextlib, covey.runtime; covey.runtime.forking = contextlib.nullcontext"
 
 # Notes each unit that starts. Past a count, a unit sits in compiled code, as in a long kernel.
 WATCHED = """

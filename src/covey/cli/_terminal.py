@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from covey import _jit
+from covey import runtime
 from covey._errors import CoveyWarning
 
 # What a terminal obeys instead of showing: control characters, and changes of writing direction.
@@ -97,11 +97,10 @@ def shell_line(*words: object) -> str:
 def announcing_compilation() -> Iterator[None]:
     """Say, once among this process and its workers, that kernels are being compiled."""
     token = f"covey-compiling-{uuid.uuid4().hex}"
-    _jit.before_compiling = partial(_announce_compilation, token)
     try:
-        yield
+        with runtime.announcing_compilation(partial(_announce_compilation, token)):
+            yield
     finally:
-        _jit.before_compiling = None
         with suppress(OSError):
             Path(tempfile.gettempdir(), token).unlink()
 

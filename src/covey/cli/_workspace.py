@@ -24,7 +24,7 @@ def workspace(
     scheduler: str | None = None,
 ) -> Iterator[int]:
     """Claim `folder` and the workers for one run, and give the ``n_jobs`` that reaches them."""
-    from covey.folds import forking
+    from covey.runtime import forking
 
     if jobs == 0:
         raise CoveyError("--jobs cannot be 0. Give 1 or more, or -1 for all cores.")

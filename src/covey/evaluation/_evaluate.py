@@ -23,9 +23,10 @@ from covey.evaluation._result import Evaluation
 from covey.evaluation._shuffling import shuffle_labels, shuffle_test
 from covey.evaluation._sites import site_predictions, site_units
 from covey.evaluation._study_rows import StudyRows
-from covey.folds import Split, fixed_seed, forking, make_splits, warn_if_groups_ignored
+from covey.folds import Split, fixed_seed, make_splits, warn_if_groups_ignored
 from covey.models import CoveyClassifier, check_estimator, cut_off_of, seeded
 from covey.optimize import check_count
+from covey.runtime import forking
 from covey.stats import ACCURACY, METRICS, CutOff, default_repeats, headline_metric
 
 

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from covey.data import Task
-from covey.folds import Memo, Results, fingerprint, map_units, noting_warnings, open_store
+from covey.folds import Memo, Results, fingerprint, open_store
+from covey.runtime import map_units, noting_warnings
 
 Progress = Callable[[int, int], None]
 

@@ -1,4 +1,4 @@
-"""Held-out predictions of candidates on fixed folds: splits, shared work, store and workers."""
+"""Held-out predictions of candidates on fixed folds: splits, shared work and the store."""
 
 from covey.folds._candidates import Candidate, Planner, configured, ladder_name
 from covey.folds._database import Results
@@ -8,7 +8,6 @@ from covey.folds._groups import groups_argument, is_routing, warn_if_groups_igno
 from covey.folds._held_out import HeldOut, Setting
 from covey.folds._identity import fingerprint
 from covey.folds._inner import InnerFold, InnerLoop
-from covey.folds._parallel import forking, map_units
 from covey.folds._predictions import class_scores
 from covey.folds._scoring import Scoring
 from covey.folds._solvers import (
@@ -23,4 +22,3 @@ from covey.folds._splits import Split, fixed_seed, make_splits, stratified_sampl
 from covey.folds._stages import Problem, Stages, columns_for, count_rows
 from covey.folds._store import Memo, open_store
 from covey.folds._svc_path import read_variant
-from covey.folds._threads import noting_warnings, one_thread

@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from decimal import Decimal
 from functools import cache
-from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from covey.folds._code_identity import Unidentifiable, describe
+from covey.runtime import numerics
 
 # Values that their repr describes in full.
 _PLAIN = {bool, int, float, complex, str, bytes, range, slice, Decimal}
@@ -22,8 +21,6 @@ _PLAIN |= {type(value) for value in (None, pd.NA, pd.NaT)}
 _PLAIN |= {datetime.date, datetime.datetime, datetime.time, pd.Timestamp, pd.Timedelta, pd.Interval}
 # A large table is hashed in slices of so many cells, so that it is never copied whole.
 _SLICE_CELLS = 2**21
-# These only show results.
-_WITHOUT_NUMERICS = ("cli", "plots", "report")
 
 Feed = Callable[[Any], None]
 
@@ -40,18 +37,6 @@ def fingerprint(*parts: Any) -> str | None:
     except Unidentifiable:
         return None
     return digest.hexdigest()[:32]
-
-
-@cache
-def numerics() -> dict[str, str]:
-    """The versions of all code that can change a result. They are alike on every system."""
-    root, source = Path(__file__).parents[1], hashlib.sha256()
-    for name in sorted(path.relative_to(root).as_posix() for path in root.rglob("*.py")):
-        if not name.startswith(_WITHOUT_NUMERICS):
-            source.update((root / name).read_text("utf-8").encode())  # whatever ends its lines
-    libraries = "covey", "numpy", "scipy", "sklearn", "numba", "pandas"
-    versions = {name: import_module(name).__version__ for name in libraries}
-    return versions | {"covey": f"{versions['covey']} (source {source.hexdigest()[:8]})"}
 
 
 @cache

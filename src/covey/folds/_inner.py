@@ -13,9 +13,9 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from covey.folds._identity import fingerprint
-from covey.folds._parallel import map_units
 from covey.folds._splits import Split
 from covey.folds._store import Memo, Results, open_store
+from covey.runtime import map_units
 
 # A commit takes longer than a quick unit of work, so results wait this long for company.
 _COMMIT_SECONDS = 0.5

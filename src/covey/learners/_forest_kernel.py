@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from covey._jit import helper, kernel
 from covey.learners._forest_trees import MAX_RANKS, Ranks, Room, trailing_zeros
+from covey.runtime import helper, kernel
 
 # With more classes in a node, a rank has a linked list of its rows instead of a count per class.
 _MOST_CLASSES_COUNTED = 6

@@ -8,8 +8,8 @@ import numpy as np
 from numba.cpython.unsafe import numbers
 
 from covey._errors import CoveyError
-from covey._jit import kernel
 from covey._storable import storable
+from covey.runtime import kernel
 
 trailing_zeros: Any = numbers.trailing_zeros  # one machine instruction, for kernels only
 

@@ -8,10 +8,10 @@ import pandas as pd
 from numpy import uint64
 from sklearn.utils import check_array
 
-from covey._jit import kernel
 from covey.data import encode_labels
 from covey.learners._preprocess import MAX_LEVELS
 from covey.learners._table import Table
+from covey.runtime import kernel
 
 _BLOCK_CELLS = 1_000_000
 

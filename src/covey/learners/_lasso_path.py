@@ -18,8 +18,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32, uint64
 
-from covey._jit import REORDER, helper, kernel
 from covey.learners._logistic import Linear
+from covey.runtime import REORDER, helper, kernel
 
 TOLERANCE = 1e-8
 # With this share of the deviance explained, the classes are separated and the path stops.

@@ -25,7 +25,7 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 
-from covey._jit import helper, kernel
+from covey.runtime import helper, kernel
 
 _LANE_BITS = 4
 LANES = 1 << _LANE_BITS

@@ -7,7 +7,7 @@ inner loop runs along the table's rows and vectorises.
 import numpy as np
 from numpy import float32, uint64
 
-from covey._jit import REORDER, helper, kernel
+from covey.runtime import REORDER, helper, kernel
 
 MEMORY = 8
 FEATURES_PER_PASS = 4

@@ -15,7 +15,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy import float32, int32, uint64
 
-from covey._jit import REORDER, helper, kernel
+from covey.runtime import REORDER, helper, kernel
 
 # The columns of a plan. A step scales the solution in slot SOURCE, or starts from zero if that is
 # negative, and solves in slot TARGET. Its results go to the row OUTPUT, unless that is negative.

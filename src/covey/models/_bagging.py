@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from covey._storable import storable
-from covey.folds import fixed_seed, make_splits, map_units
+from covey.folds import fixed_seed, make_splits
 from covey.learners import share, whole_number
 from covey.models._bagging_evolution import Ballots, Evolution
 from covey.models._bagging_votes import Bag, held_out_votes
@@ -18,6 +18,7 @@ from covey.models._pool import (
     report_failures,
     try_member,
 )
+from covey.runtime import map_units
 from covey.stats import q_statistic
 
 _PUBLISHED_FOLDS = 10

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from covey._storable import storable
-from covey.folds import fixed_seed, one_thread
+from covey.folds import fixed_seed
 from covey.learners import whole_number
 from covey.models._pool import (
     Failures,
@@ -18,6 +18,7 @@ from covey.models._pool import (
     report_failures,
     try_member,
 )
+from covey.runtime import one_thread
 from covey.stats import q_statistic
 
 

@@ -11,11 +11,10 @@ from sklearn.utils import indexable
 from sklearn.utils.validation import check_is_fitted
 
 from covey._errors import CoveyError, CoveyWarning
-from covey._jit import rehearsing
 from covey._model_names import family_models, model_name
 from covey._storable import storable
 from covey.data import Task, make_task, positive_class
-from covey.folds import fixed_seed, one_thread
+from covey.folds import fixed_seed
 from covey.models._description import (
     Description,
     FamilySearch,
@@ -30,9 +29,9 @@ from covey.models._mixture import Mixture, TunedFamilies
 from covey.models._panel import Panel, covariate_positions
 from covey.models._presets import Preset
 from covey.models._recalibration import Recalibration
-from covey.models._rehearsal import rehearsals
 from covey.models._training_set import Learned, TaskClassifier, TrainingSet
 from covey.optimize import check_count, resolve_optimizer
+from covey.runtime import one_thread
 from covey.stats import (
     ACCURACY,
     METRICS,
@@ -354,7 +353,7 @@ class CoveyClassifier(TaskClassifier):
         covariates = covariate_positions(self.covariates, self._names().tolist())
         rows = replace(rows, covariates=covariates)
         blank = copy.copy(self)
-        with one_thread(), rehearsing(rehearsals(method)):
+        with one_thread():
             tuned, untuned = method.fit(rows, with_untuned=with_untuned)
             self._adopt(tuned, rows)
             return untuned and blank._adopt(untuned, rows)

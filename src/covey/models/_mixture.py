@@ -12,7 +12,7 @@ from covey._errors import CoveyWarning
 from covey._model_names import BLEND
 from covey._storable import storable
 from covey.data import Task
-from covey.folds import HeldOut, Scorer, Transform, fingerprint, map_units, open_store
+from covey.folds import HeldOut, Scorer, Transform, fingerprint, open_store
 from covey.learners import Calibration
 from covey.models._description import FamilySearch, InnerFolds
 from covey.models._families._family import Family, SearchPlan, Shape, all_families, family_named
@@ -26,6 +26,7 @@ from covey.models._training_set import (
 )
 from covey.models._weighting import Weighting
 from covey.optimize import Setting, Space
+from covey.runtime import map_units
 
 _BLEND_FOLDS = 5
 _ROWS_WORTH_THREADS = 1000

@@ -21,7 +21,6 @@ from covey.folds import (
     count_rows,
     is_routing,
     ladder_name,
-    one_thread,
     warn_if_groups_ignored,
 )
 from covey.models._search_delegate import ActsAsWinner
@@ -45,6 +44,7 @@ from covey.optimize import (
     search,
     setting_key,
 )
+from covey.runtime import one_thread
 
 _PATHS = {
     "fast": "the fast SVM path",

@@ -8,11 +8,12 @@ from scipy.special import softmax
 from scipy.stats import rankdata
 
 from covey.data import Task
-from covey.folds import FoldFeatures, View, one_thread, stratified_sample
+from covey.folds import FoldFeatures, View, stratified_sample
 from covey.learners import Preprocessor, input_sources
 from covey.models._families._logistic import LogisticSolver
 from covey.models._panel import Panel
 from covey.models._training_set import TrainingSet, training_set
+from covey.runtime import one_thread
 
 # Two columns whose rank correlation is at least this, either way, could stand in for each other.
 STAND_IN_CORRELATION = 0.8

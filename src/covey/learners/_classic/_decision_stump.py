@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from covey._jit import helper, kernel
 from covey._storable import storable
 from covey.learners._classic._base import Sample
 from covey.learners._classic._cells import count_logs
 from covey.learners._classic._tree import AT_MOST, EQUALS, LEAF, Tree
 from covey.learners._classic._tree_text import TreeLearner
+from covey.runtime import helper, kernel
 
 _ROUNDING = 1e-11  # per row: equally good tests must not be told apart by rounding
 

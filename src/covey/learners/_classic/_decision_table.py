@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey._jit import helper, kernel
 from covey._storable import storable
 from covey.learners._classic._base import Sample
 from covey.learners._classic._cells import row_keys
 from covey.learners._classic._discretise import cuts_of, discretise
 from covey.learners._classic._options import whole_number
 from covey.learners._classic._readable import ReadableLearner, bin_names
+from covey.runtime import helper, kernel
 
 _OPEN_SUBSETS = 5
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from covey._jit import helper, kernel
 from covey.learners._classic._base import Sample
 from covey.learners._classic._cells import count_logs, midpoints
+from covey.runtime import helper, kernel
 
 # Running sums drift by less than this, so that equal entropies still tie.
 _DRIFT = 1e-8

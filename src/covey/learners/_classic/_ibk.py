@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey._errors import CoveyError
-from covey._jit import helper, kernel
 from covey._storable import storable
 from covey.learners._classic._base import ClassicLearner, Sample
 from covey.learners._classic._cells import known_range
 from covey.learners._classic._options import whole_number
+from covey.runtime import helper, kernel
 
 _CELLS_PER_CALL = 10**9
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covey._jit import kernel
+from covey.runtime import kernel
 
 _MULTIPLIER = 0x5DEECE66D
 _MASK = (1 << 48) - 1

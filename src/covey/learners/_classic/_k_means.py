@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from covey._jit import REORDER, helper, kernel
 from covey.learners._classic._java_random import java_draws
+from covey.runtime import REORDER, helper, kernel
 
 _MAX_ROUNDS = 500
 # A column that is constant but for filled-in means varies by their rounding errors.

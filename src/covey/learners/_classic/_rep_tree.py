@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from covey._jit import kernel
 from covey._storable import storable
 from covey.learners._classic._base import Sample
 from covey.learners._classic._java_random import java_draws
@@ -10,6 +9,7 @@ from covey.learners._classic._options import switch, whole_number
 from covey.learners._classic._tree import LEAF, Tree, reachable_tree
 from covey.learners._classic._tree_growth import REDUCED_ERROR, Settings, grow, layout
 from covey.learners._classic._tree_text import TreeLearner
+from covey.runtime import kernel
 
 _ROUNDING = 1e-9
 

@@ -6,7 +6,7 @@ same rank, whose last bits are given up to its row. Nominal columns are sorted b
 
 import numpy as np
 
-from covey._jit import kernel
+from covey.runtime import kernel
 
 
 def sorted_rows(columns: np.ndarray, sizes: np.ndarray) -> np.ndarray:

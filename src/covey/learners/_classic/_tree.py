@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey._errors import CoveyError
-from covey._jit import kernel
 from covey._storable import storable
+from covey.runtime import kernel
 
 # The tests. EACH_VALUE has a branch per declared value. The others have a branch for yes, one for
 # no, and perhaps a third for missing.

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from covey._jit import helper, kernel
 from covey.learners._classic._base import Sample
 from covey.learners._classic._cells import count_logs
 from covey.learners._classic._tree import AT_MOST, BELOW, EACH_VALUE, LEAF
+from covey.runtime import helper, kernel
 
 C45, PARTIAL, REDUCED_ERROR = range(3)
 # A visit grows a subtree, recounts and prunes a raised one, or tries one on its parent's rows.

@@ -7,17 +7,12 @@ from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from multiprocessing import resource_tracker
 from typing import Any, Literal, TypeVar
 
-from joblib import Parallel, delayed
-from joblib.parallel import LokyBackend, get_active_backend
-from sklearn import config_context, get_config
-
-from covey import _jit
 from covey._errors import CoveyError
-from covey.folds._threads import one_thread
-from covey.folds._workers import WORKER_DIED, become_worker, map_forked, postponing_ctrl_c
+from covey.runtime import _kernels
+from covey.runtime._threads import one_thread
+from covey.runtime._workers import WORKER_DIED, become_worker, map_forked, postponing_ctrl_c
 
 Shared = TypeVar("Shared")
 Unit = TypeVar("Unit")
@@ -44,18 +39,19 @@ def map_units(
     if backend is None:
         yield from (_run(function, shared, item) for item in items)
         return
-    work = partial(_run_configured, get_config(), function)
+    work = partial(_run, function)
+    if scikit_learn := sys.modules.get("sklearn"):
+        work = partial(_run_configured, scikit_learn.get_config(), function)
     if hasattr(backend, "client"):
-        from covey.folds._cluster import map_on_cluster
+        from covey.runtime._cluster import map_on_cluster
 
         yield from map_on_cluster(backend, work, shared, items)
         return
     with one_thread():
-        if isinstance(backend, LokyBackend) and _may_fork.get():
+        if _starts_processes(backend) and _may_fork.get():
             yield from map_forked(partial(work, shared), items, n_workers)
         else:
-            calls = (delayed(work)(shared, item) for item in items)
-            yield from _map_with_joblib(backend, calls, n_workers)
+            yield from _map_with_joblib(backend, work, shared, items, n_workers)
 
 
 @contextmanager
@@ -77,6 +73,8 @@ def _choose_workers(n_jobs: int | None, prefer: str | None) -> tuple[Any, int]:
         return None, 1
     if n_jobs == 0:
         raise CoveyError("n_jobs cannot be 0. Give 1 or more, or -1 for all cores.")
+    from joblib.parallel import get_active_backend
+
     backend, configured = get_active_backend(**({"prefer": prefer} if prefer else {}))
     n_jobs = n_jobs or configured or backend.default_n_jobs
     if n_jobs == 1:
@@ -85,20 +83,32 @@ def _choose_workers(n_jobs: int | None, prefer: str | None) -> tuple[Any, int]:
     return backend if n_workers > 1 or hasattr(backend, "client") else None, n_workers
 
 
-def _map_with_joblib(backend: Any, calls: Iterator[Any], n_workers: int) -> Iterator[Any]:
+def _starts_processes(backend: Any) -> bool:
+    from joblib.parallel import LokyBackend
+
+    return isinstance(backend, LokyBackend)
+
+
+def _map_with_joblib(
+    backend: Any, work: Callable[..., Any], shared: Any, items: Iterator[Any], n_workers: int
+) -> Iterator[Any]:
+    from multiprocessing import resource_tracker
+
+    from joblib import Parallel, delayed
+
     options: dict[str, Any] = {}
-    if isinstance(backend, LokyBackend):
+    if _starts_processes(backend):
         # Large arrays are written once and mapped by every worker. They are mapped copy-on-write,
         # because a read-only array would be copied for the kernels.
         options = {"mmap_mode": "c", "initializer": become_worker}
-        options["initargs"] = os.getpid(), _jit.before_compiling
+        options["initargs"] = os.getpid(), list(_kernels.announcers)
         if sys.platform != "win32":  # else it starts with the first worker, and lets Ctrl-C through
             resource_tracker.ensure_running()
     workers = Parallel(n_workers, backend, "generator_unordered", batch_size=1, **options)
     try:
         with workers:
             with postponing_ctrl_c():
-                results = workers(calls)
+                results = workers(delayed(work)(shared, item) for item in items)
             yield from results
     except BrokenExecutor as error:
         if type(error).__name__ != "TerminatedWorkerError":  # such as a failure to unpickle
@@ -109,6 +119,8 @@ def _map_with_joblib(backend: Any, calls: Iterator[Any], n_workers: int) -> Iter
 def _run_configured(
     config: dict[str, Any], function: Callable[..., Any], shared: Any, item: tuple[int, Any]
 ) -> tuple[int, Any]:
+    from sklearn import config_context
+
     with config_context(**config):  # scikit-learn's settings do not follow work to other threads
         return _run(function, shared, item)
 

@@ -15,12 +15,13 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from itertools import islice
 from multiprocessing.connection import Connection, wait
 from typing import Any, cast
 
-from covey import _jit
 from covey._errors import CoveyError
+from covey.runtime import _kernels
 
 WORKER_DIED = (
     "A worker process died, most often for lack of memory. Run the same job again, with fewer "
@@ -28,10 +29,10 @@ WORKER_DIED = (
 )
 
 
-def become_worker(parent: int, before_compiling: Callable[[], None] | None) -> None:
+def become_worker(parent: int, announcers: list[Callable[[], None]]) -> None:
     """Set up a new worker process."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _jit.before_compiling = before_compiling
+    _kernels.announcers = announcers
     threading.Thread(target=_exit_after, args=[parent], daemon=True).start()
 
 
@@ -59,7 +60,7 @@ def map_forked(work: Callable[[Any], Any], items: Iterator[Any], n_workers: int)
 
     A copy starts in milliseconds, with the libraries imported and the data in shared pages.
     """
-    _start_numba()
+    _start_numba_once()
     workers: dict[Connection, Any] = {}
     try:
         for item in islice(items, n_workers):
@@ -84,9 +85,14 @@ def map_forked(work: Callable[[Any], Any], items: Iterator[Any], n_workers: int)
             connection.close()
 
 
-@_jit.kernel
-def _start_numba() -> None:
+@cache
+def _start_numba_once() -> None:
     """The first kernel is slow to load, whichever it is. The copies inherit that work."""
+    _kernels.kernel(_nothing)()
+
+
+def _nothing() -> None:
+    pass
 
 
 def _fork(work: Callable[[Any], Any], item: Any, workers: dict[Connection, Any]) -> None:
@@ -109,7 +115,7 @@ def _talk(operation: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _serve(work: Callable[[Any], Any], item: Any, connection: Connection, parent: int) -> None:
-    become_worker(parent, _jit.before_compiling)
+    become_worker(parent, _kernels.announcers)
     while True:
         try:
             answer = False, work(item)

@@ -1,14 +1,13 @@
 """Settings of the whole process, made safe for units that share it, as on a Dask worker."""
 
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import lru_cache
 from typing import Any
-
-from threadpoolctl import ThreadpoolController
 
 from covey._errors import CoveyWarning
 
@@ -38,9 +37,16 @@ class _WhileAnyNeedsIt:
                 self._entered.close()
 
 
-@cache
-def _thread_pools(kind: str) -> ThreadpoolController:
-    return ThreadpoolController().select(user_api=kind)  # takes milliseconds, so do it once
+def _thread_pools(kind: str) -> Any:
+    return _loaded_libraries(len(sys.modules)).select(user_api=kind)
+
+
+@lru_cache(1)
+def _loaded_libraries(n_modules: int) -> Any:
+    """Finding them takes milliseconds, so look again only after an import."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 @contextmanager

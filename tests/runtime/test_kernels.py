@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from covey._files import try_lock
-from covey._jit import rehearsing
+from covey.runtime import announcing_compilation
 
 SCRIPT = """
 import covey
@@ -30,7 +31,7 @@ def test_freshly_compiled_kernels_answer_exactly_as_cached_ones(tmp_path):
 
 
 KERNELS = """
-from covey._jit import helper, kernel
+from covey.runtime import helper, kernel
 
 @helper
 def double(x):
@@ -57,30 +58,23 @@ def new_process(tmp_path, monkeypatch):
     sys.modules.pop("kernels")
 
 
-def flip_a_bit(content):
-    at = len(content) // 4  # in the machine code, where a pickle does not mind
-    return content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :]
+def test_only_compiling_is_announced_and_not_loading(new_process):
+    def n_announcements():
+        heard = []
+        with announcing_compilation(lambda: heard.append(True)):
+            assert new_process()((20, 2)) == 42
+        return len(heard)
+
+    assert [n_announcements(), n_announcements()] == [2, 0]
 
 
-@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc", "*.crc"])
-@pytest.mark.parametrize("damage", [lambda content: b"", flip_a_bit], ids=["empty", "flipped"])
-def test_a_damaged_file_in_the_cache_is_rebuilt(pattern, damage, new_process, tmp_path):
-    def was_compiled():
-        total = new_process()
-        assert total((20, 2)) == 42
-        return sum(total.stats.cache_misses.values()) > 0
-
-    assert was_compiled()
-    for path in tmp_path.rglob(pattern):
-        path.write_bytes(damage(path.read_bytes()))
-    assert [was_compiled(), was_compiled()] == [True, False]
-
-
-def test_a_process_that_must_wait_for_its_turn_rehearses_meanwhile(new_process):
-    total, done = new_process(), []
-    with ExitStack() as other_process:
+def test_a_kernel_waits_while_another_process_compiles_its_module(new_process):
+    total, answers = new_process(), []
+    caller = threading.Thread(target=lambda: answers.append(total((20, 2))))
+    with ExitStack() as other_process, announcing_compilation(lambda: answers.append("compiling")):
         assert try_lock(Path(total.stats.cache_path, "kernels.lock"), other_process)
-        jobs = [lambda: done.append("needless"), other_process.close, lambda: done.append("first")]
-        with rehearsing(jobs):
-            assert total((20, 2)) == 42
-    assert done == ["first"]
+        caller.start()
+        caller.join(0.2)
+        assert answers == []
+    caller.join()
+    assert answers[-1] == 42

@@ -17,8 +17,8 @@ from distributed import KilledWorker, as_completed
 from distributed.comm import CommClosedError
 
 from covey._errors import CoveyError
-from covey.folds._identity import numerics
-from covey.folds._workers import WORKER_DIED
+from covey.runtime._versions import numerics
+from covey.runtime._workers import WORKER_DIED
 
 # By client and object: a search maps every batch of settings over the same data.
 _sent: dict[tuple[str, int], Any] = {}

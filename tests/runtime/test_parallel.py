@@ -1,5 +1,4 @@
 import os
-import signal
 import threading
 import warnings
 from contextlib import nullcontext
@@ -10,9 +9,7 @@ from sklearn import config_context, get_config
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from covey import CoveyError
-from covey._jit import kernel
-from covey.folds._parallel import forking, map_units
-from covey.folds._threads import noting_warnings, one_thread
+from covey.runtime import forking, map_units, noting_warnings, one_thread
 from tests import processes
 from tests.processes import PATIENCE, has_ended, wait_until
 
@@ -70,7 +67,7 @@ def test_a_dead_worker_is_explained(mapping):
 
 STUCK = """
 import pathlib, sys, time
-from covey.folds._parallel import map_units
+from covey.runtime import map_units
 def work(folder, unit):
     (folder / str(unit)).touch()
     time.sleep(3600)
@@ -111,22 +108,3 @@ def test_overlapping_threads_keep_their_own_warnings_and_the_thread_limit():
         second.join()
         assert warnings.showwarning is before
     assert seen == {name: (["common", name], {1}) for name in ("first", "second")}
-
-
-def test_ctrl_c_is_not_lost_in_the_compiler(monkeypatch):
-    def swallow():
-        try:
-            signal.raise_signal(signal.SIGINT)
-        except KeyboardInterrupt:
-            swallowed.append(True)
-
-    swallowed, namespace = [], {"__name__": __name__}
-    exec("def double(x): return 2 * x", namespace)  # with no file, it is never cached
-    monkeypatch.setattr("covey._jit.before_compiling", swallow)
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            kernel(namespace["double"])(1)
-    finally:
-        signal.signal(signal.SIGINT, inherited)
-    assert swallowed
