@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_breast_cancer, load_wine
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier
 
 from covey._errors import CoveyError
 from covey.learners import _forest
-from covey.learners._forest import grow_forest
+from covey.learners._forest import grow_forest, grow_regression_forest
 from covey.learners._forest_trees import MAX_RANKS, rank_columns
 
 both_kinds = pytest.mark.parametrize("randomised", [False, True])
@@ -153,3 +153,52 @@ def test_damaged_trees_are_refused():
         replace(trees, children=np.zeros_like(trees.children)).total(x)
     with pytest.raises(IndexError):
         replace(trees, columns=trees.columns + 5).total(x)
+
+
+def grow_on_numbers(x, numbers, **options):
+    """With this share, every tree sees every row."""
+    defaults = {"n_trees": 1, "randomised": False, "max_features": 5, "share": 1 - 1e-12}
+    return grow_regression_forest(x, numbers, **{**defaults, "seed": 0, **options})
+
+
+@both_kinds
+@pytest.mark.parametrize("min_leaf", [2, 6])
+def test_a_leaf_of_numbers_is_the_mean_of_enough_rows_and_a_split_the_best(randomised, min_leaf):
+    def squares(numbers, right):
+        return sum(side.var() * len(side) for side in (numbers[right], numbers[~right]))
+
+    x, labels = table(0)
+    outcome = labels + np.random.default_rng(0).normal(size=len(x))
+    trees, _ = grow_on_numbers(x, outcome, min_leaf=min_leaf, randomised=randomised)
+    for link, cells, numbers in descend(trees, trees.roots[0], x, outcome):
+        if link < 0:
+            assert len(numbers) >= min_leaf
+            assert trees.leaves[~link, 0] == pytest.approx(numbers.mean(), abs=1e-6)
+        elif not randomised:
+            cuts = [column > value for column in cells.T for value in np.unique(column)]
+            allowed = [cut for cut in cuts if min_leaf <= cut.sum() <= len(cut) - min_leaf]
+            chosen = squares(numbers, cells[:, trees.columns[link]] > trees.thresholds[link])
+            assert chosen == pytest.approx(min(squares(numbers, cut) for cut in allowed))
+
+
+def test_extra_trees_on_numbers_match_scikit_learn():
+    x, numbers = load_diabetes(return_X_y=True)
+    numbers = (numbers - numbers.mean()) / numbers.std()
+    theirs = ExtraTreesRegressor(200, max_features=5, min_samples_leaf=2, random_state=0)
+    theirs.fit(x[::2], numbers[::2])
+    ours, _ = grow_on_numbers(x[::2], numbers[::2], n_trees=1000, randomised=True)
+    assert np.abs(ours.total(x[1::2])[:, 0] / 1000 - theirs.predict(x[1::2])).mean() < 0.05
+
+
+def test_out_of_bag_numbers_never_saw_their_row():
+    rng = np.random.default_rng(0)
+    x, numbers = rng.normal(size=(600, 4)), rng.normal(size=600)
+    trees, held_out = grow_on_numbers(x, numbers, n_trees=60, share=0.75)
+    assert np.corrcoef(trees.total(x)[:, 0], numbers)[0, 1] > 0.8
+    assert abs(np.corrcoef(held_out, numbers)[0, 1]) < 0.12
+
+
+def test_equal_numbers_are_not_split():
+    trees, held_out = grow_on_numbers(table(0)[0], np.full(80, 0.1), n_trees=3)
+    assert len(trees.columns) == 0
+    np.testing.assert_allclose(held_out, 0.1)

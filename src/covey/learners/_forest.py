@@ -1,5 +1,6 @@
 """Random forests (Breiman, 2001) and extra trees (Geurts, Ernst and Wehenkel, 2006)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,30 +62,75 @@ def grow_forest(
     out_of_bag : array of shape (n_rows, n_classes), or None without `bootstrap`
         Each row's probabilities from the trees that never saw it, or else the class shares.
     """
+    options = bool(randomised), int(max_features), max(1, int(min_leaf)), bool(count_constant)
+    n_draws = len(x) if bootstrap else 0
+    trees, votes, _ = _grow(x, labels, n_classes, np.empty(0), n_draws, options, n_trees, seed)
+    if not bootstrap:
+        return Forest(trees), None
+    votes[~votes.any(axis=1)] = np.bincount(labels, minlength=n_classes)
+    return Forest(trees), votes / votes.sum(axis=1, keepdims=True)
+
+
+def grow_regression_forest(
+    x: np.ndarray,
+    numbers: np.ndarray,
+    *,
+    n_trees: int,
+    randomised: bool,
+    max_features: int,
+    min_leaf: int = 2,
+    share: float = 0.75,
+    seed: int,
+) -> tuple[BinaryTrees, np.ndarray]:
+    """Grow trees by squared error, each on about `share` of the rows, which is below 1.
+
+    No row counts twice, so a leaf holds the mean of at least `min_leaf` different rows. Leaves have
+    single precision, so `numbers` should be centred. The rest is as in :func:`grow_forest`.
+
+    Returns
+    -------
+    trees : BinaryTrees
+        Their total, over their number, is the prediction.
+    out_of_bag : array of shape (n_rows,)
+        Each row's prediction by the trees that never saw it, or else the mean.
+    """
+    options = bool(randomised), int(max_features), max(1, int(min_leaf)), False
+    n_draws = math.ceil(-math.log1p(-share) * len(x))
+    numbers = np.array(numbers, np.float64)
+    trees, totals, counts = _grow(x, np.zeros(len(x)), 1, numbers, n_draws, options, n_trees, seed)
+    return trees, np.where(counts > 0, totals[:, 0] / np.maximum(counts, 1), numbers.mean())
+
+
+def _grow(
+    x: np.ndarray,
+    labels: np.ndarray,
+    n_classes: int,
+    numbers: np.ndarray,
+    n_draws: int,
+    options: tuple[bool, int, int, bool],
+    n_trees: int,
+    seed: int,
+) -> tuple[BinaryTrees, np.ndarray, np.ndarray]:
+    """The trees, and for each row the total and the number of those that never saw it."""
     x = np.require(x, np.float64, ["C", "W", "E"])
     labels = np.array(labels, np.int64)
     n_rows, n_columns = x.shape
     values = x.T.copy()
-    ranks = rank_columns(values)
     by_class = np.argsort(labels, kind="stable").astype(np.uint32)
+    table = values, rank_columns(values), labels, by_class, numbers
     seeds = np.random.SeedSequence(seed).generate_state(n_trees, np.uint64)
     work = Work.reserve(n_rows, n_columns, n_classes)
-    options = bool(randomised), int(max_features), max(1, int(min_leaf)), bool(count_constant)
-    step = max(1, min(_ROWS_PER_CALL, _CELLS_PER_CALL // max(1, max_features)) // n_rows)
+    step = max(1, min(_ROWS_PER_CALL, _CELLS_PER_CALL // max(1, options[1])) // n_rows)
 
     parts = []
-    votes = np.zeros((n_rows, n_classes))
+    totals, counts = np.zeros((n_rows, n_classes)), np.zeros(n_rows, int)
     for start in range(0, n_trees, step):
         batch = seeds[start : start + step]
         room = Room.reserve(len(batch), len(batch) * n_rows + n_classes, n_classes)
         room.leaves[:n_classes] = np.eye(n_classes)
-        in_bag = np.zeros((len(batch) if bootstrap else 0, n_rows), bool)
-        used = grow_trees(values, ranks, labels, by_class, *options, batch, in_bag, room, work)
-        parts.append(room.trees(*used))
-        if bootstrap:
-            votes += parts[-1].total(x, skipped=in_bag)
-    forest = Forest(BinaryTrees.join(parts))
-    if not bootstrap:
-        return forest, None
-    votes[~votes.any(axis=1)] = np.bincount(labels, minlength=n_classes)
-    return forest, votes / votes.sum(axis=1, keepdims=True)
+        in_bag = np.zeros((len(batch) if n_draws else 0, n_rows), bool)
+        parts.append(room.trees(*grow_trees(*table, n_draws, *options, batch, in_bag, room, work)))
+        if n_draws:
+            totals += parts[-1].total(x, skipped=in_bag)
+            counts += len(batch) - in_bag.sum(axis=0)
+    return BinaryTrees.join(parts), totals, counts

@@ -1,7 +1,8 @@
-"""The kernel that grows the trees of a random forest or of extra trees.
+"""The kernel that grows the trees of a random forest or of extra trees, for classes or numbers.
 
 Nothing is sorted. A node's rows stay grouped by class, a bootstrap is a weight per row, and the
 best threshold comes from a histogram over ranks, of which a bit set finds the occupied ones.
+Rows whose outcome is a number are all of one class, which a node of classes to be split never is.
 Indices are unsigned where it matters, which spares numba's test for negative ones. The kernel
 allocates nothing, so it runs without reference counts (``_nrt=False``).
 """
@@ -27,7 +28,8 @@ class Work(NamedTuple):
     rows: np.ndarray  # the rows drawn; each node owns a stretch
     node_rows: np.ndarray  # the node in hand: its rows,
     node_weights: np.ndarray  # their weights,
-    node_labels: np.ndarray  # and their classes, renumbered to those present
+    node_labels: np.ndarray  # their classes, renumbered to those present
+    deviations: np.ndarray  # or how far their numbers lie above their mean
     following: np.ndarray  # 1 + the next of them with the same rank, or 0
     totals: np.ndarray  # the weight of each class present
     left: np.ndarray
@@ -48,6 +50,7 @@ class Work(NamedTuple):
             node_rows,
             node_weights,
             node_labels,
+            np.zeros(n_rows),
             following,
             totals,
             left,
@@ -66,6 +69,14 @@ def _uniform(state: np.ndarray) -> float:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+
+
+@helper(_nrt=False, forceinline=True)
+def _squares_explained(deviation: float, on_left: float, size: int, min_leaf: int) -> float:
+    """The score of a split of numbers, whose left side has this sum of deviations."""
+    if (on_left < min_leaf) | (size - on_left < min_leaf):
+        return _NO_SPLIT
+    return deviation * deviation * size / (on_left * (size - on_left))
 
 
 @helper(_nrt=False, forceinline=True)
@@ -88,8 +99,17 @@ def _random_split(
     threshold = low * (1 - share) + high * share
     if not low <= threshold < high:
         threshold = low
-    # Rows are grouped by class, so each class's entry ends as the running total after it.
     running = 0
+    if n_present == 1:
+        deviation = 0.0
+        for i in range(size):
+            is_left = values[rows[i]] <= threshold
+            running += is_left
+            deviation += work.deviations[i] * is_left
+        if running == 0 or running == size:
+            return _CONSTANT, 0.0
+        return _squares_explained(deviation, float(running), size, min_leaf), threshold
+    # Rows are grouped by class, so each class's entry ends as the running total after it.
     for i in range(size):
         # The shift drops a row on the right. A product would compile to an unpredictable jump.
         running += np.int64(work.node_weights[i]) >> ((values[rows[i]] > threshold) << 5)
@@ -113,11 +133,12 @@ def _best_split(ranks: Ranks, column: int, node: tuple, work: Work) -> tuple[flo
     """Find the threshold with the least Gini impurity, which has the highest score.
 
     A side of weight w and class weights c has w·Gini = w − Σc²/w, so the score is the sum of Σc²/w.
+    For numbers it is the fall in the sum of squares.
     """
     size, n_present, weight, min_leaf = node
     histogram, occupied, left, totals = work.histogram, work.occupied, work.left, work.totals
     one = np.uint64(1)
-    words, is_listed = np.uint64(0), n_present > _MOST_CLASSES_COUNTED
+    words, is_listed = np.uint64(0), n_present == 1 or n_present > _MOST_CLASSES_COUNTED
     for i in range(size):
         code = np.uint64(ranks.codes[column, work.node_rows[i]])
         if is_listed:
@@ -147,6 +168,14 @@ def _best_split(ranks: Ranks, column: int, node: tuple, work: Work) -> tuple[flo
             if score > best:
                 best, below, above = score, previous, code
             previous = code
+            if n_present == 1:
+                link, histogram[code] = histogram[code], 0
+                while link:
+                    first += work.deviations[link - one]
+                    link = work.following[link - one]
+                    on_left += 1
+                score = _squares_explained(first, on_left, size, min_leaf)
+                continue
             if is_listed:
                 link, histogram[code] = histogram[code], 0
                 while link:
@@ -187,12 +216,29 @@ def _best_split(ranks: Ranks, column: int, node: tuple, work: Work) -> tuple[flo
     return best, middle if low <= middle < high else low
 
 
+@helper(_nrt=False, forceinline=True)
+def _centre(numbers: np.ndarray, size: int, work: Work) -> tuple[float, float]:
+    """Fill `work.deviations`, and return their sum of squares and the node's mean."""
+    rows = work.node_rows
+    first = numbers[rows[0]]  # as the origin, it leaves equal numbers exactly 0
+    shift = squares = 0.0
+    for i in range(size):
+        shift += numbers[rows[i]] - first
+    shift /= size
+    for i in range(size):
+        work.deviations[i] = numbers[rows[i]] - first - shift
+        squares += work.deviations[i] ** 2
+    return squares, first + shift
+
+
 @kernel(_nrt=False)
 def grow_trees(
     values: np.ndarray,
     ranks: Ranks,
     labels: np.ndarray,
     by_class: np.ndarray,
+    numbers: np.ndarray,
+    n_draws: int,
     randomised: bool,
     max_features: int,
     min_leaf: int,
@@ -206,7 +252,8 @@ def grow_trees(
 
     `values` has shape (n_columns, n_rows), and `by_class` lists the rows by class. The first leaves
     of `room` are the pure ones, one per class. If `in_bag` has a row per tree, each tree grows on
-    a bootstrap and marks its rows there.
+    `n_draws` rows drawn with replacement, and marks them there. If there are `numbers`, they are
+    the outcome, the labels are all 0, and a row counts once however often it was drawn.
     """
     n_columns, n_rows = values.shape
     n_splits, n_leaves = 0, room.leaves.shape[1]
@@ -217,9 +264,9 @@ def grow_trees(
         for row in range(n_rows):
             weights[row] = len(in_bag) == 0
         if len(in_bag):
-            for _ in range(n_rows):
+            for _ in range(n_draws):
                 row = int(_uniform(work.state) * n_rows)
-                weights[row] += 1
+                weights[row] = 1 if len(numbers) else weights[row] + 1
                 in_bag[tree, row] = True
         n_drawn = 0
         for i in range(n_rows):
@@ -237,7 +284,7 @@ def grow_trees(
             n_constant, slot = stack[pending, 2], stack[pending, 3]
             label = labels[rows[start]]
             link = ~label
-            if label != labels[rows[start + size - 1]]:
+            if len(numbers) or label != labels[rows[start + size - 1]]:
                 present = weight = np.int64(0)  # a literal would compile the helpers twice
                 for i in range(size):
                     row = rows[np.uint64(start + i)]
@@ -251,12 +298,15 @@ def grow_trees(
                 for label in range(present, 0, -1):
                     totals[label] -= totals[label - 1]
                 node = (size, present + 1, weight, min_leaf)
+                # The score reaches this when both sides are pure, which nothing can beat.
+                perfect, mean = float(weight), 0.0
+                if len(numbers):
+                    perfect, mean = _centre(numbers, size, work)
 
                 best, best_column, best_threshold = _NO_SPLIT, 0, 0.0
                 seen = n_constant if weight >= 2 * min_leaf else n_columns
                 n_tried, undrawn_constant = 0, n_constant * count_constant
-                # The score reaches the weight when both sides are pure, which nothing can beat.
-                while seen < n_columns and best < weight:
+                while seen < n_columns and best < perfect:
                     if n_tried >= max_features and best > _NO_SPLIT:
                         break
                     n_tried += 1
@@ -305,6 +355,8 @@ def grow_trees(
                     for i in range(size):
                         share = totals[work.node_labels[i]] / weight
                         room.leaves[n_leaves, labels[node_rows[i]]] = share
+                    if len(numbers):
+                        room.leaves[n_leaves, 0] = mean
                     n_leaves += 1
             if slot < 0:
                 room.roots[tree] = link
