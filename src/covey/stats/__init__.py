@@ -9,6 +9,7 @@ from covey.stats._decisions import InnerPredictions
 from covey.stats._dependence import default_repeats
 from covey.stats._first_rule import first_rule_figures
 from covey.stats._intervals import UNDEFINED, Figure, wilson_interval
+from covey.stats._jackknife import LOG_SCALE, LOGIT_SCALE, SKILL_SCALE, Jackknife
 from covey.stats._metrics import (
     ACCURACY,
     AUC,

@@ -1,0 +1,98 @@
+"""One interval for any statistic of held-out rows. docs/methods.md states the rule."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import special
+
+from covey.stats._intervals import UNDEFINED, Figure
+
+MOST_BLOCKS = 50
+# Under cross-validation the variance is multiplied by the first, plus the second times instability.
+_SHARED_TRAINING, _PER_INSTABILITY = 1.3, 4.0
+_ASSUMED_INSTABILITY = 0.15
+
+
+class Scale(NamedTuple):
+    """The scale on which a figure's interval is worked out, and the way back."""
+
+    forth: Callable[[Any], Any]
+    back: Callable[[Any], Any]
+
+
+PLAIN_SCALE = Scale(np.asarray, np.asarray)
+LOG_SCALE = Scale(lambda value: np.log(np.maximum(value, 1e-300)), np.exp)
+LOGIT_SCALE = Scale(lambda share: special.logit(np.clip(share, 1e-4, 1 - 1e-4)), special.expit)
+# For one minus a ratio of errors, such as R² or the scaled Brier score.
+SKILL_SCALE = Scale(lambda skill: -np.log(np.maximum(1 - skill, 1e-16)), lambda z: -np.expm1(-z))
+
+
+@dataclass(frozen=True, eq=False)
+class Jackknife:
+    """The held-out rows, dealt into blocks that keep each group whole.
+
+    Work out a statistic on each set of rows in `kept`, and give the values to :meth:`figure`. To
+    compare two models on the same rows, give it the differences of their values.
+
+    Examples
+    --------
+    >>> errors = np.random.default_rng(0).exponential(size=(1, 400))
+    >>> jackknife = Jackknife.of(np.ones((1, 400), bool), None, cross_validated=False)
+    >>> means = jackknife.kept @ errors.T / jackknife.kept.sum(axis=1, keepdims=True)
+    >>> low, high = jackknife.figure(means, LOG_SCALE).interval
+    >>> bool(low < errors.mean() < high)
+    True
+    """
+
+    blocks: np.ndarray  # each row's, or -1 if it was never tested
+    cross_validated: bool
+
+    @classmethod
+    def of(cls, tested: np.ndarray, groups: np.ndarray | None, *, cross_validated: bool) -> Self:
+        """`tested` has shape (n_repeats, n_rows), and `groups` are numbers."""
+        rows = np.flatnonzero(tested.any(axis=0))
+        names, units = np.unique(rows if groups is None else groups[rows], return_inverse=True)
+        blocks = np.full(tested.shape[1], -1)
+        blocks[rows] = np.random.default_rng(0).permutation(len(names))[units] % MOST_BLOCKS
+        return cls(blocks, cross_validated)
+
+    @cached_property
+    def kept(self) -> np.ndarray:
+        """A mask of shape (1 + n_blocks, n_rows): all rows, and then all but each block."""
+        left_out = np.arange(-1, self.blocks.max(initial=-1) + 1)
+        return (self.blocks != left_out[:, None]) & (self.blocks >= 0)
+
+    def figure(self, values: np.ndarray, scale: Scale = PLAIN_SCALE) -> Figure:
+        """The mean over repeats, with its 95% interval.
+
+        `values` has shape (len(kept), n_repeats), and is NaN where the statistic is undefined.
+        """
+        values = np.asarray(values, float)
+        values = values[:, np.isfinite(values[0])]
+        if not values.size:
+            return UNDEFINED
+        estimate = float(values[0].mean())
+        left_out = scale.forth(values[1:][np.isfinite(values[1:]).all(axis=1)])
+        if len(left_out) < 2:
+            return Figure(estimate, (math.nan, math.nan))
+        influence = left_out.mean(axis=0) - left_out
+        squares = np.square(influence.mean(axis=1))
+        if not squares.any():
+            return Figure(estimate, (estimate, estimate))
+        variance = (len(squares) - 1) * squares.mean() * self._allowance(influence)
+        freedom = min(2 * squares.sum() ** 2 / (squares @ squares), len(squares) - 1)
+        reach = special.stdtrit(freedom, 0.975) * math.sqrt(variance)
+        low, high = scale.back(scale.forth(estimate) + np.array([-reach, reach]))
+        return Figure(estimate, (float(low), float(high)))
+
+    def _allowance(self, influence: np.ndarray) -> float:
+        if not self.cross_validated:
+            return 1.0
+        if influence.shape[1] < 2:
+            return _SHARED_TRAINING + _PER_INSTABILITY * _ASSUMED_INSTABILITY
+        instability = influence.var(axis=1, ddof=1).mean() / np.square(influence).mean()
+        return _SHARED_TRAINING + _PER_INSTABILITY * min(float(instability), 1.0)
