@@ -74,7 +74,7 @@ def test_accents_in_either_form_are_one_value(read_text):
 
 def test_a_stray_cell_is_named_and_each_option_settles_it(read_text):
     text = "crp,y\n" + "".join(f"{n / 4},{'ab'[n % 2]}\n" for n in range(20)) + "<0.1,a\n"
-    with pytest.raises(CoveyError, match=r"'crp'.*row 22 has '<0.1'.*--missing"):
+    with pytest.raises(CoveyError, match=r"'crp'.*(?s:Row 22 has '<0.1'.*missing=)"):
         read_text(text)
     assert read_text(text, missing=["<0.1"]).X["crp"].isna().tolist() == [False] * 20 + [True]
     assert read_text(text, nominal=["crp"]).X["crp"].iloc[[0, -1]].tolist() == ["0.0", "<0.1"]
@@ -88,7 +88,7 @@ def test_codes_among_numbers_become_categories_with_a_warning(read_text):
 
 
 def test_measurements_mostly_below_a_limit_are_not_categories(read_text):
-    with pytest.raises(CoveyError, match="row 4 has '<0"):
+    with pytest.raises(CoveyError, match="Row 4 has '<0"):
         read_text("crp,y\n0.5,a\n2.5,b\n" + "<0.1,a\n" * 5)
 
 
@@ -106,7 +106,7 @@ def test_a_numeric_code_for_missing_matches_any_notation(read_text):
     [('x,y\n"1,234",a\n7,b\n', 1234, 1.234), ("x;y\n1.234;a\n7;b\n", 1.234, 1234)],
 )
 def test_an_ambiguous_number_needs_the_decimal_mark(read_text, text, point, comma):
-    with pytest.raises(CoveyError, match="--decimal"):
+    with pytest.raises(CoveyError, match="decimal=','"):
         read_text(text)
     assert read_text(text, decimal=".").X["x"].tolist() == [point, 7]
     assert read_text(text, decimal=",").X["x"].tolist() == [comma, 7]
@@ -118,7 +118,7 @@ def test_other_numbers_settle_the_thousands_separator(read_text):
 
 def test_a_file_without_a_header_loses_no_row_or_column(read_text):
     text = "5.1,3.5,a\n4.9,3,a\n6.3,3.3,b\n"
-    with pytest.raises(CoveyError, match="--header-row 0"):
+    with pytest.raises(CoveyError, match="header_row=0"):
         read_text(text)
     assert read_text(text, header_row=0).X.to_numpy().tolist() == [[5.1, 3.5], [4.9, 3], [6.3, 3.3]]
 

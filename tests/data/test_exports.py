@@ -107,7 +107,7 @@ def test_a_column_may_have_its_own_decimal_mark(read_text):
 
 def test_counts_with_points_for_thousands_need_the_decimal_mark(read_text):
     text = "x\ty\n950\ta\n1.080\tb\n720\ta\n815\tb\n"
-    with pytest.raises(CoveyError, match="--decimal"):
+    with pytest.raises(CoveyError, match="decimal=','"):
         read_text(text)
     assert read_text(text, decimal=",").X["x"].tolist() == [950, 1080, 720, 815]
 
@@ -120,7 +120,7 @@ def test_questions_above_answers_in_words(read_text):
 
 @pytest.mark.parametrize("row", ["n.d.\tn.d.\t\t", "old\thigh\tEast\tcase", "<18\t<0.1\tWest\t"])
 def test_a_first_row_with_stray_cells_is_not_skipped(read_text, row):
-    with pytest.raises(CoveyError, match="row 2 has"):
+    with pytest.raises(CoveyError, match="Row 2 has"):
         read_text(f"{NAMES}{row}\n{BODY}")
 
 

@@ -116,7 +116,7 @@ def test_a_workbook_of_several_tables_needs_the_sheet(tmp_path):
         pd.DataFrame({"a": [1], "b": [2]}).to_excel(book, sheet_name="Old")
         table = pd.DataFrame({"x": [0.5, 2], "y": [1, 0]})
         table.to_excel(book, sheet_name="New", index=False, startrow=2, startcol=1)
-    with pytest.raises(CoveyError, match=r"'Old', 'New'.*--sheet"):
+    with pytest.raises(CoveyError, match=r"sheet='New'"):
         read(path)
     data = read(path, sheet="new")
     assert (data.X.to_dict("list"), data.y.tolist()) == ({"x": [0.5, 2]}, ["1", "0"])

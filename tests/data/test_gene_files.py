@@ -148,6 +148,6 @@ def test_the_channel_that_is_no_reference_has_the_labels(read_text, first, secon
 
 def test_two_channels_that_both_vary_must_be_told_apart(read_text):
     text = two_channels("abab", "ccdd")
-    with pytest.raises(CoveyError, match=r"--target.*'state:ch1' or 'state:ch2'"):
+    with pytest.raises(CoveyError, match=r"target='state:ch2'"):
         read_text(text, target="state")
     assert read_text(text, target="state:ch2").y.tolist() == list("ccdd")

@@ -24,7 +24,7 @@ def logistic():
 
 
 def findings(*parts, **options):
-    return " ".join(make_task(*parts, **options).findings)
+    return " ".join(own.text for own in make_task(*parts, **options).findings)
 
 
 def test_a_sound_frame_passes_in_silence(study):

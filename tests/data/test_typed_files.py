@@ -36,7 +36,7 @@ def test_a_typed_number_is_never_parsed_again(workbook, n_typed):
 
 def test_typed_numbers_do_not_settle_the_mark_of_text(workbook):
     path = workbook([["x", "y"], [1.5, "a"], ["1,234", "b"]])
-    with pytest.raises(CoveyError, match=r"column 'x', row 3.*--decimal"):
+    with pytest.raises(CoveyError, match=r"column 'x', row 3"):
         read(path)
     assert read(path, decimal=",").X["x"].tolist() == [1.5, 1.234]
 

@@ -12,6 +12,7 @@ from cyclopts import App, CycloptsError
 
 from covey import __version__
 from covey._errors import CoveyError
+from covey._findings import OpenQuestions
 from covey.cli._check import check
 from covey.cli._compare import compare
 from covey.cli._demo import demo
@@ -63,6 +64,8 @@ def run(arguments: Sequence[str], *, owns_process: bool = False) -> int:
             sys.stdout.flush()
     except CycloptsError as error:
         return _refuse(f"{' '.join(str(error).split())} See covey --help.")
+    except OpenQuestions as error:
+        return _refuse(error.worded("command"))
     except CoveyError as error:
         return _refuse(str(error))
     except MemoryError:

@@ -55,7 +55,7 @@ def check(
         "n_rows_used": len(ready.X),
         "n_features_used": ready.X.shape[1],
         "left_out": dataset.X.columns.difference(ready.X.columns, sort=False).tolist(),
-        "warnings": list(ready.warnings),
+        "warnings": [own.worded(private=True) for own in ready.findings],
     }
     print(dumps(findings, indent=2) if json else _in_words(findings) + _verdict(findings))
 
@@ -75,7 +75,7 @@ def _as_read(dataset: "Dataset") -> dict[str, Any]:
         "n_missing": int(X.isna().to_numpy().sum()),
         "id": None if dataset.ids is None else dataset.ids.name,
         "n_groups": None if dataset.groups is None else dataset.groups.nunique(),
-        "warnings": list(dataset.warnings),
+        "warnings": [own.worded(private=True) for own in dataset.findings],
     }
 
 

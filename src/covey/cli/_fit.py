@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from covey._errors import CoveyError
+from covey._findings import done
 from covey._model_names import model_help
 from covey.cli._options import (
     CUT_OFF,
@@ -156,8 +157,8 @@ def fit(
     check_estimator(classifier, len(task))
     if folds is None and len(task) > PLENTIFUL_ROWS:
         folds = 5
-        note = "Using 5 folds, not 10, as rows are plentiful. Set their number with --folds."
-        task = replace(task, findings=(*task.findings, note))
+        text = "Using 5 folds, not 10, as rows are plentiful. Set their number with --folds."
+        task = replace(task, findings=(*task.findings, done("five-folds", text)))
 
     inputs = data, reading.labels if reading else None
     with workspace(out, inputs, jobs=jobs, scheduler=scheduler) as n_jobs:

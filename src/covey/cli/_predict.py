@@ -57,8 +57,8 @@ def predict(
     if isinstance(fitted, CoveyClassifier):
         fitted.n_jobs = -1
     dataset = reading.read_for(fitted, data, target=target)
-    for warning in dataset.warnings:
-        warnings.warn(warning, CoveyWarning, stacklevel=1)
+    for finding in dataset.findings:
+        warnings.warn(finding.worded(private=True), CoveyWarning, stacklevel=1)
 
     X = as_fitted(fitted, dataset.X)
     arrays = predict_rows(fitted, X, fitted.classes_)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from covey._findings import note
 from covey.data import Task, counted, listing
 from covey.models import family_named
 
@@ -18,7 +19,7 @@ def with_log_cpm_caveat(task: Task, model: str, max_features: int | None) -> Tas
         "only the signature. For an assay of a few genes, normalise the table yourself, by genes "
         "that the assay will hold too."
     )
-    return replace(task, findings=(*task.findings, caveat))
+    return replace(task, findings=(*task.findings, note("whole-matrix", caveat)))
 
 
 def signature_lines(model: Any, folder: Path) -> Iterator[str]:

@@ -94,7 +94,7 @@ def split_task(
     with about(name):
         task = _task_of(given, positive, cv if isinstance(cv, int) and cv > 1 else 10)
         for finding in task.findings:
-            advice = finding.replace("--metric balanced_accuracy", "the balanced error")
+            advice = finding.worded().replace("--metric balanced_accuracy", "the balanced error")
             warnings.warn(advice, CoveyWarning, stacklevel=1)
         data = SplitTask(name, task, data_hash(task), _outer_folds(task, design, cv, n_repeats))
         _check_models(data, contenders)

@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from covey._findings import Finding
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
@@ -21,8 +23,10 @@ class Dataset:
         Text that is equal in rows which must stay in one fold. It is named like its column.
     ids : Series of shape (n_rows,) or None
         Text that names each row.
+    findings : tuple
+        What was set aside or is in doubt. Each has a `kind`, `code`, `text`, `columns`, `answers`.
     warnings : tuple of str
-        What was set aside or is in doubt, and what to do about it.
+        The findings in words.
     recipe : dict
         What ``covey predict`` needs in order to read another file in the same way.
         Its keys are not part of the public interface.
@@ -44,12 +48,16 @@ class Dataset:
     y: pd.Series | None = None
     groups: pd.Series | None = None
     ids: pd.Series | None = None
-    warnings: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
     recipe: dict[str, Any] = field(default_factory=dict)
     _kept: frozenset[str] = frozenset()  # columns that the user vouches for as features
     _lines: Sequence[int] | None = None  # the number under which each row is found in the file
     _is_without_ids: bool = False  # whether the reader has taken the identifiers out of X
     aside: dict[str, pd.DataFrame] = field(default_factory=dict, kw_only=True)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(finding.worded("python", private=True) for finding in self.findings)
 
     def __repr__(self) -> str:
         target = "no target" if self.y is None else f"target {self.y.name!r}"

@@ -10,6 +10,7 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey._files import PathLike
+from covey._findings import as_findings
 from covey.data._dataset import Dataset
 from covey.data._raw import Column, Layout, Place, RawTable
 from covey.data._wording import counted, folded, listing, quoted
@@ -142,7 +143,7 @@ def read_new(
         extra = sorted(set(free) - set(found.values()))
         ids_at = next(((table, at) for at in extra if has_id_name(table.names[at])), None)
     ids = text_of(*ids_at) if ids_at else table.ids
-    notes = tuple(dict.fromkeys(table.warnings))
+    notes = as_findings(dict.fromkeys(table.warnings))
     return Dataset(X, y, related, ids, notes, {"has_empty_rows": has_empty_rows}, aside=set_aside)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
+from covey._findings import as_findings
 from covey.data._dataset import Dataset
 from covey.data._in_memory import as_pandas, as_read, out_of_order
 from covey.data._matching import match_values
@@ -57,7 +58,7 @@ def task_for(model: Any, dataset: Dataset, *, groups_from_ids: bool) -> Task:
             "The file has no labels to validate against. Name their column with --target, or "
             "use 'covey predict' for rows without labels."
         )
-    findings, is_labelled = list(dataset.warnings), dataset.y.notna()
+    findings, is_labelled = list(dataset.findings), dataset.y.notna()
     if n_unlabelled := int((~is_labelled).sum()):
         findings.append(f"Left out for lack of a label: {counted(n_unlabelled, 'row')}.")
     X, y = as_fitted(model, dataset.X[is_labelled]), dataset.y[is_labelled]
@@ -111,5 +112,11 @@ def _task_for(model: Any, X: Any, y: pd.Series, groups: Any, findings: list[str]
         )
     codes = group_codes(groups, len(labels))
     return Task(
-        X, classes[labels], classes, labels, positive_of(model), codes, findings=tuple(findings)
+        X,
+        classes[labels],
+        classes,
+        labels,
+        positive_of(model),
+        codes,
+        findings=as_findings(findings),
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from covey._errors import CoveyError
 from covey._files import PathLike
+from covey._findings import as_findings
 from covey.data._dataset import Dataset
 from covey.data._in_memory import noting_recipe
 from covey.data._raw import Column, Layout
@@ -171,7 +172,7 @@ def read(
     }
     named = text_of(*ids_at) if ids_at else None
     dataset = Dataset(
-        X, y, group_column, named, tuple(table.warnings), recipe, frozenset(kept), table.lines
+        X, y, group_column, named, as_findings(table.warnings), recipe, frozenset(kept), table.lines
     )
     dataset = identified(dataset, table, dropped, infers_groups=groups is None)
     X = dataset.X

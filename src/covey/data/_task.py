@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from covey._errors import CoveyError
+from covey._findings import Finding, as_findings, ask
 from covey.data._dataset import Dataset
 from covey.data._in_memory import as_read, doubts_in_memory, recipe_of
 from covey.data.checks._prepare import prepare
@@ -35,7 +36,7 @@ class Task:
     ids : Series or None
     recipe : dict
         How the table was read, as in ``Dataset``.
-    findings : tuple of str
+    findings : tuple of Finding
         What the checks set aside or doubt.
     own_groups : array-like or None
         The groups as a Python caller gave them, for the caller's own splitters and estimators.
@@ -49,7 +50,7 @@ class Task:
     groups: np.ndarray | None = None
     ids: pd.Series | None = None
     recipe: dict[str, Any] = field(default_factory=dict)
-    findings: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
     own_groups: Any = None
     n_unlabelled: int = 0  # rows of the file that were left out
 
@@ -106,7 +107,7 @@ def make_task(
     labels = pd.Categorical.from_codes(task.labels, task.classes)
     target = pd.Series(labels, name=getattr(y, "name", None))
     findings = doubts_in_memory(X, y, target, groups, task.groups, by_accuracy)
-    return replace(task, recipe=recipe_of(X), findings=tuple(findings), own_groups=groups)
+    return replace(task, recipe=recipe_of(X), findings=as_findings(findings), own_groups=groups)
 
 
 def task_of(
@@ -114,12 +115,13 @@ def task_of(
 ) -> Task:
     """The task of a file: its labelled rows and its usable columns."""
     ready = prepare(dataset, n_folds=n_folds, by_accuracy=by_accuracy)
-    task = _task(ready.X, ready.y, ready.groups, positive, ready.warnings)
+    ask(ready.findings)
+    task = _task(ready.X, ready.y, ready.groups, positive, ready.findings)
     n_unlabelled = len(dataset.X) - len(task)
     return replace(task, ids=ready.ids, recipe=ready.recipe, n_unlabelled=n_unlabelled)
 
 
-def _task(X: Any, y: Any, groups: Any, positive: Any, findings: Sequence[str] = ()) -> Task:
+def _task(X: Any, y: Any, groups: Any, positive: Any, findings: Sequence[Finding] = ()) -> Task:
     X = X.tocsr() if sparse.issparse(X) else X
     classes, labels = encode_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
     if len(classes) < 2:

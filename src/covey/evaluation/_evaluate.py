@@ -155,7 +155,7 @@ def evaluate_task(
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", CoveyWarning)
         for finding in task.findings:
-            warnings.warn(finding, CoveyWarning, stacklevel=1)
+            warnings.warn(finding.worded(), CoveyWarning, stacklevel=1)
         warn_if_groups_ignored(procedure, task.groups)
         n_repeats = count_repeats(cv, n_repeats, len(task))
         plans = _plans(task, fit, cv, n_repeats, n_permutations, with_model)

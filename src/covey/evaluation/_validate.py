@@ -114,7 +114,7 @@ def validate_task(
     headline = headline_metric(
         metric or (own_metric if own_metric in [*METRICS] else ACCURACY.name)
     )
-    seed, findings = fixed_seed(random_state), list(task.findings)
+    seed, findings = fixed_seed(random_state), [own.worded() for own in task.findings]
     if recalibrate:
         check_recalibration(model, task, seed)
     predictions = predictions_of(model, task.X, task)

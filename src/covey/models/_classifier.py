@@ -198,7 +198,7 @@ class CoveyClassifier(TaskClassifier):
         by_accuracy = self.metric == ACCURACY.name
         task = make_task(indexable(X)[0], y, groups, self.positive, by_accuracy=by_accuracy)
         for finding in task.findings:
-            warnings.warn(finding, CoveyWarning, stacklevel=2)
+            warnings.warn(finding.worded("python", private=True), CoveyWarning, stacklevel=2)
         if cut_off := self._cut_off:
             cut_off.check(task.labels, task.positive)
         self._fit_task(task)

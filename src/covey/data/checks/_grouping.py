@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from covey._findings import as_findings
 from covey.data._dataset import Dataset
 from covey.data._raw import RawTable
 from covey.data._wording import FOR_COMMAND
@@ -23,7 +24,7 @@ def identified(
 
     The `dropped` columns of `table` may name the subjects too, as may those of its sample sheet.
     """
-    X, ids, groups, warnings = dataset.X, dataset.ids, dataset.groups, list(dataset.warnings)
+    X, ids, groups, warnings = dataset.X, dataset.ids, dataset.groups, list(dataset.findings)
     columns = columns_to_check(X)
     found = [] if table.as_declared else find_identifiers(columns, dataset._kept)
     subjects = None
@@ -56,7 +57,7 @@ def identified(
     elif subjects is not None:
         warnings.append(subjects.doubt(FOR_COMMAND))
     if found:
-        warnings.insert(len(dataset.warnings), identifier_warning(found))
+        warnings.insert(len(dataset.findings), identifier_warning(found))
 
     if ids is None and found and (table.ids is None or table.annotations is None):
         ids = text_of(table, table.names.index(found[0]))
@@ -66,7 +67,7 @@ def identified(
         recipe["groups"] = subjects.groups.name
     X = X.drop(columns=found) if found else X
     parts = {"X": X, "ids": ids, "groups": groups, "_is_without_ids": not table.as_declared}
-    return replace(dataset, **parts, warnings=tuple(warnings), recipe=recipe)
+    return replace(dataset, **parts, findings=as_findings(warnings), recipe=recipe)
 
 
 def _tally(column: pd.Series) -> Tally:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
+from covey._findings import as_findings
 from covey.data._dataset import Dataset
 from covey.data._raw import spell
 from covey.data._wording import FOR_COMMAND, counted, folded, listing, quoted
@@ -43,7 +44,7 @@ def prepare(dataset: Dataset, *, n_folds: int = 10, by_accuracy: bool = True) ->
     """
     if dataset.y is None:
         raise CoveyError("The table has no labels. Name their column with --target.")
-    warnings, kept = list(dataset.warnings), dataset._kept
+    warnings, kept = list(dataset.findings), dataset._kept
     X, y, groups, ids = dataset.X, dataset.y, dataset.groups, dataset.ids
 
     if not dataset._is_without_ids:
@@ -91,7 +92,7 @@ def prepare(dataset: Dataset, *, n_folds: int = 10, by_accuracy: bool = True) ->
     )
     recipe = dataset.recipe | {"ids": None if ids is None else ids.name}
     parts = {"X": table.X, "y": y, "groups": groups, "ids": ids, "_lines": lines}
-    return replace(dataset, **parts, warnings=tuple(warnings), recipe=recipe)
+    return replace(dataset, **parts, findings=as_findings(warnings), recipe=recipe)
 
 
 def tidy_groups(groups: pd.Series, warnings: list[str]) -> pd.Series:

@@ -8,7 +8,7 @@ from string import ascii_lowercase
 import numpy as np
 import pandas as pd
 
-from covey._errors import CoveyError
+from covey._findings import Answer, OpenQuestions, question
 from covey.data._wording import counted, listing, quoted
 
 _MISSING = frozenset(
@@ -100,11 +100,15 @@ def likeliest_mark(cells: Iterable[str]) -> str | None:
     return max(sorted(counts), key=counts.__getitem__, default=None)
 
 
-def ambiguous_number(cell: str, place: str) -> CoveyError:
-    return CoveyError(
-        f"The number {quoted(cell)} in {place} may have a decimal mark or a thousands separator. "
-        "Name the file's decimal mark with --decimal . or --decimal ,"
+def ambiguous_number(cell: str, place: str) -> OpenQuestions:
+    asked = question(
+        "decimal-mark",
+        "Is the file's decimal mark a point or a comma?",
+        Answer.of("A point, and a comma separates thousands", decimal="."),
+        Answer.of("A comma, and a point separates thousands", decimal=","),
+        private=f"The number {quoted(cell)} in {place} can be read in both ways.",
     )
+    return OpenQuestions([asked])
 
 
 def to_categories(cells: np.ndarray, missing: Sequence[str] = ()) -> pd.Series:
@@ -169,18 +173,25 @@ class WrittenColumn:
             return True
         return bool(self.is_word.sum() <= 0.1 * len(numbers))
 
-    def to_numbers(self, other_ways: str = "") -> np.ndarray:
+    def to_numbers(self, *other_answers: Answer) -> np.ndarray:
         """The numbers, unless a cell is stray or can be read in two ways."""
         if self.is_word.any():
             first = int(self.is_word.argmax())
             words = list(dict.fromkeys(self.cells[self.is_word]))
             others = f" ({counted(self.is_word.sum(), 'such cell')}: {listing(words)})"
-            above = " Delete a row of units; skip titles with --header-row." if first == 0 else ""
-            raise CoveyError(
-                f"Column {quoted(self.name)} holds numbers, but row {self.lines[first]} has "
-                f"{quoted(words[0])}{others if self.is_word.sum() > 1 else ''}. Correct it, or "
-                f"read it as missing with --missing {quoted(words[0])}{other_ways}.{above}"
+            above = " If it is a row of units or a title, delete it." * (first == 0)
+            codes = [f"{self.name}={word}" for word in words]
+            asked = question(
+                "words-among-numbers",
+                f"Column {quoted(self.name)} holds numbers, but also words. What do they mean? If "
+                "they are typos, correct them in the file.",
+                Answer.of("They stand for no value", missing=codes),
+                *other_answers,
+                columns=[self.name],
+                private=f"Row {self.lines[first]} has {quoted(words[0])}"
+                f"{others if self.is_word.sum() > 1 else ''}.{above}",
             )
+            raise OpenQuestions([asked])
         self.check_mark()
         return self.numbers
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
+from covey._findings import Answer, OpenQuestions, question
 from covey.data._raw import Column, RawTable
 from covey.data._wording import folded, listing, quoted
 from covey.data.checks._identifiers import has_id_name
@@ -27,10 +28,12 @@ def locate(table: RawTable, column: Column, option: str) -> tuple[RawTable, int]
         return homes[0], shown[column]
     names = [homes[0].names[at] for at in shown]
     if channels := [name for name in names if folded(name[:-1]) == f"{folded(column)}:ch"]:
-        raise CoveyError(
-            f"Both channels of the arrays have {quoted(column)}, and it varies in each. Give "
-            f"{option} the samples' channel: {' or '.join(map(quoted, channels))}."
-        )
+        text = f"Both channels of the arrays have {quoted(column)}, and it varies in each."
+        if option != "--target":
+            raise CoveyError(f"{text} Give {option} {' or '.join(map(quoted, channels))}.")
+        answers = [Answer.of(quoted(name), target=name) for name in channels]
+        asked = question("target", f"{text} Which is the samples'?", *answers, columns=channels)
+        raise OpenQuestions([asked])
     close = get_close_matches(str(column), names, 1)
     advice = f"Did you mean {quoted(close[0])}? " if close else ""
     raise CoveyError(
@@ -63,7 +66,8 @@ def locate_target(table: RawTable, target: Column) -> tuple[RawTable, int]:
     if home.positions == last:
         return home, last[0]
     names = [home.names[position] for position in candidates or home.positions]
-    raise CoveyError(f"Name the labels with --target. They may be one of {listing(names, 12)}.")
+    answers = [Answer.of(quoted(name), target=name) for name in names[:30]]
+    raise OpenQuestions([question("target", "Which is the outcome?", *answers, columns=names[:30])])
 
 
 def positions_of(table: RawTable, columns: Column | Sequence[Column], option: str) -> set[int]:
@@ -181,7 +185,8 @@ def _settle_as_numbers(table: RawTable, position: int, missing: Sequence[str]) -
         return False
     if column.is_numeric:
         table.numbers[:, position] = column.to_numbers(
-            f"; or read the column as categories with --nominal {name}, or --drop it"
+            Answer.of("The column holds categories", nominal=[column.name]),
+            Answer.of("The column is no feature", drop=[column.name]),
         )
         return True
     if column.has_many_numbers:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from covey._errors import CoveyError
+from covey._findings import Answer, OpenQuestions, question
 from covey.data import _limits
 from covey.data._raw import Column, Layout, RawTable, Row, spell
 from covey.data._wording import folded, listing, quoted
@@ -111,10 +112,9 @@ def _choose_sheet(workbook: Any, wanted: Column | None) -> Any:
         sheets = map(workbook.get_sheet_by_name, visible)
         tables = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1]
         if len(tables) > 1:
-            raise CoveyError(
-                f"The workbook has several tables: {listing([t.name for t in tables], 12)}. "
-                "Name one with --sheet."
-            )
+            answers = [Answer.of(quoted(table.name), sheet=table.name) for table in tables]
+            text = "The workbook has several tables. Which holds the data?"
+            raise OpenQuestions([question("sheet", text, *answers)])
         if tables:
             return tables[0]
         wanted = 0

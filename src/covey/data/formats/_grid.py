@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
+from covey._findings import Answer, OpenQuestions, question
 from covey.data import _limits
 from covey.data._raw import Layout, RawTable, Row
 from covey.data._wording import counted, quoted, tidy
@@ -124,10 +125,13 @@ def _find_header(sample: list[Row], header_row: int | None) -> _Header:
         start += count_commented([cells for _, cells in sample[start:]])
     (line, names), below = sample[start], [cells for _, cells in sample[start + 1 :]]
     if header_row is None and _is_data(names, below):
-        raise CoveyError(
-            f"Row {line} looks like data, not like column names. If the file has no header, say "
-            f"--header-row 0; if these are the names, say --header-row {line}."
+        asked = question(
+            "header",
+            f"Row {line} looks like data, not like column names. Which is it?",
+            Answer.of("Data: the file has no header", header_row=0),
+            Answer.of("The column names", header_row=line),
         )
+        raise OpenQuestions([asked])
     warnings = []
     if below and all(len(cells) == len(names) + 1 for cells in below):
         first_cells = {cells[0] for cells in below}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from covey._errors import CoveyError
 from covey._files import PathLike
+from covey._findings import OpenQuestions
 from covey.data._raw import Layout, RawTable
 from covey.data._wording import folded
 from covey.data.columns._missing_codes import blank_by_column, blank_everywhere
@@ -52,7 +53,7 @@ def _with_labels(path: Path, layout: Layout, features: frozenset[str]) -> RawTab
         return table
     labels = Path(layout.labels)
     if ".cls" not in map(str.lower, labels.suffixes):
-        sheet = _read_file(labels, Layout(encoding=layout.encoding, missing=layout.missing))
+        sheet = _read_sample_sheet(labels, layout)
         blank_everywhere(sheet, layout.missing)
         return join(table, sheet, layout)
     if not table.transposed:  # CLS belongs to matrices with genes in rows
@@ -60,6 +61,17 @@ def _with_labels(path: Path, layout: Layout, features: frozenset[str]) -> RawTab
     with _reading(labels):
         table.annotations = _genes.read_cls(TextFile(labels, layout.encoding), table)
     return table
+
+
+def _read_sample_sheet(path: Path, layout: Layout) -> RawTable:
+    try:
+        return _read_file(path, Layout(encoding=layout.encoding, missing=layout.missing))
+    except OpenQuestions as error:  # whose answers would apply to the data
+        own = error.questions[0]
+        raise CoveyError(
+            f"The sample sheet {path} can be read in two ways. {own.text} {own.private} Save it as "
+            "one table with a header, and without thousands separators."
+        ) from None
 
 
 def _has_in_rows(table: RawTable, features: frozenset[str]) -> bool:
