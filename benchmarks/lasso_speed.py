@@ -13,7 +13,7 @@ from _glmnet import GENE_SETS, run_r
 from scipy.special import log_softmax
 from threadpoolctl import threadpool_limits
 
-from covey.learners import Lasso, LassoPath
+from covey.learners import Lasso, LassoPath, Loss
 
 GLMNET = """
 runs <- lapply(seq_len(repeats), function(run) {
@@ -31,7 +31,8 @@ result <- cbind(path$lambda, objective, min(sapply(runs, `[[`, "seconds")))
 
 
 def objectives(x: np.ndarray, labels: np.ndarray, alphas: np.ndarray) -> np.ndarray:
-    path, steps = LassoPath(x, labels, labels.max() + 1, alphas), range(len(alphas))
+    path = LassoPath(x, Loss.logistic(labels, labels.max() + 1), alphas)
+    steps = range(len(alphas))
     losses = -log_softmax(path.scores(x, steps), axis=2)[:, np.arange(len(x)), labels].mean(axis=1)
     return losses + alphas * np.abs(path.coefficients(steps)[1][:-1]).sum(axis=(0, 2))
 

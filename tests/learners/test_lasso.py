@@ -7,7 +7,7 @@ from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import covey
-from covey.learners import Lasso, LassoPath, _lasso_path
+from covey.learners import Lasso, LassoPath, Loss, _lasso_path
 
 
 def sample(n_rows, n_columns, n_classes, seed=0):
@@ -61,7 +61,8 @@ def test_every_fit_of_a_path_is_optimal(seed):
     x, labels = sample(50, 400, n_classes, seed)
     free = np.arange(400) >= (398 if seed > 3 else 400)
     alphas = _lasso_path.ladder(0.01, l1_ratio, per_halving=1 + 3 * (seed % 4))
-    path = LassoPath(x, labels, n_classes, alphas, l1_ratio, free=free, tolerance=1e-11)
+    loss = Loss.logistic(labels, n_classes)
+    path = LassoPath(x, loss, alphas, l1_ratio, free=free, tolerance=1e-11)
     for step, alpha in enumerate(alphas):
         model = path.model(step)
         assert worst_violation(x, labels, model, alpha, l1_ratio, free) < 2e-5
@@ -72,7 +73,7 @@ def test_every_fit_of_a_path_is_optimal(seed):
 def test_a_fit_does_not_depend_on_what_was_asked_before():
     x, labels = sample(40, 300, 3)
     alphas = _lasso_path.ladder(0.005, 1.0)
-    at_once, by_steps = (LassoPath(x, labels, 3, alphas) for _ in range(2))
+    at_once, by_steps = (LassoPath(x, Loss.logistic(labels, 3), alphas) for _ in range(2))
     at_once.model(len(alphas) - 1)
     for step in range(len(alphas)):
         np.testing.assert_array_equal(by_steps.model(step).weights, at_once.model(step).weights)
@@ -83,7 +84,7 @@ def test_separable_rows_stop_with_finite_coefficients():
     labels = (x[:, 0] > 0).astype(int)
     weak, weaker = (Lasso(alpha).fit(x, labels) for alpha in (2.0**-20, 2.0**-40))
     assert 0 < weak.coef_[0, 0] == weaker.coef_[0, 0] < 20
-    unpenalised = LassoPath(x, labels, 2, [0.1], free=np.array([True])).model(0)
+    unpenalised = LassoPath(x, Loss.logistic(labels, 2), [0.1], free=np.array([True])).model(0)
     assert 0 < unpenalised.weights[0, 1] < 50
 
 

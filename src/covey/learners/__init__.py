@@ -1,5 +1,6 @@
 """scikit-learn estimators and gene scores over compiled kernels."""
 
+from covey.learners._additive import AdditiveBasis
 from covey.learners._base import TableClassifier
 from covey.learners._calibration import Calibration, Calibrator, calibrate
 from covey.learners._classic._base import ClassicLearner, Model, Sample, declared_sample, winners
@@ -17,7 +18,7 @@ from covey.learners._forest import Forest, grow_forest, grow_regression_forest
 from covey.learners._formula import formula_table, input_sources, reference_inputs, weighted_columns
 from covey.learners._genes import bss_wss, tnom
 from covey.learners._lasso import Lasso
-from covey.learners._lasso_path import LassoPath, ladder
+from covey.learners._lasso_path import LassoPath, Loss, ladder
 from covey.learners._logistic import COSTS, Linear, LogisticPath
 from covey.learners._mlp import MLP
 from covey.learners._mlp_training import MLPFold, MLPSetting, Network, default_units

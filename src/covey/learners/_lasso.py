@@ -15,7 +15,7 @@ from covey.data import group_codes
 from covey.learners._base import TableClassifier
 from covey.learners._classic._options import positive_number, whole_number
 from covey.learners._formula import formula_table, reference_inputs, weighted_columns
-from covey.learners._lasso_path import TOLERANCE, LassoPath, ladder
+from covey.learners._lasso_path import TOLERANCE, LassoPath, Loss, ladder
 from covey.learners._partition import assign_folds
 from covey.learners._preprocess import Preprocessor
 from covey.learners._table import Table
@@ -100,15 +100,9 @@ class Lasso(TableClassifier):
         barred = reference_inputs(self.preprocessor_, x)
 
         def path(rows: Any) -> LassoPath:
-            labels = table.labels[rows]
+            loss = Loss.logistic(table.labels[rows], table.n_classes)
             return LassoPath(
-                x[rows],
-                labels,
-                table.n_classes,
-                alphas,
-                self.l1_ratio,
-                barred=barred,
-                tolerance=self.tol,
+                x[rows], loss, alphas, self.l1_ratio, barred=barred, tolerance=self.tol
             )
 
         losses = np.zeros(len(steps))

@@ -1,9 +1,10 @@
-"""Elastic-net logistic regression along a falling sequence of penalties.
+"""Elastic-net regression along a falling sequence of penalties: logistic, linear or Cox.
 
-It minimises the mean log-loss plus α Σ [ρ |β| + (1 − ρ) β² / 2] over the coefficients β of
+It minimises the mean loss plus α Σ [ρ |β| + (1 − ρ) β² / 2] over the coefficients β of
 standardised columns, by coordinate descent on a quadratic model of the loss (Friedman, Hastie and
 Tibshirani 2010), among the columns that the sequential strong rule keeps (Tibshirani et al. 2012).
-Two classes have one logit, and more have one each. A *term* is a column in one logit, numbered
+It asks a loss only for each row's gradient and curvature. More than two classes have a *logit*
+each, and all else has one. A *term* is a column in one logit, numbered
 ``logit * n_columns + column``.
 
 It departs from the papers in three ways, all for speed. The quadratic model keeps the curvature
@@ -13,7 +14,8 @@ computed again only when a bound on it no longer rules the column out.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy import float32, uint64
@@ -32,6 +34,58 @@ _MAX_SWEEPS = 300
 _SLICE_PRODUCTS = 2e9
 # Rows are padded with zeros to a multiple of this, which leaves vectorised loops no remainder.
 _LANES = 16
+_LOGISTIC, _SQUARED, _COX = range(3)
+
+
+@dataclass(frozen=True)
+class Loss:
+    """An outcome as the solver reads it. Make one with `logistic`, `squared` or `cox`."""
+
+    kind: int
+    null: float  # the mean loss without any column
+    least: float = 0.0  # and that of a perfect fit
+    n_scores: int = 1
+    offset: float = 0.0
+    unit: float = 1.0
+    labels: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    numbers: np.ndarray = field(default_factory=lambda: np.empty(0))
+    order: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+
+    @classmethod
+    def logistic(cls, labels: np.ndarray, n_classes: int) -> Self:
+        """The log-loss, with a score for each class. Of two classes, the first scores 0."""
+        shares = np.bincount(labels) / len(labels)
+        null = -float(shares @ np.log(np.maximum(shares, 1e-300)))
+        return cls(_LOGISTIC, null, n_scores=n_classes, labels=labels)
+
+    @classmethod
+    def squared(cls, y: np.ndarray) -> Self:
+        """Half the squared error of `y` as a z-score. Scores are in the units of `y`."""
+        mean, spread = float(y.mean()), float(y.std()) or 1.0
+        return cls(_SQUARED, 0.5, offset=mean, unit=spread, numbers=(y - mean) / spread)
+
+    @classmethod
+    def cox(cls, times: np.ndarray, is_event: np.ndarray, efron: bool = True) -> Self:
+        """Minus the log partial likelihood, with Efron's ties or else Breslow's.
+
+        A score is the log hazard ratio against a row at the columns' means.
+        """
+        order = np.lexsort((~is_event, times))  # the censored outlast events at their own time
+        places = np.flatnonzero(is_event[order])
+        event_times = times[order[places]]
+        firsts = event_times.searchsorted(event_times)
+        # For each event in order: how many are tied with it, and the share of those already gone.
+        n_tied, gone = np.zeros(len(times), np.int64), np.zeros(len(times))
+        n_tied[places] = tied = event_times.searchsorted(event_times, "right") - firsts
+        before = np.arange(len(places)) - firsts
+        gone[places] = efron * before / tied
+        null = np.log(len(times) - places + (not efron) * before).sum() / len(times)
+        least = np.log(tied - efron * before).sum() / len(times)
+        return cls(_COX, null, least, labels=n_tied, numbers=gone, order=order)
+
+
+# A loss's kind, labels, numbers and order.
+_Outcome = tuple[int, np.ndarray, np.ndarray, np.ndarray]
 
 
 class _Descent(NamedTuple):
@@ -46,35 +100,40 @@ class _Descent(NamedTuple):
 class LassoPath:
     """The fits for each of `alphas`, which must fall, computed as far as they are asked for.
 
-    `x` is finite. Columns in the mask `free` are not penalised, and those in `barred` stay out.
+    `x` is finite. An `l1_ratio` of 0 is ridge regression, and 1 the lasso. Columns in the mask
+    `free` are not penalised, and those in `barred` stay out. Each column is scaled to its standard
+    deviation in `spreads`, at most 1, so a smaller one means a stronger penalty. The first fit
+    sets out from `start`, such as another fold's model, and each later one from those before it.
     A fit is done when no coefficient's move lowers the loss by `tolerance` of the null deviance.
     """
 
     def __init__(
         self,
         x: np.ndarray,
-        labels: np.ndarray,
-        n_classes: int,
+        loss: Loss,
         alphas: Sequence[float] | np.ndarray,
         l1_ratio: float = 1.0,
         *,
         free: np.ndarray | None = None,
         barred: np.ndarray | None = None,
+        spreads: np.ndarray | None = None,
+        start: Linear | None = None,
         tolerance: float = TOLERANCE,
     ) -> None:
         n_rows, width = len(x), x.shape[1] + 1  # the last column is the intercept's
-        n_logits, padded = 1 if n_classes == 2 else n_classes, -(-n_rows // _LANES) * _LANES
+        n_logits, padded = 1 if loss.n_scores == 2 else loss.n_scores, -(-n_rows // _LANES) * _LANES
         self._columns = np.empty((width, padded), float32)
-        self._centres, self._scales = np.zeros((2, width))
-        _standardise(np.require(x, float, ["C", "W"]), self._centres, self._scales, self._columns)
+        self._centres, self._scales = np.zeros(width), np.ones(width)
+        self._scales[:-1] = 1.0 if spreads is None else spreads
         if barred is not None:
-            self._columns[:-1][barred] = 0.0
+            self._scales[:-1][barred] = 0.0
+        _standardise(np.require(x, float, ["C", "W"]), self._centres, self._scales, self._columns)
         self._is_free = np.append(np.zeros(width - 1, bool) if free is None else free, True)
-        self._labels, self._n_classes = labels, n_classes
+        self._loss, self._n_rows = loss, n_rows
         self._alphas, self._l1_ratio = np.array(alphas, float), float(l1_ratio)
-        shares = np.bincount(labels) / n_rows
-        self._null_loss = max(-float(shares @ np.log(np.maximum(shares, 1e-300))), 1e-3)
-        self._tolerance = 2 * self._null_loss * tolerance
+        deviance = max(loss.null - loss.least, 1e-3)
+        self._tolerance = 2 * deviance * tolerance
+        self._least_loss = loss.least + (1 - _SATURATED) * deviance
         self._descent = _Descent(
             np.zeros(n_logits * width),
             np.zeros(n_logits * width),
@@ -83,35 +142,44 @@ class LassoPath:
         )
         self._fits: list[tuple[np.ndarray, np.ndarray]] = []
         self._is_saturated = False
+        if start is not None:
+            self._set_out_from(start)
 
     def model(self, step: int) -> Linear:
-        """The fit at ``alphas[step]`` in the units of `x`. Of two classes, the first scores 0."""
-        terms, values = self._fit(step)
-        logits, columns = np.divmod(terms, len(self._columns))
-        weights = np.zeros((len(self._columns), self._n_classes))
-        weights[columns, logits + (self._n_classes == 2)] = values * self._scales[columns]
-        return Linear(weights[:-1], weights[-1] - self._centres @ weights)
+        """The fit at ``alphas[step]``, in the units of `x`."""
+        used, found = self.coefficients([step])
+        weights = np.zeros((len(self._columns) - 1, self._loss.n_scores))
+        weights[used] = found[:-1, 0] * self._scales[used, None]
+        return Linear(weights, found[-1, 0] - self._centres[:-1] @ weights)
 
     def coefficients(self, steps: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """The columns that any of `steps` uses, and their standardised coefficients.
 
-        Those have the shape (n_used + 1, n_steps, n_classes), with the intercepts last.
+        Those have the shape (n_used + 1, n_steps, n_scores), with the intercepts last.
         """
         self._fit(max(steps))  # in one call of the kernel
         terms, values = zip(*map(self._fit, steps), strict=True)
         logits, columns = np.divmod(np.concatenate(terms), len(self._columns))
         used = np.union1d(columns, [len(self._columns) - 1])
         places = np.repeat(np.arange(len(steps)), [len(own) for own in terms])
-        found = np.zeros((len(used), len(steps), self._n_classes))
-        at = used.searchsorted(columns), places, logits + (self._n_classes == 2)
-        found[at] = np.concatenate(values)
+        found = np.zeros((len(used), len(steps), self._loss.n_scores))
+        at = used.searchsorted(columns), places, logits + (self._loss.n_scores == 2)
+        found[at] = np.concatenate(values) * self._loss.unit
+        # Cox's loss ignores the intercept, which only helps the descent.
+        found[-1] = 0.0 if self._loss.kind == _COX else found[-1] + self._loss.offset
         return used[:-1], found
 
     def scores(self, x: np.ndarray, steps: Sequence[int]) -> np.ndarray:
-        """The logits of new rows, of shape (n_steps, n_rows, n_classes)."""
+        """The scores of new rows, of shape (n_steps, n_rows, n_scores)."""
         used, found = self.coefficients(steps)
         standard = (x[:, used] - self._centres[used]) * self._scales[used]
         return (np.tensordot(standard, found[:-1], 1) + found[-1]).swapaxes(0, 1)
+
+    def _set_out_from(self, start: Linear) -> None:
+        scales = np.where(self._scales > 0, self._scales, np.inf)[:-1, None]
+        at_centre = start.scores(self._centres[:-1]) - self._loss.offset
+        values = np.vstack([start.weights / scales, at_centre]) / self._loss.unit
+        self._descent.coefficients[:] = values.T[-len(self._descent.checked) :].ravel()
 
     def _fit(self, step: int) -> tuple[np.ndarray, np.ndarray]:
         """The terms that are not zero, and their values."""
@@ -121,12 +189,13 @@ class LassoPath:
             ends = np.zeros(step + 2 - len(self._fits), np.int64)
             n_done, loss = _follow(
                 self._columns,
-                self._labels,
+                (self._loss.kind, self._loss.labels, self._loss.numbers, self._loss.order),
+                self._n_rows,
                 self._is_free,
                 self._alphas,
                 self._l1_ratio,
                 self._tolerance,
-                (1 - _SATURATED) * self._null_loss,
+                self._least_loss,
                 *self._descent,
                 len(self._fits),
                 terms,
@@ -136,38 +205,42 @@ class LassoPath:
             terms, values = terms[: ends[n_done]].copy(), values[: ends[n_done]].copy()
             spans = map(slice, ends[:n_done].tolist(), ends[1 : n_done + 1].tolist())
             self._fits += [(terms[span], values[span]) for span in spans]
-            self._is_saturated = loss < (1 - _SATURATED) * self._null_loss
+            self._is_saturated = loss < self._least_loss
         return self._fits[min(step, len(self._fits) - 1)]
 
 
-def ladder(lowest: float, l1_ratio: float, per_halving: int = 4) -> np.ndarray:
+def ladder(lowest: float, l1_ratio: float, per_halving: int = 4, top: float = 0.5) -> np.ndarray:
     """Evenly falling penalties that end at `lowest`, from one at which no column is in.
 
-    A standardised column's gradient is at most the labels' standard deviation, so at most ½.
+    A standardised column's gradient is at most the residuals' standard deviation, so `top` is ½
+    for classes, and 1 for the other losses.
     """
-    n_steps = max(math.ceil(per_halving * math.log2(0.5 / l1_ratio / lowest)), 0)
+    n_steps = max(math.ceil(per_halving * math.log2(top / l1_ratio / lowest)), 0)
     return lowest * 2.0 ** (np.arange(n_steps, -1, -1) / per_halving)
 
 
 @kernel(fastmath=REORDER)
 def _standardise(x: np.ndarray, centres: np.ndarray, scales: np.ndarray, out: np.ndarray) -> None:
-    """Fill `out` with the z-scores of each column, then ones. A constant column has scale 0."""
+    """Fill `out` with each column's z-scores times its entry in `scales`, then ones.
+
+    `centres` and `scales` get the map. A constant column has scale 0.
+    """
     n_rows, width = x.shape
+    squares = np.zeros(width)
     for i in range(n_rows):
         for j in range(uint64(width)):
             offset = x[i, j] - x[0, j]  # so that the squares do not cancel
             centres[j] += offset
-            scales[j] += offset * offset
+            squares[j] += offset * offset
     for j in range(width):
         mean = centres[j] / n_rows
-        variance = scales[j] / n_rows - mean * mean
-        centre, scale = x[0, j] + mean, 1 / np.sqrt(variance) if variance > 0 else 0.0
+        variance = squares[j] / n_rows - mean * mean
+        centre, scale = x[0, j] + mean, scales[j] / np.sqrt(variance) if variance > 0 else 0.0
         centres[j], scales[j] = centre, scale
         for i in range(uint64(n_rows)):
             out[j, i] = (x[i, j] - centre) * scale
         for i in range(n_rows, out.shape[1]):
             out[j, i] = 0.0
-    scales[width] = 1.0
     for i in range(out.shape[1]):
         out[width, i] = i < n_rows
 
@@ -175,7 +248,8 @@ def _standardise(x: np.ndarray, centres: np.ndarray, scales: np.ndarray, out: np
 @kernel(fastmath=REORDER)
 def _follow(
     columns: np.ndarray,
-    labels: np.ndarray,
+    outcome: _Outcome,
+    n_rows: int,
     is_free: np.ndarray,
     alphas: np.ndarray,
     l1_ratio: float,
@@ -213,7 +287,7 @@ def _follow(
         for logit in range(n_logits):
             for column in range(width):
                 term = uint64(logit * width + column)
-                if bounds[term] > strong or is_free[column]:
+                if bounds[term] > strong or is_free[column] or coefficients[term] != 0:
                     working[0, size], working[1, size] = logit, column
                     size += 1
                     now = coefficients[term]
@@ -221,14 +295,12 @@ def _follow(
                     previous[term], coefficients[term] = now, guess if guess * now > 0 else 0.0
         while True:
             loss, n_visits = _minimise(
-                columns, labels, is_free, l1, l2, tolerance, coefficients, working, size, numbers,
-                vectors,
+                columns, outcome, n_rows, is_free, l1, l2, tolerance, coefficients, working, size,
+                numbers, vectors,
             )  # fmt: skip
-            products += 3.0 * n_visits * columns.shape[1] + n_terms * len(labels)
+            products += 3.0 * n_visits * columns.shape[1] + n_terms * n_rows
             solved = size
-            size = _check(
-                columns, len(labels), l1, next_strong, vectors, checked, bounds, working, size
-            )
+            size = _check(columns, n_rows, l1, next_strong, vectors, checked, bounds, working, size)
             if size == solved:
                 break
         end = ends[done]
@@ -241,7 +313,7 @@ def _follow(
             else:
                 previous[term] = 0.0
                 gradient = _dot(columns, working[1, slot], checked, working[0, slot])
-                bounds[term] = abs(gradient) / len(labels)
+                bounds[term] = abs(gradient) / n_rows
         ends[done + 1] = end
     return len(ends) - 1, loss
 
@@ -289,7 +361,8 @@ def _check(
 @helper(fastmath=REORDER)
 def _minimise(
     columns: np.ndarray,
-    labels: np.ndarray,
+    outcome: _Outcome,
+    n_rows: int,
     is_free: np.ndarray,
     l1: float,
     l2: float,
@@ -307,7 +380,7 @@ def _minimise(
         values[slot] = coefficients[working[0, slot] * width + working[1, slot]]
     best, loss, n_visits = np.inf, 0.0, 0
     for _ in range(_MAX_NEWTON_STEPS):
-        objective = loss = _evaluate(columns, labels, working, size, values, vectors)
+        objective = loss = _evaluate(columns, outcome, n_rows, working, size, values, vectors)
         for slot in range(size):
             if not is_free[working[1, slot]]:
                 objective += l1 * abs(values[slot]) + l2 * values[slot] ** 2 / 2
@@ -319,8 +392,8 @@ def _minimise(
         for slot in range(size):
             starts[slot], curvatures[slot] = values[slot], 0.0
         n_sweeps = _descend(
-            columns, len(labels), is_free, l1, l2, tolerance, working, size, values, curvatures,
-            vectors,
+            columns, n_rows, outcome[0] == _LOGISTIC, is_free, l1, l2, tolerance, working, size,
+            values, curvatures, vectors,
         )  # fmt: skip
         n_visits += n_sweeps * size
         if n_sweeps == 1:
@@ -333,13 +406,17 @@ def _minimise(
 @helper(fastmath=REORDER)
 def _evaluate(
     columns: np.ndarray,
-    labels: np.ndarray,
+    outcome: _Outcome,
+    n_rows: int,
     working: np.ndarray,
     size: int,
     values: np.ndarray,
     vectors: np.ndarray,
 ) -> float:
-    """The mean log-loss. `vectors` gets the residuals, probabilities and residuals again."""
+    """The mean loss. `vectors` gets each logit's residuals, curvatures and residuals again.
+
+    A loss finds the scores where it leaves the residuals, which are minus its gradient.
+    """
     n_logits, padded = uint64(len(vectors) // 3), uint64(columns.shape[1])
     for logit in range(n_logits):
         for i in range(padded):
@@ -347,6 +424,23 @@ def _evaluate(
     for slot in range(size):
         if values[slot] != 0:
             _add(vectors, working[0, slot], float32(values[slot]), columns, working[1, slot])
+    kind, labels, numbers, order = outcome
+    if kind == _LOGISTIC:
+        loss = _logistic_loss(labels, vectors)
+    elif kind == _SQUARED:
+        loss = _squared_loss(numbers, vectors)
+    else:
+        loss = _cox_loss(labels, numbers, order, vectors)
+    for logit in range(n_logits):
+        for i in range(padded):
+            vectors[n_logits + n_logits + logit, i] = vectors[logit, i]
+    return loss / n_rows
+
+
+@helper(fastmath=REORDER)
+def _logistic_loss(labels: np.ndarray, vectors: np.ndarray) -> float:
+    """Its curvatures are given as the probabilities, as :func:`_descend` explains."""
+    n_logits = uint64(len(vectors) // 3)
     is_binary, loss = n_logits == 1, 0.0
     for i in range(uint64(len(labels))):
         own = labels[i] - is_binary  # of two classes, the first has no logit but 0
@@ -361,15 +455,62 @@ def _evaluate(
         loss += np.log(total)
         for logit in range(n_logits):
             share = vectors[n_logits + logit, i] = vectors[logit, i] / total
-            residual = float32(np.int64(logit) == own) - share
-            vectors[logit, i] = vectors[n_logits + n_logits + logit, i] = residual
-    return loss / len(labels)
+            vectors[logit, i] = float32(np.int64(logit) == own) - share
+    return loss
+
+
+@helper(fastmath=REORDER)
+def _squared_loss(y: np.ndarray, vectors: np.ndarray) -> float:
+    loss = 0.0
+    for i in range(uint64(len(y))):
+        residual = y[i] - vectors[0, i]
+        vectors[0, i], vectors[1, i] = residual, 1.0
+        loss += residual * residual
+    return loss / 2
+
+
+@helper(fastmath=REORDER)
+def _cox_loss(
+    n_tied: np.ndarray, gone: np.ndarray, order: np.ndarray, vectors: np.ndarray
+) -> float:
+    """One pass back in time sums the risk sets, and one forwards the hazard that each row met."""
+    n_rows, top = len(order), -np.inf
+    for i in range(n_rows):
+        top = max(top, vectors[0, i])
+    work = np.empty((2, n_rows))  # each place's hazard ratio, and one over its risk set's
+    loss, later, at = 0.0, 0.0, n_rows
+    while at > 0:
+        first, own = at - max(n_tied[at - 1], 1), 0.0
+        for place in range(first, at):
+            score = max(vectors[0, order[place]] - top, -300.0)
+            work[0, place] = np.exp(score)
+            own += work[0, place]
+            loss -= score if n_tied[place] else 0.0
+        for place in range(first, first + n_tied[first]):
+            at_risk = later + (1 - gone[place]) * own
+            work[1, place] = 1 / at_risk
+            loss += np.log(at_risk)
+        later, at = later + own, first
+    hazard, squares = 0.0, 0.0
+    while at < n_rows:
+        own, own_squares = hazard, squares
+        for place in range(at, at + n_tied[at]):
+            step, share = work[1, place], 1 - gone[place]
+            hazard, squares = hazard + step, squares + step * step
+            own, own_squares = own + share * step, own_squares + (share * step) ** 2
+        first, at = at, at + max(n_tied[at], 1)
+        for place in range(first, at):
+            ratio, row = work[0, place], order[place]
+            vectors[0, row] = (n_tied[place] > 0) - ratio * own
+            vectors[1, row] = max(ratio * (own - ratio * own_squares), 0.0)
+    return loss
 
 
 @helper(fastmath=REORDER)
 def _descend(
     columns: np.ndarray,
     n_rows: int,
+    is_coupled: bool,
     is_free: np.ndarray,
     l1: float,
     l2: float,
@@ -382,9 +523,10 @@ def _descend(
 ) -> int:
     """Minimise the quadratic model one term at a time, and return the number of sweeps.
 
-    A row's Hessian is diag(p) − ppᵀ, so moving its logits by d changes residual k by
-    −p[k] d[k] + p[k] (p · d). `moved` follows the first part, and `shared` follows p · d.
+    Moving a row's logits by d changes its residual k by −p[k] d[k], which `moved` follows. Classes
+    are coupled: their Hessian is diag(p) − ppᵀ, which adds p[k] (p · d), and `shared` follows that.
     """
+    coupling = float32(is_coupled)
     n_logits, padded = len(vectors) // 3, uint64(columns.shape[1])
     shared = uint64(3 * n_logits)
     for i in range(padded):
@@ -400,10 +542,13 @@ def _descend(
                 uint64(n_logits + working[0, slot]),
                 uint64(2 * n_logits + working[0, slot]),
             )
-            total = float32(0)
-            for i in range(padded):
-                residual = vectors[moved, i] + vectors[shares, i] * vectors[shared, i]
-                total += columns[column, i] * residual
+            if is_coupled:
+                total = float32(0)
+                for i in range(padded):
+                    residual = vectors[moved, i] + vectors[shares, i] * vectors[shared, i]
+                    total += columns[column, i] * residual
+            else:
+                total = _dot(columns, column, vectors, moved)
             own_l1, own_l2 = (0.0, _FAINT_RIDGE) if is_free[column] else (l1, l2)
             gradient = total / n_rows
             # The margin keeps rounding from letting in a copy of a column that is in already.
@@ -413,7 +558,8 @@ def _descend(
                 total = float32(0)
                 for i in range(padded):
                     share = vectors[shares, i]
-                    total += columns[column, i] * columns[column, i] * share * (float32(1) - share)
+                    rest = float32(1) - coupling * share
+                    total += columns[column, i] * columns[column, i] * share * rest
                 curvatures[slot] = total / n_rows + 1e-7
             # Soft thresholding: Friedman et al.'s equation 5, with weights.
             pull = gradient + curvatures[slot] * value
@@ -423,7 +569,8 @@ def _descend(
             for i in range(padded):
                 change = move * columns[column, i] * vectors[shares, i]
                 vectors[moved, i] -= change
-                vectors[shared, i] += change
+                if is_coupled:
+                    vectors[shared, i] += change
         if largest < tolerance:
             return sweep + 1
     return _MAX_SWEEPS

@@ -13,7 +13,7 @@ from scipy.stats import rankdata
 
 from covey.learners._formula import input_sources
 from covey.learners._genes import rank_columns, rank_markers
-from covey.learners._lasso_path import LassoPath, ladder
+from covey.learners._lasso_path import LassoPath, Loss, ladder
 from covey.learners._preprocess import Preprocessor
 from covey.learners._table import Table
 
@@ -102,7 +102,8 @@ def _forward_order(x: np.ndarray, labels: np.ndarray, is_given: np.ndarray) -> I
 def _lasso_order(x: np.ndarray, labels: np.ndarray, is_given: np.ndarray) -> Iterator[int]:
     """The inputs as they enter the lasso's path; of those that enter together, largest first."""
     alphas = ladder(2.0**-10, 1.0)
-    path = LassoPath(x, labels, labels.max() + 1, alphas, free=is_given, tolerance=1e-6)
+    loss = Loss.logistic(labels, labels.max() + 1)
+    path = LassoPath(x, loss, alphas, free=is_given, tolerance=1e-6)
     for step in range(len(alphas)):
         used, coefficients = path.coefficients([step])
         yield from used[np.argsort(-np.abs(coefficients[:-1]).sum(axis=(1, 2)), kind="stable")]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from covey.folds import Options, Prepared, Scorer, Solver
-from covey.learners import LassoPath, ladder, reference_inputs
+from covey.learners import LassoPath, Loss, ladder, reference_inputs
 from covey.models._families._family import Family, ParameterWords, SearchPlan, Shape
 
 _L1_RATIOS = (1.0, 0.5)
@@ -40,8 +40,7 @@ class LassoSolver(Solver):
         if l1_ratio not in self._paths:
             self._paths[l1_ratio] = LassoPath(
                 fold.x_train,
-                fold.labels,
-                fold.n_classes,
+                Loss.logistic(fold.labels, fold.n_classes),
                 _alphas(l1_ratio),
                 l1_ratio,
                 free=fold.is_covariate,
