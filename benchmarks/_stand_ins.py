@@ -92,8 +92,8 @@ def fit_all(name, X, y, groups, trains, rng):
         tried = list(map(Calibrator(y[train], Y.shape[1]).fit, held_out))
         best = int(np.argmin([loss for _, loss in tried]))
         calibration = tried[best][0]
-        probabilities.append(calibration.probabilities(scores[best, fit, -1]))
+        probabilities.append(calibration.apply(scores[best, fit, -1]))
     features, weights = settings[best]
-    return probabilities, lambda new: calibration.probabilities(
+    return probabilities, lambda new: calibration.apply(
         features((new - centre) / spread) @ weights[-1]
     )

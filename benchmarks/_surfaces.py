@@ -96,7 +96,7 @@ def _mlp(X: pd.DataFrame, y: np.ndarray, quick: bool) -> Iterator[LossTable]:
             np.log(fold.probabilities(setting, 3).mean(axis=0) + 0.01) for fold in (*inner, outer)
         )
         calibration, loss = calibrate(np.concatenate(held_out), labels)
-        figures.append((loss, np.mean(calibration.probabilities(tested).argmax(axis=1) != y_test)))
+        figures.append((loss, np.mean(calibration.apply(tested).argmax(axis=1) != y_test)))
     yield _tabulated(MLP_AXES, figures)
 
 

@@ -16,7 +16,7 @@ from covey.data import fenced, find_reliance, make_task, task_of
 from covey.data.checks._identifiers import columns_to_check
 from covey.data.checks._subjects import find_subjects
 from covey.evaluation import evaluate_task
-from covey.learners._table import Schema
+from covey.fitted import Schema
 
 SETS = ["heart-c", "sonar", "diabetes", "golub"]
 

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from covey.learners import MLP, _mlp_training, bss_wss
 from covey.learners._mlp_training import MLPFold, MLPSetting, default_units
 from covey.learners._partition import assign_folds
-from covey.learners._preprocess import Preprocessor
+from covey.learners._preprocess import fit_preprocessor
 
 DATASETS = ("colon", "glioma", "sonar", "ionosphere", "diabetes", "vehicle")
 N_GENES = 50
@@ -27,7 +27,7 @@ def prepared_folds(shared, name):
     folds = assign_folds(table.labels, N_FOLDS, np.random.default_rng(0))
     for fold in range(N_FOLDS):
         train, test = table.take(folds != fold), table.take(folds == fold)
-        preprocessor = Preprocessor.fit(train, "range")
+        preprocessor = fit_preprocessor(train, "range")
         x, x_test = preprocessor.transform(train.values), preprocessor.transform(test.values)
         if x.shape[1] > len(table):
             genes = np.argsort(-bss_wss(x, train.labels))[:N_GENES]

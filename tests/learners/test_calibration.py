@@ -23,7 +23,7 @@ def test_it_reaches_the_optimum_of_platts_smoothed_loss(n_classes, signal):
     best = minimize(lambda point: -(targets * logs(point)).sum(), np.zeros(n_classes + 1)).x
     for unit in (1.0, 1e-5):
         calibration, loss = calibrate(scores * unit + 1, labels)
-        probabilities = calibration.probabilities(scores * unit + 1)
+        probabilities = calibration.apply(scores * unit + 1)
         np.testing.assert_allclose(probabilities, np.exp(logs(best)), atol=1e-3)
         assert loss == pytest.approx(log_loss(labels, probabilities))
 
@@ -33,7 +33,7 @@ def test_backward_or_constant_scores_give_the_class_shares(slope):
     labels = np.repeat([0, 1], [75, 25])
     calibration, _ = calibrate(slope * np.eye(2)[labels], labels)
     assert calibration.slope == 0
-    np.testing.assert_allclose(calibration.probabilities(np.eye(2))[:, 1], 0.25, atol=0.005)
+    np.testing.assert_allclose(calibration.apply(np.eye(2))[:, 1], 0.25, atol=0.005)
 
 
 def test_scores_that_are_not_finite_give_a_loss_of_nan():

@@ -151,7 +151,7 @@ def test_damaged_trees_are_refused():
     trees = grow(x, labels)[0].trees
     with pytest.raises(CoveyError, match="damaged"):
         replace(trees, children=np.zeros_like(trees.children)).total(x)
-    with pytest.raises(IndexError):
+    with pytest.raises(CoveyError):
         replace(trees, columns=trees.columns + 5).total(x)
 
 

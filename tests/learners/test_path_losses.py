@@ -4,7 +4,8 @@ import pytest
 from sklearn.linear_model import ElasticNet, Ridge
 from sklearn.preprocessing import scale
 
-from covey.learners import AdditiveBasis, LassoPath, Loss, ladder
+from covey.fitted import AdditiveBasis
+from covey.learners import LassoPath, Loss, ladder
 from tests.r import from_r
 
 

@@ -156,7 +156,7 @@ def test_threads_that_share_a_prediction_do_not_change_it():
     X = np.random.default_rng(0).normal(size=(1100, 4))
     model = CoveyClassifier(random_state=0).fit(X[:60], X[:60, 0] > X[:60, 1])
     by_hand = [
-        np.mean([member.probabilities(X) for member in members], axis=0)
+        np.mean([member.outputs(X) for member in members], axis=0)
         for members in model.mixture_.families.values()
     ]
     threaded = model.set_params(n_jobs=2).predict_proba(X)

@@ -121,7 +121,7 @@ class Surface:
         self._inner.release()
         outer = self._outer.scores(self._solver, settings)
         return [
-            calibration.probabilities(scores)
+            calibration.apply(scores)
             for (_, calibration, _), scores in zip(inner, outer, strict=True)
         ]
 

@@ -19,7 +19,7 @@ from covey.data._writing import csv_text
 from covey.data.checks._prepare import prepare
 from covey.data.checks._reliance import Reliance, find_reliance
 from covey.data.checks._target_checks import class_counts
-from covey.data.columns._labels import category_list, encode_labels, positive_class
+from covey.data.columns._labels import encode_labels, positive_class
 from covey.data.columns._numeric import is_numeric
 from covey.data.columns._outlier_bounds import fenced, tamed
 from covey.data.columns._population import describe_columns, profile, standardised_differences

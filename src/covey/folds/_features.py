@@ -5,8 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey._storable import storable
-from covey.learners import Preprocessor, Scaling, Table, best_columns, input_sources, ranks_jointly
+from covey.fitted import Transform
+from covey.learners import (
+    Scaling,
+    Table,
+    best_columns,
+    fit_preprocessor,
+    input_sources,
+    ranks_jointly,
+)
 
 
 class View(NamedTuple):
@@ -17,22 +24,6 @@ class View(NamedTuple):
 
     n_genes: int | None = None
     scaling: Scaling = "standard"
-
-
-@storable("transform")
-@dataclass(frozen=True)
-class Transform:
-    """A fitted view: the positions of the kept columns, and their preprocessing."""
-
-    columns: np.ndarray
-    preprocessor: Preprocessor
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        return self.preprocessor.transform(values.take(self.columns, axis=1))
-
-    @property
-    def used_columns(self) -> np.ndarray:
-        return self.columns[np.union1d(self.preprocessor.numeric, self.preprocessor.nominal)]
 
 
 class Prepared(NamedTuple):
@@ -81,7 +72,7 @@ class FoldFeatures:
             train, test = kept[self.train], kept[self.test]
         labels = table.labels[self.train]
         training = Table(train, table.sizes[columns], labels, table.n_classes)
-        preprocessor = Preprocessor.fit(training, view.scaling)
+        preprocessor = fit_preprocessor(training, view.scaling)
         is_covariate = np.isin(columns[input_sources(preprocessor)], self.covariates)
         return Prepared(
             Transform(columns, preprocessor),

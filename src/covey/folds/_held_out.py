@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from covey.folds._features import FoldFeatures, Prepared, Transform, View
+from covey.fitted import Calibration, Scorer, Transform
+from covey.folds._features import FoldFeatures, Prepared, View
 from covey.folds._inner import InnerLoop
-from covey.folds._solvers import Options, OutOfBagSolver, Scorer, Solver
+from covey.folds._solvers import Options, OutOfBagSolver, Solver
 from covey.folds._splits import Split, stratified_sample
 from covey.folds._store import Memo
-from covey.learners import Calibration, Calibrator, Table
+from covey.learners import Calibrator, Table
 
 Setting = Mapping[str, Any]
 

@@ -14,7 +14,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
-from covey.learners import SVM, SVMFold, SVMSetting, one_against_rest, resolve_setting, votes
+from covey.fitted import one_against_rest, votes
+from covey.learners import SVM, SVMFold, SVMSetting, resolve_setting
 
 # Beyond this a whole kernel matrix takes far more memory than LIBSVM's cache would.
 MOST_ROWS_FOR_SVC = 10_000

@@ -1,8 +1,7 @@
 """scikit-learn estimators and gene scores over compiled kernels."""
 
-from covey.learners._additive import AdditiveBasis
 from covey.learners._base import TableClassifier
-from covey.learners._calibration import Calibration, Calibrator, calibrate
+from covey.learners._calibration import Calibrator, calibrate
 from covey.learners._classic._base import ClassicLearner, Model, Sample, declared_sample, winners
 from covey.learners._classic._c45 import J48, PART
 from covey.learners._classic._decision_stump import DecisionStump
@@ -14,20 +13,19 @@ from covey.learners._classic._options import share, whole_number
 from covey.learners._classic._rbf_network import RBFNetwork
 from covey.learners._classic._rep_tree import REPTree
 from covey.learners._classic._smo import SMO
-from covey.learners._forest import Forest, grow_forest, grow_regression_forest
+from covey.learners._forest import grow_forest, grow_regression_forest
 from covey.learners._formula import formula_table, input_sources, reference_inputs, weighted_columns
 from covey.learners._genes import bss_wss, tnom
 from covey.learners._lasso import Lasso
 from covey.learners._lasso_path import LassoPath, Loss, ladder
-from covey.learners._logistic import COSTS, Linear, LogisticPath
+from covey.learners._logistic import COSTS, LogisticPath
 from covey.learners._mlp import MLP
-from covey.learners._mlp_training import MLPFold, MLPSetting, Network, default_units
+from covey.learners._mlp_training import MLPFold, MLPSetting, default_units
 from covey.learners._panels import best_columns, ranks_jointly
 from covey.learners._partition import assign_folds
-from covey.learners._preprocess import Preprocessor, Scaling
+from covey.learners._preprocess import Scaling, fit_preprocessor
 from covey.learners._svm import SVM, resolve_setting
 from covey.learners._svm_ladder import MAX_ROWS, SVMFold, SVMSetting
-from covey.learners._svm_machine import class_scores, one_against_rest, votes
 from covey.learners._table import Table
 
 __all__ = [

@@ -9,7 +9,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from covey.data import as_pandas, encode_labels, fenced, recipe_of, tamed
-from covey.learners._table import Schema, Table
+from covey.fitted import Schema
+from covey.learners._table import Table
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):

@@ -1,25 +1,11 @@
 """Platt's calibration for any number of classes: softmax(slope · scores + intercepts)."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from covey._storable import storable
+from covey.fitted import Calibration
 from covey.learners._softmax_solvers import fit_calibration
-
-
-@storable("calibration")
-@dataclass(frozen=True)
-class Calibration:
-    slope: float
-    intercepts: np.ndarray
-
-    def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        # NumPy is many times quicker along the rows than across a few classes.
-        logits = self.slope * np.array(scores.T, np.float64, order="C") + self.intercepts[:, None]
-        odds = np.exp(logits - logits.max(axis=0))
-        return np.ascontiguousarray((odds / odds.sum(axis=0)).T)
 
 
 class Calibrator:

@@ -1,30 +1,16 @@
 """Random forests (Breiman, 2001) and extra trees (Geurts, Ernst and Wehenkel, 2006)."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from covey._storable import storable
+from covey.fitted import BinaryTrees, Forest
 from covey.learners._forest_kernel import Work, grow_trees
-from covey.learners._forest_trees import BinaryTrees, Room, rank_columns
+from covey.learners._forest_trees import Room, rank_columns
 
 # Limits on one call of the kernel: rows × trees for its memory, and × columns tried for its time.
 _ROWS_PER_CALL = 250_000
 _CELLS_PER_CALL = 4_000_000
-
-
-@storable("forest")
-@dataclass(frozen=True)
-class Forest:
-    """Trees whose leaves hold class shares."""
-
-    trees: BinaryTrees
-
-    def probabilities(self, x: np.ndarray) -> np.ndarray:
-        """The mean class shares of each row, with shape (n_rows, n_classes)."""
-        totals = self.trees.total(x)
-        return totals / totals.sum(axis=1, keepdims=True)
 
 
 def grow_forest(

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from covey.learners._logistic import Linear
-from covey.learners._preprocess import Preprocessor
+from covey.fitted import Linear, Preprocessor
 
 # With fewer blank rows than this, a category's blank counts as its reference.
 _MIN_BLANKS = 10

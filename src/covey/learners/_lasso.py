@@ -17,7 +17,7 @@ from covey.learners._classic._options import positive_number, whole_number
 from covey.learners._formula import formula_table, reference_inputs, weighted_columns
 from covey.learners._lasso_path import TOLERANCE, LassoPath, Loss, ladder
 from covey.learners._partition import assign_folds
-from covey.learners._preprocess import Preprocessor
+from covey.learners._preprocess import fit_preprocessor
 from covey.learners._table import Table
 
 
@@ -91,7 +91,7 @@ class Lasso(TableClassifier):
         table = self._read_training(X, y)
         if table.n_classes < 2:
             raise CoveyError("A lasso needs at least two classes, but y has one class.")
-        self.preprocessor_ = Preprocessor.fit(table)
+        self.preprocessor_ = fit_preprocessor(table)
         x = self.preprocessor_.transform(table.values)
         offered = self._offered(x)
         # Each fit starts from the last, so a ladder leads down to the first that is offered.

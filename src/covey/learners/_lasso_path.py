@@ -20,7 +20,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy import float32, uint64
 
-from covey.learners._logistic import Linear
+from covey.fitted import Linear
 from covey.runtime import REORDER, helper, kernel
 
 TOLERANCE = 1e-8

@@ -1,11 +1,10 @@
 """Multinomial logistic regression with an L2 penalty, along one ladder of costs."""
 
-from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 
-from covey._storable import storable
+from covey.fitted import Linear
 from covey.learners._softmax_solvers import FEATURES_PER_PASS, MEMORY, fit_regression
 
 # C as in scikit-learn's multinomial form. Each fit starts from the one before it on this ladder.
@@ -14,17 +13,6 @@ COSTS = tuple(4.0**k for k in range(-6, 5))
 _MAX_ITERATIONS = 100
 _SLICE_PRODUCTS = 3e9
 _OPPOSITE = np.array([[1.0], [-1.0]])
-
-
-@storable("linear_scores")
-@dataclass(frozen=True)
-class Linear:
-    weights: np.ndarray
-    intercepts: np.ndarray
-
-    def scores(self, x: np.ndarray) -> np.ndarray:
-        """The logits, of shape (n_rows, n_classes)."""
-        return x @ self.weights + self.intercepts
 
 
 class LogisticPath:

@@ -13,7 +13,7 @@ from covey._errors import CoveyError
 from covey._storable import storable
 from covey.learners._base import TableClassifier
 from covey.learners._mlp_training import MLPFold, MLPSetting
-from covey.learners._preprocess import Preprocessor
+from covey.learners._preprocess import fit_preprocessor
 
 # Each real parameter's range: in words, and as a test.
 _RANGES = {
@@ -101,7 +101,7 @@ class MLP(TableClassifier):
         """Fit to a table. Rows with the same value in `groups` are held out together."""
         setting = checked_setting(vars(self))
         table = self._read_training(X, y)
-        self.preprocessor_ = Preprocessor.fit(table, scaling="range")
+        self.preprocessor_ = fit_preprocessor(table, scaling="range")
         fold = MLPFold(
             self.preprocessor_.transform(table.values),
             table.labels,

@@ -6,18 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
-from covey._storable import storable
+from covey.fitted import INPUT_LIMIT, Network, as_shares
 from covey.learners import _mlp_kernel as kernels
-from covey.learners._mlp_kernel import AHEAD, BEST, EPOCH, LANES, SATURATION, NetworkLayout
+from covey.learners._mlp_kernel import AHEAD, BEST, EPOCH, LANES, NetworkLayout
 from covey.learners._partition import assign_folds
 
 # On thousands of columns the published default would have millions of weights.
 MAX_DEFAULT_UNITS = 100
 _WEIGHT_UPDATES_PER_CALL = 500_000_000
-# Training rows lie in [0, 1]. A new row far outside must not overflow float32.
-_INPUT_LIMIT = 1e6
 # Up to so many training rows for each input, it is faster to keep multiples of the rows.
 _ROWS_PER_INPUT = 1
 # The most networks that train side by side, and the most weights that they may have in all.
@@ -37,33 +34,6 @@ class MLPSetting:
     momentum: float = 0.2
     max_epochs: int = 500
     patience: int = 20
-
-
-@storable("mlp_network")
-@dataclass(frozen=True)
-class Network:
-    """A trained network of sigmoid units.
-
-    Attributes
-    ----------
-    weights, biases : lists of float32 arrays of shapes (n_inputs, n_units) and (n_units,)
-    known : boolean array of shape (n_classes,)
-        The classes that had training rows. The others get probability 0.
-    n_epochs : int
-        How long training went on, the epochs after the best one included.
-    """
-
-    weights: list[np.ndarray]
-    biases: list[np.ndarray]
-    known: np.ndarray
-    n_epochs: int
-
-    def probabilities(self, x: np.ndarray) -> np.ndarray:
-        """The output units' values for each preprocessed row, scaled to sum to 1."""
-        outputs = np.clip(x, -_INPUT_LIMIT, _INPUT_LIMIT, dtype=np.float64)
-        for weights, biases in zip(self.weights, self.biases, strict=True):
-            outputs = special.expit(np.clip(outputs @ weights + biases, -SATURATION, SATURATION))
-        return _as_shares(outputs, self.known)
 
 
 class MLPFold:
@@ -108,7 +78,7 @@ class MLPFold:
         results = np.empty((n_repeats, len(self._x_test), net.n_classes))
         for repeat, (weights, outputs, _) in enumerate(self._trained(setting, n_repeats, net)):
             kernels.predict(net, weights, self._x_test, outputs, results[repeat])
-        return _as_shares(results, self._known)
+        return as_shares(results, self._known)
 
     def train(self, setting: MLPSetting, n_repeats: int = 1) -> list[Network]:
         """The networks that :meth:`probabilities` predicts with."""
@@ -223,7 +193,7 @@ def _stopping_rows(
 def _with_bias(x: np.ndarray) -> np.ndarray:
     n_rows, n_inputs = x.shape
     padded = np.zeros((n_rows, n_inputs // 2 * 2 + 2), np.float32)
-    padded[:, :n_inputs] = np.clip(x, -_INPUT_LIMIT, _INPUT_LIMIT)
+    padded[:, :n_inputs] = np.clip(x, -INPUT_LIMIT, INPUT_LIMIT)
     padded[:, n_inputs] = 1
     return padded
 
@@ -280,8 +250,3 @@ def _unpack(net: NetworkLayout, packed: np.ndarray) -> tuple[list[np.ndarray], l
         weights.append(layer[:, : net.n_units].T.copy())
         biases.append(layer[:, net.width].copy())
     return weights, biases
-
-
-def _as_shares(outputs: np.ndarray, known: np.ndarray) -> np.ndarray:
-    outputs = outputs * known
-    return outputs / outputs.sum(axis=-1, keepdims=True)

@@ -14,7 +14,7 @@ from scipy.stats import rankdata
 from covey.learners._formula import input_sources
 from covey.learners._genes import rank_columns, rank_markers
 from covey.learners._lasso_path import LassoPath, Loss, ladder
-from covey.learners._preprocess import Preprocessor
+from covey.learners._preprocess import fit_preprocessor
 from covey.learners._table import Table
 
 # Only the columns that do best alone are judged together, and only for the first places.
@@ -44,7 +44,7 @@ def best_columns(
     pool = np.array([*covariates, *ranked[:_POOL]], int)
     labels = np.unique(table.labels[rows], return_inverse=True)[1]
     part = Table(table.values[np.ix_(rows, pool)], table.sizes[pool], labels, labels.max() + 1)
-    preprocessor = Preprocessor.fit(part)
+    preprocessor = fit_preprocessor(part)
     sources = pool[input_sources(preprocessor)]
     if part.n_classes < 2 or not len(sources):
         return ranked[:count]

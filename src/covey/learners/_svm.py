@@ -10,9 +10,9 @@ from sklearn.utils import Tags
 
 from covey._errors import CoveyError
 from covey._storable import storable
+from covey.fitted import one_against_rest
 from covey.learners._base import TableClassifier
 from covey.learners._svm_ladder import SVMFold, SVMSetting
-from covey.learners._svm_machine import one_against_rest
 
 KERNELS = ("rbf", "linear", "poly")
 

@@ -16,8 +16,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from covey._errors import CoveyError
+from covey.fitted import Machine, base_blocks, pair_classes
 from covey.learners import _svm_solver as solver
-from covey.learners._svm_machine import Machine, base_blocks, pair_classes
 
 # The distances and one kernel of this many rows take 1.8 GB.
 MAX_ROWS = 15_000

@@ -10,6 +10,7 @@ from sklearn.base import clone
 from covey._errors import CoveyError, CoveyWarning
 from covey._storable import storable
 from covey.data import Task, group_codes, take_rows
+from covey.fitted import log_scores
 from covey.folds import (
     InnerFold,
     InnerLoop,
@@ -17,7 +18,6 @@ from covey.folds import (
     class_scores,
     fingerprint,
     fixed_seed,
-    log_scores,
     make_splits,
     warn_if_groups_ignored,
 )
@@ -25,7 +25,7 @@ from covey.learners import TableClassifier, calibrate
 from covey.models._description import Description
 from covey.models._pool import named_pool, seeded
 from covey.models._training_set import fitted_on
-from covey.models._weighting import Weighting
+from covey.models._weighting import fit_weighting
 
 
 @storable("blend")
@@ -107,12 +107,12 @@ class BlendClassifier(TableClassifier):
                 continue
             self.estimators_[name], scores = results[-1], np.vstack(results[:-1])
             self.calibrations_[name] = calibrate(scores, labels)[0]
-            probabilities.append(self.calibrations_[name].probabilities(scores))
+            probabilities.append(self.calibrations_[name].apply(scores))
         if not probabilities:
             raise CoveyError(f"No classifier of the pool works. {next(iter(failures.values()))}")
         for failure in failures.values():
             warnings.warn(f"Left out of the blend: {failure}", CoveyWarning, stacklevel=2)
-        self.weighting_ = Weighting.fit(np.array(probabilities), labels)
+        self.weighting_ = fit_weighting(np.array(probabilities), labels)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -120,7 +120,7 @@ class BlendClassifier(TableClassifier):
         values = self._read_rows(X)
         X = X if isinstance(X, pd.DataFrame) else values
         probabilities = [
-            self.calibrations_[name].probabilities(_scores(model, X, self.classes_))
+            self.calibrations_[name].apply(_scores(model, X, self.classes_))
             for name, model in self.estimators_.items()
         ]
         return self.weighting_.combine(np.array(probabilities))

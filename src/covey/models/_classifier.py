@@ -14,6 +14,7 @@ from covey._errors import CoveyError, CoveyWarning
 from covey._model_names import family_models, model_name
 from covey._storable import storable
 from covey.data import Task, make_task, positive_class
+from covey.fitted import Mixture, Panel, Recalibration
 from covey.folds import fixed_seed
 from covey.models._description import (
     Description,
@@ -25,10 +26,10 @@ from covey.models._description import (
 )
 from covey.models._families._family import family_named
 from covey.models._formula import formula_of, weighted_panel
-from covey.models._mixture import Mixture, TunedFamilies
-from covey.models._panel import Panel, covariate_positions
+from covey.models._mixture import TunedFamilies
+from covey.models._panel import best_panel, covariate_positions
 from covey.models._presets import Preset
-from covey.models._recalibration import Recalibration
+from covey.models._recalibration import fit_recalibration
 from covey.models._training_set import Learned, TaskClassifier, TrainingSet
 from covey.optimize import check_count, resolve_optimizer
 from covey.runtime import one_thread
@@ -218,7 +219,7 @@ class CoveyClassifier(TaskClassifier):
             return self.estimator_.predict_proba(X)
         values = self._read_rows(X)
         with one_thread():
-            return self.mixture_.probabilities(values, self.n_jobs)
+            return self.mixture_.outputs(values, self.n_jobs)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's class, by the cut-off or else the decision rule of `metric`."""
@@ -283,7 +284,7 @@ class CoveyClassifier(TaskClassifier):
         The risks change their scale, so the rule that decides from them is chosen again.
         """
         new, positive = copy.copy(self), self._positive
-        new.recalibration_ = Recalibration.fit(probabilities[:, positive], labels == positive)
+        new.recalibration_ = fit_recalibration(probabilities[:, positive], labels == positive)
         new._set_rule(labels, lambda: (new._after_recalibration(probabilities), labels))
         return new
 
@@ -381,7 +382,7 @@ class CoveyClassifier(TaskClassifier):
             self.__dict__.pop("fences_", None)  # a formula takes the cells as they are
         elif self.max_features is not None:
             method = str(self.inner_["selection"])
-            panel = Panel.best(rows, np.arange(len(rows.table)), method, self.max_features)
+            panel = best_panel(rows, np.arange(len(rows.table)), method, self.max_features)
             used = self.mixture_.used_columns if hasattr(self, "mixture_") else panel.chosen
             self.panel_ = replace(panel, chosen=panel.chosen[np.isin(panel.chosen, used)])
 

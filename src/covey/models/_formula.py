@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from covey.learners import Linear, formula_table, input_sources, weighted_columns
-from covey.models._mixture import Member, Mixture
-from covey.models._panel import Panel
+from covey.fitted import Linear, Member, Mixture, Panel
+from covey.learners import formula_table, input_sources, weighted_columns
 from covey.models._training_set import TrainingSet
 
 

@@ -10,10 +10,9 @@ import numpy as np
 
 from covey._errors import CoveyWarning
 from covey._model_names import BLEND
-from covey._storable import storable
 from covey.data import Task
-from covey.folds import HeldOut, Scorer, Transform, fingerprint, open_store
-from covey.learners import Calibration
+from covey.fitted import Member, Mixture
+from covey.folds import HeldOut, fingerprint, open_store
 from covey.models._description import FamilySearch, InnerFolds
 from covey.models._families._family import Family, SearchPlan, Shape, all_families, family_named
 from covey.models._panel import tune_method
@@ -24,52 +23,10 @@ from covey.models._training_set import (
     TrainingSet,
     training_set,
 )
-from covey.models._weighting import Weighting
+from covey.models._weighting import fit_weighting
 from covey.optimize import Setting, Space
-from covey.runtime import map_units
 
 _BLEND_FOLDS = 5
-_ROWS_WORTH_THREADS = 1000
-
-
-@storable("member")
-@dataclass(frozen=True)
-class Member:
-    """One fitted setting, with the calibration learned from its held-out scores."""
-
-    transform: Transform
-    scorer: Scorer
-    calibration: Calibration
-
-    def probabilities(self, values: np.ndarray) -> np.ndarray:
-        return self.calibration.probabilities(self.scorer.scores(self.transform(values)))
-
-
-@storable("mixture")
-@dataclass(frozen=True)
-class Mixture:
-    """Each family's members, best first, and how the families are combined."""
-
-    families: dict[str, list[Member]]
-    weighting: Weighting
-
-    def by_family(self, values: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
-        """Probabilities of shape (n_families, n_rows, n_classes). Threads share the members."""
-        members = [member for family in self.families.values() for member in family]
-        n_jobs = (n_jobs or 1) if len(values) >= _ROWS_WORTH_THREADS else 1
-        found = dict(map_units(_predict, values, members, n_jobs=n_jobs, prefer="threads"))
-        parts = (found[at] for at in range(len(members)))
-        return np.array(
-            [np.mean([next(parts) for _ in family], axis=0) for family in self.families.values()]
-        )
-
-    def probabilities(self, values: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
-        return self.weighting.combine(self.by_family(values, n_jobs))
-
-    @property
-    def used_columns(self) -> np.ndarray:
-        members = (member for family in self.families.values() for member in family)
-        return np.unique(np.concatenate([member.transform.used_columns for member in members]))
 
 
 @dataclass(frozen=True)
@@ -169,7 +126,7 @@ class TunedFamilies:
             message = f"The {name} family failed and was left out of the blend: {failure}"
             warnings.warn(message, CoveyWarning, stacklevel=2)
         stacked = np.array(probabilities)
-        weighting = Weighting.fit(stacked, held_out.labels, equal=not tuned)
+        weighting = fit_weighting(stacked, held_out.labels, equal=not tuned)
         searches = {
             name: FamilySearch(
                 settings=found.settings,
@@ -187,10 +144,6 @@ class TunedFamilies:
         )
 
 
-def _predict(values: np.ndarray, member: Member) -> np.ndarray:
-    return member.probabilities(values)
-
-
 def _losses(held_out: HeldOut, family: Family, settings: list[Setting]) -> list[float]:
     return [loss for _, _, loss in held_out.calibrated(family.solver, settings)]
 
@@ -205,4 +158,4 @@ def _refit(
         Member(*held_out.refit(family.solver, setting, plan.n_fitted_rows), calibration)
         for setting, (_, calibration, _) in zip(best, calibrated, strict=True)
     ]
-    return members, np.mean([own.probabilities(scores) for scores, own, _ in calibrated], axis=0)
+    return members, np.mean([own.apply(scores) for scores, own, _ in calibrated], axis=0)

@@ -1,15 +1,15 @@
 """A model on few columns: the covariates, and at most so many others by a method that is tuned."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Integral
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from covey._errors import CoveyError
-from covey._storable import storable
 from covey.data import listing, quoted
+from covey.fitted import Panel
 from covey.folds import HeldOut
 from covey.learners import best_columns
 from covey.models._families._family import PANEL_METHOD, Shape
@@ -20,23 +20,9 @@ _RIVAL_METHODS = ("lasso", "bss_wss")
 _JUDGING_COSTS = (4.0**-3, 4.0**-1, 4.0)
 
 
-@storable("panel")
-@dataclass(frozen=True)
-class Panel:
-    """The positions of the columns that a model reads. The `chosen` ones are strongest first."""
-
-    chosen: np.ndarray
-    covariates: np.ndarray
-
-    @classmethod
-    def best(cls, rows: TrainingSet, train: np.ndarray, method: str, size: int) -> Self:
-        chosen = best_columns(rows.table, train, method, size, rows.covariates)
-        return cls(chosen, np.array(rows.covariates, int))
-
-    @property
-    def columns(self) -> np.ndarray:
-        """All of them, in the order of the table."""
-        return np.union1d(self.chosen, self.covariates)
+def best_panel(rows: TrainingSet, train: np.ndarray, method: str, size: int) -> Panel:
+    chosen = best_columns(rows.table, train, method, size, rows.covariates)
+    return Panel(chosen, np.array(rows.covariates, int))
 
 
 class _Entry(NamedTuple):
@@ -77,7 +63,7 @@ def _judge(shape: Shape, folds_by: Callable[[Shape], HeldOut]) -> _Entry:
     ]
     tried = held_out.calibrated(LogisticSolver, settings)
     scores, calibration, _ = min(tried, key=lambda own: own[2])
-    right = calibration.probabilities(scores)[np.arange(len(scores)), held_out.labels]
+    right = calibration.apply(scores)[np.arange(len(scores)), held_out.labels]
     return _Entry(str(shape.gene_score), held_out, -np.log(np.maximum(right, 1e-12)))
 
 

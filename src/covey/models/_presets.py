@@ -16,7 +16,7 @@ from covey.models._bagging import EvolvedBaggingClassifier
 from covey.models._boosting import HeterogeneousBoostingClassifier
 from covey.models._description import InnerFolds
 from covey.models._families._family import Shape
-from covey.models._panel import Panel, tune_method
+from covey.models._panel import best_panel, tune_method
 from covey.models._training_set import InnerProbabilities, Learned, TrainingSet, fitted_on
 
 
@@ -65,7 +65,7 @@ class Preset:
             """The whole task, in the columns that the rows `train` choose."""
             if self.max_features is None:
                 return task
-            panel = Panel.best(rows, train, str(design["selection"]), self.max_features)
+            panel = best_panel(rows, train, str(design["selection"]), self.max_features)
             return replace(task, X=task.X.take(panel.columns, axis=1))
 
         @cache

@@ -8,10 +8,10 @@ from scipy.special import softmax
 from scipy.stats import rankdata
 
 from covey.data import Task
+from covey.fitted import Panel
 from covey.folds import FoldFeatures, View, stratified_sample
-from covey.learners import Preprocessor, input_sources
+from covey.learners import fit_preprocessor, input_sources
 from covey.models._families._logistic import LogisticSolver
-from covey.models._panel import Panel
 from covey.models._training_set import TrainingSet, training_set
 from covey.runtime import one_thread
 
@@ -47,7 +47,7 @@ def describe_signature(model: Any, task: Task) -> dict[str, Any]:
     table, panel = training_set(task).table, model.panel_
     most = np.clip(_MOST_CELLS // len(table.sizes), _HEAT_MAP_SHAPE[1], _MOST_ROWS)
     table = table.take(stratified_sample(np.arange(len(table)), table.labels, int(most), 0))
-    preprocessor = Preprocessor.fit(table)
+    preprocessor = fit_preprocessor(table)
     sources, members = input_sources(preprocessor), np.eye(table.n_classes)[table.labels]
     percentiles = (rankdata(preprocessor.transform(table.values), axis=0) - 0.5) * 100 / len(table)
     by_class = members.T @ percentiles / members.sum(axis=0)[:, None]

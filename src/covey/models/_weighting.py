@@ -1,51 +1,28 @@
 """How a blend combines its families' probabilities, learned from their held-out ones."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 
-from covey._storable import storable
-from covey.learners import Calibration, calibrate
+from covey.fitted import Weighting, log_mean
+from covey.learners import calibrate
 
 _GREEDY_ROUNDS = 20
 _PRIOR_ROWS = 300  # equal weights count as much as the evidence of so many held-out rows
-# Keeps the logarithm finite where every family is certain.
-_FLOOR = 1e-3
 
 
-@storable("weighting")
-@dataclass(frozen=True)
-class Weighting:
-    """A weighted mean, calibrated again because a mean of calibrated models is too modest."""
+def fit_weighting(held_out: np.ndarray, labels: np.ndarray, *, equal: bool = False) -> Weighting:
+    """Learn from probabilities of shape (n_families, n_rows, n_classes).
 
-    weights: np.ndarray
-    calibration: Calibration | None
-
-    @classmethod
-    def fit(cls, held_out: np.ndarray, labels: np.ndarray, *, equal: bool = False) -> Self:
-        """Learn from probabilities of shape (n_families, n_rows, n_classes).
-
-        Half the weight is shared equally, since few rows cannot rank the families reliably, and
-        less as the rows grow. The rest goes by greedy selection with replacement on the Brier score
-        (Caruana et al. 2004).
-        """
-        weights = np.full(len(held_out), 1 / len(held_out))
-        if len(held_out) == 1:
-            return cls(weights, None)
-        if not equal:
-            shared = min(_PRIOR_ROWS / (_PRIOR_ROWS + len(labels)), 0.5)
-            weights = shared * weights + (1 - shared) * _greedy_weights(held_out, labels)
-        return cls(weights, calibrate(_log_mean(weights, held_out), labels)[0])
-
-    def combine(self, probabilities: np.ndarray) -> np.ndarray:
-        if self.calibration is None:
-            return probabilities[0]
-        return self.calibration.probabilities(_log_mean(self.weights, probabilities))
-
-
-def _log_mean(weights: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    return np.log(np.einsum("f,frc->rc", weights, probabilities) + _FLOOR)
+    Half the weight is shared equally, since few rows cannot rank the families reliably, and
+    less as the rows grow. The rest goes by greedy selection with replacement on the Brier score
+    (Caruana et al. 2004).
+    """
+    weights = np.full(len(held_out), 1 / len(held_out))
+    if len(held_out) == 1:
+        return Weighting(weights, None)
+    if not equal:
+        shared = min(_PRIOR_ROWS / (_PRIOR_ROWS + len(labels)), 0.5)
+        weights = shared * weights + (1 - shared) * _greedy_weights(held_out, labels)
+    return Weighting(weights, calibrate(log_mean(weights, held_out), labels)[0])
 
 
 def _greedy_weights(held_out: np.ndarray, labels: np.ndarray) -> np.ndarray:

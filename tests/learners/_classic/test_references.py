@@ -12,13 +12,13 @@ from scipy.stats import entropy, norm
 from sklearn.cluster import KMeans
 from sklearn.svm import SVC
 
+from covey.fitted import Schema
 from covey.learners import SMO, IBk, NaiveBayes, OneR
 from covey.learners._classic import _logistic
 from covey.learners._classic._base import Sample
 from covey.learners._classic._decision_table import select_columns
 from covey.learners._classic._discretise import cuts_of, discretise
 from covey.learners._classic._k_means import _first_centres, k_means
-from covey.learners._table import Schema
 from tests.mixed_tables import mixed_table
 
 seeds = pytest.mark.parametrize("seed", range(4))

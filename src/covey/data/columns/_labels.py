@@ -1,6 +1,5 @@
 """A user's labels as class numbers, and which class is the positive one."""
 
-import weakref
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,6 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey.data.columns._positive import named_positive
-
-_category_lists: dict[int, list[Any]] = {}
 
 
 def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
@@ -43,7 +40,7 @@ def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
 def _encode_text_labels(y: Any) -> tuple[np.ndarray, np.ndarray] | None:
     """Sort only the distinct labels. None unless every label is text."""
     if isinstance(y, pd.Categorical):
-        codes, names = y.codes, category_list(y.dtype)
+        codes, names = y.codes, y.categories.tolist()
     elif y.dtype.kind == "O":
         codes, distinct = y.factorize()
         names = distinct.tolist()
@@ -77,12 +74,3 @@ def positive_class(classes: np.ndarray, labels: np.ndarray, positive: Any) -> in
             "each class then gets figures of its own."
         )
     return names.index(positive)
-
-
-def category_list(dtype: pd.CategoricalDtype) -> list[Any]:
-    """The declared values, not to be modified. Listing is slow, and all folds share one index."""
-    index = dtype.categories
-    if id(index) not in _category_lists:
-        _category_lists[id(index)] = index.tolist()
-        weakref.finalize(index, _category_lists.pop, id(index), None)
-    return _category_lists[id(index)]

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
-from covey.data import category_list
 from covey.learners._base import TableClassifier
 from covey.learners._classic._sorting import sorted_rows
 from covey.learners._table import Table
@@ -77,7 +76,7 @@ def declared_sample(table: Table, y: Any, classes: np.ndarray) -> tuple[Sample, 
     """Renumber the labels as `y` declares them. Also return the new number of each class."""
     dtype = getattr(y, "dtype", None)
     if isinstance(dtype, pd.CategoricalDtype):
-        number_of = {label: number for number, label in enumerate(category_list(dtype))}
+        number_of = {label: number for number, label in enumerate(dtype.categories.tolist())}
         declared = np.array([number_of[label] for label in classes.tolist()])
         n_declared = len(number_of)
     else:

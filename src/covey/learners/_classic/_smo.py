@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from covey._storable import storable
+from covey.fitted import votes
 from covey.learners._classic._base import ClassicLearner, Sample
 from covey.learners._classic._cells import Slots, known_range, row_keys, typical_values
 from covey.learners._classic._options import positive_number
 from covey.learners._svm_ladder import Ladder, pair_table
-from covey.learners._svm_machine import votes
 from covey.learners._svm_solver import Base, Kernel
 
 

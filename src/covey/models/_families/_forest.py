@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from covey.folds import LogProbabilities, Options, OutOfBagSolver, Scorer, log_scores
+from covey.fitted import LogProbabilities, Scorer, log_scores
+from covey.folds import Options, OutOfBagSolver
 from covey.learners import grow_forest
 from covey.models._families._family import Family, ParameterWords, SearchPlan, Shape
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from covey.folds import Options, Prepared, Scorer, Solver
+from covey.fitted import Scorer
+from covey.folds import Options, Prepared, Solver
 from covey.learners import LassoPath, Loss, ladder, reference_inputs
 from covey.models._families._family import Family, ParameterWords, SearchPlan, Shape
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from covey.folds import Options, Prepared, Scorer, Solver
-from covey.learners import COSTS, Linear, LogisticPath
+from covey.fitted import Linear, Scorer
+from covey.folds import Options, Prepared, Solver
+from covey.learners import COSTS, LogisticPath
 from covey.models._families._family import Family, ParameterWords, SearchPlan, Shape
 
 # A covariate is stretched so far that its coefficient is too small for the penalty to notice.

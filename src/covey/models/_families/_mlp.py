@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from covey.folds import LogProbabilities, Options, Prepared, Scorer, Solver, log_scores
+from covey.fitted import LogProbabilities, Scorer, log_scores
+from covey.folds import Options, Prepared, Solver
 from covey.learners import MLPFold, MLPSetting, default_units
 from covey.models._families._family import (
     Family,

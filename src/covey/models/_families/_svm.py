@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from covey.folds import Options, Prepared, Scorer, Solver
-from covey.learners import MAX_ROWS, SVMFold, SVMSetting, class_scores, votes
+from covey.fitted import Scorer, class_scores, votes
+from covey.folds import Options, Prepared, Solver
+from covey.learners import MAX_ROWS, SVMFold, SVMSetting
 from covey.models._families._family import (
     Family,
     ParameterWords,

@@ -1,18 +1,15 @@
 """A fitted SVM as plain arrays, and the ways to read its pairwise decisions."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from covey._storable import storable
+from covey.fitted._kernels import base_blocks
 
-_BLOCK_CELLS = 2**16  # fits a core's own cache
 _MOST_DECISIONS = 2**21  # held at once by `scores`
 _MOST_CLASSES_DENSE = 16
 
@@ -61,35 +58,10 @@ class Machine:
         return np.concatenate([class_scores(self.decisions(part), n_classes) for part in parts])
 
 
-def base_blocks(
-    kernel: str, left: np.ndarray, right: np.ndarray
-) -> Iterator[tuple[slice, np.ndarray]]:
-    """What a kernel is before γ enters, distances or else products, by blocks of `left`'s rows."""
-    if kernel == "rbf":
-        # |a − b|² = (a, |a|², 1)·(−2b, 1, |b|²), so that one product does all.
-        squares = [np.einsum("ij,ij->i", side, side) for side in (left, right)]
-        left = np.column_stack([left, squares[0], np.ones(len(left))])
-        right = np.column_stack([-2 * right, np.ones(len(right)), squares[1]])
-    step = max(_BLOCK_CELLS // max(len(right), 1), 64)
-    for start in range(0, len(left), step):
-        block = slice(start, start + step)
-        values = left[block] @ right.T
-        # Only cancellation makes a distance negative, and it is then as good as its opposite.
-        yield block, np.abs(values, out=values) if kernel == "rbf" else values
-
-
 @cache
 def pair_classes(n_classes: int) -> np.ndarray:
     """The first and the second class of each pair, with shape (2, n_pairs)."""
     return np.array(np.triu_indices(n_classes, 1))
-
-
-@cache
-def _pair_signs(n_classes: int) -> Any:
-    """For each pair (rows), +1 at its first class and −1 at its second (columns)."""
-    first, second = pair_classes(n_classes)
-    signs = np.eye(n_classes)[first] - np.eye(n_classes)[second]
-    return signs if n_classes <= _MOST_CLASSES_DENSE else sparse.csr_array(signs)
 
 
 def votes(decisions: np.ndarray, n_classes: int) -> np.ndarray:
@@ -100,9 +72,16 @@ def votes(decisions: np.ndarray, n_classes: int) -> np.ndarray:
 
 def margins(decisions: np.ndarray, n_classes: int) -> np.ndarray:
     """Each class's sum of pairwise decision values."""
-    if n_classes > _MOST_CLASSES_DENSE and decisions.ndim > 2:  # a sparse product takes two axes
-        return np.array([margins(part, n_classes) for part in decisions])
-    return decisions @ _pair_signs(n_classes)
+    first, second = pair_classes(n_classes)
+    if n_classes <= _MOST_CLASSES_DENSE:
+        return decisions @ (np.eye(n_classes)[first] - np.eye(n_classes)[second])
+    # The pairs are in order of their first class, so each class's wins are one stretch of them.
+    sums = np.zeros((*decisions.shape[:-1], n_classes))
+    starts = first.searchsorted(np.arange(n_classes))
+    for label, (start, end) in enumerate(pairwise(starts.tolist())):
+        sums[..., label] += decisions[..., start:end].sum(axis=-1)
+        sums[..., label + 1 :] -= decisions[..., start:end]
+    return sums
 
 
 def one_against_rest(decisions: np.ndarray, n_classes: int) -> np.ndarray:

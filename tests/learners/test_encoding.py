@@ -1,4 +1,4 @@
-"""The quick ways of reading a table give what the plain ways do."""
+"""A frame's columns and labels as numbers."""
 
 import numpy as np
 import pandas as pd
@@ -6,8 +6,8 @@ import pytest
 
 from covey import CoveyError
 from covey.data import encode_labels
-from covey.learners import NaiveBayes, _table
-from covey.learners._table import Schema
+from covey.fitted import Schema
+from covey.learners import NaiveBayes
 
 FRAME = pd.DataFrame(
     {
@@ -28,9 +28,7 @@ ENCODED = [
 ]
 
 
-@pytest.mark.parametrize("blocks", [_table._blocks, _table._single_columns])
-def test_blocks_and_single_columns_encode_alike(blocks, monkeypatch):
-    monkeypatch.setattr(_table, "_blocks", blocks)
+def test_columns_of_every_type_become_numbers():
     schema = Schema.infer(FRAME)
     assert schema.categories == {1: ["a", "b"], 3: ["z", "x", "y"]}
     np.testing.assert_array_equal(schema.encode(FRAME), ENCODED)
@@ -42,11 +40,6 @@ def test_a_nominal_column_may_come_back_as_plain_numbers():
     schema = Schema.infer(pd.DataFrame({"stage": pd.Categorical([3, 1], [3, 1]), "age": [5, 6]}))
     encoded = schema.encode(pd.DataFrame({"stage": [1, 3, 2], "age": [1, 3, 2]}))
     np.testing.assert_array_equal(encoded, [[1, 1], [0, 3], [np.nan, 2]])
-
-
-def test_listed_categories_are_forgotten_with_their_index():
-    for number in range(50):
-        assert _table.category_list(pd.CategoricalDtype([f"v{number}"])) == [f"v{number}"]
 
 
 @pytest.mark.parametrize(

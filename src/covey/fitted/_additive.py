@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from covey._storable import storable
+from covey.fitted._linear import Linear
 
 _MOST_KNOTS = 12
 # A knot is the mean of so many rows, and no row is in two knots, so none gives a row away.
@@ -56,6 +57,16 @@ class AdditiveBasis:
     def bends(self, n_inputs: int) -> np.ndarray:
         """For each term: 0 for an input, 1 for a rank, and more the more its spline bends."""
         return np.repeat([0, 1, *_CROSSINGS], [n_inputs, *[len(self.curved)] * 3])
+
+
+@storable("additive")
+@dataclass(frozen=True)
+class Additive:
+    basis: AdditiveBasis
+    linear: Linear
+
+    def scores(self, x: np.ndarray) -> np.ndarray:
+        return self.linear.scores(self.basis.transform(x))
 
 
 def _wave(ranks: np.ndarray, n_crossings: int) -> np.ndarray:

@@ -1,0 +1,31 @@
+"""Fitted models as frozen records, and their predictions. Neither scikit-learn nor numba is used.
+
+Rows pass through the parts in this order: a `Schema` makes numbers of them; in each `Member` a
+`Transform` makes a finite matrix, a `Scorer` scores it and a calibration rescales the scores; and
+the `Weighting` of a `Mixture` blends the members.
+"""
+
+from covey.fitted._additive import Additive, AdditiveBasis
+from covey.fitted._blend import Calibrates, Combines, Member, Mixture, Scorer
+from covey.fitted._classes import (
+    Calibration,
+    Forest,
+    LogProbabilities,
+    Recalibration,
+    Weighting,
+    log_mean,
+    log_scores,
+)
+from covey.fitted._inputs import MISSING_LEVEL, Panel, Preprocessor, Transform
+from covey.fitted._kernels import KernelExpansion, base_blocks, radial_basis
+from covey.fitted._linear import Linear
+from covey.fitted._network import INPUT_LIMIT, Network, as_shares
+from covey.fitted._schema import Schema
+from covey.fitted._support_vectors import (
+    Machine,
+    class_scores,
+    one_against_rest,
+    pair_classes,
+    votes,
+)
+from covey.fitted._trees import BinaryTrees

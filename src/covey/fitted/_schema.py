@@ -1,0 +1,108 @@
+"""The one conversion from a user's table to numbers."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from covey._errors import CoveyError, CoveyWarning
+from covey._storable import storable
+from covey.data import holds_numbers, is_numeric, listing, match_values, quoted
+
+
+@storable("schema")
+@dataclass(frozen=True)
+class Schema:
+    """Which columns are nominal, and their declared values, by column position."""
+
+    n_columns: int
+    categories: dict[int, list[Any]]
+
+    @classmethod
+    def infer(cls, X: pd.DataFrame | np.ndarray) -> Self:
+        categories = {}
+        if isinstance(X, pd.DataFrame):
+            for position in np.flatnonzero(~is_numeric(X)).tolist():
+                if (declared := _declared_values(X.iloc[:, position])) is not None:
+                    categories[position] = declared
+        return cls(X.shape[1], categories)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        sizes = np.zeros(self.n_columns, np.int64)
+        for position, declared in self.categories.items():
+            sizes[position] = len(declared)
+        return sizes
+
+    def encode(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
+        """A nominal cell becomes its value's position among the declared, or else NaN."""
+        if isinstance(X, np.ndarray) and not self.categories:
+            # numba would compile every kernel again for a read-only or a column-ordered array.
+            return np.require(X, np.float64, ["C", "W", "E"])
+        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, copy=False)
+        is_plain = is_numeric(frame)
+        is_plain[list(self.categories)] = False
+        values = np.empty(frame.shape)
+        if is_plain.all():
+            values[:] = frame.to_numpy(np.float64, na_value=np.nan)
+        elif is_plain.any():
+            values[:, is_plain] = frame.iloc[:, is_plain].to_numpy(np.float64, na_value=np.nan)
+        for position in np.flatnonzero(~is_plain).tolist():
+            values[:, position] = self._encode_column(frame.iloc[:, position], position)
+        infinite = np.isinf(values)
+        if infinite.any():
+            raise CoveyError(
+                f"Column {frame.columns[infinite.any(axis=0).argmax()]!r} contains infinity. "
+                "Replace it by NaN, which covey treats as missing."
+            )
+        return values
+
+    def _encode_column(self, column: pd.Series, position: int) -> np.ndarray:
+        if position not in self.categories:
+            try:
+                return pd.to_numeric(column.astype(object)).to_numpy(np.float64, na_value=np.nan)
+            except (TypeError, ValueError) as error:
+                raise CoveyError(
+                    f"Column {column.name!r} held numbers in training, but not here ({error}). "
+                    "Correct the cell or replace it by NaN."
+                ) from error
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            local, present = column.array.codes, column.dtype.categories
+        else:
+            local, present = pd.factorize(column)
+        codes = _codes(column.name, present.tolist(), self.categories[position])
+        # A missing cell has the local code -1, so it takes the NaN at the end.
+        return np.array([*codes, np.nan])[local]
+
+
+def _codes(name: Any, present: list[Any], declared: list[Any]) -> list[float]:
+    """Each value's position among the declared. One of another type matches as it is spelled."""
+    code_of: dict[Any, float] = {value: code for code, value in enumerate(declared)}
+    unknown = [value for value in present if value not in code_of]
+    kinds = set(map(type, declared)) if unknown else ()
+    if retyped := [value for value in unknown if type(value) not in kinds]:
+        matched = match_values(map(str, retyped), declared)
+        code_of |= {value: matched[str(value)] for value in retyped if str(value) in matched}
+        if len(retyped) == len(present) and not matched:
+            message = (
+                f"Column {quoted(name)} had the categories {listing(declared)} in training, but "
+                f"here has {listing(present)}, which count as missing. Code it as in training."
+            )
+            warnings.warn(message, CoveyWarning, stacklevel=2)
+    return [code_of.get(value, np.nan) for value in present]
+
+
+def _declared_values(column: pd.Series) -> list[Any] | None:
+    """A nominal column's values in order, or None for numbers kept as Python objects."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.dtype.categories.tolist()
+    if column.dtype.kind in "mMc":
+        raise CoveyError(
+            f"Column {column.name!r} has type {column.dtype}, which is neither a real number nor "
+            "a category. Convert it to one, or leave it out."
+        )
+    if holds_numbers(column):
+        return None
+    return sorted(column.dropna().unique().tolist(), key=str)
