@@ -1,0 +1,26 @@
+"""The typed contents of ``summary.json`` and ``details.json``, and reading them from a folder."""
+
+from covey.results._details import (
+    Characteristic,
+    Details,
+    Ensemble,
+    FamilySearch,
+    FitRecord,
+    FormulaLine,
+    Population,
+    Profile,
+    SignatureFeature,
+)
+from covey.results._folder import FORMAT_VERSION, read_documents, read_records
+from covey.results._parsing import Misfit, parse
+from covey.results._privacy import FEWEST_ROWS, shareable_details, shareable_summary
+from covey.results._summary import (
+    Development,
+    Figures,
+    Part,
+    Procedure,
+    Recalibrated,
+    Summary,
+)
+
+__all__: list[str] = []

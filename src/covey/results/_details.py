@@ -1,0 +1,154 @@
+"""``details.json``: all else that a report needs. An outcome adds its own fields in subclasses.
+
+The fields are a stored format: add, but never change. ``models/_description.py`` says what the
+parts of a fit's record mean.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True, kw_only=True)
+class InnerFolds:
+    score: float = np.nan
+    n_folds: int = 0
+    selection: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FamilySearch:
+    settings: list[dict[str, Any]]
+    losses: list[float]
+    best: int
+    n_averaged: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchHistory:
+    settings: list[dict[str, Any]]
+    scores: list[float] = field(default_factory=list)
+    scoring: str | None = None
+    best: int
+    n_folds: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ensemble:
+    method: str
+    composition: dict[str, int]
+    q_statistic: float
+    history: dict[str, Any]
+    options: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectedGenes:
+    family: str
+    columns: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panel:
+    chosen: list[int]
+    covariates: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SignatureFeature:
+    """`by_class` is its mean percentile in each of the outcome's strata."""
+
+    column: int
+    level: str | None = None
+    by_class: list[float]
+    stand_ins: list[tuple[int, float]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signature:
+    features: list[SignatureFeature]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FormulaLine:
+    """A line of ``formula.csv``. The intercept has no `column`."""
+
+    class_: str | None = None
+    column: str | None = None
+    level: str | None = None
+    coefficient: float
+    fill: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitRecord:
+    """What the model of one fold chose, or the final model."""
+
+    repeat: int = 0
+    fold: int = 0
+    chosen: dict[str, Any] = field(default_factory=dict)
+    weights: dict[str, float] = field(default_factory=dict)
+    inner: InnerFolds = field(default_factory=InnerFolds)
+    searches: dict[str, FamilySearch] = field(default_factory=dict)
+    trials: SearchHistory | None = None
+    ensemble: Ensemble | None = None
+    genes: SelectedGenes | None = None
+    panel: Panel | None = None
+    importance: list[float] | None = None
+    signature: Signature | None = None
+    formula: list[FormulaLine] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    """A column in some rows: `counts` by value, or `quartiles`, or the 5th and 95th percentiles."""
+
+    n_rows: int = 0
+    n_missing: int = 0
+    counts: dict[str, int] | None = None
+    quartiles: list[float] | None = None
+    usual: list[float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Characteristic:
+    """`by_class` has a profile for each of the outcome's strata, or None for one of few rows."""
+
+    column: str
+    all: Profile
+    by_class: list[Profile | None] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Population:
+    column: str
+    development: Profile
+    validation: Profile
+    standardised_difference: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class PanelSize:
+    size: int
+    estimate: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Details:
+    """`folds` has each row's test fold in each repeat, and `variables` the columns' labels."""
+
+    features: list[str]
+    variables: dict[str, str] = field(default_factory=dict)
+    log_cpm: bool = False
+    rows: np.ndarray | None = None
+    ids: list[str] | None = None
+    groups: np.ndarray | None = None
+    folds: np.ndarray
+    records: Sequence[FitRecord]
+    final: FitRecord | None = None
+    characteristics: list[Characteristic] = field(default_factory=list)
+    populations: list[Population] = field(default_factory=list)
+    panel_sizes: list[PanelSize] = field(default_factory=list)

@@ -1,0 +1,187 @@
+"""``summary.json``: what every outcome has. An outcome adds its own fields in subclasses.
+
+The fields are a stored format, which docs/stored-formats.md describes: add, but never change.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from covey.stats import Figure, Pooled, Tuning
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figures:
+    """How well some rows were predicted, by the name of each metric."""
+
+    metrics: dict[str, Figure] = field(default_factory=dict)
+    calibration: dict[str, Figure] = field(default_factory=dict)
+    threshold: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part(Figures):
+    """A site or a subgroup."""
+
+    n_rows: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Development(Figures):
+    """What a model remembers of the study that made it. Any of it may be unknown."""
+
+    n_rows: int | None = None
+    recalibrated_on: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recalibrated(Figures):
+    intercept: float
+    slope: float
+    n_folds: int
+    n_repeats: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class FamilyLimits:
+    grid_size: float
+    max_rows: int | None = None
+    tuning_classes: int | None = None
+    walked: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Procedure:
+    """What ran. `model` is None for an estimator that is not covey's."""
+
+    estimator: str
+    model: str | None = None
+    n_folds: int
+    n_repeats: int
+    n_groups: int | None = None
+    own_splits: bool = False
+    external: bool = False
+    seen_before: bool = False
+    checked: bool = False
+    tunes_itself: bool = False
+    optimizer: str | None = None
+    selection: str | None = None
+    max_features: int | None = None
+    max_tuning_rows: int | None = None
+    covariates: list[str] = field(default_factory=list)
+    families: dict[str, FamilyLimits] = field(default_factory=dict)
+    seed: int
+    data_hash: str | None = None
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flow:
+    n_read: int
+    n_unlabelled: int
+    n_used: int
+    n_incomplete: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Permutations:
+    p_value: float
+    estimates: list[float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowsNeeded:
+    metric: str
+    half_width: float
+    rows: int
+    groups: int | None = None
+    rare_class: str | None = None
+    rare_rows: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Baseline:
+    """`estimate` and `auc_interval` are its own figure of ranking, such as the AUC."""
+
+    columns: list[str]
+    estimate: float
+    auc_interval: Interval
+    difference: float
+    interval: Interval
+    verdict: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reliance:
+    column: str
+    blank: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeanRisk:
+    observed: float
+    predicted: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class CutOffWish:
+    aim: str
+    value: float
+    range: Interval | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AtCutOff:
+    threshold: float
+    share_positive: float
+    metrics: dict[str, Figure]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetBenefit:
+    threshold: float
+    model: float
+    treat_all: float
+    baseline: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary(Part):
+    """The figures of all rows, and what was asked besides."""
+
+    data: str | None = None
+    target: str | None = None
+    groups: str | None = None
+    n_features: int
+    flow: Flow | None = None
+    procedure: Procedure
+    warnings: list[str]
+
+    metric: str
+    chance: float
+    better_than_chance: bool
+    tuning: Tuning
+    permutations: Permutations | None = None
+    shuffled_aucs: list[float] | None = None
+    rows_needed: RowsNeeded | None = None
+    rests_on: Reliance | None = None
+    chosen: dict[str, dict[str, Any]] = field(default_factory=dict)
+    weights: dict[str, float] = field(default_factory=dict)
+
+    baseline: Baseline | None = None
+    site: str | None = None
+    sites: Mapping[str, Part] = field(default_factory=dict)
+    pooled_sites: Pooled | None = None
+    by: str | None = None
+    subgroups: Mapping[str, Part] = field(default_factory=dict)
+    n_withheld: dict[str, int] = field(default_factory=dict)
+    development: Development | None = None
+    recalibrated: Recalibrated | None = None
+
+    # Only where the model gives the risk of an event.
+    mean_risk: MeanRisk | None = None
+    cut_off: CutOffWish | None = None
+    cut_offs: list[AtCutOff] = field(default_factory=list)
+    net_benefit: list[NetBenefit] = field(default_factory=list)
