@@ -13,14 +13,13 @@ if TYPE_CHECKING:
     from covey.comparison import Comparison, compare
     from covey.data import Dataset, read
     from covey.evaluation import Evaluation, evaluate, validate
+    from covey.fitted import load, save
     from covey.models import (
         BlendClassifier,
         CoveyClassifier,
         CoveySearchCV,
         EvolvedBaggingClassifier,
         HeterogeneousBoostingClassifier,
-        load,
-        save,
     )
     from covey.optimize import minimize
 
@@ -50,6 +49,7 @@ __all__ = [
 _SUBPACKAGES = ("learners", "optimize", "plots", "stats")
 _HOMES = {
     "minimize": "optimize",
+    **dict.fromkeys(["load", "save"], "fitted"),
     **dict.fromkeys(["Dataset", "read"], "data"),
     **dict.fromkeys(["Evaluation", "evaluate", "validate"], "evaluation"),
     **dict.fromkeys(["Comparison", "compare"], "comparison"),

@@ -5,12 +5,20 @@ A registered name, a dataclass's field names, an estimator's parameters and the 
 """
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import TypeVar
 
 Class = TypeVar("Class", bound=type)
 
-CLASSES: dict[str, type] = {}
 NAMES: dict[type, str] = {}
+_CLASSES: dict[str, type] = {}
+# Where storable classes are defined, quickest to import first. A file never names a module.
+_HOMES = (
+    "covey.fitted",
+    "covey.optimize",
+    "covey.learners",
+    "covey.models",
+)
 
 
 def storable(name: str) -> Callable[[Class], Class]:
@@ -20,8 +28,15 @@ def storable(name: str) -> Callable[[Class], Class]:
     """
 
     def register(cls: Class) -> Class:
-        CLASSES[name] = cls
+        _CLASSES[name] = cls
         NAMES[cls] = name
         return cls
 
     return register
+
+
+def class_named(name: str) -> type:
+    for home in _HOMES:
+        if name not in _CLASSES:
+            import_module(home)
+    return _CLASSES[name]

@@ -2,23 +2,31 @@
 
 Rows pass through the parts in this order: a `Schema` makes numbers of them; in each `Member` a
 `Transform` makes a finite matrix, a `Scorer` scores it and a calibration rescales the scores; and
-the `Weighting` of a `Mixture` blends the members.
+the `Weighting` of a `Mixture` blends the members. A `Model` holds all that, and its `Link`, which
+belongs to the outcome, says the result.
 """
 
 from covey.fitted._additive import Additive, AdditiveBasis
+from covey.fitted._attributes import ClassifierAttributes, ModelAttributes, as_estimator
 from covey.fitted._blend import Calibrates, Combines, Member, Mixture, Scorer
 from covey.fitted._classes import (
     Calibration,
+    ClassLink,
     Forest,
+    Logistic,
     LogProbabilities,
     Recalibration,
     Weighting,
     log_mean,
     log_scores,
 )
+from covey.fitted._file import load, model_bytes, save
+from covey.fitted._formula import Formula, Term, linear_formula
+from covey.fitted._formula_table import formula_table, lines_of
 from covey.fitted._inputs import MISSING_LEVEL, Panel, Preprocessor, Transform
 from covey.fitted._kernels import KernelExpansion, base_blocks, radial_basis
 from covey.fitted._linear import Linear
+from covey.fitted._model import Learner, Link, Model, Predictor
 from covey.fitted._network import INPUT_LIMIT, Network, as_shares
 from covey.fitted._schema import Schema
 from covey.fitted._support_vectors import (

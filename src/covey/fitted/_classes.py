@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 
 from covey._storable import storable
+from covey.fitted._formula import Formula
 from covey.fitted._network import Network
 from covey.fitted._trees import BinaryTrees
 
@@ -81,20 +82,92 @@ def log_mean(weights: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
 @storable("recalibration")
 @dataclass(frozen=True)
 class Recalibration:
-    """The positive class's new logit is ``intercept + slope * logit(risk)``."""
+    """The `positive` class's new logit is ``intercept + slope * logit(risk)``.
+
+    A formula clips no risk, so its recalibration must not either.
+    """
 
     intercept: float
     slope: float
+    positive: int = 1
+    clips: bool = True
 
-    def apply(self, probabilities: np.ndarray, positive: int, *, clip: bool = True) -> np.ndarray:
-        """A formula clips nothing, so a model that has one must not either."""
-        ends = (_SUREST, 1 - _SUREST) if clip else (np.finfo(float).tiny, 1)
-        logs = np.log(probabilities.clip(*ends))
-        odds = self.intercept + self.slope * (logs[:, positive] - logs[:, 1 - positive])
-        return np.exp(-np.logaddexp(0, np.outer(odds, np.where(np.arange(2) == positive, -1, 1))))
+    def folded_into(self, formula: Any) -> Any:
+        coefficients = self.slope * formula["coefficient"]
+        coefficients += self.intercept * formula["column"].isna()
+        return formula.assign(coefficient=coefficients, odds_ratio=np.exp(coefficients))
 
-    def folded_into(self, formula: pd.DataFrame) -> pd.DataFrame:
-        is_intercept = formula["column"].isna()
-        coefficients = self.slope * formula["coefficient"] + self.intercept * is_intercept
+    def apply(
+        self, probabilities: np.ndarray, positive: int | None = None, clip: bool = True
+    ) -> np.ndarray:
+        if positive is not None:
+            return type(self)(self.intercept, self.slope, positive, clip).apply(probabilities)
+        ends = (_SUREST, 1 - _SUREST) if self.clips else (np.finfo(float).tiny, 1)
+        signs = np.where(np.arange(2) == self.positive, 1, -1)
+        odds = self.intercept + self.slope * (np.log(probabilities.clip(*ends)) @ signs)
+        return Logistic(self.positive).apply(odds[:, None])
+
+
+@storable("logistic_response")
+@dataclass(frozen=True)
+class Logistic:
+    """Two classes' probabilities, from one score: the log-odds of the `positive` class."""
+
+    positive: int
+
+    def apply(self, scores: np.ndarray) -> np.ndarray:
+        signs = np.where(np.arange(2) == self.positive, 1, -1)
         with np.errstate(over="ignore"):
-            return formula.assign(coefficient=coefficients, odds_ratio=np.exp(coefficients))
+            return 1 / (1 + np.exp(-scores * signs))
+
+
+@storable("class_link")
+@dataclass(frozen=True)
+class ClassLink:
+    """Decides by the `cut_off`, or else for the largest probability over its class's divisor."""
+
+    estimator: ClassVar[str] = "covey:CoveyClassifier"
+    main_column: ClassVar[str] = "prediction"
+
+    classes: np.ndarray
+    positive: int | None
+    divisors: np.ndarray
+    cut_off: float | None = None
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which the positive class is predicted."""
+        if self.cut_off is not None or self.positive is None:
+            return self.cut_off
+        return float(self.divisors[self.positive] / self.divisors.sum())
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        if self.cut_off is None or self.positive is None:
+            return (probabilities / self.divisors).argmax(axis=1)
+        is_positive = probabilities[:, self.positive] >= self.cut_off
+        return np.where(is_positive, self.positive, 1 - self.positive)
+
+    def apply(self, probabilities: np.ndarray, values: np.ndarray) -> dict[str, np.ndarray]:
+        return {"predicted": self.decide(probabilities), "scores": probabilities}
+
+    def columns(self, results: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        names = [f"probability_{name}" for name in self.classes]
+        probabilities = dict(zip(names, results["scores"].T, strict=True))
+        return {"prediction": self.classes[results["predicted"]], **probabilities}
+
+    def printed(self, formula: Formula, recalibration: Any) -> tuple[Formula, list[Any]]:
+        """The formula with all calibration folded in, and the class of each of its sums."""
+        classes, unit = self.classes.tolist(), np.eye(len(self.classes))
+        if isinstance(own := formula.response, Calibration):
+            formula = formula.mapped(
+                own.slope * unit, own.intercepts, Calibration(1.0, 0 * unit[0])
+            )
+            if self.positive is not None:
+                contrast = 2 * unit[:, [self.positive]] - 1
+                formula = formula.mapped(contrast, 0.0, Logistic(self.positive))
+        if self.positive is None:
+            return formula, classes
+        if recalibration is not None:
+            slope = np.array([[recalibration.slope]])
+            formula = formula.mapped(slope, recalibration.intercept, formula.response)
+        return formula, [classes[self.positive]]

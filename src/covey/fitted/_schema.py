@@ -59,6 +59,14 @@ class Schema:
             )
         return values
 
+    def decode(self, values: np.ndarray, names: Any = None) -> pd.DataFrame:
+        """The frame that :meth:`encode` makes these `values` of."""
+        frame = pd.DataFrame(values, columns=names)
+        for position, declared in self.categories.items():
+            codes = np.nan_to_num(values[:, position], nan=-1).astype(int)
+            frame.isetitem(position, pd.Categorical.from_codes(codes, declared))
+        return frame
+
     def _encode_column(self, column: pd.Series, position: int) -> np.ndarray:
         if position not in self.categories:
             try:

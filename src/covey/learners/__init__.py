@@ -14,7 +14,7 @@ from covey.learners._classic._rbf_network import RBFNetwork
 from covey.learners._classic._rep_tree import REPTree
 from covey.learners._classic._smo import SMO
 from covey.learners._forest import grow_forest, grow_regression_forest
-from covey.learners._formula import formula_table, input_sources, reference_inputs, weighted_columns
+from covey.learners._formula import input_sources, reference_inputs, weighted_columns
 from covey.learners._genes import bss_wss, tnom
 from covey.learners._kernel_ridge import KernelRidge
 from covey.learners._lasso import Lasso

@@ -12,9 +12,10 @@ from sklearn.utils import check_random_state
 from covey._errors import CoveyError
 from covey._storable import storable
 from covey.data import group_codes
+from covey.fitted import Calibration, ClassLink, Transform, linear_formula, lines_of
 from covey.learners._base import TableClassifier
 from covey.learners._classic._options import positive_number, whole_number
-from covey.learners._formula import formula_table, reference_inputs, weighted_columns
+from covey.learners._formula import reference_inputs, weighted_columns
 from covey.learners._lasso_path import TOLERANCE, LassoPath, Loss, ladder
 from covey.learners._partition import assign_folds
 from covey.learners._preprocess import fit_preprocessor
@@ -124,9 +125,13 @@ class Lasso(TableClassifier):
 
     @property
     def formula_(self) -> pd.DataFrame:
-        positive = 1 if len(self.classes_) == 2 else None
-        columns, classes = self._used_columns(), self.classes_.tolist()
-        return formula_table(self.preprocessor_, self.linear_, columns, classes, positive)
+        n_classes, columns = len(self.classes_), [at for at, _, _ in self._used_columns()]
+        transform = Transform(np.arange(self.n_features_in_), self.preprocessor_)
+        softmax = Calibration(1.0, np.zeros(n_classes))
+        formula = linear_formula(transform, self.linear_, softmax, self.schema_, columns)
+        link = ClassLink(self.classes_, 1 if n_classes == 2 else None, np.ones(n_classes))
+        names = getattr(self, "feature_names_in_", range(self.n_features_in_))
+        return lines_of(*link.printed(formula, None), names, self.schema_)
 
     @property
     def intercept_(self) -> np.ndarray:

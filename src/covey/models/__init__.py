@@ -1,5 +1,6 @@
 """Searches, ensembles, the classifier that ``covey fit`` fits, and the model file."""
 
+from covey.fitted import load, model_bytes, save
 from covey.models._any_estimator import (
     check_estimator,
     chosen_cut_off,
@@ -23,7 +24,6 @@ from covey.models._families._family import (
     all_families,
     family_named,
 )
-from covey.models._file import load, model_bytes, save
 from covey.models._pool import seeded
 from covey.models._search import CoveySearchCV
 from covey.models._signature import STAND_IN_CORRELATION, describe_signature, predict_by_panel_size

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from covey.fitted import Linear, Member, Mixture, Panel
-from covey.learners import formula_table, input_sources, weighted_columns
+from covey.fitted import ClassLink, Linear, Member, Mixture, Panel, Schema, linear_formula, lines_of
+from covey.learners import input_sources, weighted_columns
 from covey.models._training_set import TrainingSet
 
 
@@ -32,13 +32,13 @@ def formula_of(
     positive: Any,
 ) -> pd.DataFrame:
     """The lines of ``formula.csv``, with the covariates first."""
-    member, linear = _calibrated(mixture)
-    columns = [
-        (int(member.transform.columns.searchsorted(at)), names[at], categories.get(at))
-        for at in np.r_[panel.covariates, panel.chosen].tolist()
-    ]
+    [member], schema = mixture.members, Schema(len(names), dict(categories))
+    assert isinstance(member.scorer, Linear)
+    columns = np.r_[panel.covariates, panel.chosen].tolist()
+    formula = linear_formula(member.transform, member.scorer, member.calibration, schema, columns)
     own = None if positive is None else classes.index(positive)
-    return formula_table(member.transform.preprocessor, linear, columns, classes, own)
+    link = ClassLink(np.array(classes, object), own, np.ones(len(classes)))
+    return lines_of(*link.printed(formula, None), names, schema)
 
 
 def _calibrated(mixture: Mixture) -> tuple[Member, Linear]:

@@ -5,22 +5,21 @@ import io
 import json
 import math
 import zipfile
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_is_fitted
 
 from covey import __version__
 from covey._errors import CoveyError
 from covey._files import PathLike, replacing
-from covey._storable import CLASSES, NAMES
-from covey.models._families._family import all_families
+from covey._storable import NAMES, class_named
+from covey.fitted._attributes import ModelAttributes, as_estimator
+from covey.fitted._migration import model_of
+from covey.fitted._model import Model
 
-# Format 2 only added classes, arguments and fitted attributes, so format 1 needs no migration.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 2 * 2**30
 _MAX_MANIFEST_BYTES = 64 * 2**20
 _MANIFEST = "manifest.json"
@@ -50,12 +49,13 @@ def save(model: Any, path: PathLike) -> None:
 
 def model_bytes(model: Any) -> bytes:
     """The contents of the model's file."""
-    if type(model) not in NAMES or not hasattr(model, "predict"):
+    model = as_estimator(model) if isinstance(model, Model) else model
+    if not isinstance(model, ModelAttributes) and not (
+        type(model) in NAMES and hasattr(model, "predict")
+    ):
         raise _foreign(model)
-    try:
-        check_is_fitted(model)
-    except NotFittedError as error:
-        raise CoveyError(f"This {type(model).__name__} is not fitted. Call fit first.") from error
+    if not _is_fitted(model):
+        raise CoveyError(f"This {type(model).__name__} is not fitted. Call fit first.")
     encoder = _Encoder()
     manifest = {"format_version": FORMAT_VERSION, "covey": __version__}
     manifest["model"] = encoder.encode(model)
@@ -83,14 +83,14 @@ def load(path: PathLike) -> Any:
     ...     covey.load(f"{folder}/model.covey").predict([[0], [10]]).tolist()
     ['a', 'b']
     """
-    all_families()  # importing them registers their storable classes
     try:
         with zipfile.ZipFile(path) as archive:
             manifest, arrays = _read_entries(archive, path)
         if manifest["sha256"] != _checksum(manifest["model"], arrays):
             raise ValueError("its contents do not match their checksum")
         model = _decode(manifest["model"], arrays)
-        check_is_fitted(model)
+        if not _is_fitted(model):
+            raise ValueError("it holds no fitted model")
     except CoveyError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -104,6 +104,10 @@ def load(path: PathLike) -> Any:
             "Copy it again from its source, or fit the model again."
         ) from error
     return model
+
+
+def _is_fitted(model: Any) -> bool:
+    return hasattr(model, "n_features_in_")
 
 
 def _read_entries(archive: zipfile.ZipFile, path: PathLike) -> tuple[Any, dict[str, bytes]]:
@@ -156,6 +160,10 @@ class _Encoder:
             return value
         if isinstance(value, np.ndarray):
             return self._array(value)
+        if isinstance(value, ModelAttributes) and hasattr(value, "fitted_"):
+            return {"estimator": self.encode(value.fitted_)}
+        if isinstance(value, Model):
+            value = replace(value, options=_portable(value.options))
         if type(value) in NAMES:
             return self._instance(value)
         if isinstance(value, list):
@@ -183,10 +191,7 @@ class _Encoder:
             arguments = {f.name: getattr(value, f.name) for f in fields(value) if f.init}
             fitted = {}
         else:
-            arguments = {
-                name: _portable(name, argument)
-                for name, argument in value.get_params(deep=False).items()
-            }
+            arguments = _portable(value.get_params(deep=False))
             fitted = {name: getattr(value, name) for name in value._stored if name in vars(value)}
         return {
             "class": NAMES[type(value)],
@@ -195,10 +200,14 @@ class _Encoder:
         }
 
 
-def _portable(name: str, argument: Any) -> Any:
+def _portable(parameters: dict[str, Any]) -> dict[str, Any]:
     """Splitters and generators are code; they shaped the fit, but predictions do not need them."""
-    is_code = name in ("cv", "random_state") and not isinstance(argument, int | np.integer)
-    return None if is_code or name in _LOCAL_PARAMETERS else argument
+
+    def is_kept(name: str, value: Any) -> bool:
+        is_code = name in ("cv", "random_state") and not isinstance(value, int | np.integer)
+        return not is_code and name not in _LOCAL_PARAMETERS
+
+    return {name: value if is_kept(name, value) else None for name, value in parameters.items()}
 
 
 def _decode(value: Any, arrays: dict[str, bytes]) -> Any:
@@ -217,15 +226,26 @@ def _decode(value: Any, arrays: dict[str, bytes]) -> Any:
             return np.fromiter(_decode(items, arrays), object, len(items)).reshape(shape)
         case {"array": name}:
             return np.load(io.BytesIO(arrays[name]), allow_pickle=False)
+        case {"estimator": model}:
+            return as_estimator(_decode(model, arrays))
         case {"class": name, "arguments": arguments, "fitted": fitted}:
-            instance = CLASSES[name](**{key: _decode(v, arrays) for key, v in arguments.items()})
-            for key in getattr(instance, "_stored", ()):
-                if key in fitted:
-                    setattr(instance, key, _decode(fitted[key], arrays))
+            arguments, fitted = (
+                {key: _decode(item, arrays) for key, item in own.items()}
+                for own in (arguments, fitted)
+            )
+            if name == "covey_classifier" and fitted and _holds_a_model(name):
+                return as_estimator(model_of(arguments, fitted))
+            instance = class_named(name)(**arguments)
+            for key in fitted.keys() & getattr(instance, "_stored", ()):
+                setattr(instance, key, fitted[key])
             return instance
         case dict():
             raise ValueError(f"unknown entry {sorted(value)}")
     return value
+
+
+def _holds_a_model(name: str) -> bool:
+    return issubclass(class_named(name), ModelAttributes)
 
 
 def _foreign(value: Any) -> CoveyError:

@@ -1,0 +1,149 @@
+"""A `Model` under scikit-learn's names, as covey's estimators and `covey.load` show it."""
+
+import sys
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from covey.fitted._classes import ClassLink
+from covey.fitted._formula_table import formula_table
+from covey.fitted._model import Learner, Model
+
+
+class ModelAttributes:
+    """Reads `fitted_`. What does not apply to a model raises ``AttributeError``."""
+
+    fitted_: Model
+    n_jobs: int | None = None
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each row's prediction. A DataFrame's columns are matched by name."""
+        results, link = self._results(X), self.fitted_.link
+        return link.columns(results)[link.main_column]
+
+    def _results(self, X: Any) -> dict[str, np.ndarray]:
+        return self.fitted_.results(self.fitted_.encode(X), self.n_jobs)
+
+    @property
+    def n_features_in_(self) -> int:
+        return self.fitted_.schema.n_columns
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        return np.array(_present(self.fitted_.names, "feature_names_in_", "named columns"), object)
+
+    @property
+    def best_params_(self) -> dict[str, Any]:
+        searches = self.fitted_.searches
+        return {
+            f"{family}__{name}" if len(searches) > 1 else name: value
+            for family, search in searches.items()
+            for name, value in search["settings"][search["best"]].items()
+        }
+
+    @property
+    def weights_(self) -> dict[str, float]:
+        return {family: search["weight"] for family, search in self.fitted_.searches.items()}
+
+    @property
+    def used_features_(self) -> list[Any]:
+        return list(self.fitted_.used_features)
+
+    @property
+    def signature_(self) -> list[Any]:
+        panel = _present(self.fitted_.panel, "signature_", 'max_features, or the model "lasso"')
+        labels = self.fitted_.labels
+        return [labels[at] for at in panel.chosen.tolist()]
+
+    @property
+    def formula_(self) -> pd.DataFrame:
+        _present(self.fitted_.formula, "formula_", 'the model "lasso" or "regression"')
+        return formula_table(self.fitted_)
+
+    @property
+    def development_(self) -> dict[str, Any]:
+        return _present(self.fitted_.development or None, "development_", "a newer model")
+
+    @property
+    def baseline_(self) -> Any:
+        return as_estimator(_present(self.fitted_.baseline, "baseline_", "covey fit --baseline"))
+
+    @property
+    def recalibration_(self) -> Any:
+        return _present(self.fitted_.recalibration, "recalibration_", "a recalibrated model")
+
+
+class ClassifierAttributes(ModelAttributes):
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each row's class probabilities, in the order of ``classes_``."""
+        return self._results(X)["scores"]
+
+    @property
+    def _link(self) -> ClassLink:
+        link = self.fitted_.link
+        assert isinstance(link, ClassLink)
+        return link
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self._link.classes
+
+    @property
+    def positive_(self) -> Any:
+        link = self._link
+        return None if link.positive is None else link.classes.tolist()[link.positive]
+
+    @property
+    def threshold_(self) -> float | None:
+        return self._link.threshold
+
+    @property
+    def estimator_(self) -> Any:
+        own = self.fitted_.predictor
+        learner = own.estimator if isinstance(own, Learner) else None
+        return _present(learner, "estimator_", "an ensemble or a classic learner")
+
+
+class Loaded(ModelAttributes):
+    """Predicts, and becomes its estimator when asked for more, such as ``fit`` or ``score``.
+
+    Until then scikit-learn is not imported, which takes longer than most predictions.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.fitted_ = model
+
+    def __getattr__(self, name: str) -> Any:
+        if "fitted_" not in vars(self) or hasattr(type(self), name):
+            return object.__getattribute__(self, name)
+        estimator = _estimator(self.fitted_)
+        self.__class__, self.__dict__ = type(estimator), vars(estimator) | vars(self)
+        return getattr(self, name)
+
+    def __repr__(self) -> str:
+        return repr(_estimator(self.fitted_))
+
+
+class LoadedClassifier(Loaded, ClassifierAttributes):
+    pass
+
+
+def as_estimator(model: Model) -> Any:
+    """The scikit-learn estimator that holds `model`, or its stand-in while that would be slow."""
+    if "sklearn" in sys.modules:
+        return _estimator(model)
+    return (LoadedClassifier if isinstance(model.link, ClassLink) else Loaded)(model)
+
+
+def _estimator(model: Model) -> Any:
+    estimator = resolve_name(model.link.estimator)(**model.options)
+    estimator.fitted_ = model
+    return estimator
+
+
+def _present(value: Any, name: str, needs: str) -> Any:
+    if value is None:
+        raise AttributeError(f"{name} needs {needs}.")
+    return value

@@ -1,0 +1,109 @@
+"""A model that is a sum of terms in the columns' own units."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from covey._storable import storable
+from covey.fitted._blend import Calibrates
+from covey.fitted._inputs import Transform
+from covey.fitted._linear import Linear
+from covey.fitted._schema import Schema
+
+# What a term makes of a cell `x` and its own `number`. calculator.js has the same list.
+SHAPES: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
+    "": lambda x, _: x,
+    "level": np.equal,
+    "blank": lambda x, _: np.isnan(x),
+    "log": lambda x, _: np.log(x),
+    "power": np.power,
+    "cube above": lambda x, number: np.maximum(x - number, 0) ** 3,
+    "above": np.greater,
+    "at least": np.greater_equal,
+    "below": np.less,
+    "at most": np.less_equal,
+}
+
+
+@storable("term")
+@dataclass(frozen=True)
+class Term:
+    """One coefficient for each sum, times a `shape` of the cell in one `column`.
+
+    `number` is a category's position among its column's values, a knot, a limit or a power. A
+    blank number counts as `fill`; without one, its row has no prediction.
+    """
+
+    column: int
+    coefficients: np.ndarray
+    shape: str = ""
+    number: float = 0.0
+    fill: float = np.nan
+
+    def inputs(self, values: np.ndarray) -> np.ndarray:
+        """What the coefficients multiply in each row, or NaN where that is undefined."""
+        cells = values[:, self.column]
+        if self.shape in ("level", "blank"):
+            return SHAPES[self.shape](cells, self.number).astype(float)
+        cells = np.where(np.isnan(cells), self.fill, cells)
+        with np.errstate(all="ignore"):
+            shaped = SHAPES[self.shape](cells, self.number)
+        return np.where(np.isfinite(shaped) & ~np.isnan(cells), shaped, np.nan)
+
+
+@storable("formula")
+@dataclass(frozen=True)
+class Formula:
+    """Sums of terms, which a `response` such as the logistic function turns into outputs."""
+
+    intercepts: np.ndarray
+    terms: list[Term]
+    response: Calibrates
+
+    @property
+    def used_columns(self) -> np.ndarray:
+        return np.unique(np.array([term.column for term in self.terms], int))
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        sums = np.tile(self.intercepts.astype(float), (len(values), 1))
+        for term in self.terms:
+            sums += np.outer(term.inputs(values), term.coefficients)
+        return sums
+
+    def outputs(self, values: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
+        return self.response.apply(self.sums(values))
+
+    def mapped(self, matrix: np.ndarray, offsets: np.ndarray | float, response: Calibrates) -> Self:
+        """The formula whose sums are ``sums @ matrix + offsets``."""
+        terms = [replace(term, coefficients=term.coefficients @ matrix) for term in self.terms]
+        return type(self)(self.intercepts @ matrix + offsets, terms, response)
+
+
+def linear_formula(
+    transform: Transform,
+    linear: Linear,
+    response: Calibrates,
+    schema: Schema,
+    columns: Sequence[int],
+) -> Formula:
+    """The terms of `columns`, in that order, in a linear model of z-scores and indicators."""
+    prepared, weights = transform.preprocessor, linear.weights
+    numeric, nominal = transform.columns[prepared.numeric], transform.columns[prepared.nominal]
+    slopes = weights[: len(numeric)] / prepared.scale[:, None]
+    intercepts, terms = linear.intercepts - prepared.offset @ slopes, []
+    for column in columns:
+        for at in np.flatnonzero(numeric == column):
+            terms.append(Term(column, slopes[at], fill=float(prepared.fill[at])))
+        own = np.flatnonzero(nominal == column)
+        by_code = dict(
+            zip(prepared.levels[own].astype(int), weights[len(numeric) + own], strict=True)
+        )
+        # A blank equals no level, so its coefficient moves into the intercept.
+        blank = by_code.get(-1, np.zeros(len(intercepts)))
+        intercepts = intercepts + blank
+        for code in range(len(schema.categories.get(column, ()))):
+            if code in by_code or blank.any():
+                terms.append(Term(column, by_code.get(code, 0.0) - blank, "level", code))
+    return Formula(intercepts, terms, response)

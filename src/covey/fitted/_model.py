@@ -1,0 +1,157 @@
+"""The model that ``covey fit`` fits and saves, for any outcome."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+import pandas as pd
+
+from covey._errors import CoveyError
+from covey._storable import storable
+from covey.data import as_pandas, counted, listing, tamed
+from covey.fitted._blend import Calibrates, Mixture
+from covey.fitted._formula import Formula, linear_formula
+from covey.fitted._inputs import Panel
+from covey.fitted._linear import Linear
+from covey.fitted._schema import Schema
+from covey.runtime import one_thread
+
+Results = dict[str, np.ndarray]
+
+
+class Predictor(Protocol):
+    """A `Mixture`, a `Formula` or a classic learner."""
+
+    @property
+    def used_columns(self) -> np.ndarray:
+        """The positions of the columns on which the outputs depend."""
+
+    def outputs(self, values: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
+        """An array of shape (n_rows, n_outputs), for encoded rows."""
+
+
+class Link(Protocol):
+    """An outcome's last step, from a predictor's outputs to what a user is told."""
+
+    estimator: ClassVar[str]  # the scikit-learn estimator of this outcome, as "module:name"
+    main_column: ClassVar[str]  # the one of `columns` that its ``predict`` returns
+
+    def apply(self, outputs: np.ndarray, values: np.ndarray, /) -> Results:
+        """The ``scores`` by which the model is assessed, and whatever else it says of each row."""
+
+    def columns(self, results: Results, /) -> dict[str, np.ndarray]:
+        """The results under the names that they have in a file of predictions."""
+
+
+@storable("model")
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Model:
+    """Encoded rows pass through the `predictor`, any `recalibration`, and the `link`.
+
+    Attributes
+    ----------
+    names : list of str or None
+        Those of all the columns that it was given, if they had names.
+    fences : array of shape (2, n_columns) or None
+        The bounds of wild cells. A formula has none, and nor has a learner that keeps its own.
+    recipe : dict
+        How its table was read, and under "columns" what they looked like.
+    options : dict
+        The parameters of the estimator that would fit it again.
+    searches, inner, panel
+        What was tried in each family, on which inner folds, and the few columns that were chosen.
+    development : dict
+        The size of its table, and the figures that ``covey fit`` reported.
+    """
+
+    outcome: Any
+    names: list[str] | None
+    schema: Schema
+    fences: np.ndarray | None = None
+    predictor: Predictor
+    recalibration: Calibrates | None = None
+    link: Link
+    recipe: dict[str, Any] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+    searches: dict[str, Any] = field(default_factory=dict)
+    inner: dict[str, Any] = field(default_factory=dict)
+    panel: Panel | None = None
+    development: dict[str, Any] = field(default_factory=dict)
+    baseline: "Model | None" = None
+
+    def predictions(self, X: Any, n_jobs: int | None = None) -> pd.DataFrame:
+        """What ``covey predict`` says of each row of a user's table."""
+        columns = self.link.columns(self.results(self.encode(X), n_jobs))
+        return pd.DataFrame(columns, X.index if isinstance(X, pd.DataFrame) else None)
+
+    def encode(self, X: Any) -> np.ndarray:
+        """A user's table as numbers. A frame is read as ``covey predict`` reads a file."""
+        X = as_pandas(X)
+        if isinstance(X, pd.DataFrame) and self.names and X.columns.tolist() != self.names:
+            if absent := [name for name in self.used_features if name not in X.columns]:
+                raise CoveyError(f"X lacks {listing(absent)}, which the model needs.")
+            X = X.reindex(columns=self.names)
+        if not isinstance(X, pd.DataFrame):
+            X = np.asarray(X)
+            X = pd.DataFrame(X) if X.ndim == 2 else X
+        if X.ndim != 2 or X.shape[1] != self.schema.n_columns:
+            raise CoveyError(
+                f"X has the shape {X.shape}, but the model takes rows of "
+                f"{counted(self.schema.n_columns, 'column')}."
+            )
+        return self.encode_as_fitted(X)
+
+    def encode_as_fitted(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
+        """The same for rows that are already laid out and transformed as the training rows."""
+        values = self.schema.encode(X)
+        return values if self.fences is None else tamed(values, self.fences)
+
+    def outputs(self, values: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
+        with one_thread():
+            outputs = self.predictor.outputs(values, n_jobs)
+        return outputs if self.recalibration is None else self.recalibration.apply(outputs)
+
+    def results(self, values: np.ndarray, n_jobs: int | None = None) -> Results:
+        return self.link.apply(self.outputs(values, n_jobs), values)
+
+    @property
+    def labels(self) -> list[Any]:
+        """The columns' names, or else their positions."""
+        return self.names or list(range(self.schema.n_columns))
+
+    @cached_property
+    def used_features(self) -> list[Any]:
+        used = self.predictor.used_columns if self.panel is None else self.panel.columns
+        labels = self.labels
+        return [labels[at] for at in used.tolist()]
+
+    @cached_property
+    def formula(self) -> Formula | None:
+        """The predictor as a sum of terms, if it is one. Bounds on wild cells rule that out."""
+        predictor, panel = self.predictor, self.panel
+        if isinstance(predictor, Formula):
+            return predictor
+        if not isinstance(predictor, Mixture) or self.fences is not None or panel is None:
+            return None
+        member, *others = predictor.members
+        if others or not isinstance(member.scorer, Linear):
+            return None
+        columns = np.r_[panel.covariates, panel.chosen].tolist()
+        return linear_formula(
+            member.transform, member.scorer, member.calibration, self.schema, columns
+        )
+
+
+@storable("learner")
+@dataclass(frozen=True)
+class Learner:
+    """A fitted classic learner or ensemble as a predictor. It reads only the `used_columns`."""
+
+    estimator: Any
+    used_columns: np.ndarray
+
+    def outputs(self, values: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
+        own = values.take(self.used_columns, axis=1)
+        names = getattr(self.estimator, "feature_names_in_", None)
+        return self.estimator.predict_proba(self.estimator.schema_.decode(own, names))
