@@ -19,7 +19,7 @@ import covey
 from covey.learners import assign_folds
 from covey.stats import (
     AUC,
-    Predictions,
+    ClassPredictions,
     added_value,
     default_repeats,
     pooled_auc,
@@ -47,20 +47,22 @@ def holds(interval: Any, truth: float) -> float:
     return float(interval[0] <= truth <= interval[1]) if np.isfinite(interval).all() else np.nan
 
 
-def of_risks(y: np.ndarray, scores: np.ndarray) -> Predictions:
-    return Predictions.of_one_model(y, scores.argmax(axis=1), scores, positive=1)
+def of_risks(y: np.ndarray, scores: np.ndarray) -> ClassPredictions:
+    return ClassPredictions.of_one_model(y, scores.argmax(axis=1), scores, positive=1)
 
 
 def fitted(rng: Any, X: np.ndarray, y: np.ndarray, learner: str = "ridge") -> Any:
     return fit_all(learner, X, y, None, np.ones((1, len(y)), bool), rng)[1]
 
 
-def cross_validated(rng: Any, X: Any, y: Any, folds: Any, learner: str) -> tuple[Predictions, Any]:
+def cross_validated(
+    rng: Any, X: Any, y: Any, folds: Any, learner: str
+) -> tuple[ClassPredictions, Any]:
     trains = [own != fold for own in folds for fold in range(N_FOLDS)]
     by_fit, predict = fit_all(learner, X, y, None, np.array([*trains, y >= 0]), rng)
     fits = folds + N_FOLDS * np.arange(len(folds))[:, None]
     scores = np.array(by_fit)[fits, np.arange(len(y))]
-    return Predictions(y, scores.argmax(axis=2), scores, folds, positive=1), predict
+    return ClassPredictions(y, scores.argmax(axis=2), scores, folds, positive=1), predict
 
 
 def folds_of(rng: Any, y: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from _studies import Scenario, Study
 from covey.stats import (
     METRICS,
     UNDEFINED,
-    Predictions,
+    ClassPredictions,
     calibration_figures,
     likelihood_ratios,
     summarise,
@@ -52,13 +52,13 @@ class Outcome(NamedTuple):
     found: float
 
 
-def all_intervals(predictions: Predictions) -> dict[str, tuple[float, float]]:
+def all_intervals(predictions: ClassPredictions) -> dict[str, tuple[float, float]]:
     ratios = {f"lr_{name}": own for name, own in (likelihood_ratios(predictions) or {}).items()}
     figures = summarise(predictions) | ratios | (calibration_figures(predictions) or {})
     return {name: figure.interval for name, figure in figures.items()}
 
 
-def first_repeat(predictions: Predictions) -> Predictions:
+def first_repeat(predictions: ClassPredictions) -> ClassPredictions:
     parts = {name: getattr(predictions, name)[:1] for name in ("predicted", "scores", "folds")}
     return replace(predictions, **parts)
 

@@ -17,7 +17,7 @@ from covey.learners import assign_folds
 from covey.stats import (
     ACCURACY,
     METRICS,
-    Predictions,
+    ClassPredictions,
     first_rule_figures,
     permutation_p_value,
     rows_needed,
@@ -43,12 +43,14 @@ def shuffles(options: Namespace) -> None:
 def _p_values(scenario: Scenario, rng: np.random.Generator) -> tuple[float, float]:
     X, y, groups = scenario.draw(rng)
 
-    def held_out(labels: np.ndarray) -> Predictions:
+    def held_out(labels: np.ndarray) -> ClassPredictions:
         folds = assign_folds(labels, N_FOLDS, rng, groups)
         trains = folds != np.arange(N_FOLDS)[:, None]
         scores = fit_all("bayes", X, labels, groups, trains, rng)[0][folds, np.arange(len(y))][None]
         positive = 1 if y.max() == 1 else None
-        return Predictions(labels, scores.argmax(axis=2), scores, folds[None], positive, groups)
+        return ClassPredictions(
+            labels, scores.argmax(axis=2), scores, folds[None], positive, groups=groups
+        )
 
     real = held_out(y)
     shuffled = [held_out(y[shuffle_labels(y, groups, rng)]) for _ in range(N_SHUFFLES)]

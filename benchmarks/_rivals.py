@@ -3,14 +3,14 @@
 import numpy as np
 from scipy import special
 
-from covey.stats import Predictions, first_rule_figures
+from covey.stats import ClassPredictions, first_rule_figures
 
 MAIN_METRICS = "accuracy", "balanced_accuracy", "roc_auc"
 FIRST_RULE = "`eb05ead`"
 N_RESAMPLES = 200
 
 
-def rival_intervals(predictions: Predictions) -> dict[str, dict[str, tuple[float, float]]]:
+def rival_intervals(predictions: ClassPredictions) -> dict[str, dict[str, tuple[float, float]]]:
     """By rule and metric. The t interval and the bootstrap get one repeat, as they assume."""
     by_fold = _fold_scores(predictions)
     rules = {
@@ -32,13 +32,13 @@ def _t_interval(values: np.ndarray, test_share_ratio: float) -> tuple[float, flo
     return max(values.mean() - reach, 0), min(values.mean() + reach, 1)
 
 
-def _fold_scores(predictions: Predictions) -> np.ndarray:
+def _fold_scores(predictions: ClassPredictions) -> np.ndarray:
     """Of shape (n_metrics, n_repeats, n_folds)."""
     in_fold = predictions.folds[:, None] == np.arange(predictions.n_folds)[:, None]
     return np.stack([_scores(predictions, *own) for own in enumerate(in_fold * 1.0)], axis=1)
 
 
-def _resampled(predictions: Predictions) -> np.ndarray:
+def _resampled(predictions: ClassPredictions) -> np.ndarray:
     """Groups are resampled whole."""
     groups = predictions.group_numbers
     groups = np.arange(len(predictions.labels)) if groups is None else groups
@@ -49,7 +49,7 @@ def _resampled(predictions: Predictions) -> np.ndarray:
     return _scores(predictions, 0, counts[:, groups] * 1.0)
 
 
-def _scores(predictions: Predictions, repeat: int, weights: np.ndarray) -> np.ndarray:
+def _scores(predictions: ClassPredictions, repeat: int, weights: np.ndarray) -> np.ndarray:
     """The main metrics of one repeat, under each row of `weights`. NaN where a class is absent."""
     hits = predictions.predicted[repeat] == predictions.labels
     members = predictions.labels[:, None] == np.arange(predictions.n_classes)

@@ -18,7 +18,7 @@ from sklearn.model_selection import LeaveOneOut
 import covey
 from covey.evaluation import count_repeats
 from covey.folds import make_splits
-from covey.stats import Predictions, fit_logistic, logit
+from covey.stats import ClassPredictions, fit_logistic, logit
 
 SIGNALS = {"noise": 0.0, "weak": 1.2, "moderate": 1.9, "strong": 2.8}  # between class means
 N_INFORMATIVE = 5
@@ -116,13 +116,13 @@ class Scenario:
 class Study(NamedTuple):
     """`new_file` is the final model on a second table of the same size and source."""
 
-    held_out: Predictions
-    new_file: Predictions
+    held_out: ClassPredictions
+    new_file: ClassPredictions
     truth: dict[str, float]
     rivals: dict[str, dict[str, tuple[float, float]]]
 
 
-def true_values(new: Predictions) -> dict[str, float]:
+def true_values(new: ClassPredictions) -> dict[str, float]:
     """Every figure of one model on many rows, from its definition."""
     y, called, risks = new.labels, new.predicted[0], new.scores[0]
     by_class = []
@@ -222,12 +222,14 @@ def cross_validate(scenario: Scenario, X, y, groups, seed: int):
         predicted[repeat, test] = decide(part, train)
     positive = 1 if n_classes == 2 else None
 
-    def apply(X_new, y_new, groups_new=None) -> Predictions:
+    def apply(X_new, y_new, groups_new=None) -> ClassPredictions:
         risks = final(X_new)
         decided = decide(risks, trains[-1])
-        return Predictions.of_one_model(y_new, decided, risks, positive=positive, groups=groups_new)
+        return ClassPredictions.of_one_model(
+            y_new, decided, risks, positive=positive, groups=groups_new
+        )
 
-    return Predictions(y, predicted, scores, folds.astype(int), positive, groups), apply
+    return ClassPredictions(y, predicted, scores, folds.astype(int), positive, groups=groups), apply
 
 
 def run_study(scenario: Scenario, seed: int, shared: Path | None) -> Study:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from covey.stats import Predictions
+from covey.stats import ClassPredictions
 
 
 def cohort(n_rows=200, seed=0, *, shift=0.0, n_sites=3):
@@ -32,4 +32,4 @@ def features(table):
 def of_risks(labels, risks, **options):
     risks = np.asarray(risks, float)
     scores = np.column_stack([1 - risks, risks])
-    return Predictions.of_one_model(labels, risks > 0.5, scores, positive=1, **options)
+    return ClassPredictions.of_one_model(labels, risks > 0.5, scores, positive=1, **options)

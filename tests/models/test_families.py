@@ -8,7 +8,7 @@ from sklearn.datasets import load_wine
 import covey
 from covey._model_names import FAMILIES, model_help
 from covey.cli import main
-from covey.models._families._family import all_families
+from covey.models._family import all_families
 
 X, Y = load_wine(return_X_y=True, as_frame=True)
 

@@ -3,7 +3,7 @@ import pytest
 from sklearn.datasets import load_wine, make_blobs
 
 from covey import CoveyClassifier, evaluate
-from covey.models._families._walk import walk
+from covey.models._walk import walk
 
 SPACE = [{"C": list(range(1, 10)), "width": list(range(7)), "view": [view]} for view in "abc"]
 DEFAULT = {"C": 2, "width": 3, "view": "a"}

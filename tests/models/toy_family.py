@@ -6,7 +6,7 @@ import numpy as np
 
 from covey._storable import storable
 from covey.folds._solvers import Solver
-from covey.models._families._family import Family, ParameterWords, SearchPlan
+from covey.models._family import Family, ParameterWords, SearchPlan
 
 
 @storable("toy_centroids")

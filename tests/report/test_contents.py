@@ -165,7 +165,7 @@ def test_a_forest_selects_no_genes_even_on_a_wide_table():
 
 
 def test_a_forest_that_must_select_genes_is_calibrated_on_inner_folds(monkeypatch):
-    monkeypatch.setattr("covey.models._families._family.Shape.gene_counts", lambda *_: [20])
+    monkeypatch.setattr("covey.models._family.Shape.gene_counts", lambda *_: [20])
     methods = said(CoveyClassifier("forest"), *wide_table())["methods"]
     assert "the random forest used the best 20" in methods
     assert "5 inner folds" in methods

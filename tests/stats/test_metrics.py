@@ -10,7 +10,7 @@ from covey.stats import (
     AUC,
     METRICS,
     RECALL,
-    Predictions,
+    ClassPredictions,
     auc,
     better_than_chance,
     calibration_curve,
@@ -37,7 +37,7 @@ def study(sizes, n_repeats=1, n_folds=5, signal=1.0, seed=0):
 
 
 def figures(*arrays, **options):
-    return summarise(Predictions(*arrays, has_probabilities=False, **options))
+    return summarise(ClassPredictions(*arrays, has_probabilities=False, **options))
 
 
 def width(metric):
@@ -78,10 +78,10 @@ def test_estimates_match_scikit_learn(sizes, positive):
     for name, metric in found.items():
         assert metric.estimate == pytest.approx(pooled[name])
         assert metric.interval[0] < metric.estimate < metric.interval[1]
-        each = METRICS[name].by_fold(Predictions(*arrays, **options))
+        each = METRICS[name].by_fold(ClassPredictions(*arrays, **options))
         assert each.ravel() == pytest.approx([fold[name] for fold in by_fold])
     counts = reference.confusion_matrix(np.tile(labels, 2), predicted.ravel())
-    assert Predictions(*arrays).confusion() == pytest.approx(counts / 2)
+    assert ClassPredictions(*arrays).confusion() == pytest.approx(counts / 2)
     del pooled["roc_auc"], pooled["average_precision"]
     assert confusion_values(counts / 7, positive) == pytest.approx(pooled)
 
@@ -105,7 +105,7 @@ def test_one_repeat_of_a_large_table_is_nearly_as_sure_as_a_new_file():
     rng = np.random.default_rng(0)
     risks = special.expit(rng.normal(scale=2, size=(1, 4000)))
     arrays = (rng.random(4000) < risks[0]) * 1, (risks > 0.5) * 1, np.dstack([1 - risks, risks])
-    held_out = Predictions(*arrays, np.arange(4000)[None] % 10, positive=1)
+    held_out = ClassPredictions(*arrays, np.arange(4000)[None] % 10, positive=1)
     new = replace(held_out, cross_validated=False)
     assert width(AUC.figure(held_out)) < 1.3 * width(AUC.figure(new))
     assert calibration_figures(held_out)["slope"].interval == pytest.approx((1, 1), abs=0.15)
@@ -133,7 +133,7 @@ def test_what_a_groups_rows_share_does_not_flatter_the_auc():
 
 def test_one_mistake_gets_the_poisson_bound():
     labels = np.arange(50) % 2
-    new = Predictions.of_one_model(labels, np.r_[1, labels[1:]], np.eye(2)[labels])
+    new = ClassPredictions.of_one_model(labels, np.r_[1, labels[1:]], np.eye(2)[labels])
     assert METRICS["accuracy"].figure(new).interval[1] == pytest.approx(1 + np.log(0.95) / 50)
 
 
@@ -171,11 +171,11 @@ def test_folds_are_pooled_only_if_they_cannot_be_ranked_singly():
     labels, predicted, scores, _ = study((10, 10))
     pooled = reference.roc_auc_score(labels, scores[0, :, 1])
     for folds in np.arange(20), np.arange(20) % 19:  # one row in each, or but for one pair
-        one_out = Predictions(labels, predicted, scores, folds[None], positive=1)
+        one_out = ClassPredictions(labels, predicted, scores, folds[None], positive=1)
         assert AUC.value(one_out) == pytest.approx(pooled)
         assert np.trapezoid(*roc_curve(one_out)[::-1]) == pytest.approx(pooled)
     rare = study((40, 2))
-    areas = AUC.by_fold(Predictions(*rare, positive=1))
+    areas = AUC.by_fold(ClassPredictions(*rare, positive=1))
     assert np.isfinite(areas).sum() == 2
     assert figures(*rare, positive=1)["roc_auc"].estimate == np.nanmean(areas)
 
@@ -185,7 +185,7 @@ def test_new_rows_may_lack_a_class():
     undefined = {name for name, metric in found.items() if np.isnan(metric.estimate)}
     assert undefined == {"balanced_accuracy", "roc_auc", "recall", "average_precision"}
     arrays = study((20, 0, 20), n_folds=1)
-    recalls = [RECALL.value(Predictions(*arrays, positive=label)) for label in range(3)]
+    recalls = [RECALL.value(ClassPredictions(*arrays, positive=label)) for label in range(3)]
     assert np.isnan(recalls[1])
     found = figures(*arrays, positive=None)
     assert found["balanced_accuracy"].estimate == pytest.approx(np.nanmean(recalls))
@@ -198,18 +198,20 @@ def test_a_class_never_predicted_lowers_the_mean_precision():
 
 
 def test_chance():
-    rare = Predictions(*study((80, 20)), positive=1)
+    rare = ClassPredictions(*study((80, 20)), positive=1)
     levels = [metric.chance_level(rare) for metric in METRICS.values()]
     assert levels == pytest.approx(
         [0.8, 0.5, 0.5, 0.2, 1, 1, 1 / 3, 0.8, 0.2, 0.16, 0.5004], abs=1e-4
     )
-    assert METRICS["f1"].chance_level(Predictions(*study((2, 1, 0, 1)))) == pytest.approx(1 / 3)
+    assert METRICS["f1"].chance_level(ClassPredictions(*study((2, 1, 0, 1)))) == pytest.approx(
+        1 / 3
+    )
     with pytest.raises(CoveyError, match="Choose from accuracy, balanced_accuracy, roc_auc, f1"):
         headline_metric("recall")
 
 
 def test_a_large_subset_keeps_its_folds_and_a_small_one_pools_them():
-    whole = Predictions(*study((100, 100), n_repeats=2), positive=1)
+    whole = ClassPredictions(*study((100, 100), n_repeats=2), positive=1)
     half = whole.subset(np.arange(200) % 2 == 0)
     assert np.array_equal(half.folds, whole.folds[:, ::2])
     rows = [0, 1, 2, 100, 101]
@@ -223,7 +225,7 @@ def test_a_large_subset_keeps_its_folds_and_a_small_one_pools_them():
 @pytest.mark.parametrize("groups", [None, np.arange(60) // 2])
 def test_tiny_subsets_give_wide_or_undefined_figures(rows, sizes, groups):
     positive = 1 if len(sizes) == 2 else None
-    part = Predictions(*study(sizes, n_repeats=3), positive, groups)
+    part = ClassPredictions(*study(sizes, n_repeats=3), positive, groups=groups)
     part = replace(part, scores=special.softmax(part.scores, axis=2)).subset(rows)
     found = summarise(part)
     assert np.isnan(found["roc_auc"].estimate) == (len(set(part.labels)) < 2)
@@ -233,7 +235,7 @@ def test_tiny_subsets_give_wide_or_undefined_figures(rows, sizes, groups):
 
 def test_the_area_under_the_roc_curve_is_the_estimate():
     arrays = study((37, 18), n_repeats=3)
-    x, y = roc_curve(Predictions(*arrays, positive=1))
+    x, y = roc_curve(ClassPredictions(*arrays, positive=1))
     assert (x[0], y[0], x[-1], y[-1]) == (0, 0, 1, 1)
     assert np.diff(y).min() > -1e-12
     estimate = figures(*arrays, positive=1)["roc_auc"].estimate
@@ -245,7 +247,7 @@ def test_curves_match_scikit_learn():
 
     labels, predicted, scores, folds = study((70, 50))
     scores = np.exp(scores) / np.exp(scores).sum(axis=2, keepdims=True)
-    column, predictions = scores[0, :, 1], Predictions(labels, predicted, scores, folds, 1)
+    column, predictions = scores[0, :, 1], ClassPredictions(labels, predicted, scores, folds, 1)
     precision, recall, _ = reference.precision_recall_curve(labels, column)
     found = precision_recall_curve(predictions)
     np.testing.assert_allclose(found, [recall[-2::-1], precision[-2::-1]])

@@ -8,7 +8,7 @@ from sklearn import metrics as reference
 from covey.stats import (
     BRIER,
     LOG_LOSS,
-    Predictions,
+    ClassPredictions,
     auc_influence,
     auc_variance,
     calibration_figures,
@@ -97,7 +97,7 @@ def test_losses_match_scikit_learn():
     assert BRIER.value(of_risks(y, risks)) == pytest.approx(reference.brier_score_loss(y, risks))
     assert LOG_LOSS.value(of_risks(y, risks)) == pytest.approx(reference.log_loss(y, risks))
     y, scores = np.arange(30) % 3, np.random.default_rng(0).dirichlet([1, 1, 1], 30)
-    three = Predictions.of_one_model(y, scores.argmax(axis=1), scores)
+    three = ClassPredictions.of_one_model(y, scores.argmax(axis=1), scores)
     assert LOG_LOSS.value(three) == pytest.approx(reference.log_loss(y, scores))
     assert BRIER.value(three) == pytest.approx(np.square(scores - np.eye(3)[y]).sum() / 30)
 

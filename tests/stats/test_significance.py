@@ -184,7 +184,7 @@ def test_tuning_interval():
 
 def test_effective_rows():
     labels = np.repeat([0, 1], [80, 20])
-    rows = stats.Predictions.of_one_model(labels, labels, np.eye(2)[labels])
+    rows = stats.ClassPredictions.of_one_model(labels, labels, np.eye(2)[labels])
     assert effective_rows(stats.ACCURACY, rows) == 100
     assert effective_rows(stats.AUC, rows) == pytest.approx(64)
     grouped = replace(rows, groups=np.arange(100) // 4)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey.stats import Predictions, roc_curve
+from covey.stats import ClassPredictions, roc_curve
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)
 
@@ -35,7 +35,7 @@ def judge(
     """`shares` is 1 for each row's predicted class, or divides 1 among several trainings'."""
     n_classes = shares.shape[1]
     confusion = np.eye(n_classes)[labels].T @ shares
-    predictions = Predictions.of_one_model(labels, shares.argmax(axis=1), scores)
+    predictions = ClassPredictions.of_one_model(labels, shares.argmax(axis=1), scores)
     classes = range(n_classes) if positive is None else [positive]
     curves = [roc_curve(predictions.against_rest(label)) for label in classes]
     curves = [curve for curve in curves if len(curve[0])]

@@ -3,6 +3,7 @@
 from typing import Any
 
 import covey
+from covey.evaluation._assessment import Assessment
 from covey.evaluation._budget import saved_budget
 from covey.evaluation._clinical_wording import (
     CLINICAL_NAMES,

@@ -13,8 +13,8 @@ from covey.stats import (
     PRECISION,
     RECALL,
     SPECIFICITY,
+    ClassPredictions,
     Figure,
-    Predictions,
     added_value,
     at_cut_off,
     calibration_figures,
@@ -37,7 +37,7 @@ class Part:
     calibration: dict[str, Figure] | None
 
     @classmethod
-    def of(cls, predictions: Predictions, classes: np.ndarray) -> Self:
+    def of(cls, predictions: ClassPredictions, classes: np.ndarray) -> Self:
         sizes = dict(zip(map(str, classes), predictions.class_sizes.tolist(), strict=True))
         figures = summarise(predictions), calibration_figures(predictions)
         return cls(sum(sizes.values()), sizes, *figures)
@@ -58,7 +58,9 @@ class Baseline:
     verdict: str
 
     @classmethod
-    def of(cls, columns: list[str], model: Predictions, own: Predictions, ratio: float) -> Self:
+    def of(
+        cls, columns: list[str], model: ClassPredictions, own: ClassPredictions, ratio: float
+    ) -> Self:
         auc, added = AUC.figure(own), added_value(model, own, ratio)
         paired = added.difference, added.interval, added.verdict
         return cls(columns, auc.estimate, auc.interval, *paired)
@@ -68,18 +70,20 @@ class Baseline:
 class Answers:
     """The further held-out predictions of a study, and the columns that they are about."""
 
-    baseline: Predictions | None = None
+    baseline: ClassPredictions | None = None
     baseline_columns: list[str] = field(default_factory=list)
     site: str | None = None
-    sites: dict[str, Predictions] | None = None
+    sites: dict[str, ClassPredictions] | None = None
     by: Division | None = None
 
 
-def divided(predictions: Predictions, division: Division) -> dict[str, Predictions]:
+def divided(predictions: ClassPredictions, division: Division) -> dict[str, ClassPredictions]:
     return {name: predictions.subset(rows) for name, rows in division}
 
 
-def net_benefit_lines(model: Predictions, baseline: Predictions | None) -> list[dict[str, float]]:
+def net_benefit_lines(
+    model: ClassPredictions, baseline: ClassPredictions | None
+) -> list[dict[str, float]]:
     columns = {"threshold": DECISION_THRESHOLDS}
     columns["model"], columns["treat_all"] = net_benefit(model, DECISION_THRESHOLDS)
     if baseline is not None and baseline.has_probabilities:
@@ -88,7 +92,7 @@ def net_benefit_lines(model: Predictions, baseline: Predictions | None) -> list[
     return [dict(zip(columns, line, strict=True)) for line in lines]
 
 
-def cut_off_lines(predictions: Predictions) -> list[dict[str, Any]]:
+def cut_off_lines(predictions: ClassPredictions) -> list[dict[str, Any]]:
     """The figures at those round cut-offs that leave some rows on either side."""
     risks = predictions.positive_scores()[1]
     shares = (risks >= _ROUND_RISKS[:, None]).mean(axis=1)

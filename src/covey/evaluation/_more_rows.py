@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from covey.stats import METRICS, Figure, Predictions, rows_needed
+from covey.stats import METRICS, ClassPredictions, Figure, rows_needed
 
 
 def describe_rows_needed(
-    headline: str, predictions: Predictions, figures: dict[str, Figure], classes: np.ndarray
+    headline: str, predictions: ClassPredictions, figures: dict[str, Figure], classes: np.ndarray
 ) -> dict[str, Any] | None:
     needed = rows_needed(headline, predictions, figures)
     if needed is None:

@@ -11,7 +11,7 @@ from covey.data import Task
 from covey.evaluation._fits import Fit
 from covey.evaluation._outer import Outcome
 from covey.folds import Split
-from covey.stats import Metric, Predictions, Tuning, paired_verdict
+from covey.stats import ClassPredictions, Metric, Tuning, paired_verdict
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,11 @@ class OutOfFold:
     `by_panel_size` has those of a logistic regression on the first so many chosen columns.
     """
 
-    predictions: Predictions
-    untuned: Predictions | None
+    predictions: ClassPredictions
+    untuned: ClassPredictions | None
     records: list[dict[str, Any]]
     test_share_ratio: float
-    by_panel_size: dict[int, Predictions]
+    by_panel_size: dict[int, ClassPredictions]
 
     @classmethod
     def gather(cls, task: Task, units: Sequence[Fit], outcomes: Sequence[Outcome]) -> Self:
@@ -39,14 +39,14 @@ class OutOfFold:
             fold = folds[-1][split.test] = int(folds[-1].max()) + 1
             records.append({**outcome.record, "repeat": len(folds) - 1, "fold": fold})
 
-        def assembled(prefix: str) -> Predictions:
+        def assembled(prefix: str) -> ClassPredictions:
             arrays = []
             for name in f"{prefix}predicted", f"{prefix}scores":
                 first = outcomes[0].arrays[name]
                 arrays.append(np.zeros((len(folds), len(labels), *first.shape[1:]), first.dtype))
                 for split, outcome, record in zip(splits, outcomes, records, strict=True):
                     arrays[-1][record["repeat"], split.test] = outcome.arrays[name]
-            return Predictions(
+            return ClassPredictions(
                 labels,
                 predicted=arrays[0],
                 scores=arrays[1],

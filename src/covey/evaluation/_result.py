@@ -25,10 +25,10 @@ from covey.evaluation._study_rows import StudyRows
 from covey.evaluation._wording import plain_words
 from covey.stats import (
     METRICS,
+    ClassPredictions,
     CutOff,
     Figure,
     Pooled,
-    Predictions,
     Tuning,
     better_than_chance,
     calibration_figures,
@@ -203,7 +203,7 @@ class Evaluation(Displayed):
         return self._rows.characteristics(self._run.predictions.labels)
 
     @property
-    def _risks(self) -> Predictions | None:
+    def _risks(self) -> ClassPredictions | None:
         """The predictions, if they are risks of a positive class."""
         own = self._run.predictions
         return own if own.has_probabilities and own.positive is not None else None
@@ -213,7 +213,7 @@ class Evaluation(Displayed):
         """The cut-off of each fold's model, where that is known."""
         return [own["threshold"] for own in self._run.records if own.get("threshold") is not None]
 
-    def _parts(self, parts: dict[str, Predictions] | None) -> dict[str, Part] | None:
+    def _parts(self, parts: dict[str, ClassPredictions] | None) -> dict[str, Part] | None:
         return {name: Part.of(own, self.classes) for name, own in parts.items()} if parts else None
 
     def summary(self) -> dict[str, Any]:

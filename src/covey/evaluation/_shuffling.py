@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.stats import AUC, Metric, Predictions, permutation_p_value
+from covey.stats import AUC, ClassPredictions, Metric, permutation_p_value
 
 
 class Permutations(NamedTuple):
@@ -16,7 +16,7 @@ class Permutations(NamedTuple):
 
 
 def shuffle_test(
-    metric: Metric, real: Predictions, shuffled: list[Predictions]
+    metric: Metric, real: ClassPredictions, shuffled: list[ClassPredictions]
 ) -> tuple[Permutations | None, list[float] | None]:
     """The test, and the shuffles' AUCs if it compared those and not the headline.
 
@@ -33,7 +33,7 @@ def shuffle_test(
     return Permutations(permutation_p_value(AUC.value(real), aucs), estimates), aucs
 
 
-def _spread(predictions: Predictions) -> float:
+def _spread(predictions: ClassPredictions) -> float:
     """The deviation of a guess's AUC, but for a constant: 1/√(n₁n₀) with two classes."""
     sizes = np.bincount(predictions.labels)
     return float(np.mean(1 / (sizes * (sizes.sum() - sizes))) ** 0.5)

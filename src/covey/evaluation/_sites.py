@@ -11,7 +11,7 @@ from covey.evaluation._fits import Fit
 from covey.evaluation._outer import Outcome
 from covey.evaluation._questions import Division
 from covey.folds import subjects_by_class
-from covey.stats import CutOff, Predictions
+from covey.stats import ClassPredictions, CutOff
 
 
 def site_units(task: Task, sites: Division, fit: Fit, cut_off: CutOff | None) -> dict[str, Fit]:
@@ -44,10 +44,10 @@ def site_units(task: Task, sites: Division, fit: Fit, cut_off: CutOff | None) ->
 
 def site_predictions(
     task: Task, units: dict[str, Fit], outcomes: Sequence[Outcome]
-) -> dict[str, Predictions]:
+) -> dict[str, ClassPredictions]:
     """A site's rows are new to the one model that predicts them, and so are independent."""
     return {
-        name: Predictions.of_one_model(
+        name: ClassPredictions.of_one_model(
             task.labels[unit.test],
             outcome.arrays["predicted"],
             outcome.arrays["scores"],

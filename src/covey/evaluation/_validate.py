@@ -20,7 +20,7 @@ from covey.evaluation._result import Evaluation
 from covey.evaluation._study_rows import Populations, StudyRows
 from covey.folds import fixed_seed
 from covey.models import cut_off_of, describe, predict_rows
-from covey.stats import ACCURACY, METRICS, Predictions, headline_metric
+from covey.stats import ACCURACY, METRICS, ClassPredictions, headline_metric
 
 
 def validate(
@@ -166,9 +166,9 @@ def validate_task(
     )
 
 
-def predictions_of(model: Any, X: Any, task: Task) -> Predictions:
+def predictions_of(model: Any, X: Any, task: Task) -> ClassPredictions:
     """What a fitted model says of `X`, whose rows are those of `task`."""
-    return Predictions.of_one_model(
+    return ClassPredictions.of_one_model(
         task.labels,
         **predict_rows(model, X, task.classes),
         positive=task.positive,
@@ -177,7 +177,9 @@ def predictions_of(model: Any, X: Any, task: Task) -> Predictions:
     )
 
 
-def _is_recalibration_table(development: dict[str, Any] | None, predictions: Predictions) -> bool:
+def _is_recalibration_table(
+    development: dict[str, Any] | None, predictions: ClassPredictions
+) -> bool:
     if not (marks := (development or {}).get("recalibrated_on")):
         return False
     risks = predictions.positive_scores()[1]

@@ -16,14 +16,16 @@ from covey.models._blend import BlendClassifier
 from covey.models._boosting import HeterogeneousBoostingClassifier
 from covey.models._classifier import CoveyClassifier
 from covey.models._description import describe
-from covey.models._families._family import (
+from covey.models._family import (
     Family,
+    ParameterWords,
     PublishedRules,
     SearchPlan,
     Shape,
     all_families,
     family_named,
 )
+from covey.models._learning import Calibrator, Inner, Learning, PlainFit
 from covey.models._pool import seeded
 from covey.models._search import CoveySearchCV
 from covey.models._signature import STAND_IN_CORRELATION, describe_signature, predict_by_panel_size

@@ -24,7 +24,7 @@ from covey.models._description import (
     SelectedGenes,
     describe,
 )
-from covey.models._families._family import family_named
+from covey.models._family import family_named
 from covey.models._formula import formula_of, weighted_panel
 from covey.models._mixture import TunedFamilies
 from covey.models._panel import best_panel, covariate_positions
@@ -36,9 +36,9 @@ from covey.runtime import one_thread
 from covey.stats import (
     ACCURACY,
     METRICS,
+    ClassPredictions,
     CutOff,
     InnerPredictions,
-    Predictions,
     decide_at,
     decision_rule,
     headline_metric,
@@ -370,7 +370,7 @@ class CoveyClassifier(TaskClassifier):
         self._set_rule(rows.table.labels, fit.inner)
         if self.searches_:
             probabilities, labels = fit.inner()
-            inner = Predictions.of_one_model(
+            inner = ClassPredictions.of_one_model(
                 labels, self._decide(probabilities), probabilities, positive=positive
             )
             self.inner_ = {"score": float(METRICS[self.metric].value(inner)), **self.inner_}

@@ -14,7 +14,7 @@ from covey.data import Task
 from covey.fitted import Member, Mixture
 from covey.folds import HeldOut, fingerprint, open_store
 from covey.models._description import FamilySearch, InnerFolds
-from covey.models._families._family import Family, SearchPlan, Shape, all_families, family_named
+from covey.models._family import Family, SearchPlan, Shape, all_families, family_named
 from covey.models._panel import tune_method
 from covey.models._training_set import (
     MAX_TUNING_ROWS,

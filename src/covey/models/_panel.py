@@ -12,8 +12,8 @@ from covey.data import listing, quoted
 from covey.fitted import Panel
 from covey.folds import HeldOut
 from covey.learners import best_columns
-from covey.models._families._family import PANEL_METHOD, Shape
 from covey.models._families._logistic import LogisticSolver
+from covey.models._family import PANEL_METHOD, Shape
 from covey.models._training_set import TrainingSet
 
 _RIVAL_METHODS = ("lasso", "bss_wss")

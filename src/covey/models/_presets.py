@@ -15,7 +15,7 @@ from covey.folds import InnerFold, InnerLoop, class_scores
 from covey.models._bagging import EvolvedBaggingClassifier
 from covey.models._boosting import HeterogeneousBoostingClassifier
 from covey.models._description import InnerFolds
-from covey.models._families._family import Shape
+from covey.models._family import Shape
 from covey.models._panel import best_panel, tune_method
 from covey.models._training_set import InnerProbabilities, Learned, TrainingSet, fitted_on
 

@@ -12,7 +12,7 @@ from covey.data import Task, as_pandas, group_codes
 from covey.folds import HeldOut, Memo, Split, groups_argument, make_splits, stratified_sample
 from covey.learners import Table, TableClassifier
 from covey.models._description import InnerFolds
-from covey.models._families._family import Shape
+from covey.models._family import Shape
 
 # Settings are compared on at most so many rows on each side of an inner split.
 MAX_TUNING_ROWS = 2500

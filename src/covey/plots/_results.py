@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from covey._errors import CoveyError
-from covey.stats import METRICS, Metric, Predictions, first_rule_figures
+from covey.stats import METRICS, ClassPredictions, Metric, first_rule_figures
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class Results:
         return cls(evaluation.summary(), evaluation._details())
 
     @cached_property
-    def predictions(self) -> Predictions:
+    def predictions(self) -> ClassPredictions:
         details, groups = self.details, self.details["groups"]
-        return Predictions(
+        return ClassPredictions(
             np.array(details["labels"], int),
             np.array(details["predicted"], int),
             np.array(details["scores"], float),

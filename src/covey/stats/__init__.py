@@ -3,6 +3,7 @@
 from covey.stats._added_value import added_value
 from covey.stats._agreement import q_statistic, selection_stability
 from covey.stats._auc import auc, auc_influence, auc_variance
+from covey.stats._class_predictions import ClassPredictions
 from covey.stats._curves import calibration_curve, precision_recall_curve, roc_curve
 from covey.stats._cut_offs import DECISION_THRESHOLDS, CutOff, at_cut_off, decide_at, net_benefit
 from covey.stats._decisions import InnerPredictions
@@ -10,6 +11,8 @@ from covey.stats._dependence import default_repeats
 from covey.stats._first_rule import first_rule_figures
 from covey.stats._intervals import UNDEFINED, Figure, wilson_interval
 from covey.stats._jackknife import LOG_SCALE, LOGIT_SCALE, SKILL_SCALE, Jackknife
+from covey.stats._likelihood import LeastSquares, Likelihood, LogisticLikelihood
+from covey.stats._metric import Metric
 from covey.stats._metrics import (
     ACCURACY,
     AUC,
@@ -22,7 +25,7 @@ from covey.stats._metrics import (
     PRECISION,
     RECALL,
     SPECIFICITY,
-    Metric,
+    ClassMetric,
     better_than_chance,
     confusion_values,
     decision_rule,
@@ -31,7 +34,7 @@ from covey.stats._metrics import (
     shown_beside,
     summarise,
 )
-from covey.stats._pooling import Pooled, pooled_auc
+from covey.stats._pooling import Pooled, pooled_auc, pooled_figures
 from covey.stats._predictions import Predictions
 from covey.stats._ratios import likelihood_ratios
 from covey.stats._risks import calibration_figures, fit_logistic, logistic_covariance, logit

@@ -5,14 +5,16 @@ import math
 import numpy as np
 
 from covey.stats._auc import auc_influence
+from covey.stats._class_predictions import ClassPredictions
 from covey.stats._dependence import design_effect
 from covey.stats._intervals import Z
 from covey.stats._metrics import AUC
-from covey.stats._predictions import Predictions
 from covey.stats._tuning import Tuning, judged, paired_verdict
 
 
-def added_value(model: Predictions, baseline: Predictions, test_share_ratio: float) -> Tuning:
+def added_value(
+    model: ClassPredictions, baseline: ClassPredictions, test_share_ratio: float
+) -> Tuning:
     """The AUC of `model` minus that of `baseline`: fold by fold, or on new rows as by DeLong."""
     if model.cross_validated:
         return paired_verdict(AUC, model, baseline, test_share_ratio=test_share_ratio)

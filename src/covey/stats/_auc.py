@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import optimize
 
+from covey.stats._class_predictions import ClassPredictions
 from covey.stats._curves import precision_recall_curve
 from covey.stats._dependence import Allowance, design_effect
 from covey.stats._intervals import Interval, Z, effective_count, score_interval
-from covey.stats._predictions import Predictions
 
 AUC_ALLOWANCE = Allowance(worse=(1.1, 4.0), better=(1.6, 2.0, 6.0))
 PRECISION_ALLOWANCE = Allowance(worse=(1.4, 0.5), better=(1.6, 2.0, 10.0))
@@ -38,7 +38,7 @@ def auc(is_positive: np.ndarray, scores: np.ndarray) -> float:
     return _mean_area(np.asarray(is_positive, bool), np.asarray(scores), one_cell)
 
 
-def mean_auc(predictions: Predictions) -> float:
+def mean_auc(predictions: ClassPredictions) -> float:
     """The mean over the scored classes of the mean AUC of the folds that define it.
 
     Pooling the folds mixes the scales of different models and biases it down, so it is done only
@@ -47,13 +47,13 @@ def mean_auc(predictions: Predictions) -> float:
     return auc_within(predictions, predictions.ranked_cells)
 
 
-def auc_within(predictions: Predictions, cells: np.ndarray) -> float:
+def auc_within(predictions: ClassPredictions, cells: np.ndarray) -> float:
     areas = [_mean_area(*own.positive_scores(), cells) for own in predictions.each_class()]
     defined = [area for area in areas if not math.isnan(area)]
     return float(np.mean(defined)) if defined else math.nan
 
 
-def auc_interval(predictions: Predictions, area: float) -> Interval:
+def auc_interval(predictions: ClassPredictions, area: float) -> Interval:
     """The AUCs that lie within 1.96 of their own deviations of `area`."""
     sizes, scale = _sizes_and_scale(predictions)
 
@@ -71,13 +71,13 @@ def auc_interval(predictions: Predictions, area: float) -> Interval:
     return end(area, 0.0, worse), end(hopeful, 1.0, better)
 
 
-def auc_variance(predictions: Predictions, area: float) -> float:
+def auc_variance(predictions: ClassPredictions, area: float) -> float:
     """The variance of the AUC if its true value is `area`, before any allowance for folds."""
     sizes, scale = _sizes_and_scale(predictions)
     return scale * newcombe_variance(area, sizes)
 
 
-def auc_influence(predictions: Predictions) -> np.ndarray:
+def auc_influence(predictions: ClassPredictions) -> np.ndarray:
     """Each row's part in the error of the AUC. The sum of their squares is DeLong's variance."""
     return _influence(list(_placements(predictions)), len(predictions.labels))
 
@@ -93,7 +93,7 @@ def newcombe_variance(area: Any, sizes: list[tuple[float, float]]) -> Any:
     return area * (1 - area) * total * (2 / len(sizes) ** 2 if len(sizes) > 1 else 1)
 
 
-def average_precision(predictions: Predictions) -> float:
+def average_precision(predictions: ClassPredictions) -> float:
     """The area under the steps of precision against recall, over the scored classes.
 
     Folds are pooled: on a fold's few rows it would be biased far upward.
@@ -105,7 +105,7 @@ def average_precision(predictions: Predictions) -> float:
     return float(np.mean(areas))
 
 
-def average_precision_interval(predictions: Predictions, value: float) -> Interval:
+def average_precision_interval(predictions: ClassPredictions, value: float) -> Interval:
     """It is a mean of precisions, one for each positive row, which are therefore the trials."""
     sizes = predictions.class_sizes[predictions.scored_classes]
     trials = len(sizes) ** 2 / (1 / sizes).sum()
@@ -116,7 +116,7 @@ def average_precision_interval(predictions: Predictions, value: float) -> Interv
     return score_interval(value, trials / max(worse, 1.3 + 4 / trials), trials / max(better, 1.3))
 
 
-def _sizes_and_scale(predictions: Predictions) -> tuple[list[tuple[float, float]], float]:
+def _sizes_and_scale(predictions: ClassPredictions) -> tuple[list[tuple[float, float]], float]:
     """The effective numbers of rows on each side, and the factor on the variance that they give."""
     placed = list(_placements(predictions))
 
@@ -135,7 +135,7 @@ def _sizes_and_scale(predictions: Predictions) -> tuple[list[tuple[float, float]
     return sizes, float(scale)
 
 
-def _design_effect(predictions: Predictions, placed: list[_Placements]) -> float:
+def _design_effect(predictions: ClassPredictions, placed: list[_Placements]) -> float:
     weights = np.mean([own.weights.sum(axis=0) for own in placed], axis=0)
     return design_effect(predictions, _influence(placed, len(weights)), weights)
 
@@ -145,7 +145,7 @@ def _influence(placed: list[_Placements], n_rows: int) -> np.ndarray:
     return np.mean(parts, axis=0) if parts else np.full(n_rows, np.nan)
 
 
-def _placements(predictions: Predictions) -> Iterator[_Placements]:
+def _placements(predictions: ClassPredictions) -> Iterator[_Placements]:
     """Those of each scored class that has an AUC in some fold."""
     tested, cells = predictions.tested, predictions.ranked_cells
     for own in predictions.each_class():

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from covey.stats._predictions import Predictions
+from covey.stats._class_predictions import ClassPredictions
 
 
-def roc_curve(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
+def roc_curve(predictions: ClassPredictions) -> tuple[np.ndarray, np.ndarray]:
     """False and true positive rates of the folds' mean ROC curve; empty if no fold has one.
 
     Its area is the mean of the folds' AUCs. Pooling would mix the scales of different models.
@@ -26,7 +26,7 @@ def roc_curve(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
     return np.repeat(knots, 2), np.column_stack([feet, tops]).ravel()
 
 
-def precision_recall_curve(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
+def precision_recall_curve(predictions: ClassPredictions) -> tuple[np.ndarray, np.ndarray]:
     """Recall and precision as the threshold falls, over all folds; empty with no positive row."""
     is_positive, values = predictions.positive_scores()
     if not is_positive.any():
@@ -36,7 +36,7 @@ def precision_recall_curve(predictions: Predictions) -> tuple[np.ndarray, np.nda
 
 
 def calibration_curve(
-    predictions: Predictions, n_bins: int = 0
+    predictions: ClassPredictions, n_bins: int = 0
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Mean probability, share of rows with the outcome, and rows per repeat, in bins of like size.
 

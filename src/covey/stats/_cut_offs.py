@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from covey._errors import CoveyError
+from covey.stats._class_predictions import ClassPredictions
 from covey.stats._decisions import InnerPredictions
-from covey.stats._predictions import Predictions
 
 DECISION_THRESHOLDS = np.arange(1, 100) / 100
 
@@ -73,7 +73,7 @@ class CutOff(NamedTuple):
         return float(np.nextafter(highest, 2))  # rows that tie with it stay negative
 
 
-def at_cut_off(predictions: Predictions, threshold: float) -> Predictions:
+def at_cut_off(predictions: ClassPredictions, threshold: float) -> ClassPredictions:
     """The same risks of two classes, with each row called positive from `threshold` up."""
     assert predictions.positive is not None
     predicted = decide_at(predictions.scores, predictions.positive, threshold)
@@ -84,7 +84,9 @@ def decide_at(probabilities: np.ndarray, positive: int, threshold: float) -> np.
     return np.where(probabilities[..., positive] >= threshold, positive, 1 - positive)
 
 
-def net_benefit(predictions: Predictions, thresholds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def net_benefit(
+    predictions: ClassPredictions, thresholds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """That of treating from each threshold up, and that of treating all (Vickers and Elkin 2006).
 
     It is the share of true positives, less that of false ones times the threshold's odds.

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covey.stats._class_predictions import ClassPredictions
 from covey.stats._intervals import effective_count
-from covey.stats._predictions import Predictions
 
 # Tables up to these sizes are cross-validated three times and twice.
 _MOST_ROWS_FOR_THREE, _MOST_ROWS_FOR_TWO = 500, 1000
@@ -42,7 +42,7 @@ class Stability(NamedTuple):
 
 
 @lru_cache(maxsize=1)  # every metric of one record asks in turn
-def stability(predictions: Predictions) -> Stability:
+def stability(predictions: ClassPredictions) -> Stability:
     tested = predictions.tested
     rows = np.nonzero(tested)[1]
     labels, is_measured = predictions.labels[rows], _has_repeats(predictions)
@@ -75,7 +75,7 @@ def doubt(evidence: float) -> float:
     return 1 / (1 + evidence / _HALVING_EVIDENCE)
 
 
-def _balanced_size(predictions: Predictions) -> float:
+def _balanced_size(predictions: ClassPredictions) -> float:
     tested = np.atleast_2d(predictions.tested.any(axis=0))
     weights = tested / np.maximum(predictions.class_sizes, 1)[predictions.labels]
     return effective_count(weights, tested, predictions.group_numbers)
@@ -93,7 +93,7 @@ class Allowance:
     worse: tuple[float, float]
     better: tuple[float, float, float]
 
-    def factors(self, predictions: Predictions) -> tuple[float, float]:
+    def factors(self, predictions: ClassPredictions) -> tuple[float, float]:
         """For the worse end and the better. One model's results on new rows need none."""
         if not predictions.cross_validated:
             return 1.0, 1.0
@@ -104,7 +104,7 @@ class Allowance:
         )
 
 
-def design_effect(predictions: Predictions, errors: np.ndarray, weights: np.ndarray) -> float:
+def design_effect(predictions: ClassPredictions, errors: np.ndarray, weights: np.ndarray) -> float:
     """By how much groups multiply the variance of a weighted mean over rows.
 
     The measured effect (Kish 1965) is unreliable with few groups, so it is drawn towards the worst
@@ -127,7 +127,7 @@ def design_effect(predictions: Predictions, errors: np.ndarray, weights: np.ndar
     return float(measured + max(worst - measured, 0) * _PRIOR_GROUPS / (_PRIOR_GROUPS + n_groups))
 
 
-def _has_repeats(predictions: Predictions) -> bool:
+def _has_repeats(predictions: ClassPredictions) -> bool:
     """Repeats with the same folds, as when each group is a fold, say nothing about stability."""
     folds = predictions.folds
     if len(folds) < 2 or not predictions.tested.all():

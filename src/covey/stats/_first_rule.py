@@ -9,6 +9,7 @@ import numpy as np
 
 from covey.stats import _metrics, _shares
 from covey.stats._auc import auc_within, newcombe_variance
+from covey.stats._class_predictions import ClassPredictions
 from covey.stats._intervals import (
     UNDEFINED,
     Figure,
@@ -18,7 +19,6 @@ from covey.stats._intervals import (
     share_interval,
     widened,
 )
-from covey.stats._predictions import Predictions
 
 _SHARE_FACTOR, _AUC_FACTOR = 2.0, 2.5
 _SHARES = {
@@ -31,7 +31,7 @@ _SHARES = {
 }
 
 
-def first_rule_figures(predictions: Predictions) -> dict[str, Figure]:
+def first_rule_figures(predictions: ClassPredictions) -> dict[str, Figure]:
     """The release's seven figures, by name."""
     figures = {name: _share(share, predictions) for name, share in _SHARES.items()}
     precision, recall, f1 = (
@@ -49,7 +49,7 @@ def first_rule_figures(predictions: Predictions) -> dict[str, Figure]:
     return figures | {_metrics.AUC.name: _auc(predictions)}
 
 
-def _share(share: _shares.Share, predictions: Predictions) -> Figure:
+def _share(share: _shares.Share, predictions: ClassPredictions) -> Figure:
     """Wilson's interval on half the rows or groups, widened by twice the drift between folds."""
     counted, success, known = share.defined_trials(predictions)
     if not known:
@@ -70,7 +70,7 @@ def _share(share: _shares.Share, predictions: Predictions) -> Figure:
     return Figure(estimate, _outward(low * known, high * known + 1 - known))
 
 
-def _auc(predictions: Predictions) -> Figure:
+def _auc(predictions: ClassPredictions) -> Figure:
     sizes, cells = [], predictions.cells[predictions.tested]
     for label in predictions.scored_classes:
         is_positive = predictions.against_rest(label).positive_scores()[0]
@@ -86,7 +86,9 @@ def _auc(predictions: Predictions) -> Figure:
     return Figure(area, (float(low), float(excluded[excluded > area + 1e-9].min(initial=1))))
 
 
-def _auc_sizes(predictions: Predictions, label: int, defined: np.ndarray) -> tuple[float, float]:
+def _auc_sizes(
+    predictions: ClassPredictions, label: int, defined: np.ndarray
+) -> tuple[float, float]:
     """The effective numbers of positive and negative rows in the folds that define an AUC."""
     cells, groups = predictions.cells, predictions.group_numbers
 

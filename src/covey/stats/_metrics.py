@@ -1,4 +1,4 @@
-"""The registry of metrics. All that covey knows of a metric is in its entry here."""
+"""The metrics of classes. All that covey knows of a metric is in its entry here."""
 
 import math
 from collections.abc import Callable
@@ -11,43 +11,23 @@ from scipy import special
 from covey._errors import CoveyError
 from covey.stats import _shares
 from covey.stats._auc import auc_interval, average_precision, average_precision_interval, mean_auc
+from covey.stats._class_predictions import ClassPredictions
 from covey.stats._decisions import AS_IF_BALANCED, BEST_F_MEASURE, MOST_PROBABLE, DecisionRule
-from covey.stats._intervals import UNDEFINED, Figure, Interval
-from covey.stats._predictions import Predictions
+from covey.stats._intervals import Figure
+from covey.stats._metric import RANGE, Metric
 from covey.stats._risks import LOG_LOSSES, SQUARED_ERRORS
-
-_RANGE = (
-    "The true figure probably lies between {low:.2f} and {high:.2f}. Without the features, the "
-    "best to expect is {chance:.2f}."
-)
 
 
 @dataclass(frozen=True)
-class Metric:
-    """One way to score held-out predictions.
+class ClassMetric(Metric):
+    """Its `chance` is a function of the classes' shares, and of the positive class or None.
 
     Attributes
     ----------
-    name, words : str
-        Its key in options and files, and what it is called in a sentence.
-    value : function of Predictions
-        NaN where it is undefined.
-    interval : function of Predictions and their value
-        The 95% interval.
-    chance : function of the classes' shares and the positive class, which may be None
-        The best that a rule which ignores the features can expect.
-    higher_is_better : bool
     rule : DecisionRule or None
         How a model that aims at this metric decides. Without one it cannot be the headline.
-    meaning : str
-        What the report says of it as the headline. It may use the fields ``low``, ``high``,
-        ``chance``, ``percent``, ``chance_percent``, ``commonest``, ``subject`` and ``averaged``.
     of_a_class : bool
         Whether it is that of the positive class, or else a mean of each against the rest.
-    weighs_classes : bool
-        Whether a rare class counts for as much as a common one, so that its size limits precision.
-    always_shown : bool
-        Whether it stands beside any headline.
     needs_probabilities : bool
     is_scorer : bool
         Whether scikit-learn's scorer of this name means the same.
@@ -55,52 +35,24 @@ class Metric:
         For a metric that follows from the confusion matrix alone.
     """
 
-    name: str
-    words: str
-    value: Callable[[Predictions], float]
-    interval: Callable[[Predictions, float], Interval]
-    chance: Callable[[np.ndarray, int | None], float]
-    higher_is_better: bool = True
+    chance: Callable[..., float]
     rule: DecisionRule | None = None
-    meaning: str = _RANGE
     of_a_class: bool = False
-    weighs_classes: bool = True
-    always_shown: bool = False
     needs_probabilities: bool = False
     is_scorer: bool = False
     share: _shares.Share | None = None
 
-    def figure(self, predictions: Predictions) -> Figure:
-        estimate = self.value(predictions)
-        if math.isnan(estimate):
-            return UNDEFINED
-        low, high = self.interval(predictions, estimate)
-        return Figure(estimate, (float(low), float(high)))
-
-    def by_fold(self, predictions: Predictions) -> np.ndarray:
-        """The value in each fold, of shape (n_repeats, n_folds). NaN where it is undefined."""
-        values = np.full((predictions.n_repeats, predictions.n_folds), np.nan)
-        is_mean = self.of_a_class and predictions.positive is None
-        for at, fold in predictions.each_fold():
-            if not is_mean or len(fold.present_classes) > 1:
-                values[at] = self.value(fold)
-        return values
-
-    def chance_level(self, predictions: Predictions) -> float:
+    def chance_level(self, predictions: Any) -> float:
         counts = np.bincount(predictions.labels, minlength=predictions.n_classes)
         return float(self.chance(counts / counts.sum(), predictions.positive))
 
-    def as_gain(self, value: Any) -> Any:
-        """A value, or an array of them, with the sign that makes more better."""
-        return value if self.higher_is_better else -value
-
-    def beats(self, interval: Interval, level: float) -> bool:
-        """Whether the whole interval lies on the better side of `level`."""
-        return all(self.as_gain(end - level) > 0 for end in interval)
+    def _of_a_fold(self, fold: ClassPredictions) -> float:
+        is_mean = self.of_a_class and fold.positive is None
+        return math.nan if is_mean and len(fold.present_classes) < 2 else self.value(fold)
 
 
-def _share_metric(name: str, words: str, share: _shares.Share, **rest: Any) -> Metric:
-    return Metric(name, words, share.value, share.interval, share=share, **rest)
+def _share_metric(name: str, words: str, share: _shares.Share, **rest: Any) -> ClassMetric:
+    return ClassMetric(name, words, share.value, share.interval, share=share, **rest)
 
 
 def _even(shares: np.ndarray, positive: int | None = None) -> float:
@@ -136,18 +88,18 @@ BALANCED_ACCURACY = _share_metric(
     chance=_even,
     rule=AS_IF_BALANCED,
     meaning="This is the share of a class that is predicted right, averaged over the classes. "
-    + _RANGE,
+    + RANGE,
     always_shown=True,
     is_scorer=True,
 )
-AUC = Metric(
+AUC = ClassMetric(
     "roc_auc",
     "AUC",
     mean_auc,
     auc_interval,
     chance=lambda shares, positive: 0.5,
     rule=MOST_PROBABLE,
-    meaning="This is how often a row of {subject} is ranked above another row{averaged}. " + _RANGE,
+    meaning="This is how often a row of {subject} is ranked above another row{averaged}. " + RANGE,
     of_a_class=True,
     always_shown=True,
     is_scorer=True,
@@ -180,7 +132,7 @@ F_MEASURE = _share_metric(
     chance=_chance_f1,
     rule=BEST_F_MEASURE,
     meaning="This is the harmonic mean of the precision and recall of {subject}{averaged}. "
-    + _RANGE,
+    + RANGE,
     of_a_class=True,
 )
 NPV = _share_metric(
@@ -190,7 +142,7 @@ NPV = _share_metric(
     chance=lambda shares, positive: 1 - PRECISION.chance(shares, positive),
     of_a_class=True,
 )
-AVERAGE_PRECISION = Metric(
+AVERAGE_PRECISION = ClassMetric(
     "average_precision",
     "average precision",
     average_precision,
@@ -198,7 +150,7 @@ AVERAGE_PRECISION = Metric(
     chance=PRECISION.chance,
     of_a_class=True,
 )
-BRIER = Metric(
+BRIER = ClassMetric(
     "brier",
     "Brier score",
     SQUARED_ERRORS.value,
@@ -208,7 +160,7 @@ BRIER = Metric(
     weighs_classes=False,
     needs_probabilities=True,
 )
-LOG_LOSS = Metric(
+LOG_LOSS = ClassMetric(
     "log_loss",
     "log-loss",
     LOG_LOSSES.value,
@@ -228,7 +180,7 @@ METRICS = {
 }
 
 
-def headline_metric(name: Any) -> Metric:
+def headline_metric(name: Any) -> ClassMetric:
     """The metric that a user asked a model to aim at."""
     return _headline(name)[0]
 
@@ -238,7 +190,7 @@ def decision_rule(name: Any) -> DecisionRule:
     return _headline(name)[1]
 
 
-def _headline(name: Any) -> tuple[Metric, DecisionRule]:
+def _headline(name: Any) -> tuple[ClassMetric, DecisionRule]:
     offered = {own.name: (own, own.rule) for own in METRICS.values() if own.rule}
     if not isinstance(name, str) or name not in offered:
         raise CoveyError(f"There is no metric {name!r}. Choose from {', '.join(offered)}.")
@@ -250,7 +202,7 @@ def shown_beside(headline: str) -> list[str]:
     return [name for name, metric in METRICS.items() if metric.always_shown and name != headline]
 
 
-def summarise(predictions: Predictions) -> dict[str, Figure]:
+def summarise(predictions: ClassPredictions) -> dict[str, Figure]:
     """The figure of each metric that has a meaning for these scores, by name."""
     return {
         name: metric.figure(predictions)
@@ -259,7 +211,7 @@ def summarise(predictions: Predictions) -> dict[str, Figure]:
     }
 
 
-def per_class(predictions: Predictions) -> list[dict[str, Figure]]:
+def per_class(predictions: ClassPredictions) -> list[dict[str, Figure]]:
     """For each class against the rest, the figures of the metrics that belong to a class."""
     metrics = [metric for metric in METRICS.values() if metric.of_a_class]
     classes = map(predictions.against_rest, range(predictions.n_classes))

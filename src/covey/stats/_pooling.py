@@ -9,8 +9,8 @@ import numpy as np
 from scipy import optimize, special
 
 from covey.stats._auc import auc_variance, mean_auc
-from covey.stats._intervals import Interval, Z
-from covey.stats._predictions import Predictions
+from covey.stats._class_predictions import ClassPredictions
+from covey.stats._intervals import Figure, Interval, Z
 
 # Fewer sites say too little about how sites differ to speak for one that was not seen.
 FEWEST_TO_GENERALISE = 5
@@ -32,7 +32,7 @@ class Pooled:
     n_sites: int
 
 
-def pooled_auc(sites: Sequence[Predictions], *, share_training_rows: bool) -> Pooled | None:
+def pooled_auc(sites: Sequence[ClassPredictions], *, share_training_rows: bool) -> Pooled | None:
     """On the logit scale. None unless two sites have an AUC."""
     values, variances = [], []
     for site in sites:
@@ -50,6 +50,16 @@ def pooled_auc(sites: Sequence[Predictions], *, share_training_rows: bool) -> Po
     area = special.expit(np.average(values, weights=1 / np.array(variances)))
     shared = share_training_rows * min(2 * (1 - area), 1)
     return random_effects(np.array(values), np.array(variances), shared, special.expit)
+
+
+def pooled_figures(figures: Sequence[Figure], shared: float = 0.0) -> Pooled | None:
+    """Of any figures with an upper bound of 1, on the scale of log(1 − figure)."""
+    ends = np.array([[own.estimate, *own.interval] for own in figures]).reshape(-1, 3)
+    ends = np.log(np.maximum(1 - ends[np.isfinite(ends).all(axis=1)], 1e-4))
+    if len(ends) < 2:
+        return None
+    variances = np.maximum((ends[:, 1] - ends[:, 2]) / (2 * Z), 1e-6) ** 2
+    return random_effects(-ends[:, 0], variances, shared, lambda value: -np.expm1(-value))
 
 
 def random_effects(

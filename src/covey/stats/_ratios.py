@@ -2,12 +2,12 @@
 
 import math
 
+from covey.stats._class_predictions import ClassPredictions
 from covey.stats._intervals import UNDEFINED, Figure
 from covey.stats._metrics import RECALL, SPECIFICITY
-from covey.stats._predictions import Predictions
 
 
-def likelihood_ratios(predictions: Predictions) -> dict[str, Figure] | None:
+def likelihood_ratios(predictions: ClassPredictions) -> dict[str, Figure] | None:
     """Those of a ``positive`` and of a ``negative`` prediction; None without a positive class.
 
     An estimate or an upper end is infinite where the denominator is, or may be, 0.

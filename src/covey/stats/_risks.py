@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from covey.stats._class_predictions import ClassPredictions
 from covey.stats._dependence import Allowance, design_effect, doubt, stability
 from covey.stats._intervals import UNDEFINED, Figure, Interval, Z
-from covey.stats._predictions import Predictions
 
 LOSS_ALLOWANCE = Allowance(worse=(1.5, 1.5), better=(1.5, 1.0, 12.0))
 # Calibration has no better side, so both ends get this factor under cross-validation.
@@ -27,15 +27,15 @@ class MeanLoss:
     allows for one more row with the loss `of_a_mistake`.
     """
 
-    losses: Callable[[Predictions], np.ndarray]
+    losses: Callable[[ClassPredictions], np.ndarray]
     of_a_mistake: float
-    largest: Callable[[Predictions], float] = lambda predictions: math.inf
+    largest: Callable[[ClassPredictions], float] = lambda predictions: math.inf
 
-    def value(self, predictions: Predictions) -> float:
+    def value(self, predictions: ClassPredictions) -> float:
         tested = predictions.tested
         return float(self.losses(predictions)[tested].mean()) if tested.any() else math.nan
 
-    def interval(self, predictions: Predictions, mean: float) -> Interval:
+    def interval(self, predictions: ClassPredictions, mean: float) -> Interval:
         """On the log scale, as losses are positive and skewed."""
         tested, n_rows = predictions.tested, predictions.class_sizes.sum()
         deviations = np.where(tested, self.losses(predictions) - mean, 0)
@@ -55,7 +55,7 @@ class MeanLoss:
         return mean * math.exp(-below / mean) if mean else 0.0, min(high, self.largest(predictions))
 
 
-def calibration_figures(predictions: Predictions) -> dict[str, Figure] | None:
+def calibration_figures(predictions: ClassPredictions) -> dict[str, Figure] | None:
     """``intercept``, ``slope`` and ``observed_expected``; None without a positive class's risks.
 
     The slope is the coefficient of the risks' logit in a logistic regression of the outcome, and
@@ -76,7 +76,7 @@ def calibration_figures(predictions: Predictions) -> dict[str, Figure] | None:
     }
 
 
-def _slope(predictions: Predictions, outcome: np.ndarray, odds: np.ndarray) -> Figure:
+def _slope(predictions: ClassPredictions, outcome: np.ndarray, odds: np.ndarray) -> Figure:
     """It has no finite value where the risks are all alike, or separate the classes."""
     events, others = odds[outcome], odds[~outcome]
     if min(others.max() - events.min(), events.max() - others.min()) < 1e-9:
@@ -94,7 +94,9 @@ def _slope(predictions: Predictions, outcome: np.ndarray, odds: np.ndarray) -> F
     return Figure(slope, (slope - reach, high))
 
 
-def _observed_expected(predictions: Predictions, outcome: np.ndarray, risks: np.ndarray) -> Figure:
+def _observed_expected(
+    predictions: ClassPredictions, outcome: np.ndarray, risks: np.ndarray
+) -> Figure:
     """The interval is that of the log of a ratio of two means, by the delta method."""
     ratio = float(outcome.mean() / risks.mean())
     errors, weights = (_by_row(predictions, own) for own in (outcome - ratio * risks, 1))
@@ -136,7 +138,7 @@ def fit_logistic(
 
 
 def logistic_covariance(
-    predictions: Predictions,
+    predictions: ClassPredictions,
     design: np.ndarray,
     coefficients: np.ndarray,
     offset: np.ndarray | float = 0.0,
@@ -159,14 +161,14 @@ def logistic_covariance(
     return covariance * np.outer(scales, scales) * _factor(predictions)
 
 
-def _factor(predictions: Predictions) -> float:
+def _factor(predictions: ClassPredictions) -> float:
     """The normal approximation is poor with few events, and the final model's risks less sure."""
     if not predictions.cross_validated:
         return 1.0
     return CALIBRATION_FACTOR + 6 / predictions.class_sizes[predictions.present_classes].min()
 
 
-def _by_row(predictions: Predictions, values: np.ndarray | float) -> np.ndarray:
+def _by_row(predictions: ClassPredictions, values: np.ndarray | float) -> np.ndarray:
     """For each row, the mean of a value of its tests; 0 if it has none."""
     spread = np.zeros(predictions.tested.shape)
     spread[predictions.tested] = values
@@ -177,7 +179,7 @@ def _information(design: np.ndarray, fitted: np.ndarray) -> np.ndarray:
     return (design.T * (fitted * (1 - fitted))) @ design + _RIDGE * np.eye(design.shape[1])
 
 
-def _squared_errors(predictions: Predictions) -> np.ndarray:
+def _squared_errors(predictions: ClassPredictions) -> np.ndarray:
     """The squared error of each test: of the positive class's risk, or else summed over classes."""
     errors = predictions.scores - np.eye(predictions.n_classes)[predictions.labels]
     if predictions.positive is None:
@@ -185,7 +187,7 @@ def _squared_errors(predictions: Predictions) -> np.ndarray:
     return np.square(errors[..., predictions.positive])
 
 
-def _log_losses(predictions: Predictions) -> np.ndarray:
+def _log_losses(predictions: ClassPredictions) -> np.ndarray:
     """Minus the log of the probability that each test gave the true class."""
     given = predictions.scores[:, np.arange(len(predictions.labels)), predictions.labels]
     return -np.log(np.maximum(given.astype(float), np.finfo(float).eps))

@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
+from covey.stats._class_predictions import ClassPredictions
 from covey.stats._intervals import Figure
 from covey.stats._metrics import AUC, METRICS, better_than_chance
-from covey.stats._predictions import Predictions
 
 HALF_WIDTH = 0.05
 # The extrapolation is too rough to ask for less than this multiple of today's rows.
@@ -30,7 +30,7 @@ class RowsNeeded(NamedTuple):
 
 
 def rows_needed(
-    headline: str, predictions: Predictions, figures: dict[str, Figure]
+    headline: str, predictions: ClassPredictions, figures: dict[str, Figure]
 ) -> RowsNeeded | None:
     """For the headline, or for the AUC while its verdict is open. None if both are narrow."""
     for name in [AUC.name] * (not better_than_chance(figures)) + [headline]:
@@ -41,7 +41,7 @@ def rows_needed(
     return None
 
 
-def _extrapolate(name: str, predictions: Predictions, growth: float) -> RowsNeeded:
+def _extrapolate(name: str, predictions: ClassPredictions, growth: float) -> RowsNeeded:
     sizes, present = predictions.class_sizes, predictions.present_classes
     rarest, groups = int(present[sizes[present].argmin()]), predictions.group_numbers
     limits = METRICS[name].weighs_classes and sizes[rarest] < _RARE * sizes[present].mean()

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from covey.stats._class_predictions import ClassPredictions
 from covey.stats._dependence import Allowance, design_effect, doubt, stability
 from covey.stats._intervals import Interval, effective_count, score_interval, widened
-from covey.stats._predictions import Predictions
 
 # Which tests count and which succeed, as masks of shape (n_classes, n_repeats, n_rows).
 Masks = tuple[np.ndarray, np.ndarray]
@@ -25,10 +25,10 @@ class Share:
     is one more such fit. `drift` is how strongly this share follows that.
     """
 
-    trials: Callable[[Predictions], Masks]
+    trials: Callable[[ClassPredictions], Masks]
     drift: float = 0.0
 
-    def value(self, predictions: Predictions, weights: np.ndarray | int = 1) -> float:
+    def value(self, predictions: ClassPredictions, weights: np.ndarray | int = 1) -> float:
         counted, success, known = self.defined_trials(predictions)
         if not known:
             return math.nan
@@ -41,10 +41,10 @@ class Share:
         """From counts of each true class (row) and predicted class, which need not be whole."""
         labels, called = np.nonzero(counts)
         scores = np.eye(len(counts))[called]
-        cells = Predictions.of_one_model(labels, called, scores, positive=positive)
+        cells = ClassPredictions.of_one_model(labels, called, scores, positive=positive)
         return self.value(cells, counts[labels, called])
 
-    def interval(self, predictions: Predictions, estimate: float) -> Interval:
+    def interval(self, predictions: ClassPredictions, estimate: float) -> Interval:
         counted, success, known = self.defined_trials(predictions)
         weights = counted / counted.sum(axis=(1, 2), keepdims=True)
         errors = weights * (success - (weights * success).sum(axis=(1, 2), keepdims=True))
@@ -67,7 +67,7 @@ class Share:
         # The share of a class with no trials could be anything.
         return low * known, high * known + 1 - known
 
-    def defined_trials(self, predictions: Predictions) -> tuple[np.ndarray, np.ndarray, float]:
+    def defined_trials(self, predictions: ClassPredictions) -> tuple[np.ndarray, np.ndarray, float]:
         """The trials of the classes that have any, and what part of the classes those are."""
         counted, success = self.trials(predictions)
         defined = counted.any(axis=(1, 2))
@@ -80,7 +80,7 @@ class Share:
         return value
 
     def _drift_variance(
-        self, predictions: Predictions, weights: np.ndarray, success: np.ndarray
+        self, predictions: ClassPredictions, weights: np.ndarray, success: np.ndarray
     ) -> float:
         instability, _, evidence, is_measured = stability(predictions)
         if is_measured:
@@ -101,14 +101,14 @@ class Share:
         least = variance * max(doubt(evidence), 0.25)
         return max(min(2 * seen, variance), least, 2 * (seen - 4 * error))
 
-    def _net(self, predictions: Predictions, changes: np.ndarray) -> float:
+    def _net(self, predictions: ClassPredictions, changes: np.ndarray) -> float:
         return changes.sum()
 
 
 class Hits(Share):
     """A share of all rows, which drifts only as far as the classes' gains and losses differ."""
 
-    def _net(self, predictions: Predictions, changes: np.ndarray) -> float:
+    def _net(self, predictions: ClassPredictions, changes: np.ndarray) -> float:
         return np.ptp(np.bincount(predictions.labels, changes)[predictions.present_classes])
 
 
@@ -123,7 +123,7 @@ class FMeasure(Share):
 
 
 def fold_drift(
-    predictions: Predictions, counted: np.ndarray, success: np.ndarray
+    predictions: ClassPredictions, counted: np.ndarray, success: np.ndarray
 ) -> tuple[float, float]:
     """How much the folds' true shares vary, and the standard error of that if they do not.
 
@@ -144,11 +144,11 @@ def fold_drift(
     return over_pairs(hits - hits.mean()) / n_pairs, float(hits.var()) * math.sqrt(2 / n_pairs)
 
 
-def _every_row(predictions: Predictions) -> Masks:
+def _every_row(predictions: ClassPredictions) -> Masks:
     return predictions.tested[None], (predictions.predicted == predictions.labels)[None]
 
 
-def _every_class(predictions: Predictions) -> Masks:
+def _every_class(predictions: ClassPredictions) -> Masks:
     """A single class has no balance, and gives no trials."""
     present = predictions.present_classes
     actual = predictions.labels == (present if len(present) > 1 else present[:0])[:, None, None]
@@ -158,10 +158,10 @@ def _every_class(predictions: Predictions) -> Masks:
 
 def _among(
     rows: Callable[[np.ndarray, np.ndarray], np.ndarray],
-) -> Callable[[Predictions], Masks]:
+) -> Callable[[ClassPredictions], Masks]:
     """Each scored class against the rest. `rows` picks from who is of it and who was called so."""
 
-    def trials(predictions: Predictions) -> Masks:
+    def trials(predictions: ClassPredictions) -> Masks:
         classes = predictions.scored_classes[:, None, None]
         actual, called = predictions.labels == classes, predictions.predicted == classes
         return rows(actual, called) & predictions.tested, actual == called

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import special
 
+from covey.stats._class_predictions import ClassPredictions
 from covey.stats._intervals import Z
-from covey.stats._predictions import Predictions
 from covey.stats._risks import fit_logistic, logistic_covariance, logit
 
 # Harrell's quantiles for the knots, by the rows that the smaller class needs to support them.
@@ -12,7 +12,7 @@ _KNOTS = {50: (0.05, 0.35, 0.65, 0.95), 20: (0.1, 0.5, 0.9)}
 _FEWEST_OF_A_CLASS = 5
 
 
-def smooth_calibration(predictions: Predictions) -> np.ndarray | None:
+def smooth_calibration(predictions: ClassPredictions) -> np.ndarray | None:
     """Four rows: risks, the share observed at each, and the ends of its pointwise 95% band.
 
     None where a class is too small, or the risks hardly differ or separate the classes.

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from covey.stats._intervals import Z, effective_count
-from covey.stats._metrics import Metric
+from covey.stats._metric import Metric
 from covey.stats._predictions import Predictions
 
 _NEGLIGIBLE = 0.02
@@ -39,9 +39,8 @@ def paired_verdict(
 
 def effective_rows(metric: Metric, predictions: Predictions) -> float:
     """The number of independent rows behind a metric."""
-    labels = predictions.labels
-    weights = 1 / np.bincount(labels)[labels] if metric.weighs_classes else np.ones(len(labels))
-    everyone = np.ones((1, len(labels)), bool)
+    everyone = np.ones((1, len(predictions.labels)), bool)
+    weights = predictions.weights_by_class if metric.weighs_classes else 1.0 * everyone[0]
     return effective_count(weights[None], everyone, predictions.group_numbers)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from covey.fitted import LogProbabilities, Scorer, log_scores
 from covey.folds import Options, OutOfBagSolver
 from covey.learners import grow_forest
-from covey.models._families._family import Family, ParameterWords, SearchPlan, Shape
+from covey.models._family import Family, ParameterWords, SearchPlan, Shape
 
 
 class ForestSolver(OutOfBagSolver):

@@ -7,7 +7,7 @@ import numpy as np
 from covey.fitted import Scorer
 from covey.folds import Options, Prepared, Solver
 from covey.learners import LassoPath, Loss, ladder, reference_inputs
-from covey.models._families._family import Family, ParameterWords, SearchPlan, Shape
+from covey.models._family import Family, ParameterWords, SearchPlan, Shape
 
 _L1_RATIOS = (1.0, 0.5)
 

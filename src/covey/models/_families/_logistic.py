@@ -8,7 +8,7 @@ import numpy as np
 from covey.fitted import Linear, Scorer
 from covey.folds import Options, Prepared, Solver
 from covey.learners import COSTS, LogisticPath
-from covey.models._families._family import Family, ParameterWords, SearchPlan, Shape
+from covey.models._family import Family, ParameterWords, SearchPlan, Shape
 
 # A covariate is stretched so far that its coefficient is too small for the penalty to notice.
 _STRETCH = 1000.0

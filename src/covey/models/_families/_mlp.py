@@ -8,7 +8,7 @@ import numpy as np
 from covey.fitted import LogProbabilities, Scorer, log_scores
 from covey.folds import Options, Prepared, Solver
 from covey.learners import MLPFold, MLPSetting, default_units
-from covey.models._families._family import (
+from covey.models._family import (
     Family,
     ParameterWords,
     PublishedRules,

@@ -9,7 +9,7 @@ import numpy as np
 from covey.fitted import Scorer, class_scores, votes
 from covey.folds import Options, Prepared, Solver
 from covey.learners import MAX_ROWS, SVMFold, SVMSetting
-from covey.models._families._family import (
+from covey.models._family import (
     Family,
     ParameterWords,
     PublishedRules,

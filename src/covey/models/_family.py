@@ -11,7 +11,7 @@ from covey._errors import CoveyError
 from covey._model_names import FAMILIES
 from covey.folds import Solver
 from covey.learners import Table
-from covey.models._families._walk import walk
+from covey.models._walk import walk
 from covey.optimize import Grid, Setting, Space, Trials, resolve_optimizer, search
 
 # The number of genes in Rossi (2009), and so that of the default settings.

@@ -1,0 +1,139 @@
+"""What an outcome is: classes, a time to an event, or a number. Each is one package.
+
+An outcome has three parts. This one reads and describes the labels, and imports nothing heavy. Its
+``learning`` fits models and its ``assessment`` judges their predictions; both load on first use.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from covey._errors import CoveyError
+from covey._findings import Finding
+
+if TYPE_CHECKING:
+    from covey.data import Dataset
+    from covey.evaluation import Assessment
+    from covey.models import Learning
+
+# One line registers an outcome. Unless the user names one, the first that suits a table is taken.
+OUTCOMES = {
+    "classes": "covey.outcomes.classes:Classes",
+}
+
+_FEWEST_SUBJECTS = 4
+
+
+class Labelled(NamedTuple):
+    """An outcome, with each row's label. A row whose label holds NaN has none, and is left out."""
+
+    outcome: "Outcome"
+    labels: np.ndarray
+    findings: Sequence[Finding] = ()
+
+
+class Outcome(ABC):
+    """What is predicted, without any rows. A subclass is a frozen dataclass of plain values.
+
+    Its *labels* are an array with one entry, of any shape, for each row: a class's number, a
+    measurement, or a time and a status. Shared code moves the entries about, and never reads them.
+    """
+
+    name: ClassVar[str]
+    # The classes of its other parts, as "module:name".
+    learning_path: ClassVar[str]
+    assessment_path: ClassVar[str]
+
+    @classmethod
+    @abstractmethod
+    def suits(cls, dataset: "Dataset", **options: Any) -> bool:
+        """Whether a file's target is of this kind. Where that is in doubt, it asks."""
+
+    @classmethod
+    @abstractmethod
+    def suits_estimator(cls, estimator: Any, y: Any) -> bool:
+        """Whether a scikit-learn estimator that is given `y` predicts this kind."""
+
+    @classmethod
+    @abstractmethod
+    def from_y(cls, y: Any, n_rows: int, **options: Any) -> Labelled:
+        """Read what an estimator's ``fit`` takes. `options` may hold other outcomes' too."""
+
+    @classmethod
+    def from_file(cls, dataset: "Dataset", **options: Any) -> Labelled:
+        """Read a file's target, and any columns that were set aside for it."""
+        return cls.from_y(dataset.y, len(dataset.X), **options)
+
+    @abstractmethod
+    def new_labels(self, y: Any, n_rows: int) -> Labelled:
+        """Read the `y` of rows on which a finished model is to be validated."""
+
+    def new_file_labels(self, dataset: "Dataset") -> Labelled:
+        return self.new_labels(dataset.y, len(dataset.X))
+
+    def as_y(self, labels: np.ndarray, given: Any) -> Any:
+        """The labels as an estimator's ``fit`` gets them. They were read from `given`."""
+        return labels
+
+    @abstractmethod
+    def strata(self, labels: np.ndarray) -> np.ndarray:
+        """A few codes from 0, each of which folds and samples share out evenly."""
+
+    @abstractmethod
+    def targets(self, labels: np.ndarray) -> np.ndarray:
+        """Floats of shape (n_rows, k), with which a column that predicts the outcome correlates."""
+
+    @abstractmethod
+    def describe(self, labels: np.ndarray) -> dict[str, Any]:
+        """Its own keys in the results of any set of rows, such as the classes' sizes."""
+
+    def subsets(self, labels: np.ndarray) -> list[np.ndarray]:
+        """Masks of the rows that a table of characteristics shows side by side."""
+        return []
+
+    def check_columns(self, columns: Sequence[Any], labels: np.ndarray) -> Iterable[Finding]:
+        """What is suspect in the predictors for this kind of outcome, such as its own leaks."""
+        return ()
+
+    def can_learn_from(self, labels: np.ndarray, groups: np.ndarray | None) -> bool:
+        """Whether these training rows are enough to fit and tune anything."""
+        return len(labels if groups is None else np.unique(groups)) >= _FEWEST_SUBJECTS
+
+    def check_folds(self, labels: np.ndarray, training_rows: Sequence[np.ndarray]) -> None:
+        """Refuse folds on which no model could be fitted."""
+        if not all(self.can_learn_from(labels[rows], None) for rows in training_rows):
+            raise CoveyError(
+                "A training fold has too little to learn from. Add rows, or use more folds."
+            )
+
+    def among(self, labels: np.ndarray) -> tuple[Self, np.ndarray]:
+        """The outcome and the labels as a fit on these rows alone would read them."""
+        return self, labels
+
+    @property
+    def learning(self) -> "Learning":
+        return resolve_name(self.learning_path)(self)
+
+    @property
+    def assessment(self) -> "Assessment":
+        return resolve_name(self.assessment_path)(self)
+
+
+def outcome_named(name: str) -> type[Outcome]:
+    if name not in OUTCOMES:
+        raise CoveyError(f"There is no outcome {name!r}. Choose from {', '.join(OUTCOMES)}.")
+    return resolve_name(OUTCOMES[name])
+
+
+def outcome_of_file(dataset: "Dataset", name: str | None = None, **options: Any) -> type[Outcome]:
+    """The kind that the user named, or else the first that suits the target."""
+    if name is not None:
+        return outcome_named(name)
+    return next(kind for kind in map(outcome_named, OUTCOMES) if kind.suits(dataset, **options))
+
+
+def outcome_of_estimator(estimator: Any, y: Any) -> type[Outcome]:
+    return next(kind for kind in map(outcome_named, OUTCOMES) if kind.suits_estimator(estimator, y))

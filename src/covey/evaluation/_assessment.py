@@ -1,0 +1,89 @@
+"""What an outcome contributes to judging predictions. The loops around it are written once."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from covey._errors import CoveyError
+from covey.stats import Figure, Metric, Pooled, Predictions, Tuning, paired_verdict, pooled_figures
+
+Document = dict[str, Any]
+
+
+class Assessment(ABC):
+    """Every figure is a function of held-out :class:`~covey.stats.Predictions`.
+
+    Attributes
+    ----------
+    metrics : dict of Metric
+        All that are reported, by name.
+    headlines : sequence of str
+        The names of those that may lead. The first does by default.
+    discrimination : Metric
+        Free of units. It gives the verdict on chance, and compares models, sites and panels.
+    """
+
+    metrics: ClassVar[Mapping[str, Metric]]
+    headlines: ClassVar[Sequence[str]]
+    discrimination: ClassVar[Metric]
+
+    def __init__(self, outcome: Any) -> None:
+        self.outcome = outcome
+
+    def headline(self, name: Any = None) -> Metric:
+        if name is not None and name not in list(self.headlines):
+            offered = ", ".join(self.headlines)
+            raise CoveyError(f"There is no metric {name!r}. Choose from {offered}.")
+        return self.metrics[name or self.headlines[0]]
+
+    def predictions(self, predictions: Predictions, estimator: Any) -> Predictions:
+        """The record that the metrics take, if they need more. `estimator` made the predictions."""
+        return predictions
+
+    def figures(self, predictions: Predictions) -> dict[str, Figure]:
+        return {name: metric.figure(predictions) for name, metric in self.metrics.items()}
+
+    def beats_chance(self, predictions: Predictions, figures: Mapping[str, Figure]) -> bool:
+        metric = self.discrimination
+        return metric.beats(figures[metric.name].interval, metric.chance_level(predictions))
+
+    @abstractmethod
+    def calibration(self, predictions: Predictions) -> dict[str, Figure] | None:
+        """Such as the ``intercept`` and the ``slope``."""
+
+    @abstractmethod
+    def errors(self, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Each row's squared error. A column is important if losing it raises their mean."""
+
+    @abstractmethod
+    def columns(self, predictions: Predictions) -> dict[str, np.ndarray]:
+        """For each test of a row, what happened and what was predicted, as a table shows them."""
+
+    def difference(
+        self, metric: Metric, model: Predictions, rival: Predictions, test_share_ratio: float
+    ) -> Tuning:
+        """The metric of `model` minus that of `rival`, on the same rows and folds."""
+        return paired_verdict(metric, model, rival, test_share_ratio=test_share_ratio)
+
+    def pooled(self, sites: Sequence[Predictions], *, share_training_rows: bool) -> Pooled | None:
+        """The discrimination over several sites."""
+        figures = [self.discrimination.figure(site) for site in sites]
+        return pooled_figures(figures, shared=float(share_training_rows))
+
+    def intervals(self, predictions: Predictions) -> Document:
+        """What the intervals allowed for, as keys of ``procedure`` in ``summary.json``."""
+        return {}
+
+    def summary(self, evaluation: Any) -> Document:
+        """The outcome's own keys in ``summary.json``, and attributes of the `evaluation`.
+
+        It holds the ``held_out`` predictions, and any ``held_out_baseline``. Outcomes with risks
+        give ``mean_risk``, ``threshold``, ``cut_offs`` and ``net_benefit`` here.
+        """
+        return {}
+
+    def details(self, evaluation: Any) -> Document:
+        """The outcome's own keys in ``details.json``, such as curves."""
+        return {}

@@ -1,0 +1,124 @@
+"""What an outcome contributes to fitting. Tuning, blending and signatures are written once."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from covey.folds import Results, Solver
+from covey.learners import Table
+from covey.models._family import Family
+from covey.models._ranking import best_columns_for
+from covey.stats import Likelihood
+
+if TYPE_CHECKING:
+    from covey.fitted import Model
+    from covey.models._procedure import Procedure
+    from covey.models._training_set import TrainingSet
+
+# Turns one setting's held-out scores into their calibration and the loss that judges the setting.
+Calibrator = Callable[[np.ndarray], tuple[Any, float]]
+
+
+class Inner(NamedTuple):
+    """A predictor's outputs for the training `rows` that inner folds held out, and their labels."""
+
+    outputs: np.ndarray
+    labels: np.ndarray
+    rows: np.ndarray
+
+
+class PlainFit(NamedTuple):
+    """A ridge regression, which stands in for the model wherever a few columns are judged.
+
+    The best of the `tried` options compares ways of ranking columns. The `firm` ones are untuned,
+    and suit a few dozen rows.
+    """
+
+    solver: type[Solver]
+    tried: Sequence[Mapping[str, Any]]
+    firm: Mapping[str, Any]
+
+
+class Learning(ABC):
+    """Numbers pass through three stages, each an array of shape (n_rows, any width).
+
+    A solver gives raw *scores*. A calibration, learned from held-out ones, makes them *outputs*,
+    which are averaged and blended. The finished model's link makes those its *predictions*.
+
+    Attributes
+    ----------
+    families : sequence of Family
+        Each is a ``--model``. Those with a ``plan_in_blend`` make the default, in this order.
+    plain : PlainFit
+    baseline_model : str
+        The ``--model`` that is fitted to the columns of ``--baseline``.
+    """
+
+    families: ClassVar[Sequence[Family]]
+    plain: ClassVar[PlainFit]
+    baseline_model: ClassVar[str] = "regression"
+
+    def __init__(self, outcome: Any) -> None:
+        self.outcome = outcome
+
+    def best_columns(
+        self, table: Table, rows: np.ndarray, method: str, count: int, covariates: Sequence[int]
+    ) -> np.ndarray:
+        """The best `count` columns besides the covariates, in order, judged on `rows` alone."""
+        targets = self.outcome.targets(table.labels[rows])
+        return best_columns_for(targets, table, rows, method, count, covariates)
+
+    @abstractmethod
+    def calibrator(self, labels: np.ndarray) -> Calibrator:
+        """For these held-out rows. A calibration is storable, and has ``apply(scores)``.
+
+        The loss is NaN for scores that are not finite.
+        """
+
+    @abstractmethod
+    def losses(self, outputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Each row's loss."""
+
+    @abstractmethod
+    def weighting(self, outputs: np.ndarray, labels: np.ndarray, *, equal: bool) -> Any:
+        """How to blend held-out outputs of shape (n_families, n_rows, width): a ``Weighting``.
+
+        :func:`blend_weights` gives the weights from each family's errors.
+        """
+
+    @abstractmethod
+    def finish(
+        self, model: "Model", inner: Inner, rows: "TrainingSet", procedure: "Procedure"
+    ) -> "Model":
+        """Give its link to a `model` whose predictor is a mixture, which may be replaced too."""
+
+    @abstractmethod
+    def likelihood(self, labels: np.ndarray) -> Likelihood:
+        """That of the plain regression: logistic, Cox's or linear."""
+
+    @abstractmethod
+    def finish_formula(
+        self, model: "Model", inner: Inner, rows: "TrainingSet", procedure: "Procedure"
+    ) -> "Model":
+        """The same for the plain regression, whose one output is its shrunk linear predictor.
+
+        Where the likelihood has an intercept, the formula's is already fitted.
+        """
+
+    def predictions(self, model: "Model", outputs: np.ndarray) -> Results:
+        """The ``scores`` that the assessment reads, and any decisions as ``predicted``."""
+        return {"scores": np.column_stack(list(model.link.columns(outputs).values()))}
+
+    def plain_predictions(self, scores: np.ndarray) -> Results:
+        """The same from the raw scores of `plain`. Only their discrimination is judged."""
+        return {"scores": scores}
+
+    @abstractmethod
+    def estimator_predictions(self, estimator: Any, X: Any) -> Results:
+        """The same from any fitted scikit-learn estimator."""
+
+    @abstractmethod
+    def recalibrated(self, model: "Model", outputs: np.ndarray, labels: np.ndarray) -> "Model":
+        """A copy for the new rows that got these `outputs`. Only its link differs."""
