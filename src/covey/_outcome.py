@@ -34,6 +34,10 @@ class Labelled(NamedTuple):
     labels: np.ndarray
     findings: Sequence[Finding] = ()
 
+    @property
+    def is_labelled(self) -> np.ndarray:
+        return ~np.isnan(self.labels.reshape(len(self.labels), -1)).any(axis=1)
+
 
 class Outcome(ABC):
     """What is predicted, without any rows. A subclass is a frozen dataclass of plain values.
@@ -66,6 +70,11 @@ class Outcome(ABC):
     def from_file(cls, dataset: "Dataset", **options: Any) -> Labelled:
         """Read a file's target, and any columns that were set aside for it."""
         return cls.from_y(dataset.y, len(dataset.X), **options)
+
+    @classmethod
+    def of_estimator(cls, estimator: Any, y: Any) -> "Outcome":
+        """That of a fitted scikit-learn estimator, which is to be validated against `y`."""
+        return cls.from_y(y, len(y)).outcome
 
     @abstractmethod
     def new_labels(self, y: Any, n_rows: int) -> Labelled:
@@ -137,3 +146,11 @@ def outcome_of_file(dataset: "Dataset", name: str | None = None, **options: Any)
 
 def outcome_of_estimator(estimator: Any, y: Any) -> type[Outcome]:
     return next(kind for kind in map(outcome_named, OUTCOMES) if kind.suits_estimator(estimator, y))
+
+
+def outcome_of_model(model: Any, y: Any) -> Outcome:
+    """That of a finished model: covey's own, or any estimator that is validated against `y`."""
+    own = getattr(getattr(model, "fitted_", model), "outcome", None)
+    return (
+        own if isinstance(own, Outcome) else outcome_of_estimator(model, y).of_estimator(model, y)
+    )

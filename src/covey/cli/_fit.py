@@ -152,7 +152,7 @@ def fit(
     groups = None if read.groups is None else str(read.groups.name)
     questions = Questions.of_file(read, task)
     if cut_off:
-        cut_off.check(task.labels, task.positive)
+        cut_off.check(task.labels, task.outcome.positive)
     del read  # the largest tables must not be held twice
     check_estimator(classifier, len(task))
     if folds is None and len(task) > PLENTIFUL_ROWS:

@@ -184,13 +184,13 @@ def _issued(notes: list[str]) -> list[str]:
 
 def _describe(data: SplitTask, results: dict[str, list[Any]]) -> dict[str, Any]:
     task, folds = data.task, data.folds
-    classes = [str(label) for label in task.classes]
+    classes = [str(label) for label in task.outcome.classes]
     facts = {
         "name": data.name,
         "n_rows": len(task),
         "n_features": len(task.feature_names),
         "classes": dict(zip(classes, np.bincount(task.labels), strict=True)),
-        "positive": None if task.positive is None else classes[task.positive],
+        "positive": None if task.outcome.positive is None else classes[task.outcome.positive],
         "n_groups": None if task.groups is None else task.groups.max() + 1,
         "n_folds": len(data.repeats[0]),
         "n_repeats": len(data.repeats),

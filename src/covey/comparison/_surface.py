@@ -27,12 +27,12 @@ class Surface:
     def __init__(self, task: Task, fold: Fold, family: Family, design: Design, memo: Memo) -> None:
         self._solver, self._memo = family.solver, memo
         self._voter = family.published.voter if design.published and family.published else None
-        self._labels, self._positive = task.labels[fold.test], task.positive
-        self._one_hot = np.eye(len(task.classes))
+        self._labels, self._positive = task.labels[fold.test], task.outcome.positive
+        self._one_hot = np.eye(len(task.outcome.classes))
         self.seconds_fitting = 0.0
 
         known = training_set(task.take(np.r_[fold.train, fold.validation]), design.seed)
-        self._classes = np.searchsorted(task.classes, known.classes)
+        self._classes = np.searchsorted(task.outcome.classes, known.classes)
         self.shape = Shape.of(known.table, design.selection)
         self.plan = _with_trainings(family.plan(self.shape), design)
 

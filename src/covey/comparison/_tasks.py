@@ -17,7 +17,7 @@ from covey._errors import CoveyError, CoveyWarning
 from covey.comparison._contenders import Search
 from covey.comparison._design import Design
 from covey.data import Dataset, Task, make_task, read, task_of
-from covey.evaluation import check_training_classes, count_repeats, data_hash
+from covey.evaluation import count_repeats, data_hash
 from covey.folds import Split, make_splits, warn_if_groups_ignored
 from covey.learners import TableClassifier
 from covey.models import check_estimator, family_named, training_set
@@ -148,7 +148,7 @@ def _outer_folds(task: Task, design: Design, cv: Any, n_repeats: int) -> list[li
     if design.protocol == "A":
         repeats = [list(map(_rotation, repeat, repeat[1:] + repeat[:1])) for repeat in repeats]
     trained = [Split(fold.train, fold.test) for repeat in repeats for fold in repeat]
-    check_training_classes(trained, task.labels, task.classes)
+    task.outcome.check_folds(task.labels, [split.train for split in trained])
     return repeats
 
 

@@ -81,8 +81,8 @@ def _fit(estimator: Any, task: Task, fold: Fold) -> SearchRun:
     start = time.perf_counter()
     model = fit_with_twin(estimator, training)[0]
     seconds = time.perf_counter() - start
-    found = predict_rows(model, X_test, task.classes)
-    shares = np.eye(len(task.classes))[found["predicted"]]
-    test = judge(task.labels[fold.test], shares, found["scores"], task.positive)
+    found = predict_rows(model, X_test, task.outcome.classes)
+    shares = np.eye(len(task.outcome.classes))[found["predicted"]]
+    test = judge(task.labels[fold.test], shares, found["scores"], task.outcome.positive)
     own = describe(model)
     return SearchRun(1 - own.inner_accuracy, own.n_settings, seconds, dict(own.chosen or {}), test)

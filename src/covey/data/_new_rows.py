@@ -8,6 +8,7 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey._findings import as_findings
+from covey._outcome import Labelled, outcome_of_model
 from covey.data._dataset import Dataset
 from covey.data._in_memory import as_pandas, as_read, out_of_order
 from covey.data._matching import match_values
@@ -15,7 +16,6 @@ from covey.data._task import Task, group_codes
 from covey.data._wording import counted, listing, quoted
 from covey.data.checks._drift import drift_warnings
 from covey.data.checks._prepare import tidy_groups
-from covey.data.columns._labels import encode_labels
 
 
 def class_numbers(y: pd.Series, classes: list[Any]) -> tuple[np.ndarray, list[Any]]:
@@ -47,8 +47,10 @@ def make_task_for(model: Any, X: Any, y: Any, groups: Any = None) -> Task:
     if (frame := as_read(X)) is not None:
         columns = (getattr(model, "recipe_", None) or {}).get("columns")
         findings += drift_warnings(frame, getattr(model, "used_features_", frame.columns), columns)
-    classes, codes = encode_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
-    return _task_for(model, X, pd.Series(classes[codes]), groups, findings)
+    labelled = outcome_of_model(model, y).new_labels(
+        y, X.shape[0] if hasattr(X, "shape") else len(X)
+    )
+    return _task_for(X, labelled, groups, findings)
 
 
 def task_for(model: Any, dataset: Dataset, *, groups_from_ids: bool) -> Task:
@@ -59,6 +61,11 @@ def task_for(model: Any, dataset: Dataset, *, groups_from_ids: bool) -> Task:
             "use 'covey predict' for rows without labels."
         )
     findings, is_labelled = list(dataset.findings), dataset.y.notna()
+    aside = {name: own[is_labelled] for name, own in dataset.aside.items()}
+    with_target = replace(dataset, X=dataset.X[is_labelled], y=dataset.y[is_labelled], aside=aside)
+    labelled = outcome_of_model(model, with_target.y).new_file_labels(with_target)
+    is_labelled.loc[is_labelled] = labelled.is_labelled
+    labelled = labelled._replace(labels=labelled.labels[labelled.is_labelled])
     if n_unlabelled := int((~is_labelled).sum()):
         findings.append(f"Left out for lack of a label: {counted(n_unlabelled, 'row')}.")
     X, y = as_fitted(model, dataset.X[is_labelled]), dataset.y[is_labelled]
@@ -73,7 +80,7 @@ def task_for(model: Any, dataset: Dataset, *, groups_from_ids: bool) -> Task:
         )
     recipe = {"target": y.name, "groups": None if groups is None else groups.name}
     groups = None if groups is None else tidy_groups(groups, findings)
-    task = _task_for(model, X, y, groups, findings)
+    task = _task_for(X, labelled, groups, findings)
     return replace(task, ids=ids, recipe=recipe, n_unlabelled=n_unlabelled)
 
 
@@ -92,31 +99,7 @@ def columns_of(model: Any, X: Any) -> Any:
     return frame.reindex(columns=names)
 
 
-def _task_for(model: Any, X: Any, y: pd.Series, groups: Any, findings: list[str]) -> Task:
-    classes = np.asarray(model.classes_)
-    labels, unknown = class_numbers(y, classes.tolist())
-    if unknown:
-        raise CoveyError(
-            f"The model does not know the labels {listing(unknown)}. Its classes are "
-            f"{listing(classes.tolist(), 10)}: recode the labels to those, or remove their rows."
-        )
-    present = np.unique(labels)
-    if len(present) < 2:
-        raise CoveyError(
-            f"Every row is of the class {quoted(classes.tolist()[present[0]])}, and validation "
-            "needs at least two classes. Add rows of another, or use 'covey predict'."
-        )
-    if absent := np.delete(classes, present).tolist():
-        findings.append(
-            f"No row is labelled {listing(absent)}, so the figures say nothing of that."
-        )
-    codes = group_codes(groups, len(labels))
-    return Task(
-        X,
-        classes[labels],
-        classes,
-        labels,
-        positive_of(model),
-        codes,
-        findings=as_findings(findings),
-    )
+def _task_for(X: Any, labelled: Labelled, groups: Any, findings: list[Any]) -> Task:
+    outcome, labels, found = labelled
+    codes, y = group_codes(groups, len(labels)), outcome.as_y(labels, None)
+    return Task(X, y, outcome, labels, codes, findings=as_findings([*findings, *found]))

@@ -1,6 +1,5 @@
 """A task: what every fit and every assessment starts from, however the table arrived."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -10,10 +9,10 @@ from scipy import sparse
 
 from covey._errors import CoveyError
 from covey._findings import Finding, as_findings, ask
+from covey._outcome import Outcome, outcome_named, outcome_of_file
 from covey.data._dataset import Dataset
 from covey.data._in_memory import as_read, doubts_in_memory, recipe_of
 from covey.data.checks._prepare import prepare
-from covey.data.columns._labels import encode_labels, positive_class
 from covey.data.columns._population import describe_columns
 
 
@@ -27,12 +26,11 @@ class Task:
         As the user gave it, for estimators that do their own encoding.
     y : Series or ndarray
         The labels as an estimator's ``fit`` gets them.
-    classes, labels : ndarray
-        The sorted classes, and each row's position among them.
-    positive : int or None
-        A position in `classes`; None unless there are two.
-    groups : ndarray or None
-        Each row's group, as a number.
+    outcome : Outcome
+    labels : ndarray
+        One entry for each row, as `outcome` reads them.
+    groups, batches : ndarray or None
+        Each row's group, and its batch, as a number.
     ids : Series or None
     recipe : dict
         How the table was read, as in ``Dataset``.
@@ -44,27 +42,22 @@ class Task:
 
     X: Any
     y: Any
-    classes: np.ndarray
+    outcome: Any
     labels: np.ndarray
-    positive: int | None
     groups: np.ndarray | None = None
     ids: pd.Series | None = None
     recipe: dict[str, Any] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     own_groups: Any = None
     n_unlabelled: int = 0  # rows of the file that were left out
+    batches: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @property
-    def positive_label(self) -> Any:
-        return None if self.positive is None else self.classes.tolist()[self.positive]
-
-    @property
-    def class_sizes(self) -> dict[str, int]:
-        counts = np.bincount(self.labels, minlength=len(self.classes)).tolist()
-        return dict(zip(map(str, self.classes), counts, strict=True))
+    def strata(self) -> np.ndarray:
+        return self.outcome.strata(self.labels)
 
     @property
     def index(self) -> pd.Index:
@@ -90,8 +83,8 @@ class Task:
         return self.recipe | {"columns": describe_columns(frame)}
 
     def take(self, rows: np.ndarray) -> Self:
-        """Some of the rows. Classes and groups keep their numbers, and nothing is checked again."""
-        parts = ("X", "y", "labels", "groups", "ids", "own_groups")
+        """Some of the rows. Labels and groups keep their numbers, and nothing is checked again."""
+        parts = ("X", "y", "labels", "groups", "batches", "ids", "own_groups")
         return replace(self, **{part: take_rows(getattr(self, part), rows) for part in parts})
 
     def with_labels_of(self, rows: np.ndarray) -> Self:
@@ -100,42 +93,54 @@ class Task:
 
 
 def make_task(
-    X: Any, y: Any, groups: Any = None, positive: Any = None, *, by_accuracy: bool = True
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    positive: Any = None,
+    *,
+    kind: type[Outcome] | None = None,
+    by_accuracy: bool = True,
+    **options: Any,
 ) -> Task:
-    """The task of a table in memory. A frame is checked, but is used as it is given."""
-    task = _task(X, y, groups, positive)
-    labels = pd.Categorical.from_codes(task.labels, task.classes)
-    target = pd.Series(labels, name=getattr(y, "name", None))
-    findings = doubts_in_memory(X, y, target, groups, task.groups, by_accuracy)
-    return replace(task, recipe=recipe_of(X), findings=as_findings(findings), own_groups=groups)
+    """The task of a table in memory, by default of classes. It is checked, but used as given."""
+    X = X.tocsr() if sparse.issparse(X) else X
+    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    kind = kind or outcome_named("classes")
+    outcome, labels, found = kind.from_y(y, n_rows, positive=positive, **options)
+    codes = group_codes(groups, n_rows)
+    strata = outcome.strata(labels)
+    names = getattr(outcome, "classes", range(strata.max() + 1))
+    target = pd.Series(pd.Categorical.from_codes(strata, names), name=getattr(y, "name", None))
+    findings = as_findings([*found, *doubts_in_memory(X, y, target, groups, codes, by_accuracy)])
+    parts = {"recipe": recipe_of(X), "findings": findings, "own_groups": groups}
+    return Task(X, outcome.as_y(labels, y), outcome, labels, codes, **parts)
 
 
 def task_of(
-    dataset: Dataset, positive: Any = None, *, n_folds: int = 10, by_accuracy: bool = True
+    dataset: Dataset,
+    positive: Any = None,
+    *,
+    outcome: str | None = None,
+    n_folds: int = 10,
+    by_accuracy: bool = True,
+    **options: Any,
 ) -> Task:
     """The task of a file: its labelled rows and its usable columns."""
+    options["positive"] = positive
+    kind = outcome_of_file(dataset, outcome, **options)
     ready = prepare(dataset, n_folds=n_folds, by_accuracy=by_accuracy)
     ask(ready.findings)
-    task = _task(ready.X, ready.y, ready.groups, positive, ready.findings)
-    n_unlabelled = len(dataset.X) - len(task)
-    return replace(task, ids=ready.ids, recipe=ready.recipe, n_unlabelled=n_unlabelled)
-
-
-def _task(X: Any, y: Any, groups: Any, positive: Any, findings: Sequence[Finding] = ()) -> Task:
-    X = X.tocsr() if sparse.issparse(X) else X
-    classes, labels = encode_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
-    if len(classes) < 2:
-        raise CoveyError("A classifier needs at least two classes, but y has one class.")
-    # The classic learners break ties by the order of declared categories, so those stay.
-    is_categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+    read, labels, found = kind.from_file(ready, **options)
     return Task(
-        X,
-        pd.Series(y) if is_categorical else classes[labels],
-        classes,
+        ready.X,
+        read.as_y(labels, ready.y),
+        read,
         labels,
-        positive_class(classes, labels, positive),
-        group_codes(groups, len(labels)),
-        findings=tuple(findings),
+        group_codes(ready.groups, len(labels)),
+        ready.ids,
+        ready.recipe,
+        (*ready.findings, *found),
+        n_unlabelled=len(dataset.X) - len(labels),
     )
 
 

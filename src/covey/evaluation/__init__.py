@@ -28,7 +28,6 @@ from covey.evaluation._clinical_wording import (
 )
 from covey.evaluation._documents import FORMAT_VERSION, as_json, versions
 from covey.evaluation._evaluate import (
-    check_training_classes,
     count_repeats,
     evaluate,
     evaluate_task,

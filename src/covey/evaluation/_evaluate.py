@@ -2,7 +2,6 @@
 
 import threading
 import warnings
-from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 from itertools import islice
@@ -23,7 +22,7 @@ from covey.evaluation._result import Evaluation
 from covey.evaluation._shuffling import shuffle_labels, shuffle_test
 from covey.evaluation._sites import site_predictions, site_units
 from covey.evaluation._study_rows import StudyRows
-from covey.folds import Split, fixed_seed, make_splits, warn_if_groups_ignored
+from covey.folds import fixed_seed, make_splits, warn_if_groups_ignored
 from covey.models import CoveyClassifier, check_estimator, cut_off_of, seeded
 from covey.optimize import check_count
 from covey.runtime import forking
@@ -161,7 +160,7 @@ def evaluate_task(
         plans = _plans(task, fit, cv, n_repeats, n_permutations, with_model)
         if cut_off:
             for unit in plans[0]:
-                cut_off.check(task.labels[unit.train], task.positive, "a training fold")
+                cut_off.check(task.labels[unit.train], task.outcome.positive, "a training fold")
         sites = site_units(task, questions.site, fit, cut_off) if questions.site else {}
     for warning in caught:
         warnings.warn(warning.message, stacklevel=3)
@@ -197,7 +196,7 @@ def evaluate_task(
     model = fitted[0].model if fitted else None
     evaluation = Evaluation(
         headline.name,
-        task.classes,
+        task.outcome.classes,
         permutations,
         tuple(noted),
         real,
@@ -221,7 +220,7 @@ def _fit(task: Task, estimator: Any, cut_off: CutOff | None, random_state: Any) 
     seed = fixed_seed(random_state)
     procedure = seeded(estimator, seed)
     if isinstance(procedure, CoveyClassifier):
-        procedure.set_params(positive=task.positive_label)
+        procedure.set_params(positive=task.outcome.positive_label)
         if cut_off:
             others = dict.fromkeys(["threshold", "sensitivity", "specificity"])
             procedure.set_params(**others | {cut_off.aim: cut_off.value})
@@ -261,7 +260,7 @@ def _plans(
     splits = make_splits(
         cv, labels, groups, seed, n_repeats=n_repeats, announce=True, given=task.as_given
     )
-    check_training_classes(splits, labels, task.classes)
+    task.outcome.check_folds(labels, [split.train for split in splits])
     n_measured = len(splits) // n_repeats * with_importance
     plans = [
         [
@@ -284,22 +283,3 @@ def count_repeats(cv: Any, n_repeats: int | None, n_rows: int) -> int:
     if n_repeats not in (None, 1):
         raise CoveyError("n_repeats needs a number of folds as cv. Or use a repeated splitter.")
     return 1
-
-
-def check_training_classes(
-    splits: Sequence[Split], labels: np.ndarray, classes: np.ndarray
-) -> None:
-    counts = np.array([np.bincount(labels[train], minlength=len(classes)) for train, _ in splits])
-    absent = classes[(counts == 0).any(axis=0)].tolist()
-    if (np.count_nonzero(counts, axis=1) < 2).any():
-        raise CoveyError(
-            f"A training fold has only one class, because all rows of {absent} fall in one test "
-            "fold. Each class needs at least two rows, in different groups."
-        )
-    if absent:
-        warnings.warn(
-            f"All rows of {absent} fall in one test fold, whose model cannot predict them. "
-            "Merge so rare a class with another, or collect more rows.",
-            CoveyWarning,
-            stacklevel=4,
-        )

@@ -58,19 +58,21 @@ class Fit(NamedTuple):
             arrays |= {f"untuned_{name}": array for name, array in twins.items()}
         donors = training.X if self.with_importance else None
         labels = task.labels[self.test]
-        held_out = describe_held_out(model, X_test, labels, task.classes, donors, self.seed)
-        for size, scores in predict_by_panel_size(model, training, X_test, task.classes).items():
+        held_out = describe_held_out(model, X_test, labels, task.outcome.classes, donors, self.seed)
+        for size, scores in predict_by_panel_size(
+            model, training, X_test, task.outcome.classes
+        ).items():
             arrays |= {f"first_{size}_scores": scores, f"first_{size}_predicted": scores.argmax(1)}
             held_out.setdefault("panel_sizes", []).append(size)
         return Outcome(arrays, describe(model).as_record() | held_out | decided)
 
     def _predicted(self, model: Any, training: Task, X_test: Any) -> tuple[Results, dict[str, Any]]:
         """The arrays, and for the record any ``threshold`` that had to be chosen for them."""
-        arrays = predict_rows(model, X_test, training.classes)
-        if self.cut_off is None or training.positive is None:
+        arrays = predict_rows(model, X_test, training.outcome.classes)
+        if self.cut_off is None or training.outcome.positive is None:
             return arrays, {}
         threshold = chosen_cut_off(self.cut_off, model, training, self.seed)
-        arrays["predicted"] = decide_at(arrays["scores"], training.positive, threshold)
+        arrays["predicted"] = decide_at(arrays["scores"], training.outcome.positive, threshold)
         return arrays, {"threshold": threshold}
 
 

@@ -51,7 +51,7 @@ class OutOfFold:
                 predicted=arrays[0],
                 scores=arrays[1],
                 folds=np.array(folds),
-                positive=task.positive,
+                positive=task.outcome.positive,
                 groups=task.groups,
                 has_probabilities=hasattr(units[0].procedure, "predict_proba"),
             )

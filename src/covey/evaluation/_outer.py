@@ -40,7 +40,7 @@ class Unit(Protocol):
 
 
 def data_hash(task: Task) -> str | None:
-    return fingerprint(*task.as_given)
+    return fingerprint(*task.as_given, *[task.batches] * (task.batches is not None))
 
 
 def run_units(
@@ -58,7 +58,7 @@ def run_units(
         data = None if store is None else hashes[unit.task]
         return data and fingerprint(data, what)
 
-    keys = [filed_under(unit, (tasks[unit.task].positive, unit)) for unit in units]
+    keys = [filed_under(unit, (vars(tasks[unit.task].outcome), unit)) for unit in units]
     scopes = [[filed_under(unit, work) for work in unit.shared_work()] for unit in units]
     report = progress or (lambda done, total: None)
     with open_store(store) as opened:

@@ -52,7 +52,7 @@ def check_recalibration(model: Any, task: Task, seed: int) -> None:
             f"--recalibrate needs a model from covey fit or a CoveyClassifier, not a "
             f"{type(model).__name__}. Leave it out."
         )
-    if task.positive is None:
+    if task.outcome.positive is None:
         raise CoveyError(
             "--recalibrate needs two classes, as an intercept and a slope are those of one risk. "
             "Leave it out."
@@ -65,13 +65,15 @@ def check_recalibration(model: Any, task: Task, seed: int) -> None:
         )
     if cut_off := cut_off_of(model):
         for train, _ in _splits(task, seed):
-            cut_off.check(task.labels[train], task.positive, "a training fold of the new rows")
+            cut_off.check(
+                task.labels[train], task.outcome.positive, "a training fold of the new rows"
+            )
 
 
 def recalibrate_on(task: Task, model: CoveyClassifier, seed: int) -> Recalibrated:
     probabilities = model._as_developed(task.X)
     final = model._recalibrated(probabilities, task.labels)
-    risks = final._after_recalibration(probabilities)[:, task.positive]
+    risks = final._after_recalibration(probabilities)[:, task.outcome.positive]
     marks = {"n_rows": len(task), "spread": float(risks.std())}  # to know these rows again
     final.development_ = getattr(model, "development_", {}) | {"recalibrated_on": marks}
     of_risks = replace(task, X=probabilities)

@@ -30,7 +30,7 @@ def site_units(task: Task, sites: Division, fit: Fit, cut_off: CutOff | None) ->
             if np.count_nonzero(subjects_by_class(labels, related[train]) > 1) < 2:
                 raise CoveyError("The other sites lack the two subjects of each class to fit on.")
             if cut_off:
-                cut_off.check(labels, task.positive, "the rest")
+                cut_off.check(labels, task.outcome.positive, "the rest")
         except CoveyError as error:
             faults.append(f"Site {quoted(name)} is not tested. {error}")
         else:
@@ -51,7 +51,7 @@ def site_predictions(
             task.labels[unit.test],
             outcome.arrays["predicted"],
             outcome.arrays["scores"],
-            positive=task.positive,
+            positive=task.outcome.positive,
             groups=None if task.groups is None else task.groups[unit.test],
             has_probabilities=hasattr(unit.procedure, "predict_proba"),
         )

@@ -131,7 +131,7 @@ def validate_task(
     answers = Answers(by=questions.by)
     if baseline is not None:
         columns = [str(name) for name in getattr(baseline, "feature_names_in_", ["other model"])]
-        if list(baseline.classes_) != task.classes.tolist():
+        if list(baseline.classes_) != task.outcome.classes.tolist():
             raise CoveyError("The baseline has other classes than the model. Fit it on the same.")
         if questions.baseline is None:
             findings.append(f"The baseline is left out, as it needs {listing(columns)}.")
@@ -149,7 +149,7 @@ def validate_task(
     run = OutOfFold(predictions, None, [record], 0.0, {})
     return Evaluation(
         headline.name,
-        task.classes,
+        task.outcome.classes,
         None,
         tuple(findings),
         run,
@@ -170,8 +170,8 @@ def predictions_of(model: Any, X: Any, task: Task) -> ClassPredictions:
     """What a fitted model says of `X`, whose rows are those of `task`."""
     return ClassPredictions.of_one_model(
         task.labels,
-        **predict_rows(model, X, task.classes),
-        positive=task.positive,
+        **predict_rows(model, X, task.outcome.classes),
+        positive=task.outcome.positive,
         groups=task.groups,
         has_probabilities=hasattr(model, "predict_proba"),
     )

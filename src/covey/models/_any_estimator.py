@@ -42,14 +42,14 @@ def chosen_cut_off(cut_off: CutOff, fitted: Any, task: Task, seed: int) -> float
         [by_fold] = InnerLoop(splits).run(_inner_scores, task, [estimator])
         return np.vstack(by_fold), task.labels[np.concatenate([own.test for own in splits])]
 
-    assert task.positive is not None
-    return cut_off.choose(task.positive, inner)
+    assert task.outcome.positive is not None
+    return cut_off.choose(task.outcome.positive, inner)
 
 
 def _inner_scores(task: Task, fold: InnerFold, estimators: list[Any]) -> Iterator[np.ndarray]:
     for estimator in estimators:
         training, X_test = fold_for(estimator, task, *fold.split)
-        yield class_scores(fit_task(clone(estimator), training)[0], X_test, task.classes)
+        yield class_scores(fit_task(clone(estimator), training)[0], X_test, task.outcome.classes)
 
 
 def describe_options(estimator: Any, task: Task) -> dict[str, Any]:
@@ -102,7 +102,7 @@ def _fitted_on_labels(task: Task, model: Any) -> Any:
         return fitted_on(task, model)
     except (ValueError, TypeError, IndexError) as refusal:
         present, numbers = np.unique(task.labels, return_inverse=True)
-        classes = task.classes[present]
+        classes = task.outcome.classes[present]
         if classes.dtype.kind in "iu" and classes.tolist() == list(range(len(classes))):
             raise
         try:

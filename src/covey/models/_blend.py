@@ -150,7 +150,7 @@ def _attempt(task: Task, fold: InnerFold, pool: list[Any]) -> list[Any]:
         model = fitted_on(task.take(train), clone(estimator))
         if not len(test):
             return [model]
-        scores = _scores(model, take_rows(task.X, test), task.classes)
+        scores = _scores(model, take_rows(task.X, test), task.outcome.classes)
         return [scores if np.isfinite(scores).all() else ValueError("its scores are not finite")]
     except Exception as error:  # whatever a user's classifier raises
         return [error]

@@ -201,7 +201,7 @@ class CoveyClassifier(TaskClassifier):
         for finding in task.findings:
             warnings.warn(finding.worded("python", private=True), CoveyWarning, stacklevel=2)
         if cut_off := self._cut_off:
-            cut_off.check(task.labels, task.positive)
+            cut_off.check(task.labels, task.outcome.positive)
         self._fit_task(task)
         self._remember(task)
         return self
@@ -271,7 +271,7 @@ class CoveyClassifier(TaskClassifier):
     def _remember(self, task: Task) -> None:
         """Keep what another file is read by, and compared with."""
         self.recipe_ = task.remembered()
-        self.development_ = {"n_rows": len(task), "classes": task.class_sizes}
+        self.development_ = {"n_rows": len(task), **task.outcome.describe(task.labels)}
 
     def _after_recalibration(self, probabilities: np.ndarray) -> np.ndarray:
         if hasattr(self, "recalibration_") and (positive := self._positive) is not None:
@@ -364,7 +364,7 @@ class CoveyClassifier(TaskClassifier):
         for name, value in fit.attributes.items():
             setattr(self, name, value)
         self._adopt_panel(rows)
-        named = rows.task.positive_label if self.positive is None else self.positive
+        named = rows.task.outcome.positive_label if self.positive is None else self.positive
         positive = positive_class(self.classes_, rows.table.labels, named)
         self.positive_ = None if positive is None else self.classes_.tolist()[positive]
         self._set_rule(rows.table.labels, fit.inner)

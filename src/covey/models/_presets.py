@@ -84,4 +84,6 @@ def _probabilities(
 ) -> list[np.ndarray]:
     task = chosen_on(fold.split.train)
     train, test = map(task.take, fold.split)
-    return [class_scores(fitted_on(train, clone(e)), test.X, task.classes) for e in estimators]
+    return [
+        class_scores(fitted_on(train, clone(e)), test.X, task.outcome.classes) for e in estimators
+    ]

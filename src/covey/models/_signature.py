@@ -52,7 +52,7 @@ def describe_signature(model: Any, task: Task) -> dict[str, Any]:
     percentiles = (rankdata(preprocessor.transform(table.values), axis=0) - 0.5) * 100 / len(table)
     by_class = members.T @ percentiles / members.sum(axis=0)[:, None]
     gaps = by_class - by_class.mean(axis=0)
-    telling = gaps.max(axis=0) if task.positive is None else gaps[task.positive]
+    telling = gaps.max(axis=0) if task.outcome.positive is None else gaps[task.outcome.positive]
     centred = percentiles - 50
     centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
     shown = stratified_sample(np.arange(len(table)), table.labels, _HEAT_MAP_SHAPE[1], 0)

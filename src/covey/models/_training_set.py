@@ -59,8 +59,9 @@ class TrainingSet:
     def for_estimators(self) -> Task:
         """The task for parts that do their own encoding. Only a DataFrame stays as it was."""
         X = self.task.X if isinstance(self.task.X, pd.DataFrame) else self.table.values
+        outcome = self.task.outcome.among(self.task.labels)[0]
         return replace(
-            self.task, X=X, classes=self.classes, labels=self.table.labels, groups=self.groups
+            self.task, X=X, outcome=outcome, labels=self.table.labels, groups=self.groups
         )
 
     def with_unlabelled(self, X: Any) -> Self:

@@ -1,0 +1,123 @@
+"""Reading and describing labels that are classes."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from covey._errors import CoveyError, CoveyWarning
+from covey._findings import note
+from covey._outcome import Labelled, Outcome
+from covey._storable import storable
+from covey.data import Dataset, class_numbers, encode_labels, listing, positive_class, quoted
+
+
+@storable("classes")
+@dataclass(frozen=True, eq=False)
+class Classes(Outcome):
+    """A label is a position among the sorted `classes`. So is `positive`, if there are two."""
+
+    classes: np.ndarray
+    positive: int | None
+
+    name: ClassVar = "classes"
+    learning_path: ClassVar = "covey.outcomes.classes._learning:ClassLearning"
+    assessment_path: ClassVar = "covey.outcomes.classes._assessment:ClassAssessment"
+
+    @classmethod
+    def suits(cls, dataset: Dataset, **options: Any) -> bool:
+        return True
+
+    @classmethod
+    def suits_estimator(cls, estimator: Any, y: Any) -> bool:
+        return True
+
+    @classmethod
+    def from_y(cls, y: Any, n_rows: int, *, positive: Any = None, **options: Any) -> Labelled:
+        classes, labels = encode_labels(y, n_rows)
+        if len(classes) < 2:
+            raise CoveyError("A classifier needs at least two classes, but y has one class.")
+        return Labelled(cls(classes, positive_class(classes, labels, positive)), labels)
+
+    @classmethod
+    def of_estimator(cls, estimator: Any, y: Any) -> Self:
+        """Its positive class is its own, or else the second of two."""
+        classes = list(estimator.classes_)
+        label = getattr(estimator, "positive_", classes[1] if len(classes) == 2 else None)
+        return cls(np.asarray(estimator.classes_), None if label is None else classes.index(label))
+
+    def new_labels(self, y: Any, n_rows: int) -> Labelled:
+        names = self.classes.tolist()
+        spelled, codes = encode_labels(y, n_rows)
+        labels, unknown = class_numbers(pd.Series(spelled[codes]), names)
+        if unknown:
+            raise CoveyError(
+                f"The model does not know the labels {listing(unknown)}. Its classes are "
+                f"{listing(names, 10)}: recode the labels to those, or remove their rows."
+            )
+        present = np.unique(labels)
+        if len(present) < 2:
+            raise CoveyError(
+                f"Every row is of the class {quoted(names[present[0]])}, and validation "
+                "needs at least two classes. Add rows of another, or use 'covey predict'."
+            )
+        absent = np.delete(self.classes, present).tolist()
+        text = f"No row is labelled {listing(absent)}, so the figures say nothing of that."
+        return Labelled(self, labels, [note("absent_class", text)] if absent else [])
+
+    def as_y(self, labels: np.ndarray, given: Any) -> Any:
+        # The classic learners break ties by the order of declared categories, so those stay.
+        is_categorical = isinstance(getattr(given, "dtype", None), pd.CategoricalDtype)
+        return pd.Series(given) if is_categorical else self.classes[labels]
+
+    @property
+    def positive_label(self) -> Any:
+        return None if self.positive is None else self.classes.tolist()[self.positive]
+
+    def strata(self, labels: np.ndarray) -> np.ndarray:
+        return labels
+
+    def targets(self, labels: np.ndarray) -> np.ndarray:
+        return np.eye(len(self.classes))[labels]
+
+    def describe(self, labels: np.ndarray) -> dict[str, Any]:
+        counts = np.bincount(labels, minlength=len(self.classes)).tolist()
+        return {"classes": dict(zip(map(str, self.classes), counts, strict=True))}
+
+    def subsets(self, labels: np.ndarray) -> list[np.ndarray]:
+        return [labels == own for own in range(labels.max() + 1)]
+
+    def can_learn_from(self, labels: np.ndarray, groups: np.ndarray | None) -> bool:
+        """Two classes need two subjects each."""
+        subjects = np.arange(len(labels)) if groups is None else groups
+        pairs = np.unique(np.column_stack([labels, subjects]), axis=0)
+        return np.count_nonzero(np.bincount(pairs[:, 0]) > 1) >= 2
+
+    def check_folds(self, labels: np.ndarray, training_rows: Sequence[np.ndarray]) -> None:
+        n_classes = len(self.classes)
+        counts = np.array([np.bincount(labels[own], minlength=n_classes) for own in training_rows])
+        absent = self.classes[(counts == 0).any(axis=0)].tolist()
+        if (np.count_nonzero(counts, axis=1) < 2).any():
+            raise CoveyError(
+                f"A training fold has only one class, because all rows of {absent} fall in one "
+                "test fold. Each class needs at least two rows, in different groups."
+            )
+        if absent:
+            warnings.warn(
+                f"All rows of {absent} fall in one test fold, whose model cannot predict them. "
+                "Merge so rare a class with another, or collect more rows.",
+                CoveyWarning,
+                stacklevel=4,
+            )
+
+    def among(self, labels: np.ndarray) -> tuple[Self, np.ndarray]:
+        present, numbers = np.unique(labels, return_inverse=True)
+        if len(present) < 2:
+            raise CoveyError("A classifier needs at least two classes, but y has one class.")
+        if len(present) == len(self.classes):
+            return self, labels
+        classes = self.classes[present]
+        return type(self)(classes, positive_class(classes, numbers, None)), numbers
