@@ -103,7 +103,7 @@ class Outcome(ABC):
         """Masks of the rows that a table of characteristics shows side by side."""
         return []
 
-    def check_columns(self, columns: Sequence[Any], labels: np.ndarray) -> Iterable[Finding]:
+    def check(self, table: Any) -> Iterable[Finding]:
         """What is suspect in the predictors for this kind of outcome, such as its own leaks."""
         return ()
 

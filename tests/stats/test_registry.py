@@ -6,9 +6,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 
 import covey
-from covey.stats import ACCURACY, METRICS, Metric
+from covey.stats import ACCURACY, METRICS, ClassMetric
 
-ERROR_RATE = Metric(
+ERROR_RATE = ClassMetric(
     "error_rate",
     "share of mistakes",
     value=lambda predictions: 1 - ACCURACY.value(predictions),

@@ -107,18 +107,17 @@ class Learning(ABC):
         Where the likelihood has an intercept, the formula's is already fitted.
         """
 
-    def predictions(self, model: "Model", outputs: np.ndarray) -> Results:
-        """The ``scores`` that the assessment reads, and any decisions as ``predicted``."""
-        return {"scores": np.column_stack(list(model.link.columns(outputs).values()))}
-
     def plain_predictions(self, scores: np.ndarray) -> Results:
-        """The same from the raw scores of `plain`. Only their discrimination is judged."""
+        """What a link would give, from the raw scores of `plain`. Only their discrimination is judged."""
         return {"scores": scores}
 
     @abstractmethod
     def estimator_predictions(self, estimator: Any, X: Any) -> Results:
-        """The same from any fitted scikit-learn estimator."""
+        """What a link would give, from any fitted scikit-learn estimator."""
 
     @abstractmethod
     def recalibrated(self, model: "Model", outputs: np.ndarray, labels: np.ndarray) -> "Model":
-        """A copy for the new rows that got these `outputs`. Only its link differs."""
+        """A copy for the new rows that got these `outputs`.
+
+        Its ``recalibration`` has an ``intercept`` and a ``slope``.
+        """
