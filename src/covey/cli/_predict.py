@@ -83,7 +83,7 @@ def _validation(model: Any, data: "Dataset", predicted: "np.ndarray", scores: "n
     import numpy as np
 
     from covey.data import counted, positive_of, quoted
-    from covey.stats import ACCURACY, METRICS, Predictions, summarise
+    from covey.stats import ACCURACY, METRICS, ClassPredictions, summarise
 
     classes, positive = model.classes_.tolist(), positive_of(model)
     labels = _class_numbers(data, classes)
@@ -91,7 +91,7 @@ def _validation(model: Any, data: "Dataset", predicted: "np.ndarray", scores: "n
     if not rows.any():
         return ""
     # The last class stands for all that the model does not know, and is never predicted.
-    predictions = Predictions.of_one_model(
+    predictions = ClassPredictions.of_one_model(
         labels,
         predicted,
         np.pad(scores, [(0, 0), (0, 1)]),

@@ -108,7 +108,7 @@ class Learning(ABC):
         """
 
     def plain_predictions(self, scores: np.ndarray) -> Results:
-        """What a link would give, from the raw scores of `plain`. Only their discrimination is judged."""
+        """What a link would give, from raw scores of `plain`. Only discrimination is judged."""
         return {"scores": scores}
 
     @abstractmethod
