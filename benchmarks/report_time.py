@@ -16,7 +16,7 @@ from covey.cli import main as covey
 
 DRAW = """
 import json, pathlib, sys, time
-from covey.cli._outputs import _report
+from covey.study._study import _report
 documents = [json.loads(pathlib.Path(path).read_bytes()) for path in sys.argv[1:]]
 start = time.process_time()
 assert b"<svg" in _report(*documents)["report.html"]

@@ -22,11 +22,13 @@ if TYPE_CHECKING:
         HeterogeneousBoostingClassifier,
     )
     from covey.optimize import minimize
+    from covey.study import Cancelled, Study, check, fit
 
 __version__ = "0.1.0"
 
 __all__ = [
     "BlendClassifier",
+    "Cancelled",
     "Comparison",
     "CoveyClassifier",
     "CoveyError",
@@ -37,8 +39,11 @@ __all__ = [
     "EvolvedBaggingClassifier",
     "HeterogeneousBoostingClassifier",
     "OpenQuestions",
+    "Study",
+    "check",
     "compare",
     "evaluate",
+    "fit",
     "load",
     "minimize",
     "read",
@@ -46,10 +51,11 @@ __all__ = [
     "validate",
 ]
 
-_SUBPACKAGES = ("learners", "optimize", "plots", "stats")
+_SUBPACKAGES = ("learners", "optimize", "plots", "stats", "study")
 _HOMES = {
     "minimize": "optimize",
     **dict.fromkeys(["load", "save"], "fitted"),
+    **dict.fromkeys(["Cancelled", "Study", "check", "fit"], "study"),
     **dict.fromkeys(["Dataset", "read"], "data"),
     **dict.fromkeys(["Evaluation", "evaluate", "validate"], "evaluation"),
     **dict.fromkeys(["Comparison", "compare"], "comparison"),

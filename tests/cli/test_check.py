@@ -17,7 +17,9 @@ def test_json_says_what_was_read_and_what_a_fit_would_use(table, capsys):
     assert main(["check", table, "--groups", "patient", "--json"]) == 0
     findings = json.loads(capsys.readouterr().out)
     assert "constant: 'site'" in findings.pop("warnings")[1]
+    assert [own["kind"] for own in findings.pop("findings")]
     assert findings == {
+        "questions": [],
         "n_rows": 61,
         "n_features": 3,
         "target": "class",

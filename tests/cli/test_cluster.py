@@ -17,8 +17,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 import covey
 from covey import CoveyClassifier, CoveyError, CoveySearchCV, evaluate
-from covey.cli import _workspace, main
+from covey.cli import main
 from covey.runtime import map_units, numerics
+from covey.study import _workspace
 from tests.processes import PATIENCE, answer_in, wait_until, write_table
 
 distributed = pytest.importorskip("distributed")

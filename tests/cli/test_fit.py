@@ -9,6 +9,7 @@ import covey
 from covey.cli import main
 from covey.data import task_of
 from covey.evaluation import _budget
+from covey.study._folder import write_set
 
 QUICK = ["--model", "svm", "--folds", "3", "--repeats", "1", "--jobs", "1"]
 
@@ -68,7 +69,7 @@ def test_faults_exit_with_2_and_leave_the_old_model(wine, tmp_path, capsys, argu
     wine.assign(kind="same").to_csv("one.csv", index=False)
     old = tmp_path / "covey-run" / "model.covey"
     old.parent.mkdir()
-    old.write_text("old")
+    write_set(old.parent, {"summary.json": b"{}", old.name: b"old"})
     assert main(arguments) == 2
     captured = capsys.readouterr()
     assert message in captured.err.splitlines()[-1]

@@ -8,9 +8,9 @@ from pathlib import Path, PureWindowsPath
 import pandas as pd
 import pytest
 
+from covey._options import shell_line
 from covey.cli import main
 from covey.cli._app import COMMANDS
-from covey.cli._terminal import shell_line
 from tests.processes import write_table
 
 QUICK = ["--model", "naive_bayes", "--folds", "2", "--repeats", "1", "--jobs", "1"]

@@ -10,7 +10,7 @@ from importlib import import_module
 
 from cyclopts import App, CycloptsError
 
-from covey import __version__
+from covey import __version__, runtime
 from covey._errors import CoveyError
 from covey._findings import OpenQuestions
 from covey.cli._check import check
@@ -39,7 +39,7 @@ covey fit patients.csv --target outcome --out run
 covey predict run/model.covey new-patients.csv
 ```
 """
-_WITH_MODELS = fit, validate, predict, demo
+_WITH_MODELS = fit, validate, demo
 INPUT_FAULT = 2
 NOBODY_READS = 141  # as a shell reports a program whose pipe was closed
 
@@ -59,7 +59,7 @@ def run(arguments: Sequence[str], *, owns_process: bool = False) -> int:
         streams = plain_streams() if command in COMMANDS else nullcontext()  # help has colours
         if owns_process and command in _WITH_MODELS:
             _import_for_good()
-        with streams, plain_warnings(), announcing_compilation():
+        with streams, plain_warnings(), announcing_compilation(), runtime.forking():
             command(*given.args, **given.kwargs)
             sys.stdout.flush()
     except CycloptsError as error:
@@ -91,7 +91,7 @@ def _spare_the_collector() -> None:
 def _import_for_good() -> None:
     """Import the numeric stack, and put it beyond the collector's sight, in the workers too."""
     gc.disable()
-    import_module("covey.cli._outputs")
+    import_module("covey.study._study")
     gc.freeze()
     gc.enable()
 

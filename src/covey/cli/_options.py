@@ -1,103 +1,59 @@
-"""What the commands' options share: the headings of the help, and how a table is read."""
+"""Turning the declared options into a command's flags."""
 
-from dataclasses import asdict, dataclass, fields
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
 
-from cyclopts import Group, Parameter
+import cyclopts
 
-if TYPE_CHECKING:
-    from covey.data import Dataset
+from covey._options import Group, Option, Options
 
+Command = Callable[..., None]
 
-def _heading(title: str) -> Parameter:
-    """Help shows the headings in the order in which they are made."""
-    return Parameter(group=Group.create_ordered(title))
-
-
-FIRST = _heading("Start with these")
-CUT_OFF = _heading("Who is called positive?")
-QUESTIONS = _heading("Does it add anything, and does it hold for everyone?")
-SIGNATURE = _heading("Which columns may the model use?")
-DESIGN = _heading("How is it tested?")
-TUNING = _heading("How is it tuned?")
-PUBLISHED = _heading("Are you reproducing Rossi (2009)?")
-_COLUMNS = _heading("What do the columns hold?")
-_GENES = _heading("Is it gene expression?")
-_LAYOUT = _heading("Is the file misread?")
-SHARING = _heading("Will you share the report?")
-MACHINE = _heading("Where does it run?")
-
-Words = Annotated[tuple[str, ...], Parameter(negative="", show_default=False)]
-Flag = Annotated[bool, Parameter(negative="", show_default=False)]
-Label = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
+HEADINGS = {
+    group: cyclopts.Group(group.value, sort_key=position) for position, group in enumerate(Group)
+}
 
 
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    """How to read a table.
+def taking(options: type[Options], **defaults: Any) -> Callable[[Command], Command]:
+    """Spell out a command's ``**keywords`` as these `options`, some with other `defaults`.
 
-    Parameters
-    ----------
-    ids
-        The column that names the rows.
-    drop
-        A column that is not a feature. Repeat the option, or put commas between names.
-    keep
-        A column that is a feature although it looks like an identifier, free text or something
-        known only after the outcome.
-    nominal
-        A column to read as categories although it holds numbers.
-    missing
-        A cell that stands for no value, such as n.d. or -999; or age=999 for one column. Repeat
-        the option for each code.
-    labels
-        A sample sheet to join by id, or a CLS file.
-    transpose
-        The file has genes in rows and samples in columns.
-    log_cpm
-        Turn each sample's counts into log2(counts per million + 1). The model remembers this.
-    sheet
-        The name of the worksheet.
-    encoding
-        The encoding of text that is not UTF-8, such as cp1252.
-    sep
-        The separator of cells: a character, tab or space.
-    decimal
-        The decimal mark: a point or a comma.
-    header_row
-        The row of column names, counted from 1; 0 if there is none.
+    The command gets only the keywords that were typed, and those `defaults`.
     """
 
-    ids: Annotated[str | None, Parameter(name="--id"), _COLUMNS] = None
-    drop: Annotated[Words, _COLUMNS] = ()
-    keep: Annotated[Words, _COLUMNS] = ()
-    nominal: Annotated[Words, _COLUMNS] = ()
-    missing: Annotated[Words, _COLUMNS] = ()
-    labels: Annotated[Path | None, _GENES] = None
-    transpose: Annotated[Flag, _GENES] = False
-    log_cpm: Annotated[Flag, _GENES] = False
-    sheet: Annotated[str | None, _LAYOUT] = None
-    encoding: Annotated[str | None, _LAYOUT] = None
-    sep: Annotated[str | None, _LAYOUT] = None
-    decimal: Annotated[str | None, _LAYOUT] = None
-    header_row: Annotated[int | None, _LAYOUT] = None
+    def declare(command: Command) -> Command:
+        signature = inspect.signature(command)
+        *own, _ = signature.parameters.values()
+        flags = [
+            _flag(option, defaults.get(name, option.default))
+            for name, option in options.declared().items()
+        ]
+        by_kind = sorted([*flags, *own], key=lambda parameter: parameter.kind)
 
-    def read(
-        self, path: Path, *, target: str | None = None, groups: str | None = None, **more: Any
-    ) -> "Dataset":
-        """Read a labelled table. Without a `target`, the labels are in the last column."""
-        from covey.data import read
+        def with_defaults(*arguments: Any, **keywords: Any) -> None:
+            command(*arguments, **defaults | keywords)
 
-        options: dict[str, Any] = asdict(self) | more
-        return read(path, target=-1 if target is None else target, groups=groups, **options)
+        with_defaults.__name__, with_defaults.__doc__ = command.__name__, command.__doc__
+        with_defaults.__annotations__ = {one.name: one.annotation for one in by_kind}
+        vars(with_defaults)["__signature__"] = signature.replace(parameters=by_kind)
+        return with_defaults
 
-    def read_for(self, model: Any, path: Path, **roles: Any) -> "Dataset":
-        """Read a table with the columns and types of a fitted model."""
-        from covey.data import Expected, Layout, read_new
+    return declare
 
-        layout = Layout(**{field.name: getattr(self, field.name) for field in fields(Layout)})
-        return read_new(
-            path, Expected.of(model), layout, drop=self.drop, log_cpm=self.log_cpm, **roles
-        )
+
+def _flag(option: Option, default: Any) -> inspect.Parameter:
+    manner = cyclopts.Parameter(
+        help=option.help,
+        group=HEADINGS[option.group],
+        negative=f"--no-{option.flag[2:]}"
+        if option.group is Group.SHARING or default is True
+        else "",
+        show_default=default not in (None, ()) and default is not False,
+        allow_leading_hyphen=option.names == "label",
+    )
+    return inspect.Parameter(
+        option.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=default,
+        annotation=Annotated[option.type, manner],
+    )

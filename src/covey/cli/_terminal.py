@@ -4,7 +4,6 @@ import errno
 import io
 import os
 import re
-import shlex
 import stat
 import sys
 import tempfile
@@ -18,6 +17,7 @@ from typing import Any
 
 from covey import runtime
 from covey._errors import CoveyWarning
+from covey.study import Progress, Watcher
 
 # What a terminal obeys instead of showing: control characters, and changes of writing direction.
 _COMMANDING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -85,14 +85,6 @@ def say(text: str) -> None:
         print(text, file=_PlainStream(stream), flush=True)
 
 
-def shell_line(*words: object) -> str:
-    """A command as it must be typed on this system."""
-    if sys.platform != "win32":
-        return shlex.join(map(str, words))
-    # Double quotes serve cmd and PowerShell alike, and no path on Windows holds one.
-    return " ".join(w if re.fullmatch(r"[\w\\/.:-]+", w) else f'"{w}"' for w in map(str, words))
-
-
 @contextmanager
 def announcing_compilation() -> Iterator[None]:
     """Say, once among this process and its workers, that kernels are being compiled."""
@@ -131,10 +123,10 @@ def plain_warnings() -> Iterator[None]:
 
 
 @contextmanager
-def progress(description: str) -> Iterator[Callable[[int, int], None]]:
-    """A function of (done, total) that draws a bar, or in a log prints a line at each quarter."""
+def watching() -> Iterator[Watcher]:
+    """Follow the fits with a bar, or in a log with a line at each quarter."""
     if not sys.stderr.isatty():
-        yield _logger(description)
+        yield Watcher(_logger())
         return
     from rich import progress as bars
     from rich.console import Console
@@ -150,16 +142,21 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
     console = Console(file=_bare(sys.stderr))
     with bars.Progress(*columns, console=console, transient=True, **plain) as bar:
         console.show_cursor()  # a killed process could not bring it back
-        task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
+        task = bar.add_task("", total=None, visible=False)
+
+        def draw(event: Progress) -> None:
+            counts = {"completed": event.done, "total": event.total, "visible": event.total > 0}
+            bar.update(task, description=event.words, refresh=True, **counts)
+
+        yield Watcher(draw)
 
 
-def _logger(description: str) -> Callable[[int, int], None]:
+def _logger() -> Callable[[Progress], None]:
     quarters = set()
 
-    def log(done: int, total: int) -> None:
-        if (quarter := 4 * done // total) not in quarters:
+    def log(event: Progress) -> None:
+        if event.total and (quarter := 4 * event.done // event.total) not in quarters:
             quarters.add(quarter)
-            say(f"{description}: {done} of {total}")
+            say(str(event))
 
     return log

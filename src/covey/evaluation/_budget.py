@@ -24,7 +24,7 @@ _MOST_TRIALS = 1000
 
 
 def saved_budget(
-    path: Path,
+    path: Path | None,
     seconds: float,
     classifier: CoveyClassifier,
     task: Task,
@@ -47,7 +47,7 @@ def saved_budget(
     options = classifier.get_params()
     job = fingerprint(seconds, options, task.X, task.y, task.groups, n_sites, design)
     try:
-        saved = json.loads(path.read_text())
+        saved = json.loads(path.read_text() if path else "{}")
         if saved["job"] == job:
             return int(saved["n_trials"])
     except (OSError, ValueError, KeyError, TypeError):
@@ -56,7 +56,8 @@ def saved_budget(
     n_fits = n_folds * (1 + design["n_permutations"]) + n_sites + 1
     rounds = math.ceil(n_fits / effective_n_jobs(n_jobs))
     n_trials = _measure(seconds, max(rounds, 1), classifier, task)
-    write_text(path, json.dumps({"job": job, "seconds": seconds, "n_trials": n_trials}))
+    if path:
+        write_text(path, json.dumps({"job": job, "seconds": seconds, "n_trials": n_trials}))
     return n_trials
 
 

@@ -1,4 +1,4 @@
-"""After any failure or kill a folder holds one whole run, and no input is overwritten."""
+"""Nothing of the user's is lost, and after any failure or kill a folder holds one whole run."""
 
 import json
 import os
@@ -12,25 +12,30 @@ import pytest
 
 from covey import CoveyError, CoveyWarning
 from covey.cli import main
-from covey.cli._output_set import FIGURES, claimed, settle, write_set
+from covey.study._folder import claimed, settle, write_set
+from covey.study._names import COMPARISON, RUN
 from tests.processes import write_table
 
 OLD = dict.fromkeys(["summary.json", "model.covey", "formula.csv", "tables/a.csv"], b"old")
 NEW = dict.fromkeys(["summary.json", "model.covey", "predictions.csv", "tables/b.csv"], b"new")
 OLD_FIGURE = {"figures/roc.svg": b"old"}
 USERS = {"notes.txt": b"mine", "figures/mine.svg": b"mine"}
+ASIDE = {f"earlier-1/{name}": content for name, content in (OLD | OLD_FIGURE).items()}
+pytestmark = pytest.mark.filterwarnings("ignore::covey.CoveyWarning")
 QUICK = ["--model", "naive_bayes", "--folds", "2", "--repeats", "1", "--jobs", "1"]
 
 
 def visible(folder):
     found = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
-    return {name: p.read_bytes() for name, p in found.items() if p.is_file() and name[0] != "."}
+    return {
+        name: p.read_bytes() for name, p in found.items() if p.is_file() and "/." not in f"/{name}"
+    }
 
 
 def earlier_run(folder):
     folder.mkdir()
     write_set(folder, OLD)
-    write_set(folder, OLD_FIGURE, kind=FIGURES)
+    write_set(folder, OLD_FIGURE)
     for name, content in USERS.items():
         (folder / name).write_bytes(content)
     return folder
@@ -51,20 +56,36 @@ def before_each_move(monkeypatch):
     return install
 
 
-def test_the_earlier_set_goes_and_the_users_files_stay(folder):
-    write_set(folder, {"comparison.json": b"other"}, kind="comparison")
-    assert visible(folder) == OLD | USERS | {"comparison.json": b"other"}
-    write_set(folder, NEW)
-    assert visible(folder) == NEW | USERS | {"comparison.json": b"other"}
+def test_another_study_is_moved_aside_whole_and_the_users_files_stay(folder):
+    other = {"comparison.json": b"other"}
+    write_set(folder, other, kind=COMPARISON)
+    assert visible(folder) == OLD | OLD_FIGURE | USERS | other
+    with pytest.warns(CoveyWarning, match="another study. They are now in .*earlier-1"):
+        write_set(folder, NEW)
+    assert visible(folder) == NEW | USERS | other | ASIDE
     write_set(folder, {"summary.json": b"last"})
     assert not (folder / "tables").exists()
+    assert visible(folder / "earlier-2") == NEW
 
 
-def test_figures_of_unknown_origin_are_left_with_a_warning(folder):
-    (folder / ".covey-files.json").unlink()
-    with pytest.warns(CoveyWarning, match="not of this run"):
-        write_set(folder, NEW)
-    assert visible(folder).items() >= (NEW | USERS).items()
+def test_the_same_study_is_replaced_except_for_what_was_edited(folder):
+    write_set(folder, OLD)
+    assert visible(folder) == OLD | USERS
+    (folder / "tables/a.csv").write_bytes(b"edited")
+    with pytest.warns(CoveyWarning, match="earlier-1.*tables/a.csv"):
+        write_set(folder, OLD)
+    assert visible(folder) == OLD | USERS | {"earlier-1/tables/a.csv": b"edited"}
+
+
+@pytest.mark.parametrize("listed", [None, dict.fromkeys(OLD, "run")], ids=["first", "second"])
+def test_the_results_of_an_earlier_release_are_moved_aside(listed, tmp_path):
+    old = {"summary.json": b'{"format_version": 1}', "model.covey": b"old"}
+    for name, content in old.items():
+        (tmp_path / name).write_bytes(content)
+    if listed:
+        (tmp_path / ".covey-files.json").write_text(json.dumps(listed))
+    write_set(tmp_path, NEW)
+    assert visible(tmp_path) == NEW | {f"earlier-1/{name}": own for name, own in old.items()}
 
 
 def test_a_kill_at_any_step_mixes_nothing_and_the_next_command_finishes(folder, before_each_move):
@@ -73,10 +94,10 @@ def test_a_kill_at_any_step_mixes_nothing_and_the_next_command_finishes(folder, 
         lambda *_: killed.append(shutil.copytree(folder, folder.with_name(f"{len(killed)}")))
     )
     write_set(folder, NEW)
-    old, new, outcomes = OLD | OLD_FIGURE | USERS, NEW | USERS, []
+    old, new, outcomes = OLD | OLD_FIGURE | USERS, NEW | USERS | ASIDE, []
     for copy in killed.copy():
         found = visible(copy)
-        assert found.items() <= old.items() or found.items() <= new.items()
+        assert found.items() <= (old | ASIDE).items() or found.items() <= new.items()
         assert found in (old, new) or "summary.json" not in found
         settle(copy)
         outcomes.append([old, new].index(visible(copy)))
@@ -102,7 +123,6 @@ def test_a_failure_at_any_step_keeps_both_runs_whole(tmp_path, before_each_move)
         except CoveyError as error:
             assert "the new ones are in" in str(error)
             found = visible(folder)
-            del found["new-run/.covey-files.json"]
             assert found == OLD | OLD_FIGURE | USERS | kept
         else:
             break
@@ -121,7 +141,7 @@ def test_if_not_even_undoing_works_the_next_command_finishes(folder, before_each
         write_set(folder, NEW)
     is_unreliable = False
     settle(folder)
-    assert visible(folder) == NEW | USERS
+    assert visible(folder) == NEW | USERS | ASIDE
 
 
 @pytest.mark.parametrize("obstacle", ["folder", "open file"])
@@ -142,10 +162,10 @@ def test_a_list_cannot_name_files_outside_its_folder(folder):
     outside = folder.parent / "outside"
     outside.touch()
     names = ["../outside", str(outside)]
-    (folder / ".covey-files.json").write_text(json.dumps(dict.fromkeys(names, "run")))
+    (folder / ".covey-files.json").write_text(json.dumps(dict.fromkeys([*names, *OLD], "run")))
     write_set(folder, NEW)
     (folder / ".covey-swap" / "waiting").mkdir(parents=True)
-    (folder / ".covey-swap" / "leaving.json").write_text(json.dumps(names))
+    (folder / ".covey-swap" / "leaving.json").write_text(json.dumps(dict.fromkeys(names)))
     settle(folder)
     assert outside.exists()
 
@@ -155,7 +175,7 @@ def test_a_claimed_folder_is_refused_until_it_is_free(folder):
         pass
     with claimed(folder):
         write_set(folder, NEW)
-    assert visible(folder) == NEW | USERS
+    assert visible(folder) == NEW | USERS | ASIDE
 
 
 @pytest.fixture
@@ -181,7 +201,7 @@ def test_an_input_among_the_outputs_is_refused_before_the_work(command, name, gi
 @pytest.mark.parametrize("name", ["formula.csv", "model.covey"])
 def test_an_input_is_neither_removed_nor_replaced(name, folder):
     with pytest.raises(CoveyError, match="would replace the input"):
-        write_set(folder, NEW, [None, folder / name])
+        write_set(folder, NEW, [folder / name])
     assert visible(folder).items() >= OLD.items()
 
 
@@ -220,3 +240,65 @@ def test_the_store_can_be_moved_or_switched_off(table):
     assert "results.sqlite" not in visible(Path("run0"))
     assert sorted(visible(Path("cache"))) == ["own.db", "results.sqlite"]
     assert not Path("none").exists()
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    home = tmp_path_factory.mktemp("fitted")
+    assert main(["fit", str(write_table(home / "t.csv")), *QUICK, "--out", str(home / "run")]) == 0
+    return home / "run"
+
+
+def test_every_file_of_a_run_is_foreseen_and_has_its_place_in_the_guide(run):
+    written = set(visible(run))
+    assert written - {"results.sqlite"} <= set(RUN.names)
+    private, safe = (run / "what-to-share.txt").read_text().split("SAFE TO SHARE")
+    assert all(name in private for name in ("predictions.csv", "details.json", "results.sqlite"))
+    assert all(name in safe for name in ("report.html", "model.covey", "tables/"))
+
+
+@pytest.mark.parametrize("name", ["report.html", "predictions.csv", "tables/metrics.csv"])
+@pytest.mark.parametrize("command", ["fit", "validate"])
+def test_a_file_of_the_users_is_refused_before_the_work(command, name, run, table, capsys):
+    Path("tables").mkdir()
+    Path(name).write_text("mine")
+    before = visible(Path())
+    if command == "validate":
+        pd.read_csv(table).eval("b = b + 0.5").eval("c = -c").eval("d = -d").to_csv("../new.csv")
+    words = [str(table), *QUICK] if command == "fit" else [f"{run}/model.covey", "../new.csv"]
+    assert main([command, *words, "--out", "."]) == 2
+    stderr = capsys.readouterr().err
+    assert "which covey did not write" in stderr
+    assert "Fitting" not in stderr
+    assert visible(Path()) == before
+
+
+def test_predict_replaces_only_its_own_output(run, table, capsys):
+    def predict(out, data=table):
+        return main(["predict", f"{run}/model.covey", str(data), "--out", str(out)])
+
+    cohort = shutil.copy(table, "cohort.csv")
+    assert predict(cohort) == predict(run / "predictions.csv") == 2
+    assert Path(cohort).read_bytes() == table.read_bytes()
+    assert predict("risks.csv") == predict("risks.csv") == 0
+    assert not Path("earlier-1").exists()
+    first = Path("risks.csv").read_bytes()
+    pd.read_csv(table)[:5].to_csv("few.csv", index=False)
+    assert predict("risks.csv", "few.csv") == 0
+    assert "earlier-1" in capsys.readouterr().err
+    assert Path("earlier-1/risks.csv").read_bytes() == first
+    assert len(pd.read_csv("risks.csv")) == 5
+
+
+def test_report_keeps_a_page_that_was_edited(run, tmp_path):
+    folder = shutil.copytree(run, tmp_path / "run")
+    (folder / "report.html").write_text("edited")
+    assert main(["report", str(folder)]) == 0
+    assert (folder / "earlier-1/report.html").read_text() == "edited"
+    assert (folder / "model.covey").exists()
+
+
+def test_the_demo_spares_a_table_of_its_name(tmp_path):
+    (tmp_path / "breast-cancer.csv").write_text("mine")
+    assert main(["demo", "--out", str(tmp_path)]) == 2
+    assert visible(tmp_path) == {"breast-cancer.csv": b"mine"}

@@ -1,47 +1,52 @@
-"""Where a long command works: its output folder, and its cores or its cluster."""
+"""Where a long study works: its output folder, and its cores or its cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from covey._errors import CoveyError
 from covey._files import make_folder
-from covey.cli._output_set import Inputs, claimed, names_at_stake, spare_inputs
+from covey._options import MachineOptions
+from covey.study._folder import claimed, make_room, spare_inputs
+from covey.study._names import STORE, Kind
 
-STORE = "results.sqlite"
-BUDGET = "budget.json"
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60
 
 
 @contextmanager
 def workspace(
-    folder: Path,
-    inputs: Inputs,
-    *,
-    kind: str = "run",
-    jobs: int = -1,
-    scheduler: str | None = None,
-) -> Iterator[int]:
-    """Claim `folder` and the workers for one run, and give the ``n_jobs`` that reaches them."""
-    from covey.runtime import forking
-
-    if jobs == 0:
-        raise CoveyError("--jobs cannot be 0. Give 1 or more, or -1 for all cores.")
+    folder: Path | None, kind: Kind, names: Iterable[str], inputs: list[Path]
+) -> Iterator[None]:
+    """Claim `folder`, if there is one, for a set that will have files of these `names`."""
+    if folder is None:
+        yield
+        return
     make_folder(folder)
     with claimed(folder):
-        names = {*names_at_stake(folder, kind), STORE, BUDGET}
-        spare_inputs((folder / name for name in names), inputs)
-        with forking() if scheduler is None else _cluster(scheduler):
-            yield jobs if scheduler is None else -1
+        spare_inputs([folder / STORE], inputs)
+        make_room(folder, kind, names, inputs)
+        yield
 
 
-def store_path(folder: Path, option: str | None) -> Path | None:
+@contextmanager
+def workers(options: MachineOptions) -> Iterator[int]:
+    """The ``n_jobs`` that reaches the cores or the cluster which the options name."""
+    if options.jobs == 0:
+        raise CoveyError("--jobs cannot be 0. Give 1 or more, or -1 for all cores.")
+    if options.scheduler is None:
+        yield options.jobs
+    else:
+        with _cluster(options.scheduler):
+            yield -1
+
+
+def store_path(folder: Path | None, option: str | None) -> Path | None:
     """Where ``--store`` puts the store: in a file, in a folder, or nowhere."""
     if option is not None and option.lower() == "none":
         return None
     path = folder if option is None else Path(option).expanduser()
-    return path / STORE if path.is_dir() else path
+    return path / STORE if path and path.is_dir() else path
 
 
 @contextmanager

@@ -1,0 +1,439 @@
+"""Every option, declared once: the command's flags, Python's keywords and the app's form.
+
+To add one, add a field to the class of the step that reads it. Nothing numeric is imported here,
+so that help is instant.
+"""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from enum import Enum
+from functools import cache
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
+
+from covey._errors import CoveyError
+from covey._model_names import all_models, model_help
+
+
+class Group(Enum):
+    """The headings under which options are shown, in this order."""
+
+    FIRST = "Start with these"
+    OUTCOME = "Is the outcome a number, or a time to an event?"
+    CUT_OFF = "Who is called positive?"
+    QUESTIONS = "Does it add anything, and does it hold for everyone?"
+    SIGNATURE = "Which columns may the model use?"
+    TERMS = "What shape has each predictor in the regression?"
+    DESIGN = "How is it tested?"
+    TUNING = "How is it tuned?"
+    PUBLISHED = "Are you reproducing Rossi (2009)?"
+    COLUMNS = "Which rows count, and what do the columns hold?"
+    GENES = "Is it gene expression, or other omics?"
+    LAYOUT = "Is the file misread?"
+    SHARING = "Will you share the report?"
+    MACHINE = "Where does it run?"
+
+
+Words = tuple[str, ...]
+# What a value names, so that the app can offer a list.
+Column = Annotated[str | None, "column"]
+Columns = Annotated[Words, "column"]
+Label = Annotated[str | None, "label"]
+
+
+@dataclass(frozen=True)
+class Option:
+    """One declared option. `choices` are those to offer; whoever uses the value checks it."""
+
+    name: str
+    annotation: Any
+    default: Any
+    group: Group
+    help: str
+    choices: Words
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @property
+    def type(self) -> Any:
+        """The annotation without its note."""
+        return get_args(self.annotation)[0] if self.names else self.annotation
+
+    @property
+    def names(self) -> str | None:
+        """Whether its values name a "column" or a "label"."""
+        return get_args(self.annotation)[1] if get_origin(self.annotation) is Annotated else None
+
+    @property
+    def kind(self) -> Any:
+        """The type of a value that is given: bool, int, float, str, Path or tuple."""
+        given = (get_args(self.type) or [self.type])[0]
+        return tuple if self.type == Words else str if get_origin(given) is Literal else given
+
+    @property
+    def is_of_the_study(self) -> bool:
+        """Whether it says what is studied and how, and not just where."""
+        return self.group is not Group.MACHINE and self.name != "out"
+
+    def converted(self, value: Any) -> Any:
+        """A Python caller's value, as the command would have parsed it."""
+        kind = self.kind
+        if value is None:
+            return self.default
+        if kind is tuple:
+            return tuple(_words(value))
+        if kind is Path and (isinstance(value, os.PathLike | str) or hasattr(value, "columns")):
+            return value if hasattr(value, "columns") else Path(value).expanduser()
+        if kind is str and isinstance(value, str | os.PathLike | Real):
+            return str(value)
+        if kind is bool and isinstance(value, bool):
+            return value
+        if isinstance(value, {int: Integral, float: Real}.get(kind, ())):
+            return kind(value)
+        raise CoveyError(f"{self.flag} takes {_KINDS[kind]}, not {value!r:.60}. {self.help}")
+
+
+_KINDS = {
+    bool: "True or False",
+    int: "a whole number",
+    float: "a number",
+    str: "one name or value",
+    Path: "a path",
+}
+
+
+def _words(value: Any) -> Iterator[str]:
+    """``"age"``, ``["age", "sex"]`` or ``{"age": [999]}`` as the words of a repeated flag."""
+    if isinstance(value, Mapping):
+        yield from (f"{name}={word}" for name, own in value.items() for word in _words(own))
+    elif isinstance(value, str) or not hasattr(value, "__iter__"):
+        yield str(value)
+    else:
+        yield from map(str, value)
+
+
+def shell_line(*words: object) -> str:
+    """A command as it must be typed on this system."""
+    if sys.platform != "win32":
+        return shlex.join(map(str, words))
+    # Double quotes serve cmd and PowerShell alike, and no path on Windows holds one.
+    return " ".join(w if re.fullmatch(r"[\w\\/.:-]+", w) else f'"{w}"' for w in map(str, words))
+
+
+def option(group: Group, help: str, default: Any = None, choices: Words = ()) -> Any:
+    return field(default=default, metadata={"group": group, "help": help, "choices": choices})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The values of one command's options."""
+
+    @classmethod
+    @cache
+    def declared(cls) -> dict[str, Option]:
+        """The options by name, in the order of their groups."""
+        found = [Option(own.name, own.type, own.default, **own.metadata) for own in fields(cls)]
+        found.sort(key=lambda own: (list(Group).index(own.group), own.name == "out"))
+        return {own.name: own for own in found}
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> Self:
+        """Check and convert a caller's keywords. ``ids="patient"`` is `id`, as in ``read``."""
+        declared, keywords = cls.declared(), dict(keywords)
+        if isinstance(keywords.get("ids"), str):
+            keywords["id"] = keywords.pop("ids")
+        for name in keywords.keys() - declared.keys():
+            close = get_close_matches(name, declared, 1)
+            advice = f"Did you mean {close[0]}?" if close else f"They are {', '.join(declared)}."
+            raise TypeError(f"There is no option {name!r}. {advice}")
+        return cls(**{name: declared[name].converted(own) for name, own in keywords.items()})
+
+    def keywords(self) -> dict[str, Any]:
+        """Those that differ from their defaults."""
+        values = ((own, getattr(self, name)) for name, own in self.declared().items())
+        return {
+            own.name: value
+            for own, value in values
+            if hasattr(value, "columns") or value != own.default
+        }
+
+    def arguments(self) -> list[str]:
+        """The same as words of a command."""
+        words: list[str] = []
+        for name, value in self.keywords().items():
+            flag = self.declared()[name].flag
+            if isinstance(value, bool):
+                words.append(flag if value else f"--no-{flag[2:]}")
+                continue
+            for word in _words(value if isinstance(value, tuple) else str(value)):
+                words += [f"{flag}={word}"] if word.startswith("-") else [flag, word]
+        return words
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Options):
+    """How a table is read, by every command."""
+
+    id: Column = option(Group.COLUMNS, "The column that names the rows.")
+    drop: Columns = option(
+        Group.COLUMNS,
+        "A column that is not a feature. Repeat the option, or put commas between names.",
+        (),
+    )
+    keep: Columns = option(
+        Group.COLUMNS,
+        "A column that is a feature although it looks like an identifier, free text or something "
+        "known only after the outcome.",
+        (),
+    )
+    nominal: Columns = option(
+        Group.COLUMNS, "A column to read as categories although it holds numbers.", ()
+    )
+    missing: Words = option(
+        Group.COLUMNS,
+        "A cell that stands for no value, such as n.d. or -999; or age=999 for one column. Repeat "
+        "the option for each code.",
+        (),
+    )
+    labels: Path | None = option(Group.GENES, "A sample sheet to join by id, or a CLS file.")
+    transpose: bool = option(
+        Group.GENES, "The file has genes in rows and samples in columns.", False
+    )
+    log_cpm: bool = option(
+        Group.GENES,
+        "Turn each sample's counts into log2(counts per million + 1). The model remembers this.",
+        False,
+    )
+    sheet: str | None = option(Group.LAYOUT, "The name of the worksheet.")
+    encoding: str | None = option(
+        Group.LAYOUT, "The encoding of text that is not UTF-8, such as cp1252."
+    )
+    sep: str | None = option(Group.LAYOUT, "The separator of cells: a character, tab or space.")
+    decimal: str | None = option(
+        Group.LAYOUT, "The decimal mark: a point or a comma.", choices=(".", ",")
+    )
+    header_row: int | None = option(
+        Group.LAYOUT, "The row of column names, counted from 1; 0 if there is none."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(ReadOptions):
+    """What a labelled table is for, in ``check``, ``fit`` and ``compare``."""
+
+    target: Column = option(Group.FIRST, "The column to predict. By default the last.")
+    positive: Label = option(
+        Group.FIRST, "The positive one of two classes. By default as the names say."
+    )
+    groups: Column = option(
+        Group.FIRST,
+        "A column, such as the patient, whose equal rows must stay in one fold. By default an id "
+        "that repeats; 'none' says that the rows are unrelated.",
+    )
+    selection: str = option(
+        Group.SIGNATURE,
+        "How genes are ranked: auto (bss_wss on wide tables), bss_wss, tnom or none.",
+        "auto",
+        ("auto", "bss_wss", "tnom", "none"),
+    )
+    seed: int = option(
+        Group.DESIGN,
+        "The same seed gives the same answer. Trying seeds until the figure is good flatters it.",
+        0,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyOptions(TableOptions):
+    """What is studied, and how. ``check`` takes these too, so that it sees what ``fit`` would."""
+
+    model: str = option(Group.FIRST, model_help(), "auto", tuple(all_models()))
+    metric: str = option(
+        Group.CUT_OFF,
+        "The headline and the decision rule: accuracy, balanced_accuracy, roc_auc or f1.",
+        "accuracy",
+        ("accuracy", "balanced_accuracy", "roc_auc", "f1"),
+    )
+    threshold: float | None = option(
+        Group.CUT_OFF,
+        "The cut-off: the risk from which a row is called positive. By default 0.5 for accuracy.",
+    )
+    sensitivity: float | None = option(
+        Group.CUT_OFF,
+        "Choose the cut-off, inside each fold, that finds this share of the positive rows.",
+    )
+    specificity: float | None = option(
+        Group.CUT_OFF,
+        "Choose the cut-off, inside each fold, that clears this share of the negative rows.",
+    )
+    baseline: Columns = option(
+        Group.QUESTIONS,
+        "Columns, such as age,sex or an existing score, whose regression is the one to beat.",
+        (),
+    )
+    site: Column = option(
+        Group.QUESTIONS,
+        "A column of hospitals or centres, each of which is also left out in turn. It is no "
+        "feature.",
+    )
+    by: Columns = option(
+        Group.QUESTIONS, "Columns, such as sex, each of whose values gets its own figures.", ()
+    )
+    max_features: int | None = option(
+        Group.SIGNATURE,
+        "The most columns that the model may read, besides the covariates: a short signature.",
+    )
+    covariates: Columns = option(
+        Group.SIGNATURE,
+        "Columns, also of the sample sheet, that are always in the model. Put commas between "
+        "names.",
+        (),
+    )
+    folds: int | None = option(
+        Group.DESIGN, "The outer folds. By default 10, or 5 above 5,000 rows."
+    )
+    repeats: int | None = option(
+        Group.DESIGN,
+        "How often the folds are drawn. By default 3 up to 500 rows, 2 up to 1,000, else 1.",
+    )
+    permutations: int = option(
+        Group.DESIGN, "How often to repeat everything on shuffled labels, for a p-value.", 0
+    )
+    trials: int | None = option(
+        Group.TUNING,
+        "The most settings of the hyperparameters to try in each family; 1 is no tuning.",
+    )
+    time_limit: float | None = option(
+        Group.TUNING,
+        "Seconds to aim for. They are turned into a number of trials before the first fold.",
+    )
+    optimizer: str = option(
+        Group.TUNING,
+        "auto, gp, pso, aco, csa, ga, random or grid. It matters only where there are fewer "
+        "trials than settings.",
+        "auto",
+        ("auto", "gp", "pso", "aco", "csa", "ga", "random", "grid"),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SharingOptions(Options):
+    ids: bool = option(
+        Group.SHARING,
+        "Name single rows in the report, by their ids. It is then not safe to share.",
+        False,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class MachineOptions(Options):
+    jobs: int = option(Group.MACHINE, "Worker processes; -1 is one for each available core.", -1)
+    scheduler: str | None = option(
+        Group.MACHINE, "The address of a Dask scheduler, whose workers are then used instead."
+    )
+    store: str | None = option(
+        Group.MACHINE,
+        "The file or folder for the cache that lets a run resume, or none. By default --out.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(MachineOptions, SharingOptions, StudyOptions):
+    out: Path | None = option(
+        Group.FIRST, "The folder for the model, the report and the other results."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidateOptions(SharingOptions, ReadOptions):
+    target: Column = option(
+        Group.FIRST, "The column of true outcomes, if it is not named as in training."
+    )
+    groups: Column = option(
+        Group.FIRST,
+        "A column, such as the patient, whose equal rows are related. By default that of "
+        "training, or an id that repeats; 'none' says that the rows are unrelated.",
+    )
+    recalibrate: bool = option(
+        Group.FIRST,
+        "Also write a model with a new intercept and slope, cross-validated on the new file.",
+        False,
+    )
+    out: Path | None = option(Group.FIRST, "The folder for the report and the other results.")
+    site: Column = option(
+        Group.QUESTIONS,
+        "A column of hospitals or centres. Each gets its own figures, and those are pooled.",
+    )
+    by: Columns = option(
+        Group.QUESTIONS, "Columns, such as sex, each of whose values gets its own figures.", ()
+    )
+    seed: int = option(Group.DESIGN, "Draws the folds that test a recalibration.", 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictOptions(ReadOptions):
+    target: Column = option(
+        Group.FIRST, "The column of true outcomes, if it is not named as in training."
+    )
+    out: Path | None = option(
+        Group.FIRST, "The CSV file to write. By default, the predictions are printed."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions(SharingOptions):
+    figures: Literal["svg", "pdf"] | None = option(
+        Group.FIRST, "Also save each figure in this format, in the subfolder figures."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions(MachineOptions, TableOptions):
+    model: Words = option(
+        Group.FIRST,
+        "A model of covey fit, such as auto or j48. Repeat the option for each. A single tuned "
+        "family may add an optimizer or default, as in svm:pso, svm:grid and svm:default.",
+        (),
+    )
+    out: Path = option(
+        Group.FIRST,
+        "The folder for the tables, the report and the saved results.",
+        Path("covey-comparison"),
+    )
+    folds: int | None = option(
+        Group.DESIGN, "The outer folds. By default 10, or 5 under protocol A."
+    )
+    repeats: int = option(Group.DESIGN, "How often the folds are drawn.", 1)
+    trials: int | None = option(
+        Group.TUNING,
+        "The distinct settings that each search may try. By default 50 with the SVM, and all for "
+        "a grid.",
+    )
+    runs: int = option(
+        Group.TUNING,
+        "How often each search is repeated, with another seed for the optimizer alone.",
+        1,
+    )
+    protocol: str = option(
+        Group.PUBLISHED,
+        "C is nested cross-validation. A and B choose one setting for all folds, and are "
+        "optimistic.",
+        "C",
+    )
+    published: bool = option(
+        Group.PUBLISHED,
+        "Follow Rossi (2009): choose settings by error, and stop searches by iterations.",
+        False,
+    )
+    variant: str | None = option(
+        Group.PUBLISHED, "The inner folds and the trainings of each network, as in 10/10 or 1/1."
+    )
+    iterations: int | None = option(Group.PUBLISHED, "Replaces the published number of iterations.")

@@ -1,0 +1,133 @@
+"""What a fit would find in a table, without fitting."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from covey._errors import CoveyError
+from covey._findings import Door, Finding, OpenQuestions, questions_in
+from covey._options import StudyOptions
+from covey.data import Dataset, Task, class_counts, counted, is_numeric, listing, prepare, quoted
+from covey.study._reading import Table, asking, checked_task, read_study
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Check:
+    """What :func:`covey.check` returns. Print it for plain words.
+
+    Attributes
+    ----------
+    questions : tuple
+        What :func:`covey.fit` would ask. Each has `columns`, `text` and `answers`, and an answer's
+        `options` are the keywords that give it.
+    findings : tuple
+        All that was done, asked or noted, each with a `kind`, a `code`, `columns` and `evidence`.
+    dataset : Dataset or None
+        The table as it was read. None if that needs an answer first.
+    """
+
+    dataset: Dataset | None
+    findings: tuple[Finding, ...]
+    used: Dataset | Task | None = None
+    refusal: CoveyError | None = None
+
+    @property
+    def questions(self) -> tuple[Finding, ...]:
+        return tuple(questions_in(self.findings))
+
+    def summary(self) -> dict[str, Any]:
+        """What ``covey check --json`` prints."""
+        facts = _as_read(self.dataset) if self.dataset else {}
+        if self.dataset and self.used is not None:
+            columns, used = self.dataset.X.columns, self.used.X
+            facts |= {"n_rows_used": len(used), "n_features_used": used.shape[1]}
+            facts["left_out"] = columns.difference(used.columns, sort=False).tolist()
+        others = [own for own in self.findings if own.kind != "question"]
+        return facts | {
+            "warnings": [own.worded(private=True) for own in others],
+            "findings": [own.as_json() for own in others],
+            "questions": [own.as_json() for own in self.questions],
+        }
+
+    def worded(self, door: Door) -> str:
+        """The facts and findings, with the options spelled for the command or for Python."""
+        facts = self.summary()
+        parts = [_in_words(facts)] if self.dataset else []
+        if self.used is not None:
+            warnings = [
+                f"- {own.worded(door, private=True)}"
+                for own in self.findings
+                if own.kind != "question"
+            ]
+            rows, features = facts["n_rows_used"], facts["n_features_used"]
+            lines = [f"A fit would use {counted(rows, 'row')} and {counted(features, 'feature')}."]
+            if warnings:
+                lines += [f"{counted(len(warnings), 'warning')}:", *warnings]
+            elif not self.questions:
+                lines.append("Nothing looks suspect.")
+            parts.append("\n".join(lines))
+        if self.dataset and self.questions:
+            parts.append(OpenQuestions(self.questions).worded(door))
+        return "\n\n".join(parts)
+
+    def __repr__(self) -> str:
+        return self.worded("python") if self.dataset else str(OpenQuestions(self.questions))
+
+
+def check_table(data: Table, options: StudyOptions) -> Check:
+    """A table that can be read, but not fitted, gives a `refusal` beside what was read."""
+    read: list[Dataset | None] = []
+
+    def attempt(options: StudyOptions) -> Task:
+        read.append(None)
+        read[-1] = dataset = read_study(data, options)
+        return checked_task(dataset, options)
+
+    try:
+        task = asking(attempt, options)
+    except OpenQuestions as error:
+        if (dataset := read[0]) is None:
+            return Check(None, error.questions)
+        ready = prepare(dataset, n_folds=options.folds or 10)
+        settled = (own for own in ready.findings if own.kind != "question")
+        return Check(dataset, (*settled, *error.questions), ready)
+    except CoveyError as error:
+        if (dataset := read[0]) is None:
+            raise
+        return Check(dataset, dataset.findings, refusal=error)
+    return Check(read[0], task.findings, task)
+
+
+def _as_read(dataset: Dataset) -> dict[str, Any]:
+    X, y = dataset.X, dataset.y
+    assert y is not None
+    return {
+        "n_rows": len(X),
+        "n_features": X.shape[1],
+        "target": y.name,
+        "classes": class_counts(y).to_dict(),
+        "numeric": X.columns[is_numeric(X)].tolist(),
+        "nominal": [name for name in X.columns[~is_numeric(X)] if X[name].dtype == "category"],
+        "n_missing": int(X.isna().to_numpy().sum()),
+        "id": None if dataset.ids is None else dataset.ids.name,
+        "n_groups": None if dataset.groups is None else dataset.groups.nunique(),
+    }
+
+
+def _in_words(facts: dict[str, Any]) -> str:
+    classes = [f"{quoted(label)} {count:,}" for label, count in facts["classes"].items()]
+    more = f" and {len(classes) - 12:,} more" if len(classes) > 12 else ""
+    lines = {
+        "Rows": f"{facts['n_rows']:,}",
+        "Features": f"{facts['n_features']:,}",
+        **{
+            f"  {kind}": f"{len(facts[kind]):,}: {listing(facts[kind], 8)}"
+            for kind in ("numeric", "nominal")
+            if facts[kind]
+        },
+        "Missing": counted(facts["n_missing"], "cell"),
+        "Target": quoted(facts["target"]),
+        "Classes": ", ".join(classes[:12]) + more,
+        "Id": facts["id"] and quoted(facts["id"]),
+        "Groups": facts["n_groups"],
+    }
+    return "\n".join(f"{name:<11}{fact}" for name, fact in lines.items() if fact)

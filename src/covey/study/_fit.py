@@ -1,0 +1,121 @@
+"""The study itself: read, check, evaluate, fit and write."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from covey._errors import CoveyError
+from covey._findings import Answer, done, note
+from covey._options import FitOptions
+from covey.data import Task
+from covey.evaluation import Questions, evaluate_task, saved_budget
+from covey.models import CoveyClassifier, check_estimator, family_named
+from covey.stats import CutOff
+from covey.study import _names as names
+from covey.study._origin import Origin
+from covey.study._progress import Watcher
+from covey.study._reading import Table, asking, checked_task, files_among, read_study
+from covey.study._study import Study, study_of
+from covey.study._workspace import store_path, workers, workspace
+
+# Above this many rows five folds estimate as well as ten, in half the time.
+PLENTIFUL_ROWS = 5000
+
+
+def fit_study(data: Table, options: FitOptions, watch: Watcher) -> Study:
+    """Everything that could be refused or asked comes before the first fit."""
+    procedure, cut_off = _procedure(options), _cut_off(options)
+    watch("reading")
+    task, questions = asking(partial(_prepare, data), options)
+    procedure.set_params(covariates=task.recipe["covariates"] or None)
+    check_estimator(procedure, len(task))
+    if cut_off:
+        cut_off.check(task.labels, task.outcome.positive)
+    task, n_folds = _with_folds(_with_log_cpm_caveat(task, options), options)
+    origin, out = Origin.of("fit", [data], options), options.out
+    inputs = files_among(data, options.labels)
+    with workspace(out, names.RUN, _files_of(options), inputs), workers(options) as n_jobs:
+        design: dict[str, Any] = {
+            "cv": n_folds,
+            "n_repeats": options.repeats,
+            "n_permutations": options.permutations,
+            "random_state": options.seed,
+            "n_jobs": n_jobs,
+        }
+        if options.time_limit is not None:
+            n_sites = len(questions.site.values) if questions.site else 0
+            job = options.time_limit, procedure, task, n_sites
+            procedure.set_params(n_trials=saved_budget(out and out / names.BUDGET, *job, **design))
+        evaluation, model = evaluate_task(
+            task,
+            procedure,
+            questions,
+            cut_off=cut_off,
+            store=store_path(out, options.store),
+            with_model=True,
+            progress=partial(watch, "fitting"),
+            **design,
+        )
+        watch("writing")
+        roles = {"target": str(task.recipe["target"]), "groups": task.recipe["groups"]}
+        study = study_of(evaluation, model, task, origin, ids=options.ids, **roles)
+        if out:
+            study._write(out, inputs)
+    return study
+
+
+def _prepare(data: Table, options: FitOptions) -> tuple[Task, Questions]:
+    dataset = read_study(data, options)
+    task = checked_task(dataset, options)
+    groups = None if dataset.groups is None else str(dataset.groups.name)
+    task = replace(task, recipe=task.recipe | {"groups": task.recipe["groups"] or groups})
+    return task, Questions.of_file(dataset, task)
+
+
+def _procedure(options: FitOptions) -> CoveyClassifier:
+    if options.trials is not None and options.time_limit is not None:
+        raise CoveyError("--trials and --time-limit both set the budget. Give one of them.")
+    procedure = CoveyClassifier(
+        options.model,
+        metric=options.metric,
+        optimizer=options.optimizer,
+        n_trials=options.trials,
+        selection=options.selection,
+        max_features=options.max_features,
+    )
+    check_estimator(procedure)
+    return procedure
+
+
+def _cut_off(options: FitOptions) -> CutOff | None:
+    aims = {"sensitivity": options.sensitivity, "specificity": options.specificity}
+    return CutOff.of(threshold=options.threshold, **aims)
+
+
+def _has_formula(options: FitOptions) -> bool:
+    return family_named(options.model.lower()).has_formula
+
+
+def _files_of(options: FitOptions) -> list[str]:
+    absent = () if _has_formula(options) else names.OF_A_FORMULA
+    return [name for name in names.RUN.names if name not in absent]
+
+
+def _with_folds(task: Task, options: FitOptions) -> tuple[Task, int]:
+    if options.folds is not None or len(task) <= PLENTIFUL_ROWS:
+        return task, 10 if options.folds is None else options.folds
+    text = "Using 5 folds, not 10, as rows are plentiful."
+    finding = done("five-folds", text, Answer.of("Use 10", folds=10))
+    return replace(task, findings=(*task.findings, finding)), 5
+
+
+def _with_log_cpm_caveat(task: Task, options: FitOptions) -> Task:
+    is_short = options.max_features is not None or _has_formula(options)
+    if not (is_short and task.recipe.get("log_cpm")):
+        return task
+    caveat = (
+        "With --log-cpm a sample's total needs every gene, so new files must hold them all, not "
+        "only the signature. For an assay of a few genes, normalise the table yourself, by genes "
+        "that the assay will hold too."
+    )
+    return replace(task, findings=(*task.findings, note("whole-matrix", caveat)))

@@ -1,0 +1,84 @@
+"""The files of a results folder, and which of them have a row for each patient."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+SUMMARY = "summary.json"
+DETAILS = "details.json"
+PAGE = "report.html"
+MODEL = "model.covey"
+PREDICTIONS = "predictions.csv"
+OWN_ROWS = "training-rows.npz"
+GUIDE = "what-to-share.txt"
+ORIGIN = ".covey-study.json"
+STORE = "results.sqlite"
+BUDGET = ".covey-budget.json"
+
+_PER_PATIENT = {
+    PREDICTIONS: "each row's outcome and held-out prediction",
+    "misclassified.csv": "the rows that the model got wrong most often",
+    DETAILS: "the same predictions, from which the report is drawn",
+    OWN_ROWS: "marks by which validate and predict recognise the model's own patients",
+    STORE: "a cache of predictions, which lets a run resume",
+}
+_TABLES = """
+    baseline calibration characteristics classes confusion cut-offs development flow
+    likelihood-ratios metrics populations sites subgroups
+"""
+OF_A_FORMULA = "formula.csv", "calculator.html", "manuscript.docx"
+
+
+class Kind(NamedTuple):
+    """A set of files. Its `head` tells one study from another; `names` are those it may have."""
+
+    name: str
+    head: str
+    names: tuple[str, ...]
+
+
+RUN = Kind(
+    "run",
+    SUMMARY,
+    (
+        *(SUMMARY, PAGE, MODEL, GUIDE, "signature.csv"),
+        *(name for name in _PER_PATIENT if name != STORE),
+        *(f"tables/{name}.csv" for name in _TABLES.split()),
+        *OF_A_FORMULA,
+    ),
+)
+COMPARISON = Kind(
+    "comparison",
+    "comparison.json",
+    (
+        *("comparison.json", "comparison.csv", "comparison.tex", PAGE),
+        *("folds.csv", "pairs.csv", "standings.csv", "grids.csv"),
+    ),
+)
+
+
+def shareable(names: Iterable[str], *, with_ids: bool, model_has_rows: bool) -> list[str]:
+    """Those of a run's files that hold no patient."""
+    private = {*_PER_PATIENT, ORIGIN, GUIDE}
+    private |= {PAGE} if with_ids else set()
+    private |= {MODEL} if model_has_rows else set()
+    return sorted(set(names) - private)
+
+
+def guide(names: Iterable[str], safe: list[str]) -> str:
+    """The text that says which files may leave the folder."""
+    reasons = _PER_PATIENT | {
+        PAGE: "it names single rows, as --ids asked",
+        MODEL: "this kind of model holds rows of the table",
+    }
+    private = [name for name in reasons if name in {*names, STORE} and name not in safe]
+    shown = dict.fromkeys(name.partition("/")[0] + "/" * ("/" in name) for name in safe)
+    return "\n".join(
+        [
+            "KEEP WITH THE DATA. These have a row for each patient:",
+            *(f"  {name:<20}{reasons[name]}" for name in private),
+            "",
+            "SAFE TO SHARE. These hold no patient:",
+            *(f"  {name}" for name in shown),
+            "",
+        ]
+    )

@@ -1,0 +1,68 @@
+"""What a study was given, so that it can be repeated from any door."""
+
+import json
+from dataclasses import asdict, dataclass
+from hashlib import file_digest
+from pathlib import Path
+from typing import Any, Self
+
+from covey._options import FitOptions, Options, ValidateOptions, shell_line
+from covey.study._reading import files_among
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A study's command, inputs and options, without those that only say where it runs.
+
+    Attributes
+    ----------
+    command : {"fit", "validate"}
+    inputs : list of str or None
+        The full path of each, with the table last. None stands for an object of Python's.
+    options : dict
+        Those that were not at their defaults.
+    checksum : str or None
+        Of the table's file.
+    """
+
+    command: str
+    inputs: list[str | None]
+    options: dict[str, Any]
+    checksum: str | None
+
+    @classmethod
+    def of(cls, command: str, inputs: list[Any], options: Options) -> Self:
+        declared = options.declared()
+        given = {
+            name: _full_path(value) if declared[name].kind is Path else value
+            for name, value in options.keywords().items()
+            if declared[name].is_of_the_study
+        }
+        checksum = None
+        for path in files_among(inputs[-1]):
+            with path.open("rb") as file:
+                checksum = file_digest(file, "sha256").hexdigest()
+        return cls(command, list(map(_full_path, inputs)), given, checksum)
+
+    def as_bytes(self) -> bytes:
+        return json.dumps(asdict(self), indent=2).encode()
+
+    @property
+    def command_line(self) -> str:
+        options = (FitOptions if self.command == "fit" else ValidateOptions).of(self.options)
+        inputs = (path or "FILE" for path in self.inputs)
+        return shell_line("covey", self.command, *inputs, *options.arguments())
+
+    @property
+    def python_call(self) -> str:
+        *model, data = ("table" if path is None else repr(path) for path in self.inputs)
+        keywords = (
+            f"{name}={list(value) if isinstance(value, tuple) else value!r}"
+            for name, value in self.options.items()
+        )
+        call = "covey.study.validate" if model else "covey.fit"
+        return f"import covey\nstudy = {call}({', '.join([*model, data, *keywords])})"
+
+
+def _full_path(given: Any) -> str | None:
+    return next((str(path.absolute()) for path in files_among(given)), None)

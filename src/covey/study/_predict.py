@@ -1,0 +1,127 @@
+"""Predictions for new rows, and with labels their figures."""
+
+import csv
+import re
+import warnings
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from covey._errors import CoveyWarning
+from covey._options import PredictOptions
+from covey.data import (
+    Dataset,
+    as_fitted,
+    class_numbers,
+    counted,
+    csv_text,
+    listing,
+    positive_of,
+    quoted,
+)
+from covey.study._folder import spare_inputs, write_file
+from covey.study._reading import Table, asking, files_among, fitted_model, read_for, with_ids
+
+_OUR_COLUMN = re.compile(r"row|prediction|risk|score|low|high|note|(probability|contribution)_.*")
+
+
+class Predicted(NamedTuple):
+    """`figures` says how well that went, if the rows have labels."""
+
+    table: pd.DataFrame
+    figures: str
+
+
+def predict_table(model: Any, data: Table, options: PredictOptions) -> Predicted:
+    """`model` is a fitted one, or the path of its file."""
+    from covey.models import CoveyClassifier, predict_rows
+
+    out = options.out
+    spare_inputs([out] if out else [], files_among(model, data, options.labels))
+    fitted = fitted_model(model)
+    if isinstance(fitted, CoveyClassifier):
+        fitted.n_jobs = -1
+    dataset = asking(partial(read_for, fitted, data, target=options.target), options)
+    for finding in dataset.findings:
+        warnings.warn(finding.worded(private=True), CoveyWarning, stacklevel=1)
+
+    X = as_fitted(fitted, dataset.X)
+    arrays = predict_rows(fitted, X, fitted.classes_)
+    parts = [pd.Series(fitted.classes_[arrays["predicted"]], name="prediction")]
+    if hasattr(fitted, "predict_proba"):
+        names = [f"probability_{name}" for name in fitted.classes_]
+        parts.append(pd.DataFrame(arrays["scores"], columns=names))
+    table = pd.concat(parts, axis=1)
+    if dataset.recipe["has_empty_rows"]:  # only then, as programs may take columns by position
+        table.insert(0, "row", table.index + 1)
+    table = with_ids(table, dataset.ids)
+    if out:
+        write_file(out, csv_text(table).encode(), is_earlier_output=_holds_predictions(out, table))
+    return Predicted(table, _validation(fitted, dataset, **arrays))
+
+
+def _holds_predictions(path: Path, table: pd.DataFrame) -> bool:
+    """Whether the file has the columns of `table`, or after an id only such as predict writes."""
+    with suppress(OSError, ValueError, StopIteration, csv.Error):
+        if path.is_file():
+            with path.open(encoding="utf-8-sig", newline="") as file:
+                header = next(csv.reader(file))
+            is_alike = len(header) > 2 and all(map(_OUR_COLUMN.fullmatch, header[1:]))
+            return is_alike or header == table.columns.tolist()
+    return False
+
+
+def _validation(model: Any, data: Dataset, predicted: np.ndarray, scores: np.ndarray) -> str:
+    from covey.stats import ACCURACY, METRICS, ClassPredictions, summarise
+
+    classes, positive = model.classes_.tolist(), positive_of(model)
+    labels = _class_numbers(data, classes)
+    rows = labels >= 0
+    if not rows.any():
+        return ""
+    # The last class stands for all that the model does not know, and is never predicted.
+    predictions = ClassPredictions.of_one_model(
+        labels,
+        predicted,
+        np.pad(scores, [(0, 0), (0, 1)]),
+        positive=positive,
+        groups=None if data.groups is None else data.groups.fillna("").to_numpy(str),
+        has_probabilities=hasattr(model, "predict_proba"),
+    ).subset(rows)
+    of_class = "" if positive is None else f" (positive class: {quoted(classes[positive])})"
+    lines = [f"External validation on {counted(rows.sum(), 'labelled row')}{of_class}"]
+    for name, metric in summarise(predictions).items():
+        low, high = metric.interval
+        figures = f"{metric.estimate:.3f}  (95% interval {low:.3f} to {high:.3f})"
+        shown = "undefined on these rows" if np.isnan(metric.estimate) else figures
+        words = METRICS[name].words
+        words = words if len(words) < 19 else name.upper()
+        lines.append(f"  {words:<19}{shown}")
+    lines.append(
+        f"Always guessing the largest class has an accuracy of "
+        f"{ACCURACY.chance_level(predictions):.3f}. These figures flatter if "
+        "any of the rows, or their subjects, were in the training data. For calibration and a "
+        "report, use covey validate."
+    )
+    return "\n".join(lines)
+
+
+def _class_numbers(data: Dataset, classes: list[Any]) -> np.ndarray:
+    """Each row's position in `classes`: -1 without a label, and one past the end if unknown."""
+    if data.y is None:
+        return np.full(len(data.X), -1)
+    labels, unknown = class_numbers(data.y, classes)
+    knows_some = bool(((labels >= 0) & (labels < len(classes))).any())
+    if unknown:
+        outcome = "their rows count as errors" if knows_some else "there are no metrics"
+        warnings.warn(
+            f"The model does not know the labels {listing(unknown)}, so {outcome}. Its classes "
+            f"are {listing(classes, 10)}.",
+            CoveyWarning,
+            stacklevel=1,
+        )
+    return labels if knows_some else np.full(len(data.X), -1)

@@ -1,0 +1,77 @@
+"""From a table and the options to the rows that a step works on."""
+
+import os
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+
+import covey
+from covey._files import PathLike
+from covey._findings import asking_at_once
+from covey._options import ReadOptions, StudyOptions, TableOptions
+from covey.data import Dataset, Expected, Layout, Task, read, read_new, task_of
+from covey.study._folder import settle
+
+Table = PathLike | pd.DataFrame
+
+_Options = TypeVar("_Options", bound=ReadOptions)
+_Result = TypeVar("_Result")
+
+
+def asking(attempt: Callable[[_Options], _Result], options: _Options) -> _Result:
+    """``attempt(options)``; or all its questions at once, also those that another hides."""
+    return asking_at_once(lambda keywords: attempt(options.of(keywords)), options.keywords())
+
+
+def read_labelled(data: Table, options: TableOptions, **more: Any) -> Dataset:
+    target = -1 if options.target is None else options.target
+    return read(data, target=target, groups=options.groups, **_reading(options), **more)
+
+
+def read_study(data: Table, options: StudyOptions) -> Dataset:
+    aside = {"baseline": options.baseline, "site": options.site, "by": options.by}
+    return read_labelled(data, options, covariates=options.covariates, aside=aside)
+
+
+def checked_task(dataset: Dataset, options: StudyOptions) -> Task:
+    by_accuracy = options.metric == "accuracy"
+    return task_of(dataset, options.positive, n_folds=options.folds or 10, by_accuracy=by_accuracy)
+
+
+def fitted_model(model: Any) -> Any:
+    """`model`, loaded if it is a path."""
+    for path in files_among(model):
+        settle(path.parent)
+        return covey.load(path)
+    return model
+
+
+def read_for(model: Any, data: Table, options: ReadOptions, **roles: Any) -> Dataset:
+    """Read a table with the columns and types of a fitted model."""
+    reading = _reading(options)
+    layout = Layout(**{field.name: reading[field.name] for field in fields(Layout)})
+    return read_new(
+        data, Expected.of(model), layout, drop=options.drop, log_cpm=options.log_cpm, **roles
+    )
+
+
+def files_among(*tables: Any) -> list[Path]:
+    return [Path(table) for table in tables if isinstance(table, str | os.PathLike)]
+
+
+def with_ids(table: pd.DataFrame, ids: pd.Series | None) -> pd.DataFrame:
+    """`table` with the id of each of its index's rows first, under a name that no column has."""
+    if ids is None:
+        return table
+    name, table = str(ids.name or "id"), table.copy()
+    table.insert(0, f"id_{name}" if name in table else name, ids.loc[table.index].to_numpy())
+    return table
+
+
+def _reading(options: ReadOptions) -> dict[str, Any]:
+    """The arguments of :func:`covey.read`, which calls the column of ids `ids`."""
+    given = {name: getattr(options, name) for name in ReadOptions.declared()}
+    return {"ids": given.pop("id"), **given}

@@ -1,0 +1,230 @@
+"""A finished study: its figures, its model and its files, in memory or in a folder."""
+
+import io
+import json
+import warnings
+from functools import cached_property
+from hashlib import sha256
+from html import escape
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+import covey
+from covey._errors import CoveyError, CoveyWarning
+from covey._files import PathLike
+from covey._options import PredictOptions, ValidateOptions
+from covey.data import Task, csv_text
+from covey.evaluation import Evaluation, formula_lines, plain_words, signature_table
+from covey.models import model_bytes
+from covey.study import _names as names
+from covey.study._folder import settle, write_set, written_in
+from covey.study._origin import Origin
+from covey.study._python import door
+from covey.study._reading import Table, files_among, with_ids
+from covey.study._workspace import workspace
+
+
+class Study:
+    """What :func:`covey.fit` returns. Print it for plain words; a notebook shows its report.
+
+    Attributes
+    ----------
+    model : fitted model or None
+        The model of all rows. A validation has one only if it recalibrated.
+    predictions : DataFrame
+        ``predictions.csv``: each row's id, outcome and held-out prediction, for each repeat.
+    tables : dict of DataFrame
+        Every table of the folder by its name, such as ``"metrics"`` or ``"formula"``.
+    folder : Path or None
+        Where it was last saved, or opened from.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> import covey
+    >>> table = load_iris(as_frame=True).frame.drop_duplicates()
+    >>> study = covey.fit(table, target="target", model="logistic", folds=3, repeats=1, jobs=1)
+    >>> study.summary()["better_than_chance"]
+    True
+    >>> study.predict(table.iloc[[0, 100]])["prediction"].tolist()
+    ['0', '2']
+    """
+
+    def __init__(self, _files: dict[str, bytes], _model: Any, _folder: Path | None = None) -> None:
+        self._kept = _files  # all but the report's own, which are drawn when they are wanted
+        self.model = _model
+        self.folder = _folder
+
+    @classmethod
+    def open(cls, folder: PathLike) -> Self:
+        """The study that ``covey fit``, ``covey validate``, the app or :meth:`save` left there."""
+        from covey.report import read_results
+
+        folder = Path(folder).expanduser()
+        settle(folder)
+        if not (folder / names.SUMMARY).is_file():
+            raise CoveyError(
+                f"{folder} holds no study: it has no {names.SUMMARY}. Give the folder that covey "
+                "fit or Study.save wrote."
+            )
+        read_results(folder)  # refuses what is damaged
+        kept = names.SUMMARY, names.DETAILS, names.PREDICTIONS, names.MODEL
+        found = {*kept, *written_in(folder, names.RUN)} & {*kept, *_NOT_DRAWN}
+        files = {name: (folder / name).read_bytes() for name in found if (folder / name).is_file()}
+        return cls(
+            files, covey.load(folder / names.MODEL) if names.MODEL in files else None, folder
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """What ``summary.json`` holds."""
+        return json.loads(self._kept[names.SUMMARY])
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        return _as_frame(self._kept[names.PREDICTIONS])
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        files = self._files.items()
+        return {Path(name).stem: _as_frame(own) for name, own in files if name.endswith(".csv")}
+
+    @door(PredictOptions)
+    def predict(self, data: Table, **options: Any) -> pd.DataFrame:
+        """What ``covey predict`` writes for a file or a DataFrame, whose index the result has."""
+        from covey.study._predict import predict_table
+
+        table = predict_table(self._fitted(), data, PredictOptions.of(options)).table
+        if isinstance(data, pd.DataFrame) and len(data) == len(table):
+            table.index = data.index
+        return table
+
+    @door(ValidateOptions)
+    def validate(self, data: Table, **options: Any) -> "Study":
+        """The external validation that ``covey validate`` makes, on a file or a DataFrame."""
+        from covey.study._validate import validate_study
+
+        return validate_study(self._fitted(), data, ValidateOptions.of(options))
+
+    @door()
+    def save(self, folder: PathLike) -> None:
+        """Write the command's folder. A file of yours is never replaced.
+
+        An earlier and different study there, or an output that was edited, is moved aside.
+        """
+        folder = Path(folder).expanduser()
+        origin = self._origin
+        inputs = files_among(*origin.inputs, origin.options.get("labels")) if origin else []
+        with workspace(folder, names.RUN, self._files, inputs):
+            self._write(folder, inputs)
+
+    def __str__(self) -> str:
+        return plain_words(self.summary())
+
+    def __repr__(self) -> str:
+        summary = self.summary()
+        figures = [summary["estimate"], *summary["interval"]]
+        estimate, low, high = (float("nan") if own is None else own for own in figures)
+        return f"<Study: {summary['metric']} {estimate:.3f} ({low:.2f} to {high:.2f})>"
+
+    def _repr_html_(self) -> str:
+        page = escape(self._files[names.PAGE].decode())
+        return f'<iframe srcdoc="{page}" style="width:100%;height:40em;border:0"></iframe>'
+
+    @property
+    def _origin(self) -> Origin | None:
+        kept = self._kept.get(names.ORIGIN)
+        return None if kept is None else Origin(**json.loads(kept))
+
+    @cached_property
+    def _files(self) -> dict[str, bytes]:
+        """All the files, by their names in the folder."""
+        details = self._details()
+        files = _report(self.summary(), details) | self._kept
+        safe = names.shareable(files, with_ids=details["show_ids"], model_has_rows=False)
+        return files | {names.GUIDE: names.guide(files, safe).encode()}
+
+    def _details(self) -> dict[str, Any]:
+        return json.loads(self._kept[names.DETAILS])
+
+    def _fitted(self) -> Any:
+        if self.model is None:
+            raise CoveyError("This is a validation, which made no model. Use the study it tested.")
+        return self.model
+
+    def _write(self, folder: Path, inputs: list[Path]) -> None:
+        write_set(folder, self._files, inputs)
+        self.folder = folder
+
+
+_NOT_DRAWN = names.ORIGIN, names.OWN_ROWS, "signature.csv", "formula.csv"
+
+
+def study_of(
+    evaluation: Evaluation, model: Any, task: Task, origin: Origin, *, ids: bool, **named: Any
+) -> Study:
+    """`named` are further keys of the summary."""
+    table = origin.inputs[-1]
+    summary = evaluation.summary() | ({"data": Path(table).name} if table else {}) | named
+    details = evaluation._details() | {
+        "rows": (task.index + 1).tolist(),
+        "ids": None if task.ids is None else task.ids.astype(str).tolist(),
+        "show_ids": ids,
+        "log_cpm": bool(task.recipe.get("log_cpm")),
+    }
+    # The documents share a mark, by which covey report knows that they belong together.
+    mark = {"run": sha256(json.dumps([summary, details]).encode()).hexdigest()[:16]}
+    predictions = evaluation.predictions.copy()
+    predictions.insert(0, "row", predictions.index + 1)
+    tables = {
+        names.PREDICTIONS: with_ids(predictions, task.ids),
+        "signature.csv": signature_table(summary, details),
+        "formula.csv": formula_lines(details),
+    }
+    if evaluation.recalibrated and hasattr(model, "formula_"):
+        tables["formula.csv"] = model.formula_
+    files = {
+        names.SUMMARY: (json.dumps(summary | mark, indent=2) + "\n").encode(),
+        names.DETAILS: json.dumps(details | mark, separators=(",", ":")).encode(),
+        names.ORIGIN: origin.as_bytes(),
+        **{name: csv_text(own).encode() for name, own in tables.items() if own is not None},
+    }
+    if model is not None:
+        files[names.MODEL] = model_bytes(model)
+    return Study(files, model)
+
+
+def _as_frame(content: bytes) -> pd.DataFrame:
+    """Ids, which stand before ``row``, stay text, so that 007 is not 7."""
+    header = pd.read_csv(io.BytesIO(content), nrows=0).columns.tolist()
+    ids = header[: header.index("row")] if "row" in header else []
+    as_text = dict.fromkeys([*ids, "level"], str)
+    return pd.read_csv(
+        io.BytesIO(content),
+        dtype=as_text,
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+    )
+
+
+def _report(summary: dict[str, Any], details: dict[str, Any]) -> dict[str, bytes]:
+    """The page and its tables; or, as a fault in drawing must not cost the model, bare figures."""
+    try:
+        from covey.plots import Results
+        from covey.report import fit_files
+
+        return fit_files(Results(summary, details))
+    except Exception as error:
+        message = (
+            f"The report could not be drawn ({type(error).__name__}: {error}), so it holds only "
+            "the main figures. The model and all results are saved; covey report tries again."
+        )
+        warnings.warn(message, CoveyWarning, stacklevel=1)
+        page = (
+            '<!DOCTYPE html>\n<meta charset="utf-8">\n<title>covey</title>\n'
+            "<p>The full report could not be drawn. Run covey report on this folder.</p>\n"
+            f"<pre>{escape(plain_words(summary))}</pre>\n"
+        )
+        return {names.PAGE: page.encode()}
