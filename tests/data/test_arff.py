@@ -69,3 +69,8 @@ def test_dates_and_strings_are_read_as_declared_and_then_sorted_out(read_text):
 def test_a_bad_row_is_named(read_text, row, message):
     with pytest.raises(CoveyError, match=f"Line 10 .*{message}"):
         read_text(f"{HEADER}1,2,?,a\n{row}\n")
+
+
+def test_a_no_break_space_belongs_to_its_value(read_text):
+    text = "@relation r\n@attribute x {5\u00a0mg,none}\n@attribute y {a,b}\n@data\n5\u00a0mg,a\n"
+    assert read_text(text).X["x"].tolist() == ["5\u00a0mg"]

@@ -84,7 +84,7 @@ def test_a_stray_cell_is_named_and_each_option_settles_it(read_text):
 def test_codes_among_numbers_become_categories_with_a_warning(read_text):
     data = read_text("children,y\n0,a\n1,b\n3+,a\n2,b\n")
     assert data.X["children"].tolist() == ["0", "1", "3+", "2"]
-    assert "row 4 has '3+'" in data.warnings[0]
+    assert "Row 4 has '3+'" in data.warnings[0]
 
 
 def test_measurements_mostly_below_a_limit_are_not_categories(read_text):

@@ -151,3 +151,11 @@ def test_two_channels_that_both_vary_must_be_told_apart(read_text):
     with pytest.raises(CoveyError, match=r"target='state:ch2'"):
         read_text(text, target="state")
     assert read_text(text, target="state:ch2").y.tolist() == list("ccdd")
+
+
+def test_geo_keeps_characteristics_that_repeat_a_key_or_have_none(read_text):
+    lines = ["drug: a\tdrug: b", "drug: c\tdrug: d", "male\t", "ill\twell"]
+    text = "".join(f"!Sample_characteristics_ch1\t{line}\n" for line in lines)
+    text += "!series_matrix_table_begin\nID_REF\tA\tB\ng\t1\t2\n!series_matrix_table_end\n"
+    assert read_text(text, target="drug.1").y.tolist() == ["c", "d"]
+    assert read_text(text, target="characteristics_ch1.1").y.tolist() == ["ill", "well"]

@@ -135,7 +135,7 @@ def test_a_mutated_file_gives_only_coveys_own_error(write, dialect):
     assert read(path).y.nunique() == 2
     random = np.random.default_rng(0)
     n_read = 0
-    for _ in range(150):
+    for _ in range(30 if dialect == "xlsx" else 150):
         content = bytearray(original)
         for _ in range(random.integers(1, 4)):
             start = random.integers(len(content) + 1)

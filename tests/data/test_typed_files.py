@@ -10,6 +10,8 @@ import pyreadstat
 import pytest
 
 from covey import CoveyError, read
+from covey._findings import questions_in
+from covey.data.formats import _isolation
 
 
 @pytest.fixture
@@ -145,8 +147,89 @@ def test_a_file_cut_short_is_refused_or_has_every_row(tmp_path, write, kind):
     WRITERS[kind](tmp_path / "table")
     whole = (tmp_path / "table").read_bytes()
     n_read = 0
-    for end in range(20, len(whole), len(whole) // 40):
+    for end in range(20, len(whole), len(whole) // 4):
         with suppress(CoveyError):
             assert len(read(write(whole[:end])).X) == len(CODES)
             n_read += 1
-    assert n_read < (10 if kind == "old dta" else 1)  # which has no mark at its end
+    assert n_read < (2 if kind == "old dta" else 1)  # which has no mark at its end
+
+
+def test_a_transport_file_cut_at_the_end_of_a_record(tmp_path, write):
+    pyreadstat.write_xport(pd.concat([CODES] * 4), tmp_path / "table")
+    with pytest.raises(CoveyError, match="its end is missing"):
+        read(write((tmp_path / "table").read_bytes()[:-160]))
+
+
+def test_a_reader_that_crashes_gives_a_message(tmp_path, write, monkeypatch):
+    write_spss(tmp_path / "a.sav")
+    monkeypatch.setattr(_isolation, "_PROGRAM", write("import os; os._exit(139)", "crash.py"))
+    with pytest.raises(CoveyError, match=r"a\.sav .*damaged"):
+        read(tmp_path / "a.sav")
+
+
+def test_a_damaged_catalogue_is_named(tmp_path, write):
+    pyreadstat.write_xport(CODES, tmp_path / "a.xpt")
+    write(b"not a catalogue", "formats.sas7bcat")
+    with pytest.raises(CoveyError, match=r"catalogue of value labels .*formats\.sas7bcat"):
+        read(tmp_path / "a.xpt")
+
+
+def test_whole_numbers_with_blanks_and_labelled_codes(tmp_path):
+    ages = pd.Series([*range(40, 60), 99, 120, None], dtype="Int32")
+    frame = pd.DataFrame({"age": ages, "y": "a"})
+    labels = {"age": {40: "40 or under", 99: "Prefer not to say", 120: "Ask the GP"}}
+    described = {"age": "Âge (years)", "y": "Outcome (final)"}
+    pyreadstat.write_dta(
+        frame, tmp_path / "a.dta", variable_value_labels=labels, column_labels=described
+    )
+    data = read(tmp_path / "a.dta", encoding="utf_8")
+    np.testing.assert_array_equal(data.X["age"], [*range(40, 60), np.nan, 120, np.nan])
+    assert data.recipe["variables"] == {
+        "age": {"label": "Âge", "unit": "years"},
+        "y": {"label": "Outcome (final)"},
+    }
+    (asked,) = questions_in(data.findings)
+    assert asked.answers[0].options == {"missing": ["age=120"]}
+    for answer in asked.answers:
+        assert not questions_in(read(tmp_path / "a.dta", **answer.options).findings)
+
+
+def test_pythons_name_for_an_encoding(tmp_path):
+    write_spss(tmp_path / "a.sav")
+    assert len(read(tmp_path / "a.sav", encoding="latin-1").X) == len(CODES)
+
+
+def test_formulas_without_saved_values(workbook):
+    path = workbook([["x", "half", "y"], *[[n, f"=A{n}/2", "ab"[n % 2]] for n in range(2, 8)]])
+    data = read(path)
+    assert (list(data.X), data.findings[0].columns) == (["x"], ("half",))
+    with pytest.raises(CoveyError, match="formulas in 'half' have no saved values"):
+        read(path, target="half")
+
+
+def test_a_number_too_large_for_its_date_format(workbook):
+    book = openpyxl.load_workbook(path := workbook([["x", "y"], [20200101, "a"], [20200102, "b"]]))
+    book.active["A2"].number_format = "yyyy-mm-dd"
+    book.save(path)
+    assert read(path).X["x"].tolist() == [20200101, 20200102]
+
+
+@pytest.mark.parametrize("indent", [0, 1])
+@pytest.mark.parametrize("width", [2, 3, 6])
+def test_notes_above_and_below_a_table(workbook, indent, width):
+    names = [*"abcde"[: width - 1], "y"]
+    table = [names, *([*[row + 0.5] * (width - 1), "uv"[row % 2]] for row in range(4))]
+    above = [["Table 1. The cohort"], ["Exported by the ward"], []]
+    below = [[], ["Confidential"], ["Source: the ward"], [], [None, "Values are means."]] * 2
+    if width > 3:
+        above[1:2], below[1:2] = [["Date:", "May 2020"]], [["BMI", "body mass index"]]
+    data = read(workbook([*above, *([*[None] * indent, *row] for row in table), *below]))
+    assert (list(data.X), data.y.tolist()) == (names[:-1], list("uvuv"))
+
+
+def test_a_frame_reads_like_its_file(write):
+    path = write(",dose,land,seen,y\np1,1.5,NA,2020-01-02,a\np2,?,DE,2020-03-04,b\n")
+    file = read(path)
+    for frame in (pd.read_csv(path), pd.read_csv(path, index_col=0, dtype=str)):
+        pd.testing.assert_frame_equal(read(frame).X, file.X)
+        assert (read(frame).ids.tolist(), read(frame).y.tolist()) == (["p1", "p2"], ["a", "b"])

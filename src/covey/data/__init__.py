@@ -15,13 +15,15 @@ from covey.data._raw import Layout
 from covey.data._read import read
 from covey.data._task import Task, group_codes, make_task, take_rows, task_of
 from covey.data._wording import counted, listing, quoted
-from covey.data._writing import csv_text
+from covey.data._writing import csv_bytes, csv_text
 from covey.data.checks._prepare import prepare
 from covey.data.checks._reliance import Reliance, find_reliance
 from covey.data.checks._target_checks import class_counts
+from covey.data.columns._dates import as_dates
 from covey.data.columns._labels import encode_labels, positive_class
 from covey.data.columns._numeric import is_numeric
 from covey.data.columns._outlier_bounds import fenced, tamed
 from covey.data.columns._population import describe_columns, profile, standardised_differences
+from covey.data.columns._value_labels import is_non_answer
 
 __all__ = ["Dataset", "read"]

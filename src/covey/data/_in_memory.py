@@ -15,6 +15,7 @@ from covey.data.checks._identifiers import find_identifiers, has_id_name
 from covey.data.checks._subjects import find_subjects
 from covey.data.columns._cells import WrittenColumn
 from covey.data.columns._numeric import MANY_COLUMNS
+from covey.data.formats._frames import as_pandas
 
 _KEY = "covey"
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
@@ -43,24 +44,6 @@ def recipe_of(X: Any) -> dict[str, Any]:
 
 def _note(X: Any) -> dict[str, Any]:
     return json.loads(X.attrs.get(_KEY, "{}")) if isinstance(X, pd.DataFrame) else {}
-
-
-def as_pandas(X: Any) -> Any:
-    """A polars frame as pandas would hold it. Anything else stays as it is."""
-    if not hasattr(X, "iter_columns"):
-        return X
-    if all(dtype.is_numeric() for dtype in X.dtypes):
-        return pd.DataFrame(X.cast(float).to_numpy(), columns=X.columns, copy=False)
-    columns = {}
-    for column in X.iter_columns():
-        kind = column.dtype.base_type().__name__
-        if kind == "Enum":
-            columns[column.name] = pd.Categorical(column.to_list(), list(column.dtype.categories))
-        elif column.dtype.is_numeric() or kind in ("Boolean", "Null"):
-            columns[column.name] = column.cast(float).to_numpy()
-        else:
-            columns[column.name] = column.to_numpy()
-    return pd.DataFrame(columns)
 
 
 def holds_numbers(column: pd.Series) -> bool:

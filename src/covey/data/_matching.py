@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
-from covey._files import PathLike
 from covey._findings import as_findings
 from covey.data._dataset import Dataset
-from covey.data._raw import Column, Layout, Place, RawTable
+from covey.data._raw import Column, Layout, Place, RawTable, Source
 from covey.data._wording import counted, folded, listing, quoted
 from covey.data.checks._drift import drift_warnings
 from covey.data.checks._identifiers import has_id_name
@@ -20,6 +19,7 @@ from covey.data.checks._target_checks import loose_key
 from covey.data.columns._cells import WrittenColumn, may_be_missing, to_categories
 from covey.data.columns._counts import to_log_cpm
 from covey.data.columns._covariates import sheet_positions
+from covey.data.columns._dates import band_of
 from covey.data.columns._non_features import BASELINE, Aside, columns_aside
 from covey.data.columns._numeric import without_infinities
 from covey.data.columns._roles import (
@@ -78,7 +78,7 @@ class Expected:
 
 
 def read_new(
-    path: PathLike,
+    path: Source,
     expected: Expected,
     layout: Layout,
     *,
@@ -129,13 +129,14 @@ def read_new(
     if baseline and (own_columns := _baseline_columns(table, baseline, missing)) is not None:
         set_aside[BASELINE] = own_columns
     X = _typed_columns(table, names, found, needed, expected.categories, missing)
+    _match_percentages(X, table, found, recipe)
     if in_sheet and (sheet := table.annotations) is not None:
-        sheet.warnings, own = table.warnings, list(in_sheet)
+        sheet.findings, own = table.findings, list(in_sheet)
         X[own] = _typed_columns(sheet, own, in_sheet, needed, expected.categories, missing)
     if genes:
         X = to_log_cpm(X, genes)[expected.names]
-    X = without_infinities(X, table.warnings)
-    table.warnings += drift_warnings(X, expected.used, recipe.get("columns"))
+    X = without_infinities(X, table.findings)
+    table.findings += drift_warnings(X, expected.used, recipe.get("columns"))
 
     y = labels_of(*target_at, missing) if target_at else None
     related = labels_of(*groups_at, missing).astype(object) if groups_at else None
@@ -143,8 +144,25 @@ def read_new(
         extra = sorted(set(free) - set(found.values()))
         ids_at = next(((table, at) for at in extra if has_id_name(table.names[at])), None)
     ids = text_of(*ids_at) if ids_at else table.ids
-    notes = as_findings(dict.fromkeys(table.warnings))
+    notes = as_findings(table.findings)
     return Dataset(X, y, related, ids, notes, {"has_empty_rows": has_empty_rows}, aside=set_aside)
+
+
+def _match_percentages(
+    X: pd.DataFrame, table: RawTable, found: dict[str, int], recipe: dict[str, Any]
+) -> None:
+    """Make 0.55 of 55% where the model learnt fractions."""
+    columns = recipe.get("columns") or {"names": []}
+    for at, name in enumerate(columns["names"]):
+        position = found.get(name)
+        if position not in table.texts or name in columns["categories"]:
+            continue
+        is_percent = any("%" in cell for cell in table.texts[position])
+        if is_percent and recipe.get("variables", {}).get(name, {}).get("unit") != "%":
+            usual_high = columns["quantiles"][2][at]
+            is_stored = position in table.stored_as_fractions
+            if usual_high <= 1 or (is_stored and X[name].median() > 10 * usual_high):
+                X[name] /= 100
 
 
 def _baseline_columns(
@@ -155,11 +173,11 @@ def _baseline_columns(
         if (place := _place(table, None, name, "--baseline")) is None:
             return None
         home, needed = place[0], frozenset([name])
-        home.warnings = table.warnings
+        home.findings = table.findings
         columns.append(
             _typed_columns(home, [name], {name: place[1]}, needed, baseline.categories, missing)
         )
-    return without_infinities(pd.concat(columns, axis=1), table.warnings)
+    return without_infinities(pd.concat(columns, axis=1), table.findings)
 
 
 def _settle_empty_lines(table: RawTable) -> bool:
@@ -173,7 +191,7 @@ def _restore_empty_rows(table: RawTable) -> None:
     """Without them, the predictions below would stand beside other subjects' rows."""
     lines = np.array([*table.lines, *table.empty_lines])
     order = np.argsort(lines)
-    table.warnings.append(
+    table.findings.append(
         f"The file has {counted(len(table.empty_lines), 'empty row')}, from line "
         f"{min(table.empty_lines)}. Each gets a prediction, to keep the rows in step, but it rests "
         "on no values."
@@ -287,7 +305,7 @@ def _typed_columns(
             cells = spelled[found[name]] if is_read else np.full(len(table), "", object)
             if position in table.coded and not match_values(set(cells), categories[name]):
                 cells = table.coded[position][0] if is_read else cells  # it learnt the bare codes
-            nominal[column] = _as_categories(name, cells, categories[name], missing, table.warnings)
+            nominal[column] = _as_categories(name, cells, categories[name], missing, table.findings)
         elif position is None:
             numbers[:, column] = 0 if _is_omitted_zero(table, name) else np.nan
         elif position in table.texts or position in table.typed:
@@ -299,7 +317,9 @@ def _as_numbers(table: RawTable, position: int, missing: Sequence[str]) -> np.nd
     if position in table.coded:  # the model learnt the bare codes
         codes = table.coded[position][0]
         return WrittenColumn(table.names[position], codes, table.lines, ".", missing).to_numbers()
-    column = written(table, position, missing)
+    if position in table.counted_dates:  # the model learnt the count
+        return table.numbers[:, position]
+    column = written(table, position, missing, holds_numbers=True)
     words = [cell.lower() for cell in column.cells[column.is_word]]
     if not set(words) <= set(_TRUTH):
         return column.to_numbers()
@@ -319,6 +339,8 @@ def _as_categories(
         # NA is not the category Na in another letter case.
         if cell in present or cell == values[code] or not may_be_missing(cell)
     }
+    bands = {cell: band for cell in set(present) - set(code_of) if (band := band_of(cell))}
+    code_of |= {cell: values.index(band) for cell, band in bands.items() if band in values}
     if is_ticks(values):
         code_of |= {cell: 0 for cell in set(cells) if cell not in present}
         code_of |= {cell: code for cell in present if (code := tick_code(cell)) is not None}

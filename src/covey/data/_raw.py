@@ -9,17 +9,21 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey._files import PathLike
+from covey._findings import Finding, note
 from covey.data._wording import folded, listing, quoted
 
+Source = PathLike | pd.DataFrame
 Column = str | int
 Row = tuple[int, list[str]]  # the number that the user sees, and the cells
+
+UNSAVED_FORMULAS = "unsaved-formulas"
 
 
 @dataclass(frozen=True)
 class Layout:
     """The user's word on how a file is written. None leaves it to the file."""
 
-    labels: PathLike | None = None
+    labels: Source | None = None
     ids: Column | None = None
     transpose: bool = False
     sheet: Column | None = None
@@ -37,7 +41,7 @@ class RawTable:
     Attributes
     ----------
     numbers : float64 array of shape (n_rows, n_columns)
-        Meaningless in the columns that are not numeric.
+        Meaningless in the columns that are not numeric, except in `counted_dates`.
     lines : sequence of int
         The number under which the user finds each row in the file.
     texts : dict of object arrays
@@ -58,6 +62,16 @@ class RawTable:
         The column that the file marks as the labels.
     coded : dict of (object array, dict)
         For a column of value labels, its cells as codes, and the label of each code.
+    labelled_points : dict of dict
+        For a column of numbers, the labels that a few of its values have.
+    non_answers : list of str
+        The codes that are labelled as no answer, each as 'column=code'.
+    variables : dict of dict
+        By name, a column's "label" and "unit".
+    counted_dates : set of int
+        Columns of dates that the file stores as counts of days or seconds.
+    stored_as_fractions : set of int
+        Columns in which a workbook stores 0.55 and shows 55%.
     empty_lines : list of int
         Where the file has an empty row, which is not among these rows.
     as_declared : bool
@@ -79,21 +93,27 @@ class RawTable:
     not_features: set[int] = field(default_factory=set)
     target: int | None = None
     coded: dict[int, tuple[np.ndarray, dict[str, str]]] = field(default_factory=dict)
+    labelled_points: dict[int, dict[str, str]] = field(default_factory=dict)
+    non_answers: list[str] = field(default_factory=list)
+    variables: dict[str, dict[str, str]] = field(default_factory=dict)
+    counted_dates: set[int] = field(default_factory=set)
+    stored_as_fractions: set[int] = field(default_factory=set)
     empty_lines: list[int] = field(default_factory=list)
     as_declared: bool = False
     transposed: bool = False
     omits_zeros: bool = False
-    warnings: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
     repeated: list[str] = field(init=False)
 
     def __post_init__(self) -> None:
         self.repeated = [name for name, count in Counter(self.names).items() if count > 1]
         if self.repeated:
             self.names = _numbered(self.names)
-            self.warnings.append(
+            text = (
                 f"Column names are repeated ({listing(self.repeated)}), so the later ones got a "
                 "suffix such as '.1'. Rename them, or keep their order in files to predict."
             )
+            self.findings.append(note("repeated-names", text, columns=self.repeated))
 
     def __len__(self) -> int:
         return len(self.numbers)

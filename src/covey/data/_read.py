@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from covey._errors import CoveyError
-from covey._files import PathLike
-from covey._findings import as_findings
 from covey.data._dataset import Dataset
 from covey.data._in_memory import noting_recipe
-from covey.data._raw import Column, Layout
+from covey.data._raw import UNSAVED_FORMULAS, Column, Layout, Source
 from covey.data._wording import quoted
 from covey.data.checks._grouping import identified
 from covey.data.columns._counts import to_log_cpm
@@ -26,14 +24,16 @@ from covey.data.columns._roles import (
     not_features,
     positions_of,
     text_of,
+    with_dates,
 )
 from covey.data.columns._tick_boxes import with_ticks
+from covey.data.columns._value_labels import questions_about_labels
 from covey.data.formats._recognise import load
 from covey.data.formats._visit_rows import join_visits
 
 
 def read(
-    path: PathLike,
+    path: Source,
     *,
     target: Column | None = -1,
     groups: Column | None = None,
@@ -44,7 +44,7 @@ def read(
     covariates: Sequence[Column] = (),
     aside: Aside | None = None,
     missing: MissingCodes = (),
-    labels: PathLike | None = None,
+    labels: Source | None = None,
     transpose: bool = False,
     log_cpm: bool = False,
     sheet: Column | None = None,
@@ -60,8 +60,8 @@ def read(
 
     Parameters
     ----------
-    path : str or path
-        The file.
+    path : str, path or DataFrame
+        The file. A DataFrame is read as the same table in a file would be.
     target : str, int or None, default=-1
         The column of labels, or None for an unlabelled table. With a sample sheet or a GEO file
         it is one of the sheet's columns or of the samples' characteristics.
@@ -81,7 +81,7 @@ def read(
     missing : list of str, or dict, optional
         Cells that stand for no value, besides the usual ones such as ``NA`` and ``?``. For one
         column only, write ``["age=999"]`` or ``{"age": [999]}``.
-    labels : str or path, optional
+    labels : str, path or DataFrame, optional
         A sample sheet, joined by id, or a CLS file.
     transpose : bool, default=False
         The file has features in rows. This is recognised where the ids in `labels` match the
@@ -144,7 +144,7 @@ def read(
     dropped |= positions_of(table, aside.get(SITE) or (), f"--{SITE}")
     joined_by = join_visits(table, [groups_at, ids_at], target_at, dropped, missing)
     y = labels_of(*target_at, missing) if target_at else None
-    group_column = groups_of(*groups_at, missing, table.warnings) if groups_at else None
+    group_column = groups_of(*groups_at, missing, table.findings) if groups_at else None
 
     taken = dropped | {
         at for home, at in filter(None, [target_at, groups_at, ids_at]) if home is table
@@ -160,19 +160,27 @@ def read(
     X = features_of(table, [at for at in table.positions if at not in taken], as_nominal, missing)
     set_aside = columns_aside(table, aside, target_at, nominal, missing)
     X = with_sheet_columns(X, table, given, nominal, missing)
-    X = with_ticks(X, table.as_declared, table.warnings)
+    X = with_ticks(with_dates(X, kept), table.as_declared, table.findings)
+    judged = [at for at in table.labelled_points if table.names[at] not in kept]
+    table.findings += questions_about_labels(table, set(judged) - dropped)
+    for finding in table.findings:
+        if finding.code == UNSAVED_FORMULAS:
+            if y is not None and y.name in finding.columns and y.isna().all():
+                raise CoveyError(finding.text)
+            X = X.drop(columns=[n for n in finding.columns if n in X and X[n].isna().all()])
 
     recipe = {
         "target": None if y is None else y.name,
         "groups": None if group_column is None else group_column.name,
-        "missing": missing,
+        "missing": [*missing, *table.non_answers],
         "joined_by": joined_by,
         "covariates": given,
         "value_labels": {table.names[at]: labels for at, (_, labels) in table.coded.items()},
+        "variables": table.variables,
     }
     named = text_of(*ids_at) if ids_at else None
     dataset = Dataset(
-        X, y, group_column, named, as_findings(table.warnings), recipe, frozenset(kept), table.lines
+        X, y, group_column, named, tuple(table.findings), recipe, frozenset(kept), table.lines
     )
     dataset = identified(dataset, table, dropped, infers_groups=groups is None)
     X = dataset.X

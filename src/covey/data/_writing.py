@@ -18,6 +18,12 @@ def csv_text(frame: pd.DataFrame) -> str:
     return safe.to_csv(index=False, lineterminator="\n")
 
 
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """A file for people. Without a byte-order mark, Excel garbles whatever is not ASCII."""
+    text = csv_text(frame)
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
 def _inert(cell: object) -> object:
     if not isinstance(cell, str):
         return cell

@@ -10,6 +10,7 @@ import pandas as pd
 
 from covey._findings import Answer, OpenQuestions, question
 from covey.data._wording import counted, listing, quoted
+from covey.data.columns._dates import as_duration
 
 _MISSING = frozenset(
     {"", "?", ".", "--", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "(null)", "\\n"}
@@ -134,7 +135,10 @@ def categorical(cells: Sequence[str | None] | np.ndarray, values: list[str]) -> 
 
 
 class WrittenColumn:
-    """A column of text, split into its numbers, its missing cells and its words."""
+    """A column of text, split into its numbers, its missing cells and its words.
+
+    A model knows that the column `holds_numbers`, however few its cells are.
+    """
 
     def __init__(
         self,
@@ -143,13 +147,19 @@ class WrittenColumn:
         lines: Sequence[int],
         decimal: str | None,
         missing: Sequence[str],
+        holds_numbers: bool = False,
     ) -> None:
         self.name, self.cells, self.lines = name, cells, lines
         codes, distinct = pd.factorize(cells)
         absent = np.array([is_missing_number(cell) or cell in missing for cell in distinct], bool)
-        bare = _without_unit(distinct[~absent].tolist())
+        self.unit, bare = _without_unit(distinct[~absent].tolist())
         self.mark = _mark_of_column(bare, decimal)
         parsed = [to_number(cell, self.mark or ".") for cell in bare]
+        timed = [cell for cell in bare if ":" in cell and as_duration(cell) is not None]
+        # A few cells such as 1:20 and 1:40 may be dilutions.
+        is_plain = holds_numbers or len(timed) > _FEW_VALUES or any(len(own) > 6 for own in timed)
+        if is_plain and len(timed) > len(bare) / 2:
+            parsed = [0.0 if cell == "0" else as_duration(cell) for cell in bare]
         values = np.full(len(distinct), np.nan)
         values[~absent] = [np.nan if number is None else number for number in parsed]
         self.numbers = values[codes]
@@ -214,10 +224,10 @@ def _mark_of_column(cells: list[str], in_file: str | None) -> str | None:
     return own if is_plain else in_file or own
 
 
-def _without_unit(cells: list[str]) -> list[str]:
-    """Drop a percent or currency sign that every number has."""
+def _without_unit(cells: list[str]) -> tuple[str | None, list[str]]:
+    """The percent or currency sign that every number has, and the cells without it."""
     with_digits = [cell for cell in cells if any(map(str.isdigit, cell))]
     for symbol in _SYMBOLS:
         if with_digits and all(symbol in cell for cell in with_digits):
-            return [cell.replace(symbol, "", 1).strip() for cell in cells]
-    return cells
+            return symbol, [cell.replace(symbol, "", 1).strip() for cell in cells]
+    return None, cells

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from covey._findings import note
 from covey.data._raw import RawTable
 from covey.data._wording import quoted
 from covey.data.columns._cells import as_number
@@ -41,10 +42,12 @@ def blank_by_column(table: RawTable, entries: Sequence[str], remembered: Sequenc
             is_code = _in_column(home, position, code)
             home.blank(position, is_code)
             if not is_code.any() and entry not in remembered:
-                table.warnings.append(
-                    f"No cell of {quoted(home.names[position])} is {quoted(code)}. Check "
-                    "--missing, and repeat the option for each code."
+                name = home.names[position]
+                text = (
+                    f"No cell of {quoted(name)} is {quoted(code)}, which was declared missing. "
+                    "Check its spelling, and declare each code by itself."
                 )
+                table.findings.append(note("unused-missing-code", text, columns=[name]))
         elif parts and entry not in remembered and not any(_has_cell(h, entry) for h in homes):
             locate(table, parts[0][0], "--missing")  # which says that there is no such column
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from covey._findings import Finding, done
 from covey.data._wording import counted, listing
 
 # A table with more numeric columns is one of genes or words, of which some will look like anything.
@@ -32,16 +33,18 @@ def numbers_at(X: pd.DataFrame, positions: np.ndarray) -> np.ndarray:
     return part.to_numpy(np.float64)
 
 
-def without_infinities(X: pd.DataFrame, warnings: list[str]) -> pd.DataFrame:
+def without_infinities(X: pd.DataFrame, findings: list[Finding]) -> pd.DataFrame:
     counts = np.zeros(X.shape[1], np.int64)
     for positions, values in numeric_blocks(X):
         counts[positions] = np.isinf(values).sum(axis=0)
     if not counts.any():
         return X
-    warnings.append(
-        f"Infinity is treated as missing in {counted(counts.sum(), 'cell')} of "
-        f"{listing(X.columns[counts > 0])}. Look for a division by zero or a logarithm of zero."
+    names = X.columns[counts > 0]
+    text = (
+        f"Infinity is treated as missing in {counted(counts.sum(), 'cell')} of {listing(names)}. "
+        "Look for a division by zero or a logarithm of zero."
     )
+    findings.append(done("infinities", text, columns=names))
     numeric = is_numeric(X)
     values = X.loc[:, numeric].to_numpy(np.float64, copy=True)
     values[np.isinf(values)] = np.nan

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
-from covey._findings import Answer, OpenQuestions, question
+from covey._findings import Answer, Finding, OpenQuestions, done, question
 from covey.data._raw import Column, RawTable
 from covey.data._wording import folded, listing, quoted
 from covey.data.checks._identifiers import has_id_name
 from covey.data.columns._cells import WrittenColumn, to_categories
 from covey.data.columns._counts import find_counters
+from covey.data.columns._dates import as_dates, restored_bands
+from covey.data.columns._numeric import MANY_COLUMNS
 
 
 def locate(table: RawTable, column: Column, option: str) -> tuple[RawTable, int]:
@@ -52,7 +54,7 @@ def locate_target(table: RawTable, target: Column) -> tuple[RawTable, int]:
     # A gene with few counts can look like labels, so only words are candidates.
     last = home.positions[-1:] if table.annotations else []
     candidates = []
-    for position in dict.fromkeys([*sorted(set(home.texts) - home.ignored), *last]):
+    for position in dict.fromkeys([*sorted({*home.texts, *home.typed} - home.ignored), *last]):
         labels = labels_of(home, position, ())
         if 2 <= labels.nunique() <= max(2, labels.count() / 2):
             candidates.append(position)
@@ -105,7 +107,9 @@ def not_features(table: RawTable, taken: Collection[int]) -> set[int]:
     }
     for reason, positions in reasons.items():
         if names := [table.names[at] for at in sorted(positions.difference(taken))]:
-            table.warnings.append(f"Left out as {reason}: {listing(names)}. To use one, --keep it.")
+            text, keep = f"Left out as {reason}: {listing(names)}.", names[:1]
+            overruled = Answer.of("To use one", keep=keep)
+            table.findings.append(done("not-features", text, overruled, columns=names))
     return (counters | table.not_features).difference(taken)
 
 
@@ -113,15 +117,31 @@ def labels_of(table: RawTable, position: int, missing: Sequence[str]) -> pd.Seri
     """A column as a categorical of text: its declared values, or else its sorted ones."""
     column = table.typed.get(position)
     if column is None or not isinstance(column.dtype, pd.CategoricalDtype):
-        column = to_categories(table.spelled([position])[position], missing)
+        column = _with_bands(table, position, table.spelled([position])[position], missing)
     elif missing:
         values = [value for value in column.cat.categories if value not in missing]
         column = column.cat.set_categories(values)
     return column.rename(table.names[position])
 
 
+def _with_bands(
+    table: RawTable, position: int, cells: np.ndarray, missing: Sequence[str]
+) -> pd.Series:
+    """Cells as categories, among which a spreadsheet may have turned ranges into dates."""
+    column, name = to_categories(cells, missing), table.names[position]
+    if not (bands := restored_bands(column.cat.categories)):
+        return column
+    text = (
+        f"In {quoted(name)}, a spreadsheet seems to have turned ranges into dates. They were read "
+        f"as {listing(sorted(set(bands.values())))}."
+    )
+    if (finding := done("ranges-as-dates", text, columns=[name])) not in table.findings:
+        table.findings.append(finding)
+    return to_categories(np.array([bands.get(cell, cell) for cell in cells], object), missing)
+
+
 def groups_of(
-    table: RawTable, position: int, missing: Sequence[str], warnings: list[str]
+    table: RawTable, position: int, missing: Sequence[str], findings: list[Finding]
 ) -> pd.Series:
     """A column of groups. A name that heads a run of blanks, like a merged cell, holds for them."""
     groups = labels_of(table, position, missing).astype(object)
@@ -129,10 +149,11 @@ def groups_of(
     # Names that never repeat would tie no rows together, so the blanks must be their other rows.
     heads_blanks = (groups.notna() & groups.shift(-1, fill_value="").isna()).sum()
     if pd.notna(groups[0]) and named.is_unique and heads_blanks > max(2, len(named) / 2):
-        warnings.append(
+        text = (
             f"{quoted(groups.name)} is written only on the first row of each group, so a blank was "
             "taken for the value above it. Fill in the column to confirm this."
         )
+        findings.append(done("groups-filled-down", text, columns=[groups.name]))
         return groups.ffill()
     return groups
 
@@ -141,9 +162,11 @@ def text_of(table: RawTable, position: int) -> pd.Series:
     return pd.Series(table.spelled([position])[position], name=table.names[position])
 
 
-def written(table: RawTable, position: int, missing: Sequence[str]) -> WrittenColumn:
-    cells = table.spelled([position])[position]
-    return WrittenColumn(table.names[position], cells, table.lines, table.decimal, missing)
+def written(
+    table: RawTable, position: int, missing: Sequence[str], holds_numbers: bool = False
+) -> WrittenColumn:
+    name, cells = table.names[position], table.spelled([position])[position]
+    return WrittenColumn(name, cells, table.lines, table.decimal, missing, holds_numbers)
 
 
 def features_of(
@@ -160,8 +183,21 @@ def features_of(
             is_nominal = isinstance(column.dtype, pd.CategoricalDtype)
             others[position] = labels_of(table, position, missing) if is_nominal else column
         elif position in table.texts and not _settle_as_numbers(table, position, missing):
-            others[position] = to_categories(table.texts[position], missing)
+            others[position] = labels_of(table, position, missing)
     return assemble(table.numbers, positions, others, [table.names[at] for at in positions])
+
+
+def with_dates(X: pd.DataFrame, kept: Collection[str]) -> pd.DataFrame:
+    """`X` with its columns of dates as datetime64, except for those that are `kept` as they are."""
+    # Among genes, only the columns at the edges can be anything else.
+    edges = MANY_COLUMNS // 2
+    X = X.copy(deep=False)
+    for at, name in enumerate(X.columns.tolist()):
+        if name in kept or edges <= at < X.shape[1] - edges or has_id_name(name):
+            continue
+        if (dates := as_dates(X.iloc[:, at])) is not None:
+            X.isetitem(at, dates)
+    return X
 
 
 def assemble(
@@ -184,6 +220,8 @@ def _settle_as_numbers(table: RawTable, position: int, missing: Sequence[str]) -
     if column.is_word.any() and has_id_name(column.name):
         return False
     if column.is_numeric:
+        if column.unit == "%":
+            table.variables.setdefault(column.name, {})["unit"] = "%"
         table.numbers[:, position] = column.to_numbers(
             Answer.of("The column holds categories", nominal=[column.name]),
             Answer.of("The column is no feature", drop=[column.name]),
@@ -191,9 +229,14 @@ def _settle_as_numbers(table: RawTable, position: int, missing: Sequence[str]) -
         return True
     if column.has_many_numbers:
         row = int(column.is_word.argmax())
-        table.warnings.append(
-            f"Column {name} is read as categories, because among its numbers row "
-            f"{table.lines[row]} has {quoted(column.cells[row])}. Confirm this with --nominal "
-            f"{name}, or name the cells that stand for no value with --missing."
+        codes = [f"{column.name}={word}" for word in dict.fromkeys(column.cells[column.is_word])]
+        table.findings.append(
+            done(
+                "numbers-as-categories",
+                f"Column {name} is read as categories, because it has words among its few numbers.",
+                Answer.of("If they stand for no value", missing=codes),
+                columns=[column.name],
+                private=f"Row {table.lines[row]} has {quoted(column.cells[row])}.",
+            )
         )
     return False

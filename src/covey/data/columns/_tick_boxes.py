@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from covey._findings import Answer, Finding, done
 from covey.data._wording import folded, listing
 from covey.data.columns._cells import is_number
 from covey.data.columns._numeric import is_numeric
@@ -22,7 +23,7 @@ _MIN_ROWS = 2  # ticked, and blank
 _BLANK_SHARE = 0.2  # of a box that is ticked with its own words, as survey tools write it
 
 
-def with_ticks(X: pd.DataFrame, is_declared: bool, warnings: list[str]) -> pd.DataFrame:
+def with_ticks(X: pd.DataFrame, is_declared: bool, findings: list[Finding]) -> pd.DataFrame:
     """Give each column of ticks two categories: `BLANK`, and its mark.
 
     If `is_declared`, the file lists each column's values, and any lone value is a tick.
@@ -56,10 +57,9 @@ def with_ticks(X: pd.DataFrame, is_declared: bool, warnings: list[str]) -> pd.Da
         X.columns[at]: pd.Categorical.from_codes(codes, dtype=dtypes[marks[at]])
         for at, codes in zip(positions, is_ticked.T, strict=True)
     }
-    warnings.append(
-        f"A blank is read as 'no' in {listing(ticks)}, where every other cell is a tick. If it "
-        "means that nobody knows, --drop the column."
-    )
+    text = f"A blank is read as 'no' in {listing(ticks)}, where every other cell is a tick."
+    unknown = Answer.of("If it means that nobody knows", drop=list(ticks))
+    findings.append(done("ticks", text, unknown, columns=ticks))
     return pd.concat([X.drop(columns=list(ticks)), pd.DataFrame(ticks, X.index)], axis=1)[X.columns]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
+from covey._findings import Answer, note
 from covey.data import _limits
 from covey.data._raw import RawTable
 from covey.data._wording import counted, listing, quoted
@@ -17,8 +18,8 @@ from covey.data.formats._text import TextFile
 Lines = Iterator[tuple[int, str]]
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}}'"]|[^\s,{{}}%]+""")
-_NEEDS_TOKENS = re.compile(r"""['"%{}\s]""")
+_TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}}'"]|[^\s,{{}}%]+""", re.ASCII)
+_NEEDS_TOKENS = re.compile(r"""['"%{}\s]""", re.ASCII)  # a no-break space parts no values
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _DATE_PART = re.compile(r"'[^']*'|([A-Za-z])\1*")
@@ -75,10 +76,9 @@ def read_arff(text: TextFile) -> RawTable:
         as_declared=True,
     )
     if n_weighted:
-        table.warnings.append(
-            f"The weights of {counted(n_weighted, 'row')} were set aside: covey counts every row "
-            "once. If they balance the classes, use --metric balanced_accuracy instead."
-        )
+        text = f"The weights of {counted(n_weighted, 'row')} were set aside: every row counts once."
+        balanced = Answer.of("If they balance the classes", metric="balanced_accuracy")
+        table.findings.append(note("row-weights", text, balanced))
     return table
 
 
@@ -93,7 +93,7 @@ def _tokens(number: int, line: str) -> list[str]:
         token = match[0]
         if token in ("'", '"'):
             raise _fault(number, "opens a quotation mark that is not closed")
-        if token[0] != "%":
+        if token[0] != "%" and not token.isspace():
             tokens.append(token)
         if len(tokens) > 3 * _limits.MAX_COLUMNS:
             raise _fault(number, f"has more than {_limits.MAX_COLUMNS:,} values")
@@ -106,7 +106,7 @@ def _unquote(token: str) -> str:
         return _ESCAPED.get(code, code) if len(code) == 1 else chr(int(code[1:], 16))
 
     if not token.startswith(("'", '"')):
-        return token
+        return token.strip()
     # Java writes a character beyond U+FFFF as two escapes.
     return (
         _ESCAPE.sub(unescape, token[1:-1])

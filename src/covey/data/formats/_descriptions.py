@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from covey._findings import Finding, done
 from covey.data._raw import Layout, Row
 from covey.data.columns._cells import is_missing_number, is_number
 
@@ -34,14 +35,15 @@ class ColumnNotes:
     def last_line(self) -> int:
         return max(self.lines, default=0)
 
-    def warnings(self) -> list[str]:
+    def findings(self) -> list[Finding]:
         if not self.lines:
             return []
         rows = "row" if len(self.lines) == 1 else f"rows {self.lines[0]} to"
-        return [
+        text = (
             f"Skipped as describing the columns: {rows} {self.last_line}. If that is data, correct "
-            "its cells, or name those that stand for no value with --missing."
-        ]
+            "its cells."
+        )
+        return [done("description-rows", text)]
 
 
 def notes_below(names: list[str], below: list[Row], layout: Layout) -> ColumnNotes:

@@ -1,57 +1,88 @@
 """Excel workbooks."""
 
-import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import time, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from covey._errors import CoveyError
-from covey._findings import Answer, OpenQuestions, question
-from covey.data import _limits
-from covey.data._raw import Column, Layout, RawTable, Row, spell
+from covey._findings import Answer, OpenQuestions, note, question
+from covey.data._raw import UNSAVED_FORMULAS, Column, Layout, RawTable, Row, spell
 from covey.data._wording import folded, listing, quoted
 from covey.data.columns._cells import ambiguous_number, is_number, likeliest_mark
+from covey.data.columns._dates import as_duration
 from covey.data.formats._grid import read_grid
+from covey.data.formats._isolation import UnreadableError, read_isolated
+from covey.data.formats._workbook_xml import SheetMarks, check_size, marks_of
 
 _JUDGED_CELLS = 5_000
-_CELL = re.compile(rb"<(?:\w+:)?c(\s[^<>]*)?(?<!/)>(?:\s*<(?:\w+:)?v>(\d{1,9})<)?")
-_ADDRESS = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,12})""")
-_CELL_START = re.compile(rb"<(?:\w+:)?c[\s/>]")
-_ROW_NUMBER = re.compile(rb"""row\s(?:[^<>]*\s)?r=["'](\d{1,12})""")
-_SHARED_STRING = re.compile(rb"<(?:\w+:)?si[\s/>]")
-_UNIQUE_COUNT = re.compile(rb"""uniqueCount=["'](\d{1,30})""")
 
 
 def read_excel(path: Path, layout: Layout) -> RawTable:
-    from python_calamine import CalamineError, CalamineWorkbook
-
     try:
-        if zipfile.is_zipfile(path):
-            _check_size(path)
-        with path.open("rb") as file:
-            sheet = _choose_sheet(CalamineWorkbook.from_filelike(file), layout.sheet)
-            cells = sheet.to_python(skip_empty_area=False)
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
+        if is_xlsx := zipfile.is_zipfile(path):
+            check_size(path)
+        name, _, cells, merged = _choose_sheet(read_isolated("workbook", path), layout.sheet)
+        marks = marks_of(path, name) if is_xlsx else SheetMarks()
+    except (UnreadableError, zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
         raise CoveyError(
             f"Cannot read {path} as a workbook ({error}). Save it again as .xlsx or as CSV, "
             "without a password."
-        ) from error
-    _unmerge(cells, sheet.merged_cell_ranges or [], may_skip=layout.header_row is None)
+        ) from None
     # Typed numbers are spelled with the mark of those in text, so that each keeps its value.
     mark = layout.decimal or _mark_in_text(cells)
-
-    def shown(cell: object) -> str:
-        if isinstance(cell, bool):
-            return str(cell).upper()
-        return spell(cell).replace(".", mark) if isinstance(cell, float) else str(cell)
+    fractions = _show_formats(cells, marks, mark)
+    _unmerge(cells, merged, may_skip=layout.header_row is None)
 
     def rows() -> Iterator[Row]:
-        return enumerate((list(map(shown, row)) for row in cells), 1)
+        return enumerate(([_shown(cell, mark) for cell in row] for row in cells), 1)
 
-    return read_grid(rows, len(cells), replace(layout, decimal=mark))
+    table = read_grid(rows, len(cells), replace(layout, decimal=mark))
+    table.stored_as_fractions = fractions
+    lines = {line - 1 for line in table.lines}
+    if unsaved := [n for at, n in enumerate(table.names) if lines & marks.unsaved.get(at, set())]:
+        text = (
+            f"The formulas in {listing(unsaved)} have no saved values, so those cells are read as "
+            "missing. Open the workbook in Excel or LibreOffice, let it calculate, and save it."
+        )
+        table.findings.append(note(UNSAVED_FORMULAS, text, columns=unsaved))
+    return table
+
+
+def _shown(cell: object, mark: str) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return spell(cell).replace(".", mark) if isinstance(cell, float) else str(cell)
+
+
+def _show_formats(cells: list[list[Any]], marks: SheetMarks, mark: str) -> set[int]:
+    """Write cells as the user sees them, and as a CSV file has them. Return the columns of %."""
+
+    def filled(column: int, kinds: Any) -> list[int]:
+        return [
+            at for at, row in enumerate(cells) if column < len(row) and type(row[column]) in kinds
+        ]
+
+    for column, marked in marks.unsaved.items():
+        for at in marked.intersection(filled(column, (int, float))):
+            cells[at][column] = ""
+    for column, marked in marks.minutes.items():
+        for at in marked.intersection(filled(column, (time, timedelta))):
+            minutes = round((as_duration(str(cells[at][column])) or 0) / 60)
+            cells[at][column] = f"{minutes // 60}:{minutes % 60:02}"
+    fractions = set()
+    for column, marked in marks.percentages.items():
+        # A cell that has lost its format is a fraction like the rest of its column.
+        first = min(marked)
+        numbers = [at for at in filled(column, (int, float)) if at >= first]
+        if len(marked.intersection(numbers)) > len(numbers) / 2:
+            fractions.add(column)
+            for at in numbers:
+                cells[at][column] = _shown(float(f"{100 * cells[at][column]:.15g}"), mark) + "%"
+    return fractions
 
 
 def _mark_in_text(cells: list[list[Any]]) -> str:
@@ -100,83 +131,18 @@ def _unmerge(cells: list[list[Any]], ranges: list[Any], *, may_skip: bool) -> No
         cells[top : top + 2] = [[""] * len(cells[top]), [name or above for name, above in names]]
 
 
-def _choose_sheet(workbook: Any, wanted: Column | None) -> Any:
-    from python_calamine import SheetTypeEnum, SheetVisibleEnum
-
-    described = [
-        about for about in workbook.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet
-    ]
-    names = [about.name for about in described]
+def _choose_sheet(sheets: list[Any], wanted: Column | None) -> Any:
+    names = [name for name, *_ in sheets]
     if wanted is None:
-        visible = [about.name for about in described if about.visible == SheetVisibleEnum.Visible]
-        sheets = map(workbook.get_sheet_by_name, visible)
-        tables = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1]
+        tables = [at for at, (_, is_table, *_) in enumerate(sheets) if is_table]
         if len(tables) > 1:
-            answers = [Answer.of(quoted(table.name), sheet=table.name) for table in tables]
+            answers = [Answer.of(quoted(names[at]), sheet=names[at]) for at in tables]
             text = "The workbook has several tables. Which holds the data?"
             raise OpenQuestions([question("sheet", text, *answers)])
-        if tables:
-            return tables[0]
-        wanted = 0
+        wanted = tables[0] if tables else 0
     for position, name in enumerate(names):
         if position == wanted or (isinstance(wanted, str) and folded(name) == folded(wanted)):
-            return workbook.get_sheet_by_name(name)
+            return sheets[position]
     raise CoveyError(
         f"There is no sheet {quoted(wanted)} for --sheet. The sheets are {listing(names, 12)}."
     )
-
-
-def _check_size(path: Path) -> None:
-    """Measure a workbook first: its reader would abort the process if memory ran out.
-
-    The reader fills the whole rectangle up to the farthest cell, and copies a shared string into
-    every cell that refers to it, so a tiny file can ask for any amount.
-    """
-    with zipfile.ZipFile(path) as archive:
-        members = archive.infolist()
-        if not any(member.filename.lower() == "xl/workbook.xml" for member in members):
-            raise CoveyError(
-                f"{path} is a zip archive, but not an .xlsx workbook. Unpack it, or save the "
-                "table as .xlsx or as CSV."
-            )
-        _limits.check_bytes(sum(member.file_size for member in members), _limits.MAX_WORKBOOK_BYTES)
-        lengths: list[int] = []
-        for member in members:
-            if member.filename.lower().endswith("sharedstrings.xml"):
-                xml = archive.read(member)
-                announced = _UNIQUE_COUNT.search(xml)
-                _limits.check_text_cells(
-                    max(xml.count(b"si>") // 2, int(announced[1]) if announced else 0)
-                )
-                lengths = list(map(len, _SHARED_STRING.split(xml)[1:]))
-        n_cells = n_bytes = 0
-        for member in members:
-            if member.filename.lower().endswith(".xml"):
-                cells, size = _measure_sheet(archive.read(member), lengths)
-                n_cells, n_bytes = n_cells + cells, n_bytes + size
-                _limits.check_text_cells(n_cells)
-                _limits.check_bytes(n_bytes, _limits.MAX_WORKBOOK_BYTES)
-
-
-def _measure_sheet(xml: bytes, string_lengths: list[int]) -> tuple[int, int]:
-    """The cells in a worksheet's rectangle, and the bytes of the shared strings in them."""
-    _limits.check_text_cells(xml.count(b"</c>"))
-    height, letters, n_cells, n_bytes = 0, set(), 0, 0
-    is_addressed = True
-    for match in _CELL.finditer(xml):
-        attributes = match[1] or b""
-        n_cells += 1
-        if address := _ADDRESS.search(attributes):
-            letters.add(address[1])
-            height = max(height, int(address[2]))
-        else:
-            is_addressed = False
-        if match[2] and b't="s"' in attributes and int(match[2]) < len(string_lengths):
-            n_bytes += string_lengths[int(match[2])]
-    width = 0
-    for letter in max(letters, key=lambda column: (len(column), column), default=b"").upper():
-        width = 26 * width + letter - ord("A") + 1
-    if not is_addressed:  # such a cell follows the one before it, in the row that holds it
-        height = max([height, *map(int, _ROW_NUMBER.findall(xml))]) + xml.count(b"<row>")
-        width += max(len(_CELL_START.findall(row)) for row in xml.split(b"row>"))
-    return max(n_cells, height * width), n_bytes

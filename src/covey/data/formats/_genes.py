@@ -1,6 +1,7 @@
 """Expression matrices, which have genes in rows: plain ones, GEO series matrices, GCT and CLS."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, takewhile
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
+from covey._findings import Finding, done, note
 from covey.data import _limits
 from covey.data._raw import Layout, RawTable, Row
 from covey.data._wording import counted, folded, listing
@@ -64,12 +66,13 @@ def transposed(table: RawTable, layout: Layout, n_facts: int = 0) -> RawTable:
         raise CoveyError(f"Several samples are named {listing(repeated)}. Give each its own name.")
     _limits.check_shape(len(samples), len(genes))
     cells = table.spelled(samples) if is_worded.any() else {}
-    warnings = table.warnings.copy()
+    findings = table.findings.copy()
     if facts:
-        warnings.append(
+        text = (
             f"Left out as describing genes, not samples: {listing(facts)}. If one is a sample, "
             "rename it or correct its cells."
         )
+        findings.append(done("gene-facts", text, columns=facts))
     return RawTable(
         [name or f"row {line}" for name, line in zip(genes, table.lines, strict=True)],
         table.numbers.take(samples, axis=1).T,
@@ -81,7 +84,7 @@ def transposed(table: RawTable, layout: Layout, n_facts: int = 0) -> RawTable:
         decimal=table.decimal,
         ids=pd.Series([table.names[at] for at in samples], name="id"),
         transposed=True,
-        warnings=warnings,
+        findings=findings,
     )
 
 
@@ -112,14 +115,15 @@ def _may_have_been_gene(date: str) -> bool:
     return day.month in (3, 9, 10, 12) and day.day <= 15
 
 
-def date_warnings(table: RawTable) -> list[str]:
+def date_findings(table: RawTable) -> list[Finding]:
     if not (dates := names_as_dates(table)):
         return []
-    return [
+    text = (
         f"A spreadsheet seems to have turned {counted(len(dates), 'gene name')} into dates: "
         f"{listing(dict.fromkeys(dates))}, as it does to MARCH1 and SEPT2. The values are used, "
         "but will not match those genes in another file. Go back to the file as it was before."
-    ]
+    )
+    return [note("genes-as-dates", text, columns=dates)]
 
 
 def annotations(columns: dict[str, list[str]], n_rows: int) -> RawTable:
@@ -171,13 +175,19 @@ def _characteristics(described: list[list[str]], samples: list[str]) -> RawTable
     accessions = next((cells[1:] for cells in described if "geo_accession" in cells[0]), samples)
     fields: dict[str, dict[str, str]] = {}
     facts: dict[str, dict[str, dict[str, str]]] = {}  # by key, channel and sample
+    n_seen: Counter[tuple[str, ...]] = Counter()
     for name, *cells in described:
         name = name.removeprefix("!Sample_")
+        # A value without a key is known only by its line.
+        n_seen[name,] += any(cell and ":" not in cell for cell in cells)
         for accession, cell in zip(accessions, cells, strict=False):
-            key, colon, value = cell.partition(":")
             if name.startswith("characteristics") and cell:
-                key, value = (key.strip(), value.strip()) if colon else (name, cell)
-                facts.setdefault(key, {}).setdefault(name[-3:], {}).setdefault(accession, value)
+                key, colon, value = map(str.strip, cell.partition(":"))
+                n_seen[name, key, accession] += 1
+                count = n_seen[name, key, accession] if colon else n_seen[name,]
+                key, value = (key, value) if colon else (name, cell)
+                key = key if count == 1 else f"{key}.{count - 1}"
+                facts.setdefault(key, {}).setdefault(name[-3:], {})[accession] = value
             elif name.startswith(("title", "source_name", "description")):
                 fields.setdefault(name, {}).setdefault(accession, cell)
 
@@ -261,9 +271,10 @@ def read_cls(text: TextFile, table: RawTable) -> RawTable:
     name_of = {str(code): name for code, name in enumerate(names)}
     if not set(labels) <= set(names) and set(labels) <= set(name_of):
         if labels[0] != "0":
-            table.warnings.append(
+            text = (
                 f"The CLS codes 0, 1, ... were read as {listing(names)}. GSEA would give the first "
                 "name to the first sample instead; if that is meant, write names on line 3."
             )
+            table.findings.append(note("cls-codes", text))
         labels = [name_of[label] for label in labels]
     return annotations({"class": labels}, len(labels))

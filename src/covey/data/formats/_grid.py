@@ -5,6 +5,7 @@ whole file is ever paid for: gene tables have tens of thousands of columns.
 """
 
 import csv
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
-from covey._findings import Answer, OpenQuestions, question
+from covey._findings import Answer, Finding, OpenQuestions, done, question
 from covey.data import _limits
 from covey.data._raw import Layout, RawTable, Row
 from covey.data._wording import counted, quoted, tidy
@@ -44,7 +45,7 @@ class _Header:
     line: int  # 0 if there is none
     names: list[str]
     min_width: int  # without the blanks at the end
-    warnings: list[str]
+    findings: list[Finding]
 
 
 def read_grid(rows: Rows, max_rows: int, layout: Layout, *, comma_likely: bool = False) -> RawTable:
@@ -69,11 +70,10 @@ def read_grid(rows: Rows, max_rows: int, layout: Layout, *, comma_likely: bool =
         lines.append(line)
     if not lines:
         raise CoveyError("The file has a header but no rows below it. Check that it is complete.")
-    warnings = header.warnings + notes.warnings() + body.warnings()
+    findings = header.findings + notes.findings() + body.findings()
     if _ends_in_total(body.remembered[0], numbers[: len(lines)]):
-        warnings.append(
-            f"Row {lines.pop()} was skipped as the total of the rows above. Delete it to confirm."
-        )
+        text = f"Row {lines.pop()} was skipped as the total of the rows above."
+        findings.append(done("total-row", text))
     table = RawTable(
         [tidy(name) or f"column {at + 1}" for at, name in enumerate(header.names)],
         numbers[: len(lines)],
@@ -84,7 +84,7 @@ def read_grid(rows: Rows, max_rows: int, layout: Layout, *, comma_likely: bool =
         not_features=set(notes.not_features),
         target=notes.target,
         empty_lines=body.empty_lines(lines),
-        warnings=warnings,
+        findings=findings,
     )
     for position, column in table.spelled(at for at in notes.nominal if at < width).items():
         table.texts.pop(position, None)
@@ -132,24 +132,24 @@ def _find_header(sample: list[Row], header_row: int | None) -> _Header:
             Answer.of("The column names", header_row=line),
         )
         raise OpenQuestions([asked])
-    warnings = []
+    findings = []
     if below and all(len(cells) == len(names) + 1 for cells in below):
         first_cells = {cells[0] for cells in below}
         if len(first_cells) == len(below) and any(cells[-1] for cells in below):
             names = ["", *names]  # R's write.table gives the row names no header cell
             counting = {str(row + 1) for row in range(len(below))}
             if first_cells != counting and all(map(is_number, first_cells)):
-                warnings.append(
+                text = (
                     "The header is one cell shorter than the rows, so their first cells were taken "
                     "as row names, as R writes them. If they are not, complete the header."
                 )
+                findings.append(done("row-names", text))
     if any(_n_filled(cells) > 2 and cells[0][:1] != "#" for _, cells in sample[:start]):
-        warnings.append(
-            f"The column names were taken from row {line}, and the rows above it were skipped. "
-            "If they are elsewhere, say so with --header-row."
-        )
+        text = f"The column names were taken from row {line}, and the rows above it were skipped."
+        first = Answer.of("If they are in the first row", header_row=sample[0][0])
+        findings.append(done("title-rows", text, first))
     min_width = max(at for at, name in enumerate(names) if name) + 1
-    return _Header(line, names, min_width, warnings)
+    return _Header(line, names, min_width, findings)
 
 
 def _n_filled(cells: list[str]) -> int:
@@ -158,7 +158,10 @@ def _n_filled(cells: list[str]) -> int:
 
 def _count_titles(sample: list[Row]) -> int:
     """The number of rows above the first that is about as full as those of the table."""
-    lower = [cells for _, cells in sample[len(sample) // 2 :]]
+    # Notes below a short table must not set the standard.
+    most = sorted(_n_filled(cells) for _, cells in sample)[-min(3, len(sample))]
+    end = max(at for at, (_, cells) in enumerate(sample) if _n_filled(cells) > most / 2) + 1
+    lower = [cells for _, cells in sample[end // 2 : end] if _n_filled(cells) > most / 2]
     width = Counter(map(len, reversed(lower))).most_common(1)[0][0]
     fullest = max(_n_filled(cells) for cells in lower if len(cells) == width)
     for start, (_, cells) in enumerate(sample):
@@ -254,19 +257,21 @@ class _Body:
     def __iter__(self) -> Iterator[Row]:
         names = self.header.names
         width = len(names)
-        lone: list[Row] = []  # rows of one cell, which are notes if nothing follows them
+        lone: list[Row] = []  # rows of few cells, which are notes if nothing follows them
+        last_line = math.inf
         for line, cells in self.rows():
             if line <= self.after_line or cells == names:
                 continue
             if not _is_filled(cells):
                 self.empty[line] = len(cells) > 1
                 continue
-            if width > 2 and _is_note(cells, width):
+            if _is_note(cells, width, is_set_apart=bool(lone) or last_line < line - 1):
                 lone.append((line, cells))
                 continue
             for earlier in lone:
                 yield self._fitted(*earlier)
             lone.clear()
+            last_line = line
             yield self._fitted(line, cells)
         self.notes = [line for line, _ in lone]
 
@@ -317,20 +322,26 @@ class _Body:
         # Spreadsheets pad the end of a file with empty rows, and set a note apart with one.
         return before + inner + (after if len(after) == 1 and not self.notes else [])
 
-    def warnings(self) -> list[str]:
+    def findings(self) -> list[Finding]:
         if not self.notes:
             return []
-        return [
-            f"The end of the file, from row {self.notes[0]}, has one cell in each row and was "
-            "skipped as a note. If it is data, complete it."
-        ]
+        text = (
+            f"The end of the file, from row {self.notes[0]}, was skipped as a note. If it is data, "
+            "complete it."
+        )
+        return [done("notes-below", text)]
 
 
-def _is_note(cells: list[str], width: int) -> bool:
-    """Whether a row has only a first cell, which is a phrase or lacks even the separators."""
-    return not any(map(str.strip, islice(cells, 1, None))) and (
-        len(cells) < width or " " in cells[0].strip()
-    )
+def _is_note(cells: list[str], width: int, is_set_apart: bool) -> bool:
+    """Whether a row may be a note: a phrase, or a few words that an empty row sets apart."""
+    filled = list(islice(filter(None, map(str.strip, cells)), 4))
+    has_phrase = any(" " in cell or cell.endswith(":") for cell in filled)
+    if is_set_apart and len(filled) <= min(3, max(width / 2, width - 2)):
+        return has_phrase or not any(map(is_number, filled))
+    if len(filled) == 2 and width > 3:
+        return filled[0].endswith(":") or filled[0] in ("*", "**", "†")
+    is_lone = len(filled) == 1 and (width > 2 or len(cells) == 1 < width)
+    return is_lone and (len(cells) < width or has_phrase) and bool(cells[0] or len(filled[0]) > 20)
 
 
 class _Converter:

@@ -1,20 +1,22 @@
 """Recognising a file's format by its content, and bringing it to one sample in each row."""
 
+import os
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
+
 from covey._errors import CoveyError
-from covey._files import PathLike
 from covey._findings import OpenQuestions
-from covey.data._raw import Layout, RawTable
+from covey.data._raw import Layout, RawTable, Source
 from covey.data._wording import folded
 from covey.data.columns._missing_codes import blank_by_column, blank_everywhere
 from covey.data.formats import _genes
 from covey.data.formats._arff import is_arff, read_arff
 from covey.data.formats._excel import read_excel
-from covey.data.formats._frames import read_parquet
+from covey.data.formats._frames import as_pandas, read_frame, read_parquet
 from covey.data.formats._libsvm import is_libsvm, read_libsvm
 from covey.data.formats._sample_sheet import join
 from covey.data.formats._statistical import read_statistical, statistical_format
@@ -24,12 +26,12 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def load(
-    path: PathLike,
+    source: Source,
     layout: Layout,
     features: frozenset[str] = frozenset(),
     remembered: Sequence[str] = (),
 ) -> RawTable:
-    """Read a file and its labels.
+    """Read a file or a DataFrame, and its labels.
 
     A model gives its `features`, and the file is transposed if its rows bear their names; and
     those of the codes for missing that it has `remembered`.
@@ -38,34 +40,34 @@ def load(
         raise CoveyError(f"The decimal mark must be '.' or ',', not {layout.decimal!r}.")
     if (layout.header_row or 0) < 0:
         raise CoveyError("--header-row counts from 1, and 0 means that there is no header.")
-    table = _with_labels(Path(path), layout, features)
+    table = _with_labels(source, layout, features)
     blank_by_column(table, layout.missing, remembered)
-    table.warnings += _genes.date_warnings(table)
+    table.findings += _genes.date_findings(table)
     return table
 
 
-def _with_labels(path: Path, layout: Layout, features: frozenset[str]) -> RawTable:
-    table = _read_file(path, layout)
+def _with_labels(source: Source, layout: Layout, features: frozenset[str]) -> RawTable:
+    table = _read_source(source, layout)
     blank_everywhere(table, layout.missing)
     if not table.transposed and (layout.transpose or _has_in_rows(table, features)):
         table = _genes.transposed(table, layout)
     if layout.labels is None:
         return table
-    labels = Path(layout.labels)
-    if ".cls" not in map(str.lower, labels.suffixes):
+    labels = layout.labels
+    if not _is_path(labels) or ".cls" not in map(str.lower, Path(labels).suffixes):
         sheet = _read_sample_sheet(labels, layout)
         blank_everywhere(sheet, layout.missing)
         return join(table, sheet, layout)
     if not table.transposed:  # CLS belongs to matrices with genes in rows
         table = _genes.transposed(table, layout)
-    with _reading(labels):
-        table.annotations = _genes.read_cls(TextFile(labels, layout.encoding), table)
+    with _reading(Path(labels)):
+        table.annotations = _genes.read_cls(TextFile(Path(labels), layout.encoding), table)
     return table
 
 
-def _read_sample_sheet(path: Path, layout: Layout) -> RawTable:
+def _read_sample_sheet(path: Source, layout: Layout) -> RawTable:
     try:
-        return _read_file(path, Layout(encoding=layout.encoding, missing=layout.missing))
+        return _read_source(path, Layout(encoding=layout.encoding, missing=layout.missing))
     except OpenQuestions as error:  # whose answers would apply to the data
         own = error.questions[0]
         raise CoveyError(
@@ -82,6 +84,18 @@ def _has_in_rows(table: RawTable, features: frozenset[str]) -> bool:
     if in_header > len(wanted) / 2:
         return False
     return len(wanted.intersection(map(folded, _genes.row_names(table)[0]))) > in_header
+
+
+def _is_path(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _read_source(source: Source, layout: Layout) -> RawTable:
+    if _is_path(source):
+        return _read_file(Path(source), layout)
+    if not isinstance(frame := as_pandas(source), pd.DataFrame):
+        raise CoveyError(f"Give the path of a file or a DataFrame, not a {type(source).__name__}.")
+    return read_frame(frame)
 
 
 def _read_file(path: Path, layout: Layout) -> RawTable:

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError, CoveyWarning
+from covey._findings import Answer, Finding, done, question
 from covey.data._raw import Layout, RawTable
 from covey.data._wording import counted, folded, listing, quoted
 from covey.data.checks._identifiers import has_id_name
-from covey.data.columns._cells import is_number
+from covey.data.columns._cells import categorical, is_number
 from covey.data.columns._roles import text_of
 from covey.data.formats._file_names import is_file_name, samples_in
 from covey.data.formats._genes import annotations, transposed
@@ -79,14 +80,15 @@ def join(table: RawTable, sheet: RawTable, layout: Layout) -> RawTable:
     if own.is_counter or not own.distinct & their.distinct:
         own, their, sample_of = _pair_by_files(ours, theirs) or (own, their, {})
     if sample_of:
-        table.warnings.append(
+        text = (
             "Samples are named by their files, and were paired with the sample sheet's "
             f"{quoted(their.name)} by the name inside each. To pair them otherwise, rename them."
         )
+        table.findings.append(done("paired-by-file-names", text))
     elif not own.distinct & their.distinct:
         raise _mismatch(own.values, their.values, their.name)
     elif layout.ids is None and own.is_counter and own.counts_rows and their.counts_rows:
-        table.warnings.append(_doubt_about_counter(own, ours, theirs))
+        table.findings.append(_doubt_about_counter(own, ours, theirs))
     if own.is_header:
         table = transposed(table, layout)
     elif own.position is not None:
@@ -105,9 +107,14 @@ def join(table: RawTable, sheet: RawTable, layout: Layout) -> RawTable:
         for at in sheet.positions
     }
     table.annotations = annotations(joined, len(table))
+    table.variables |= sheet.variables
+    for position, at in enumerate(sheet.positions):
+        if at in sheet.typed and sheet.typed[at].dtype == "category":  # in the file's order
+            cells, values = table.annotations.texts.pop(position), sheet.typed[at].cat.categories
+            table.annotations.typed[position] = categorical(cells, values.tolist())
     if their.position is not None:
         table.annotations.ignored.add(sheet.positions.index(their.position))
-    table.warnings += sheet.warnings
+    table.findings += sheet.findings
     return table
 
 
@@ -190,7 +197,7 @@ def _fit(own: _Key, their: _Key) -> tuple[int, ...]:
     )
 
 
-def _doubt_about_counter(own: _Key, ours: list[_Key], theirs: list[_Key]) -> str:
+def _doubt_about_counter(own: _Key, ours: list[_Key], theirs: list[_Key]) -> Finding:
     """To join on the numbers of the rows is to join by position: refuse it beside real ids."""
     names = [
         next((key for key in keys if key.has_words and not key.is_header), None)
@@ -201,9 +208,13 @@ def _doubt_about_counter(own: _Key, ours: list[_Key], theirs: list[_Key]) -> str
         raise CoveyError(
             f"{error} If {quoted(own.name)} is an id and no count of the rows, say so with --id."
         )
-    return (
-        f"The sample sheet was joined on {quoted(own.name)}, which counts the rows of both files. "
-        "If either was sorted and numbered afresh, the labels are wrong; if not, confirm with --id."
+    return question(
+        "joined-on-counter",
+        f"The data and the sample sheet share only {quoted(own.name)}, which counts the rows of "
+        "both. Does a number mean the same sample in each? If either file was sorted and numbered "
+        "afresh, give both a column of real ids.",
+        Answer.of("It is the samples' id", ids=own.name),
+        columns=[own.name],
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
+from covey._findings import done
 from covey.data._raw import Place, RawTable
 from covey.data._wording import counted, listing, quoted
 from covey.data.checks._identifiers import has_id_name, is_dates
@@ -199,9 +200,11 @@ class _Subjects:
         table.ids = text_of(table, self.key)
         table.ignored |= {self.key, *bookkeeping}
         left_out = [table.names[at] for at in bookkeeping]
-        table.warnings.append(
-            f"The rows of each {quoted(table.names[self.key])} were joined, as no column has two "
-            f"values for one: {counted(n_rows, 'row')} became {self.count:,}"
-            f"{f', without {listing(left_out)}' if left_out else ''}. If a column was filled in "
-            "at a later visit than the prediction is for, --drop it."
+        key = table.names[self.key]
+        text = (
+            f"The rows of each {quoted(key)} were joined, as no column has two values for one: "
+            f"{counted(n_rows, 'row')} became {self.count:,}"
+            f"{f', without {listing(left_out)}' if left_out else ''}. Drop any column that was "
+            "filled in at a later visit than the prediction is for."
         )
+        table.findings.append(done("visits-joined", text, columns=[key]))
