@@ -1,4 +1,4 @@
-"""How a result shows itself in a notebook, although it knows nothing of pages."""
+"""How a result shows itself in a notebook or a terminal, although it knows nothing of pages."""
 
 from functools import singledispatch
 from importlib import import_module
@@ -9,6 +9,16 @@ from typing import Any
 def as_html(result: Any) -> str:
     """The package that draws pages registers one for each kind of result."""
     raise NotImplementedError
+
+
+@singledispatch
+def as_text(result: Any) -> str:
+    raise NotImplementedError
+
+
+def printed(result: Any) -> str:
+    import_module("covey.report")
+    return as_text(result)
 
 
 class Displayed:

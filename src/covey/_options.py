@@ -390,7 +390,7 @@ class PredictOptions(ReadOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class ReportOptions(SharingOptions):
-    figures: Literal["svg", "pdf"] | None = option(
+    figures: Literal["svg", "pdf", "png", "tiff"] | None = option(
         Group.FIRST, "Also save each figure in this format, in the subfolder figures."
     )
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from covey.evaluation._clinical_wording import _too_high_or_low
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
@@ -9,7 +10,6 @@ from sklearn.svm import LinearSVC
 
 import covey
 from covey import CoveyClassifier, CoveyError, CoveyWarning
-from covey.evaluation._clinical_wording import _too_high_or_low
 from tests.cohorts import cohort, features
 
 QUICK = {"cv": 4, "n_repeats": 1}

@@ -57,7 +57,7 @@ def test_the_confusion_matrix_is_a_mean_over_repeats(three_classes):
     texts = plots.confusion_matrix(three_classes, ax=axes()).texts
     assert len(texts) == 9
     for text in texts:
-        predicted, true = map(int, text.get_position())
+        predicted, true = map(round, text.get_position())
         assert float(text.get_text()) == expected[true, predicted]
 
 
@@ -87,7 +87,7 @@ def test_gene_frequency_finds_the_informative_genes(tuned):
 
 def test_the_null_distribution_holds_every_shuffle(tuned):
     ax = plots.null_distribution(tuned, ax=axes())
-    assert ax.patches[0].get_data().values.sum() == 3
+    assert sum(bar.get_height() for bar in ax.patches) == 3
     assert ax.lines[0].get_xdata()[0] == tuned.estimate
 
 

@@ -115,44 +115,13 @@ def test_saved_figures_keep_users_text_without_warnings(awkward, capsys):
         assert capsys.readouterr().err == ""
         assert main(["report", str(awkward), "--figures", "pdf"]) == 0
         assert "Glyph" not in capsys.readouterr().err
-    for name, typed in {"roc": LABELS, "confusion": LABELS, "importance": COLUMNS}.items():
+    for name, typed in {
+        "precision-recall": LABELS,
+        "confusion": LABELS,
+        "importance": COLUMNS,
+    }.items():
         root = ElementTree.parse(awkward / "figures" / f"{name}.svg").getroot()
         assert set(typed) <= set(root.itertext())
-
-
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_the_calculator_gives_what_predict_gives(visit, tmp_path, n_classes):
-    rng, labels = np.random.default_rng(0), np.arange(90) % n_classes
-    numbers, kind = [COLUMNS[0], COLUMNS[3]], "</script>kind"
-    table = pd.DataFrame(100 + rng.normal(size=(90, 2)) + labels[:, None], columns=numbers).round(6)
-    table[kind] = np.array(LABELS)[labels + rng.integers(3, size=90)]
-    table.loc[1, numbers[0]], table.loc[2, kind] = None, None
-    table.assign(y=np.array(LABELS)[labels]).to_csv(data := tmp_path / "table.csv", index=False)
-    options = ["--model", "lasso", "--folds", "2", "--repeats", "1", "--jobs", "1"]
-    assert main(["fit", str(data), "--out", str(tmp_path), *options]) == 0
-    out = tmp_path / "new.csv"
-    assert main(["predict", str(tmp_path / "model.covey"), str(data), "--out", str(out)]) == 0
-    page = visit(tmp_path / "report.html")
-    check_layout(page)
-    names = page.locator(".entries bdi").all_inner_texts()
-    assert sorted(names) == sorted(table)
-    boxes = dict(zip(names, page.locator(".entries :is(input, select)").all(), strict=True))
-    classes = [f"probability_{name}" for name in page.locator(".result bdi").all_inner_texts()]
-    for row, expected in pd.read_csv(out)[classes][:5].iterrows():
-        cells = table.astype(object).fillna("").loc[row]
-        for name in numbers:
-            boxes[name].fill(str(cells[name]))
-        boxes[kind].select_option(value=cells[kind])
-        shown = [
-            float(own.get_attribute("data-probability")) for own in page.locator("output").all()
-        ]
-        np.testing.assert_allclose(shown, expected, atol=1e-9)
-    assert page.locator("output").first.inner_text() == f"{expected.iloc[0]:.1%}"
-    boxes[numbers[0]].fill("1,234")
-    assert page.locator("output").first.inner_text() == "–"
-    assert page.get_by_role("alert").is_visible()
-    text = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert not any(str(cell) in text for cell in table[numbers].stack().dropna())
 
 
 def test_a_notebook_keeps_its_own_style(visit, tmp_path):

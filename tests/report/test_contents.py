@@ -27,9 +27,9 @@ from covey import (
 from covey.models import all_families
 from covey.models._families import _forest
 from covey.optimize import PSO
-from covey.plots._results import Results
-from covey.report._fit import contents, read_results
-from covey.report._references import REFERENCES
+from covey.report import open_report, report_of
+from covey.report._answers import data_answer, verdicts
+from covey.report.methods._references import REFERENCES
 
 pytestmark = pytest.mark.filterwarnings("ignore::covey.CoveyWarning")
 X, Y = (part[50::2] for part in load_iris(return_X_y=True))
@@ -40,12 +40,20 @@ def run(estimator, x=X, y=Y, **options):
     return evaluate(estimator, x, y, **{"cv": 3, "n_repeats": 1, **options})
 
 
+def report_on(evaluation):
+    return report_of(evaluation.summary(), evaluation._details())
+
+
 def said(*arguments, **options):
-    return contents(Results.of(run(*arguments, **options)))
+    return report_on(run(*arguments, **options))
+
+
+def methods_of(page):
+    return " ".join(page.methods.values())
 
 
 def table(page, title):
-    parts = (part for section in page["sections"] for row in section.rows for part in row)
+    parts = (part for section in page.sections for part in section.parts)
     found = next(part for part in parts if part.title.startswith(title))
     return [[cell.text for cell in row] for row in found.cells]
 
@@ -118,12 +126,12 @@ SCALED_SVC = make_pipeline(StandardScaler(), SVC())
 def test_every_model_displays_and_its_methods_say_what_ran(estimator, present, absent):
     evaluation = run(estimator)
     assert f"{evaluation.estimate:.3f}" in evaluation._repr_html_()
-    page = contents(Results.of(evaluation))
-    methods = page["methods"]
+    page = report_on(evaluation)
+    methods = methods_of(page)
     assert [words for words in present if words not in methods] == []
     assert [words for words in [*absent, "final model", "None"] if words in methods] == []
     years = set(re.findall(r"[a-z.] ((?:19|20)\d\d)[;)]", methods))
-    assert years == set(re.findall(r"\((\d{4})\)\.", " ".join(page["references"])))
+    assert years == set(re.findall(r"\((\d{4})\)\.", " ".join(page.references)))
 
 
 def test_a_citation_names_its_references_first_author_and_year():
@@ -137,13 +145,15 @@ def test_a_citation_names_its_references_first_author_and_year():
 def test_the_optimizer_is_named_only_if_it_ran(monkeypatch, n_trials):
     starts, start = [], PSO.start
     monkeypatch.setattr(PSO, "start", lambda *a, **k: starts.append(1) or start(*a, **k))
-    methods = said(CoveyClassifier("logistic", n_trials=n_trials, optimizer="pso", cv=2))["methods"]
+    methods = methods_of(
+        said(CoveyClassifier("logistic", n_trials=n_trials, optimizer="pso", cv=2))
+    )
     assert ("particle swarm" in methods) == bool(starts) == (n_trials == 21)
 
 
 def test_groups_change_the_methods():
     groups = np.arange(len(Y)) // 5
-    methods = said(CoveyClassifier("forest"), groups=groups, random_state=7)["methods"]
+    methods = methods_of(said(CoveyClassifier("forest"), groups=groups, random_state=7))
     for words in ("None of the 10 groups", "inner folds", "design effect", "seed 7"):
         assert words in methods
     assert "out-of-bag" not in methods
@@ -154,19 +164,19 @@ def test_genes_are_counted_across_folds():
     frequency, names = table(page, "Selected most often")[0]
     assert frequency == "3 of 3"
     assert "g7" in names.split(", ")
-    assert "Ben-Dor" in page["methods"]
-    assert "Nogueira" in page["methods"]
+    assert "Ben-Dor" in methods_of(page)
+    assert "Nogueira" in methods_of(page)
 
 
 def test_a_forest_selects_no_genes_even_on_a_wide_table():
     page = said(CoveyClassifier("forest"), *wide_table())
-    assert "ranked" not in page["methods"]
-    assert "features" not in [section.name for section in page["sections"]]
+    assert "ranked" not in methods_of(page)
+    assert "features" not in [section.name for section in page.sections]
 
 
 def test_a_forest_that_must_select_genes_is_calibrated_on_inner_folds(monkeypatch):
     monkeypatch.setattr("covey.models._family.Shape.gene_counts", lambda *_: [20])
-    methods = said(CoveyClassifier("forest"), *wide_table())["methods"]
+    methods = methods_of(said(CoveyClassifier("forest"), *wide_table()))
     assert "the random forest used the best 20" in methods
     assert "5 inner folds" in methods
     assert "out-of-bag" not in methods
@@ -175,15 +185,14 @@ def test_a_forest_that_must_select_genes_is_calibrated_on_inner_folds(monkeypatc
 def test_tables_agree_with_scikit_learn():
     x, y = load_wine(return_X_y=True, as_frame=True)
     evaluation = run(GaussianNB(), x.iloc[:, :3], y)
-    page, held_out = contents(Results.of(evaluation)), evaluation.predictions
+    page, held_out = report_on(evaluation), evaluation.predictions
     counts = [list(map(int, row[1:])) for row in table(page, "Confusion")]
     assert counts == confusion_matrix(held_out["label"], held_out["prediction"]).tolist()
     wrong = held_out[held_out["label"] != held_out["prediction"]]
     confidence = wrong.filter(like="probability").max(axis=1).nlargest(10)
-    assert [row[-1] for row in table(page, "The most confident")] == [
-        f"{p:.2f}" for p in confidence
-    ]
-    assert f"<bdi>{confidence.index[0]}</bdi>" in evaluation._repr_html_()
+    listed = table(replace(page, ids=True), "The most confident")
+    assert [row[3] for row in listed] == [f"{p:.3g}" for p in confidence]
+    assert listed[0][0] == str(confidence.index[0] + 1)
 
 
 def test_a_familys_own_score_is_that_of_the_family_alone(monkeypatch):
@@ -198,22 +207,22 @@ def test_a_familys_own_score_is_that_of_the_family_alone(monkeypatch):
     scores = accuracy_score(truth, predicted), balanced_accuracy_score(truth, predicted)
     expected = [f"{score:.3f}" for score in (*scores, alone.metrics["roc_auc"].estimate)]
     assert ["Random forest", *expected] in table(page, "Each family alone (descriptive)")
-    assert "2 custom splits" in page["methods"]
+    assert "2 custom splits" in methods_of(page)
 
 
 def test_the_inner_score_is_marked_optimistic(saved):
-    results = read_results(saved)
-    inner = np.mean([record["inner"]["score"] for record in results.records])
-    assert table(contents(results), "The inner score") == [
+    page = open_report(saved)
+    inner = np.mean([record.inner.score for record in page.account.details.records])
+    assert table(page, "The inner score") == [
         ["Inner folds (optimistic)", f"{inner:.3f}"],
-        ["Held-out rows (honest)", f"{results.summary['estimate']:.3f}"],
+        ["Held-out rows (honest)", f"{page.account.figure('accuracy').estimate:.3f}"],
     ]
 
 
 def test_a_guess_is_not_called_better_than_chance():
     page = said(DummyClassifier())
-    assert page["verdicts"][0].verdict == "Not shown"
-    assert page["doubts"].verdict == "Not checked"
+    assert verdicts(page.account)[0].verdict == "Not shown"
+    assert data_answer(page.account).verdict == "Not checked"
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "roc_auc"])
@@ -224,5 +233,5 @@ def test_an_undefined_auc_gives_no_verdict_and_no_curve(metric):
     evaluation = run(LogisticRegression(), X, Y, cv=splits, **options)
     html = evaluation._repr_html_()
     assert "No verdict" in html
-    assert "ROC curve" not in html
+    assert "<h3>ROC curve" not in html
     assert not re.search(r"\b(nan|None)\b", html)

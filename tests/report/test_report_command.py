@@ -10,8 +10,9 @@ import pytest
 from sklearn.datasets import load_iris
 
 import covey
+from covey._options import ReportOptions
 from covey.cli import main
-from covey.evaluation import FORMAT_VERSION
+from covey.results import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -39,7 +40,7 @@ def fit_iris(tmp_path):
 
 def test_results_of_format_1_render_with_every_section(saved):
     page, summary = page_of(saved), json.loads((saved / "summary.json").read_text())
-    sections = ["performance", "shuffles", "search", "ensemble", "features", "mistakes", "methods"]
+    sections = ["performance", "shuffles", "search", "ensemble", "features", "methods"]
     assert re.findall(r'<section id="(\w+)"', page) == sections
     assert f"Accuracy {summary['estimate']:.3f}" in page
     assert summary["procedure"]["data_hash"] in page
@@ -57,7 +58,7 @@ def test_results_of_format_2_render_with_every_section(tmp_path, run, sections):
     folder = Path(shutil.copytree(FIXTURES / "results-v2" / run, tmp_path / run))
     page, summary = page_of(folder), json.loads((folder / "summary.json").read_text())
     found = re.findall(r'<section id="(\w+)"', page)
-    assert {*sections.split(), "performance", "rows", "mistakes", "checklist"} <= set(found)
+    assert {*sections.split(), "performance", "rows", "checklist"} <= set(found)
     assert f"AUC {summary['metrics']['roc_auc']['estimate']:.3f}" in page
     assert f"{summary['baseline']['difference']:+.3f}" in page
 
@@ -69,32 +70,39 @@ def test_the_current_format_has_fixtures():
 def test_fit_writes_the_page_that_report_rebuilds(fit_iris):
     folder = fit_iris()
     written = (folder / "report.html").read_text(encoding="utf-8")
-    assert "plant-" in written
+    assert "plant-" not in written
     assert page_of(folder) == written
 
 
-def test_a_run_without_ids_stays_without_them(fit_iris):
-    folder = fit_iris("--no-ids")
-    for page in (folder / "report.html").read_text(encoding="utf-8"), page_of(folder):
-        assert "plant-" not in page
-        assert "Misclassified" not in page
+def test_patients_are_named_only_in_their_own_file_or_on_request(fit_iris):
+    folder = fit_iris()
+    assert "plant-" in (folder / "misclassified.csv").read_text()
+    for name in "report.html", "summary.json", "details.json":
+        assert "plant-" not in (folder / name).read_text(encoding="utf-8")
+    assert "plant-" in page_of(folder, "--ids")
+    assert "plant-" not in page_of(folder)
 
 
-def test_no_ids_hides_rows_in_warnings_too(saved, edit):
+def test_an_old_folder_is_drawn_without_its_patients(saved, edit):
     warning = "Column 'a' is read as categories, because among its numbers row 17 has 'see Ann'."
     edit(saved / "summary.json", lambda summary: summary.update(warnings=[warning]))
-    private = ["case-", "row 17", "see Ann"]
-    assert all(text in page_of(saved) for text in private)
-    page = page_of(saved, "--no-ids")
-    assert not any(text in page for text in private)
+    page = page_of(saved)
+    assert not any(text in page for text in ["case-", "row 17", "see Ann"])
     assert "is read as categories" in page
+    assert "case-" in page_of(saved, "--ids")
+
+
+def test_a_fault_of_ours_is_not_blamed_on_the_folder(saved, monkeypatch):
+    monkeypatch.setattr("covey.report._html.svg", lambda chart: {}["ours"])
+    with pytest.raises(KeyError):
+        covey.study.write_report(saved, ReportOptions())
 
 
 def test_a_failure_in_drawing_loses_nothing_and_leaves_no_stale_page(fit_iris, monkeypatch, capsys):
     folder = fit_iris()
     (folder / "model.covey").unlink()
     with monkeypatch.context() as patch:
-        patch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: 1 / 0)
+        patch.setattr("covey.report._html.svg", lambda *_: 1 / 0)
         fit_iris()
     assert "The report could not be drawn" in capsys.readouterr().err
     assert len(covey.load(folder / "model.covey").classes_) == 3

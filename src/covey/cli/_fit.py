@@ -28,7 +28,6 @@ def fit(data: Path, /, **keywords: Any) -> None:
     data
         The labelled table.
     """
-    from covey.evaluation import plain_words
 
     def attempt(options: FitOptions) -> "study.Study":
         with watching() as watch:
@@ -41,7 +40,7 @@ def fit(data: Path, /, **keywords: Any) -> None:
         "  " + shell_line("covey", "predict", out / "model.covey", "NEW_FILE"),
     ]
     closing = "\n".join(ending)
-    print(plain_words(finished.summary(), SCREEN_LINES - len(closing.splitlines())))
+    print(finished._report.words(SCREEN_LINES - len(closing.splitlines())))
     print(closing)
 
 

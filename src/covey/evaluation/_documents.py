@@ -18,12 +18,12 @@ from covey.evaluation._more_rows import describe_rows_needed
 from covey.evaluation._out_of_fold import OutOfFold
 from covey.evaluation._outer import data_hash
 from covey.models import CoveyClassifier, describe_options
+from covey.results import FORMAT_VERSION, shareable_details, shareable_summary
 from covey.stats import AUC, describe_intervals, per_class
 
 if TYPE_CHECKING:
     from covey.evaluation._result import Evaluation
 
-FORMAT_VERSION = 2
 _NOT_TUNED = {"verdict": "not tuned", "difference": 0.0, "interval": [0.0, 0.0]}
 
 
@@ -70,6 +70,7 @@ def summary_of(result: "Evaluation") -> dict[str, Any]:
     searches = (result._final or {}).get("searches", {})
     summary = {
         "format_version": FORMAT_VERSION,
+        "outcome": "classes",
         "n_rows": len(result._index),
         "n_features": len(result._features),
         "classes": dict(zip(map(str, result.classes), counts, strict=True)),
@@ -91,7 +92,7 @@ def summary_of(result: "Evaluation") -> dict[str, Any]:
         "weights": {family: own["weight"] for family, own in searches.items()},
         "warnings": result.warnings,
     }
-    return as_json(summary | _clinical_keys(result))
+    return shareable_summary(as_json(summary | _clinical_keys(result)))
 
 
 def _clinical_keys(result: "Evaluation") -> dict[str, Any]:
@@ -139,7 +140,7 @@ def details_of(result: "Evaluation") -> dict[str, Any]:
         details["panel_sizes"] = [
             {"size": size, **asdict(AUC.figure(own))} for size, own in by_size.items()
         ]
-    return as_json(details)
+    return shareable_details(as_json(details))
 
 
 def as_json(value: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from covey._display import Displayed
+from covey._display import Displayed, printed
 from covey.data import Reliance
 from covey.evaluation._answers import (
     Answers,
@@ -22,7 +22,6 @@ from covey.evaluation._out_of_fold import OutOfFold
 from covey.evaluation._recalibrating import Recalibrated
 from covey.evaluation._shuffling import Permutations
 from covey.evaluation._study_rows import StudyRows
-from covey.evaluation._wording import plain_words
 from covey.stats import (
     METRICS,
     ClassPredictions,
@@ -225,7 +224,7 @@ class Evaluation(Displayed):
         return details_of(self)
 
     def __str__(self) -> str:
-        return plain_words(self.summary())
+        return printed(self)
 
     def __repr__(self) -> str:
         low, high = self.interval

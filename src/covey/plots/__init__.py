@@ -1,26 +1,26 @@
-"""One figure per function, drawn from finished results."""
+"""One figure per function, drawn by matplotlib from finished results."""
 
 from covey.plots._comparison import critical_difference, error_densities, roc_curves
-from covey.plots._confusion import confusion_counts, confusion_matrix, count_text
 from covey.plots._convergence import convergence
-from covey.plots._curves import calibration, precision_recall, roc
-from covey.plots._decisions import decision_curve
-from covey.plots._features import gene_frequency, importance, importances, largest, selections
-from covey.plots._forests import sites, subgroups
-from covey.plots._results import Results
-from covey.plots._searches import (
-    best_so_far,
-    evolutions,
+from covey.plots._evaluation import (
+    calibration,
+    chart,
+    confusion_matrix,
+    decision_curve,
+    gene_frequency,
     landscape,
-    landscape_search,
+    null_distribution,
+    panel_sizes,
+    precision_recall,
+    roc,
     search_progress,
-    searches,
+    sites,
+    subgroups,
 )
-from covey.plots._shuffles import null_distribution, shuffled_estimates
-from covey.plots._signature import heat_map_features, panel_points, panel_sizes, signature_heat_map
 
 __all__ = [
     "calibration",
+    "chart",
     "confusion_matrix",
     "convergence",
     "critical_difference",

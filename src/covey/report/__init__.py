@@ -1,9 +1,30 @@
-"""The HTML page and the methods paragraph, rendered from saved results."""
+"""The report of a study: sections that are written once, and rendered as a page or in Word.
 
-from covey.report._comparison import comparison_charts, comparison_page, render_comparison
-from covey.report._figures import chart_files
-from covey.report._fit import fit_charts, fit_files, fit_page, read_results
-from covey.report._page import PAGE
-from covey.report._saved import blaming
+An outcome supplies an :class:`Account`, made of the other names here.
+"""
+
+from covey.report._account import Account
+from covey.report._comparison import (
+    comparison_charts,
+    densities_chart,
+    ranks_chart,
+    render_comparison,
+    roc_curves_chart,
+)
+from covey.report._contents import Answer, Cell, Row, Section, Table, figure_cell
+from covey.report._html import PAGE
+from covey.report._report import Report, figure_files, open_report, report_of
+from covey.report._sentences import CLINICAL_NAMES, cut_off_words, decision_words
+from covey.report._words import (
+    capitalised,
+    estimate_words,
+    figure_words,
+    interval_words,
+    joined,
+    number,
+    range_words,
+    spaced,
+)
+from covey.report.sections import calibration_chart
 
 __all__: list[str] = []

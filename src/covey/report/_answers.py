@@ -1,167 +1,140 @@
 """The first screen: a reviewer's questions, answered in plain words."""
 
-import re
-from dataclasses import dataclass
+import math
 
-from covey.evaluation import (
-    Summary,
-    accuracy_caveat,
-    capitalised,
-    cut_off_advice,
-    cut_off_words,
-    decision_words,
-    design_words,
-    is_external,
-    leads_with_auc,
-    metric_words,
-    more_rows_words,
-    permutation_words,
-    was_tuned,
-)
-from covey.report._page import number
-from covey.stats import AUC, METRICS, RECALL, SPECIFICITY, shown_beside
+from covey.report import _sentences as say
+from covey.report._account import Account
+from covey.report._contents import Answer
+from covey.report._words import capitalised, interval_words, number, point_words, spaced
 
-_DEFAULTS = {
-    "auto": "the same families at their default settings, weighted equally",
-    "bagging": "the same ensemble without evolution",
-}
-_TUNING_VERDICTS = {
+_CHANCE = {"better": "Yes", "worse": "No, it is worse", "undefined": "No verdict"}
+_TUNING = {
     "better": "Yes",
     "worse": "No, it did harm",
     "equivalent": "No difference that matters",
     "inconclusive": "These rows cannot tell",
 }
-# A reader's warning may point to the cell that caused it.
-_QUOTED_CELL = re.compile(r"""row [\d,]+ has (['"])(?:\\.|(?!\1).)*\1""")
+_ADDS = _TUNING | {"worse": "No, it does worse", "equivalent": "Nothing that matters"}
 
 
-@dataclass(frozen=True)
-class Answer:
-    question: str
-    verdict: str
-    sentences: list[str]
-    is_caution: bool = False
-    qualifier: str = ""
-    scale: tuple[float, list[float], float] | None = None  # estimate, interval and chance
-
-
-def performance_answer(summary: Summary) -> Answer:
-    question = "How well will it do on new rows, and how sure is that?"
-    by_auc = leads_with_auc(summary)
-    metric = AUC.name if by_auc else summary["metric"]
-    others = dict.fromkeys([*shown_beside(metric), *[summary["metric"]] * by_auc])
-    beside = capitalised("; ".join(metric_words(summary, other) for other in others)) + "."
-    basis = f"This holds for new rows like these, and is estimated by {design_words(summary)}."
-    if summary["estimate"] is None:
-        return Answer(question, capitalised(metric_words(summary, metric)), [beside, basis], True)
-    figure, chance = summary["metrics"][metric], 0.5 if by_auc else summary["chance"]
-    sentences = [_meaning(summary, metric, chance)]
-    if cut_off := cut_off_words(summary):
-        decided = decision_words(summary, RECALL.name, SPECIFICITY.name)
-        sentences[0] += f" {cut_off} That gives {decided}. {cut_off_advice(summary) or ''}".rstrip()
-    if by_auc:
-        beside += (
-            f" Accuracy says little here, as {accuracy_caveat(summary)}: always giving the "
-            f"commoner class scores {summary['chance']:.3f}."
-        )
+def headline_answer(account: Account) -> Answer:
+    question, metric = "How well will it do on new rows, and how sure is that?", account.headline
+    beside = capitalised("; ".join(map(account.metric_words, account.beside))) + "."
+    basis = f"This holds for new rows like these, and is estimated by {say.design_words(account)}."
+    figure, chance = account.figure(metric), account.headline_chance
+    if math.isnan(figure.estimate):
+        return Answer(question, capitalised(account.metric_words(metric)), [beside, basis], True)
+    rest = spaced(beside, account.headline_remark(), basis, say.more_rows_words(account))
+    is_share = all(0 <= value <= 1 for value in (*figure.interval, chance))
     return Answer(
         question,
-        f"{capitalised(METRICS[metric].words)} {figure['estimate']:.3f}",
-        [*sentences, " ".join([beside, basis, *more_rows_words(summary)])],
-        qualifier="95% interval {:.2f} to {:.2f}".format(*figure["interval"]),
-        scale=(figure["estimate"], figure["interval"], chance),
+        f"{capitalised(account.metric_names[metric])} {point_words(figure, precise=True)}",
+        [account.meaning(), rest],
+        qualifier=f"95% interval {interval_words(figure.interval, chance)}",
+        scale=(figure.estimate, figure.interval, chance) if is_share else None,
     )
 
 
-def chance_answer(summary: Summary) -> Answer:
-    question, auc = "Is it better than chance?", summary["metrics"][AUC.name]
-    if auc["estimate"] is None:
-        verdict = "No verdict"
-        text = "That needs the AUC, and no test fold holds two classes."
-    else:
-        interval = "The AUC's interval, {:.2f} to {:.2f},".format(*auc["interval"])
-        if not summary["better_than_chance"]:
-            verdict = "Not shown"
-            text = (
-                f"{interval} reaches the 0.5 of guessing. There may be no signal, or too few "
-                "rows to show it."
-            )
-        else:
-            verdict, text = "Yes", f"{interval} lies wholly above the 0.5 of guessing."
-            metric, level = METRICS[summary["metric"]], summary["chance"]
-            if summary["estimate"] is not None and not metric.beats(summary["interval"], level):
-                text += (
-                    f" But the {metric.words} is not shown to beat the "
-                    f"{level:.2f} of a rule that ignores the features."
-                )
-    sentences = [text, *filter(None, [permutation_words(summary)])]
-    return Answer(question, verdict, sentences, not summary["better_than_chance"])
+def verdicts(account: Account) -> list[Answer]:
+    found = [
+        _chance(account),
+        _risks(account),
+        *account.answers(),
+        _development(account),
+        _baseline(account),
+        _sites(account),
+        None if account.is_external else _tuning(account),
+    ]
+    return [answer for answer in found if answer]
 
 
-def tuning_answer(summary: Summary, *, searched: bool) -> Answer:
-    question, tuning = "Did tuning help?", summary["tuning"]
-    if tuning["verdict"] not in _TUNING_VERDICTS:
-        if searched or was_tuned(summary):
-            text = "The estimator has no default settings at which it could be fitted."
-            return Answer(question, "Not measured", [text])
-        text = "No search over settings was recorded, so there is no default to compare with."
-        return Answer(question, "Nothing to compare", [text])
-    name, rival = METRICS[summary["metric"]].words, default_words(summary)
-    if tuning["difference"] is None:
-        text = f"The {name} is undefined in single folds, so it cannot be set against {rival}."
-    else:
-        low, high = (number(end, "+.2f") for end in tuning["interval"])
-        text = (
-            f"Against {rival}, the {name} changed by {number(tuning['difference'], '+.3f')} "
-            f"(95% interval {low} to {high})."
-        )
-    verdict = tuning["verdict"]
-    return Answer(question, _TUNING_VERDICTS[verdict], [text], verdict == "worse")
-
-
-def data_answer(summary: Summary, *, show_ids: bool) -> Answer:
+def data_answer(account: Account) -> Answer:
     """A file and a frame have been checked, but an array has not."""
-    question, warnings = "What is suspect in the data?", summary["warnings"]
-    if warnings:
-        if not show_ids:
-            warnings = [_QUOTED_CELL.sub("one row has text", warning) for warning in warnings]
-        verdict = f"{len(warnings)} point{'s' * (len(warnings) > 1)} to check"
-        return Answer(question, verdict, warnings, True)
-    if "data" not in summary and not summary["procedure"].get("checked"):
+    question, summary = "What is suspect in the data?", account.summary
+    if points := [*summary.warnings, *filter(None, [say.selection_words(account)])]:
+        verdict = f"{len(points)} point{'s' * (len(points) > 1)} to check"
+        return Answer(question, verdict, points, True)
+    if summary.data is None and not summary.procedure.checked:
         text = "The table itself was not examined. A DataFrame would be, or use covey check."
         return Answer(question, "Not checked", [text])
-    if is_external(summary):
-        text = (
-            "The checks compare each column with development, as far as the model describes it. "
-            "They cannot see whether some of these subjects were in development too."
-        )
-        return Answer(question, "Nothing found", [text])
     text = (
-        "The checks look for related rows, wild cells, rare classes and columns that give the "
-        "answer away. They cannot see batch effects, or features chosen with these labels."
+        "The checks compare each column with development, as far as the model describes it."
+        if account.is_external
+        else "The checks look for related rows, wild cells, missing codes and columns that give "
+        "the answer away. They cannot see what was done to the table with these outcomes."
     )
     return Answer(question, "Nothing found", [text])
 
 
-def default_words(summary: Summary) -> str:
-    """What the tuned model was compared with."""
-    return _DEFAULTS.get(summary["procedure"]["model"], "its default settings")
+def _chance(account: Account) -> Answer:
+    verdict, text = say.chance_verdict(account), capitalised(say.chance_words(account))
+    metric, level = account.summary.metric, account.summary.chance
+    low, high = account.figure(metric).interval
+    if verdict == "inconclusive":
+        text += " There may be no signal, or too few rows to show it."
+    elif verdict == "better" and (low <= level <= high or (high < level and level <= 1)):
+        text += (
+            f" But the {account.metric_names[metric]} is not shown to beat the "
+            f"{number(level, '.2f')} of a rule that ignores the features."
+        )
+    sentences = [text, *filter(None, [say.permutation_words(account)])]
+    answer = _CHANCE.get(verdict, "Not shown")
+    return Answer("Is it better than chance?", answer, sentences, verdict != "better")
 
 
-def _meaning(summary: Summary, metric: str, chance: float) -> str:
-    positive, figure = summary["positive"], summary["metrics"][metric]
-    return METRICS[metric].meaning.format(
-        low=figure["interval"][0],
-        high=figure["interval"][1],
-        chance=chance,
-        percent=_percent(figure["estimate"]),
-        chance_percent=_percent(chance),
-        commonest=max(summary["classes"], key=summary["classes"].get),
-        subject="a class" if positive is None else f"“{positive}”",
-        averaged=", averaged over the classes" if positive is None else "",
+def _risks(account: Account) -> Answer | None:
+    if not (verdict := say.risks_verdict(account)):
+        return None
+    means, slope = capitalised(say.mean_risk_words(account)), say.slope_words(account)
+    is_off, at_sites = verdict.startswith("Risks"), say.site_risks_words(account)
+    sentences = [f"{means}. The calibration slope is {slope}."]
+    sentences += filter(None, [at_sites, say.recalibration_words(account)])
+    verdict = "Not at every site" if at_sites and not is_off else verdict
+    return Answer("Can its risks be believed?", verdict, sentences, is_off or bool(at_sites))
+
+
+def _development(account: Account) -> Answer | None:
+    then, words = account.summary.development, say.development_words(account)
+    if not (then and words):
+        return None
+    now, before = (
+        number(own.metrics[account.ranking].estimate, ".2f") for own in (account.summary, then)
     )
+    verdict = f"{capitalised(account.ranking_words)} {now}, against {before}"
+    return Answer("How does that compare with development?", verdict, [words])
 
 
-def _percent(share: float) -> str:
-    """Rounding never makes a perfect score."""
-    return f"{share:.0%}" if share < 0.99 or share == 1 else f"{int(share * 1000) / 1000:.1%}"
+def _baseline(account: Account) -> Answer | None:
+    if not (verdict := say.baseline_verdict(account)):
+        return None
+    words = say.baseline_words(account)
+    return Answer("Does it add to the baseline?", _ADDS[verdict], [words], verdict != "better")
+
+
+def _sites(account: Account) -> Answer | None:
+    if not (words := say.sites_words(account)):
+        return None
+    question = "Does it hold across sites?" if account.is_external else "And at another site?"
+    if (pooled := account.summary.pooled_sites) is None:
+        return Answer(question, "No pooled figure", [words], True)
+    is_doubtful = (pooled.new_site or pooled.interval)[0] <= account.ranking_chance
+    verdict = f"{capitalised(account.ranking_words)} {number(pooled.estimate)}"
+    return Answer(question, verdict, [words], is_doubtful)
+
+
+def _tuning(account: Account) -> Answer:
+    question, verdict = "Did tuning help?", say.tuning_verdict(account)
+    if verdict not in _TUNING:
+        is_foreign_search = (
+            account.details.records[0].chosen and not account.summary.procedure.model
+        )
+        if is_foreign_search or say.was_tuned(account):
+            text = "The estimator has no default settings at which it could be fitted."
+            return Answer(question, "Not measured", [text])
+        text = "No search over settings was recorded, so there is no default to compare with."
+        return Answer(question, "Nothing to compare", [text])
+    name, rival = account.metric_names[account.summary.metric], say.default_words(account)
+    text = f"The {name} is undefined in single folds, so it cannot be set against {rival}."
+    if change := say.tuning_change(account):
+        text = f"Against {rival}, the {name} changed by {change}."
+    return Answer(question, _TUNING[verdict], [text], verdict == "worse")

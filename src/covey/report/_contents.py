@@ -1,12 +1,12 @@
-"""What a page says, as plain values that know nothing of HTML."""
+"""What a report says, as plain values that know nothing of HTML or Word."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, NamedTuple
 
-from covey.report._figures import Chart
-from covey.report._page import number
+from covey.charts import Chart
+from covey.report._words import interval_words, point_words
+from covey.stats import Figure
 
 
 class Cell(NamedTuple):
@@ -20,97 +20,88 @@ class Cell(NamedTuple):
     bar: float | None = None
     shade: float | None = None
     is_long: bool = False
-    values: tuple[float | None, ...] = ()
+    values: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
-class PageTable:
+class Table:
     """The first `n_text_columns` hold words, and the others numbers.
 
-    `chart` shows the same as a figure, for saving. A `folded` table opens on request, and one that
-    `is_wide` may fill the page. With a `name` it is also saved as CSV.
+    Attributes
+    ----------
+    note, advice : str
+        What any reader needs, and what only the author does. A manuscript has just the first.
+    name : str
+        If given, the table is also saved as ``tables/<name>.csv``.
+    chart : Chart or None
+        The same as a figure, for saving.
+    folded, is_wide : bool
+        Whether the page opens it only on request, and lets it fill its width.
     """
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]
     note: str = ""
+    _: KW_ONLY
+    advice: str = ""
+    name: str = ""
+    chart: Chart | None = None
     n_text_columns: int = 1
     strong_row: int | None = None
     folded: bool = False
     is_wide: bool = False
-    chart: Chart | None = None
-    name: str = ""
 
     @property
     def cells(self) -> list[list[Cell]]:
         return [[Cell(at) if isinstance(at, str) else at for at in row] for row in self.rows]
 
 
-class Entry(NamedTuple):
-    """A box of the calculator. Coefficients, one for each class, are JSON for its script.
-
-    A number has `coefficients` and a `fill`, and a category has coefficients for its `levels`.
-    """
-
-    name: str
-    coefficients: str
-    fill: float | None
-    levels: list[tuple[str, str]]
-
-
-class Calculator(NamedTuple):
-    classes: list[str]
-    intercepts: str
-    entries: list[Entry]
-    script: str
-    folded: bool
-    chart: None = None
-
-
-Row = Sequence[PageTable | Chart | Calculator]
+Row = Sequence[Table | Chart | None]
 
 
 @dataclass(frozen=True)
 class Section:
-    """The parts of one of `rows` stand side by side where there is room."""
+    """The parts of one of `rows` stand side by side where there is room.
+
+    `lead` states results, in sentences that suit a paper, and `advice` speaks to the author.
+    `place` is the part of a manuscript that takes the section, if any does. Write "rows" and
+    "features": the manuscript turns those into a journal's words.
+    """
 
     name: str
     title: str
     lead: str
     rows: Sequence[Row]
+    _: KW_ONLY
+    advice: str = ""
+    place: Literal["results", "supplement"] | None = "results"
 
     @property
-    def charts(self) -> list[Chart]:
-        parts = (part for row in self.rows for part in row)
-        charts = (part if isinstance(part, Chart) else part.chart for part in parts)
-        return [chart for chart in charts if chart]
+    def parts(self) -> list[Table | Chart]:
+        return [part for row in self.rows for part in row if part]
+
+    @property
+    def charts(self) -> Iterator[Chart]:
+        return filter(None, (own if isinstance(own, Chart) else own.chart for own in self.parts))
 
 
-def interval_text(interval: Sequence[float | None], between: str = " to ") -> str:
-    if any(end is None or math.isnan(end) for end in interval):
-        return ""
-    return between.join(number(end, ".2f") for end in interval)
+@dataclass(frozen=True)
+class Answer:
+    """A reviewer's question on the first screen, with a verdict of a few words."""
+
+    question: str
+    verdict: str
+    sentences: list[str]
+    is_caution: bool = False
+    qualifier: str = ""
+    scale: tuple[float, tuple[float, float], float] | None = None  # estimate, interval and chance
 
 
-def figure_cell(figure: Mapping[str, Any], form: str = ".2f") -> Cell:
-    """An estimate above its interval. A ratio's upper end is None where it has no bound."""
-    estimate, (low, high) = figure["estimate"], figure["interval"]
-    ends = [number(end, ".2f") for end in (low, high)]
-    below = "" if low is None else f"{ends[0]} to {'∞' if high is None else ends[1]}"
-    return Cell(number(estimate, form), below, values=(estimate, low, high))
-
-
-def range_text(values: Sequence[float], form: str) -> str:
-    """The least and the greatest, or one number if they read alike."""
-    return " to ".join(dict.fromkeys(number(end, form) for end in (min(values), max(values))))
-
-
-def value_text(value: Any) -> str:
-    if type(value) not in (int, float):
-        return str(value)
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-
-
-def joined(words: Sequence[str]) -> str:
-    return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)
+def figure_cell(figure: Figure, *against: float, sign: str = "", precise: bool = False) -> Cell:
+    """An estimate above its interval, with digits enough to tell it from levels `against`."""
+    return Cell(
+        point_words(figure, *against, sign=sign, precise=precise),
+        interval_words(figure.interval, *against, sign=sign),
+        values=(figure.estimate, *figure.interval),
+    )

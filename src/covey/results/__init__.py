@@ -7,16 +7,20 @@ from covey.results._details import (
     FamilySearch,
     FitRecord,
     FormulaLine,
+    Panel,
     Population,
     Profile,
     SignatureFeature,
 )
-from covey.results._folder import FORMAT_VERSION, read_documents, read_records
+from covey.results._folder import read_documents, read_records
+from covey.results._migration import FORMAT_VERSION
 from covey.results._parsing import Misfit, parse
 from covey.results._privacy import FEWEST_ROWS, shareable_details, shareable_summary
 from covey.results._summary import (
     Development,
     Figures,
+    Flow,
+    MeanRisk,
     Part,
     Procedure,
     Recalibrated,

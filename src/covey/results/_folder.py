@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from covey._errors import CoveyError
-from covey.results._migration import are_one_run, migrated
+from covey.results._migration import FORMAT_VERSION, are_one_run, migrated
 from covey.results._parsing import Misfit, parse
 
 Document = dict[str, Any]
 Record = TypeVar("Record")
 
-FORMAT_VERSION = 3
 _REMEDY = "Run the command that wrote it again; it reuses what results.sqlite holds."
 
 

@@ -9,6 +9,7 @@ from covey.results._privacy import FEWEST_ROWS, shareable_details, shareable_sum
 
 Document = dict[str, Any]
 
+FORMAT_VERSION = 3
 _QUOTED = r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
 # A warning could point to the cell that caused it.
 _CELL = re.compile(rf"row [\d,]+ has {_QUOTED}")
@@ -20,6 +21,9 @@ def migrated(summary: Document, details: Document) -> tuple[Document, Document]:
         details = details | {"per_class": _per_class(summary, details)}
     warnings = [_CELL.sub("one row has text", warning) for warning in summary["warnings"]]
     summary = summary | {"outcome": "classes", "warnings": warnings}
+    details = details | {"show_ids": False}
+    for document in summary, details:
+        document["format_version"] = FORMAT_VERSION
     return shareable_summary(summary), shareable_details(_without_rare_levels(details))
 
 

@@ -8,7 +8,6 @@ from covey.stats._curves import calibration_curve, precision_recall_curve, roc_c
 from covey.stats._cut_offs import DECISION_THRESHOLDS, CutOff, at_cut_off, decide_at, net_benefit
 from covey.stats._decisions import InnerPredictions
 from covey.stats._dependence import default_repeats
-from covey.stats._first_rule import first_rule_figures
 from covey.stats._intervals import UNDEFINED, Figure, wilson_interval
 from covey.stats._jackknife import LOG_SCALE, LOGIT_SCALE, SKILL_SCALE, Jackknife
 from covey.stats._likelihood import LeastSquares, Likelihood, LogisticLikelihood

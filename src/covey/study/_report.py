@@ -1,11 +1,15 @@
 """Drawing a folder's report again from its saved results."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from covey._errors import CoveyError
 from covey._options import ReportOptions
-from covey.study._folder import claimed, settle, write_set
-from covey.study._names import COMPARISON, PAGE, RUN, Kind
+from covey.comparison import Comparison
+from covey.report import comparison_charts, figure_files, open_report, render_comparison
+from covey.study._folder import claimed, settle, write_set, written_in
+from covey.study._names import COMPARISON, GUIDE, PAGE, PREDICTIONS, RUN, Kind, guide, shareable
+from covey.study._study import ids_in
 
 
 def write_report(folder: Path, options: ReportOptions) -> list[str]:
@@ -13,24 +17,23 @@ def write_report(folder: Path, options: ReportOptions) -> list[str]:
     settle(folder)
     kind = _latest_kind(folder)
 
-    from covey.report import blaming, chart_files
-
-    with claimed(folder), blaming(folder):
+    with claimed(folder):
         if kind is COMPARISON:
-            from covey.report import comparison_charts, comparison_page
-
-            page = comparison_page(folder)
-            charts = comparison_charts(folder) if options.figures else []
+            result = Comparison.load(folder)
+            files, charts = {PAGE: render_comparison(result).encode()}, comparison_charts(result)
         else:
-            from covey.report import fit_charts, fit_page, read_results
-
-            results = read_results(folder)
-            page = fit_page(results, show_ids=options.ids)
-            charts = fit_charts(results) if options.figures else []
-        files = {PAGE: page.encode()}
-        if options.figures:
-            figures = chart_files(charts, options.figures)
-            files |= {f"figures/{name}": content for name, content in figures.items()}
+            listed = folder / PREDICTIONS
+            row_ids = ids_in(listed.read_bytes() if listed.is_file() else None)
+            report = replace(open_report(folder), ids=options.ids, row_ids=row_ids)
+            files, charts = report.files(), list(report.charts.values())
+        names = {*written_in(folder, kind), *files}
+        if GUIDE in names:
+            safe = shareable(names, with_ids=options.ids, model_has_rows=False)
+            files[GUIDE] = guide(names, safe).encode()
+        # Figures that are there already are drawn again, so that none is older than the page.
+        drawn = {Path(name).suffix[1:] for name in names if name.startswith("figures/")}
+        for extension in sorted(drawn | set(filter(None, [options.figures]))):
+            files |= figure_files(charts, extension)
         write_set(folder, files, kind=kind)
     return list(files)
 

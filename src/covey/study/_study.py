@@ -3,6 +3,7 @@
 import io
 import json
 import warnings
+from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
 from html import escape
@@ -16,8 +17,10 @@ from covey._errors import CoveyError, CoveyWarning
 from covey._files import PathLike
 from covey._options import PredictOptions, ValidateOptions
 from covey.data import Task, csv_text
-from covey.evaluation import Evaluation, formula_lines, plain_words, signature_table
+from covey.evaluation import Evaluation, formula_lines
 from covey.models import model_bytes
+from covey.report import Report, open_report, report_of
+from covey.results import read_documents
 from covey.study import _names as names
 from covey.study._folder import settle, write_set, written_in
 from covey.study._origin import Origin
@@ -60,8 +63,6 @@ class Study:
     @classmethod
     def open(cls, folder: PathLike) -> Self:
         """The study that ``covey fit``, ``covey validate``, the app or :meth:`save` left there."""
-        from covey.report import read_results
-
         folder = Path(folder).expanduser()
         settle(folder)
         if not (folder / names.SUMMARY).is_file():
@@ -69,10 +70,12 @@ class Study:
                 f"{folder} holds no study: it has no {names.SUMMARY}. Give the folder that covey "
                 "fit or Study.save wrote."
             )
-        read_results(folder)  # refuses what is damaged
+        open_report(folder)  # refuses what is damaged
         kept = names.SUMMARY, names.DETAILS, names.PREDICTIONS, names.MODEL
         found = {*kept, *written_in(folder, names.RUN)} & {*kept, *_NOT_DRAWN}
         files = {name: (folder / name).read_bytes() for name in found if (folder / name).is_file()}
+        if json.loads(files[names.SUMMARY]) != (documents := read_documents(folder))[0]:
+            files |= _document_files(*documents)
         return cls(
             files, covey.load(folder / names.MODEL) if names.MODEL in files else None, folder
         )
@@ -120,7 +123,7 @@ class Study:
             self._write(folder, inputs)
 
     def __str__(self) -> str:
-        return plain_words(self.summary())
+        return self._report.words()
 
     def __repr__(self) -> str:
         summary = self.summary()
@@ -140,10 +143,15 @@ class Study:
     @cached_property
     def _files(self) -> dict[str, bytes]:
         """All the files, by their names in the folder."""
-        details = self._details()
-        files = _report(self.summary(), details) | self._kept
-        safe = names.shareable(files, with_ids=details["show_ids"], model_has_rows=False)
+        files = _drawn(self._report) | self._kept
+        safe = names.shareable(files, with_ids=self._report.ids, model_has_rows=False)
         return files | {names.GUIDE: names.guide(files, safe).encode()}
+
+    @cached_property
+    def _report(self) -> Report:
+        details, predictions = self._details(), self._kept.get(names.PREDICTIONS)
+        report = report_of(self.summary(), details)
+        return replace(report, ids=details.get("show_ids", False), row_ids=ids_in(predictions))
 
     def _details(self) -> dict[str, Any]:
         return json.loads(self._kept[names.DETAILS])
@@ -158,7 +166,7 @@ class Study:
         self.folder = folder
 
 
-_NOT_DRAWN = names.ORIGIN, names.OWN_ROWS, "signature.csv", "formula.csv"
+_NOT_DRAWN = names.ORIGIN, names.OWN_ROWS, "formula.csv"
 
 
 def study_of(
@@ -169,8 +177,9 @@ def study_of(
     summary = evaluation.summary() | ({"data": Path(table).name} if table else {}) | named
     details = evaluation._details() | {
         "rows": (task.index + 1).tolist(),
-        "ids": None if task.ids is None else task.ids.astype(str).tolist(),
+        "ids": task.ids.astype(str).tolist() if ids and task.ids is not None else None,
         "show_ids": ids,
+        "variables": _labels_of(task),
         "log_cpm": bool(task.recipe.get("log_cpm")),
     }
     # The documents share a mark, by which covey report knows that they belong together.
@@ -179,20 +188,40 @@ def study_of(
     predictions.insert(0, "row", predictions.index + 1)
     tables = {
         names.PREDICTIONS: with_ids(predictions, task.ids),
-        "signature.csv": signature_table(summary, details),
         "formula.csv": formula_lines(details),
     }
     if evaluation.recalibrated and hasattr(model, "formula_"):
         tables["formula.csv"] = model.formula_
     files = {
-        names.SUMMARY: (json.dumps(summary | mark, indent=2) + "\n").encode(),
-        names.DETAILS: json.dumps(details | mark, separators=(",", ":")).encode(),
+        **_document_files(summary | mark, details | mark),
         names.ORIGIN: origin.as_bytes(),
         **{name: csv_text(own).encode() for name, own in tables.items() if own is not None},
     }
     if model is not None:
         files[names.MODEL] = model_bytes(model)
     return Study(files, model)
+
+
+def ids_in(predictions: bytes | None) -> pd.Series | None:
+    """The ids in the contents of ``predictions.csv``, by the rows' numbers."""
+    if predictions is None or (table := _as_frame(predictions)).columns[0] == "row":
+        return None
+    return table.drop_duplicates("row").set_index("row").iloc[:, 0]
+
+
+def _labels_of(task: Task) -> dict[str, str]:
+    """What a paper calls each column that has a label or a unit, as in "Weight (kg)"."""
+    return {
+        str(name): own.get("label", str(name)) + (f" ({own['unit']})" if "unit" in own else "")
+        for name, own in task.recipe.get("variables", {}).items()
+    }
+
+
+def _document_files(summary: dict[str, Any], details: dict[str, Any]) -> dict[str, bytes]:
+    return {
+        names.SUMMARY: (json.dumps(summary, indent=2) + "\n").encode(),
+        names.DETAILS: json.dumps(details, separators=(",", ":")).encode(),
+    }
 
 
 def _as_frame(content: bytes) -> pd.DataFrame:
@@ -209,13 +238,10 @@ def _as_frame(content: bytes) -> pd.DataFrame:
     )
 
 
-def _report(summary: dict[str, Any], details: dict[str, Any]) -> dict[str, bytes]:
+def _drawn(report: Report) -> dict[str, bytes]:
     """The page and its tables; or, as a fault in drawing must not cost the model, bare figures."""
     try:
-        from covey.plots import Results
-        from covey.report import fit_files
-
-        return fit_files(Results(summary, details))
+        return report.files()
     except Exception as error:
         message = (
             f"The report could not be drawn ({type(error).__name__}: {error}), so it holds only "
@@ -225,6 +251,6 @@ def _report(summary: dict[str, Any], details: dict[str, Any]) -> dict[str, bytes
         page = (
             '<!DOCTYPE html>\n<meta charset="utf-8">\n<title>covey</title>\n'
             "<p>The full report could not be drawn. Run covey report on this folder.</p>\n"
-            f"<pre>{escape(plain_words(summary))}</pre>\n"
+            f"<pre>{escape(report.words())}</pre>\n"
         )
         return {names.PAGE: page.encode()}

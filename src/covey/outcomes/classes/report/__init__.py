@@ -1,0 +1,5 @@
+"""What the report says of classes."""
+
+from covey.outcomes.classes.report._account import ClassAccount
+
+ACCOUNT = ClassAccount

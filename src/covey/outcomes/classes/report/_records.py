@@ -1,0 +1,92 @@
+"""What ``summary.json`` and ``details.json`` hold for classes, besides what they hold for all."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from covey.results import Details, Development, FitRecord, Part, Procedure, Summary
+from covey.stats import ClassPredictions, Figure
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassPart(Part):
+    classes: dict[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassDevelopment(Development):
+    classes: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class IntervalRule:
+    """The `factors` of the variances below and above an estimate, for shares and for the AUC."""
+
+    factors: dict[str, tuple[float, float]]
+    pooled_auc: bool
+    instability: float | None = None
+    design_effect: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassProcedure(Procedure):
+    """Without `intervals`, both ends had the fixed `variance_factors`."""
+
+    probabilities: bool
+    decision_rule: str | None = None
+    variance_factors: dict[str, float] = field(default_factory=dict)
+    intervals: IntervalRule | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassSummary(Summary):
+    classes: dict[str, int]
+    positive: str | None
+    procedure: ClassProcedure
+    likelihood_ratios: dict[str, Figure] = field(default_factory=dict)
+    sites: Mapping[str, ClassPart] = field(default_factory=dict)
+    subgroups: Mapping[str, ClassPart] = field(default_factory=dict)
+    development: ClassDevelopment | None = None
+
+    @property
+    def scored_classes(self) -> list[int]:
+        """Those that are set against the rest: the positive one, or else each."""
+        return [at for at, name in enumerate(self.classes) if self.positive in (None, name)]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FamiliesAlone:
+    """A fold's test rows, with each family's classes for them, and its AUC for each class."""
+
+    labels: np.ndarray
+    predicted: dict[str, np.ndarray]
+    aucs: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassFit(FitRecord):
+    families: FamiliesAlone | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ClassDetails(Details):
+    labels: np.ndarray
+    predicted: np.ndarray
+    scores: np.ndarray
+    per_class: list[dict[str, Figure]]
+    baseline_roc: np.ndarray | None = None
+    records: Sequence[ClassFit]
+
+
+def predictions_of(summary: ClassSummary, details: ClassDetails) -> ClassPredictions:
+    return ClassPredictions(
+        labels=details.labels,
+        predicted=details.predicted,
+        scores=details.scores.astype(float),
+        folds=details.folds,
+        positive=None if summary.positive is None else summary.scored_classes[0],
+        groups=details.groups,
+        cross_validated=not summary.procedure.external,
+        has_probabilities=summary.procedure.probabilities,
+    )

@@ -1,0 +1,147 @@
+"""The report of one study, and the files that it makes."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import pandas as pd
+
+from covey._display import as_html, as_text
+from covey._errors import CoveyError
+from covey.charts import Chart, chart_file
+from covey.data import csv_bytes
+from covey.evaluation import Evaluation
+from covey.report import _sentences as say
+from covey.report._account import Account
+from covey.report._answers import data_answer, headline_answer, verdicts
+from covey.report._contents import Section, Table
+from covey.report._csv import frame_of
+from covey.report._html import PAGE, render
+from covey.report._terminal import plain_words
+from covey.report.methods import cited_in, methods_of, model_words
+from covey.report.sections import MISTAKES, mistakes_frame, sections_of, signature_frame
+from covey.results import parse, read_documents, read_records
+
+Document = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """Only with `ids` does the page name any row. `row_ids` are indexed by the rows' numbers."""
+
+    account: Account
+    ids: bool = False
+    row_ids: pd.Series | None = None
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return sections_of(self.account, self._mistakes if self.ids else None)
+
+    @cached_property
+    def methods(self) -> dict[str, str]:
+        """Paragraphs, by their headings."""
+        return methods_of(self.account)
+
+    @property
+    def references(self) -> list[str]:
+        leads = (section.lead for section in self.sections)
+        return cited_in(" ".join([*self.methods.values(), *leads]), self.account.references)
+
+    @property
+    def title(self) -> str:
+        summary = self.account.summary
+        title = f"Predicting {summary.target}" if summary.target else "Evaluation"
+        if self.account.is_external:
+            title = "External validation" + f": predicting {summary.target}" * bool(summary.target)
+        return f"{title} from {summary.data}" if summary.data else title
+
+    @property
+    def charts(self) -> dict[str, Chart]:
+        return {chart.name: chart for section in self.sections for chart in section.charts}
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables that are meant for sharing, by name."""
+        parts = (part for section in self.sections for part in section.parts)
+        return {own.name: frame_of(own) for own in parts if isinstance(own, Table) and own.name}
+
+    def words(self, n_lines: float = math.inf) -> str:
+        """The main results for a terminal, in at most `n_lines` if that can be."""
+        return plain_words(self.account, n_lines)
+
+    def html(self, *, fragment: bool = False) -> str:
+        """The page, or a `fragment` for a notebook."""
+        account = self.account
+        return render(
+            "fit.html",
+            fragment=fragment,
+            report=self,
+            subtitle=f"{say.target_words(account)} Model: {model_words(account)}.",
+            headline=headline_answer(account),
+            reliance=say.reliance_words(account),
+            verdicts=verdicts(account),
+            doubts=data_answer(account),
+        )
+
+    def files(self) -> dict[str, bytes]:
+        """The page and the tables, by their names in a run's folder."""
+        tables = {f"tables/{name}.csv": frame for name, frame in self.tables.items()}
+        others = {"signature.csv": signature_frame(self.account), MISTAKES: self._mistakes}
+        tables |= {name: frame for name, frame in others.items() if frame is not None}
+        return {PAGE: self.html().encode()} | {n: csv_bytes(t) for n, t in tables.items()}
+
+    @cached_property
+    def _mistakes(self) -> pd.DataFrame | None:
+        return mistakes_frame(self.account, self.row_ids)
+
+
+def figure_files(charts: Iterable[Chart], extension: str) -> dict[str, bytes]:
+    """Each chart as "svg", "pdf", "png" or "tiff", by its name in a run's folder."""
+    return {f"figures/{own.name}.{extension}": chart_file(own, extension) for own in charts}
+
+
+def report_of(summary: Document, details: Document) -> Report:
+    """The report of two fresh documents."""
+    kind = _account_type(summary["outcome"])
+    hints = get_type_hints(kind)
+    records = (
+        parse(hints["summary"], summary, "summary"),
+        parse(hints["details"], details, "details"),
+    )
+    return Report(kind(*records))
+
+
+def open_report(folder: Path) -> Report:
+    """The report of the results that any release saved in `folder`."""
+    summary, details = read_documents(folder)
+    kind = _account_type(str(summary.get("outcome")))
+    hints = get_type_hints(kind)
+    account = kind(
+        read_records(hints["summary"], summary, folder / "summary.json"),
+        read_records(hints["details"], details, folder / "details.json"),
+    )
+    return Report(account)
+
+
+def _account_type(outcome: str) -> type[Account]:
+    if not (outcome.isalpha() and find_spec(f"covey.outcomes.{outcome}")):
+        raise CoveyError(
+            f"These results are of the outcome {outcome!r}, which this covey does not know. "
+            "Upgrade with 'pip install --upgrade covey'."
+        )
+    return import_module(f"covey.outcomes.{outcome}.report").ACCOUNT
+
+
+@as_html.register
+def _notebook_fragment(evaluation: Evaluation) -> str:
+    return report_of(evaluation.summary(), evaluation._details()).html(fragment=True)
+
+
+@as_text.register
+def _printed(evaluation: Evaluation) -> str:
+    return report_of(evaluation.summary(), evaluation._details()).words()

@@ -1,0 +1,303 @@
+"""Sentences that the terminal, the first screen and the sections share. Each may be empty."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from covey.data import counted, listing, quoted
+from covey.report import _verdicts
+from covey.report._account import Account
+from covey.report._words import (
+    estimate_words,
+    figure_words,
+    interval_words,
+    number,
+    risk_words,
+    spaced,
+)
+from covey.results import FEWEST_ROWS, Part
+from covey.stats import UNDEFINED, Figure
+
+# What clinicians call the metrics that a cut-off decides.
+CLINICAL_NAMES = {
+    "recall": "sensitivity",
+    "specificity": "specificity",
+    "precision": "PPV",
+    "npv": "NPV",
+}
+_ADDED_VALUE = {
+    "better": "The model does better than the baseline",
+    "worse": "The model does worse than the baseline",
+    "equivalent": "The model adds nothing that matters to the baseline",
+    "inconclusive": "These rows cannot tell whether the model adds to the baseline",
+}
+_DEFAULTS = {
+    "auto": "the same families at their default settings, weighted equally",
+    "bagging": "the same ensemble without evolution",
+}
+# Nobody needs to be asked whether these are known in time.
+_KNOWN_FROM_BIRTH = {"age", "sex", "gender", "race", "ethnicity"}
+_MANY_UNLABELLED = 0.1
+
+
+def target_words(account: Account) -> str:
+    summary = account.summary
+    named = f"{summary.target}: " if summary.target else ""
+    sizes = f"{counted(summary.n_rows, 'row')}, {counted(summary.n_features, 'feature')}"
+    return f"{named}{account.outcome_words()}. {sizes}."
+
+
+def was_tuned(account: Account) -> bool:
+    """The verdict alone is "not tuned" also where there was no default to compare with."""
+    return account.summary.tuning.verdict != "not tuned" or account.summary.procedure.tunes_itself
+
+
+def default_words(account: Account) -> str:
+    """What the tuned model was compared with."""
+    return _DEFAULTS.get(account.summary.procedure.model or "", "its default settings")
+
+
+def design_words(account: Account) -> str:
+    procedure, nested = account.summary.procedure, "nested " * was_tuned(account)
+    if procedure.seen_before:
+        return "predicting rows that the model has seen, which flatters"
+    if procedure.external:
+        groups = f" in {procedure.n_groups:,} groups" if procedure.n_groups else ""
+        return f"external validation on {account.summary.n_rows:,} rows{groups}"
+    text = f"{nested}{procedure.n_folds}-fold cross-validation"
+    if procedure.own_splits:
+        text = f"{nested}validation on custom splits"
+    elif procedure.n_repeats > 1:
+        text += f", repeated {procedure.n_repeats} times"
+    if procedure.n_groups:
+        text += f", keeping each of {procedure.n_groups:,} groups whole"
+    return text
+
+
+def chance_verdict(account: Account) -> str:
+    verdict = _verdicts.against_chance(account.figure(account.ranking), account.ranking_chance)
+    # More than the interval may be needed for a yes, as where batches go with the outcome.
+    is_overruled = verdict == "better" and not account.summary.better_than_chance
+    return "overruled" if is_overruled else verdict
+
+
+def chance_words(account: Account) -> str:
+    """What the verdict on chance rests on."""
+    name, level = account.ranking_words, account.ranking_chance
+    ends = interval_words(account.figure(account.ranking).interval, level)
+    interval = f"the interval of the {name}, {ends},"
+    worse = (
+        "Check that the outcome and the features are coded as in development."
+        if account.is_external
+        else "Without a signal, cross-validation on few rows can give that."
+    )
+    return {
+        "undefined": f"that needs the {name}, which these folds do not define.",
+        "better": f"{interval} lies wholly above the {level:g} of guessing.",
+        "worse": f"{interval} lies wholly below the {level:g} of guessing. {worse}",
+        "inconclusive": f"{interval} includes the {level:g} of guessing.",
+        "overruled": f"{interval} lies above {level:g}, but see what is suspect in the data.",
+    }[chance_verdict(account)]
+
+
+def shuffled_metric(account: Account) -> str:
+    """What the shuffled-label test compared."""
+    return account.ranking if account.summary.shuffled_aucs else account.summary.metric
+
+
+def permutation_words(account: Account) -> str:
+    if not (test := account.summary.permutations):
+        return ""
+    name, runs = account.metric_names[shuffled_metric(account)], counted(len(test.estimates), "run")
+    return f"Against {runs} on shuffled labels, the {name} has p = {test.p_value:.3g}."
+
+
+def tuning_verdict(account: Account) -> str:
+    return _verdicts.of_difference(account.summary.tuning.verdict, account.summary.tuning.interval)
+
+
+def tuning_change(account: Account) -> str:
+    tuning = account.summary.tuning
+    if math.isnan(tuning.difference):
+        return ""
+    return estimate_words(Figure(tuning.difference, tuning.interval), 0, sign="+")
+
+
+def importances(account: Account) -> np.ndarray:
+    """Folds × columns; no folds if it was not measured."""
+    measured = [own for own in account.details.records if own.importance is not None]
+    return np.array([account.importance_of(own) for own in measured], float)
+
+
+def reliance_words(account: Account) -> str:
+    """A question, if the result rests mostly on one column and its importance agrees."""
+    if not (found := account.summary.rests_on):
+        return ""
+    names, rises = account.details.features, importances(account)
+    if len(rises) and found.column in names:
+        means = rises.mean(axis=0).clip(0)
+        if means[names.index(found.column)] <= means.sum() / 2:
+            return ""
+    name = quoted(found.column)
+    if not found.blank and _KNOWN_FROM_BIRTH & set(found.column.casefold().split("_")[:1]):
+        return f"The result rests mostly on one column, {name}."
+    what = f"whether {name} is blank. Is that" if found.blank else f"one column, {name}. Is it"
+    return (
+        f"The result rests mostly on {what} known at the time of prediction? If not, drop the "
+        "column, since the estimate then flatters."
+    )
+
+
+def selection_words(account: Account) -> str:
+    flow = account.summary.flow
+    if not flow or flow.n_unlabelled < _MANY_UNLABELLED * flow.n_read:
+        return ""
+    return (
+        f"The outcome is missing in {flow.n_unlabelled / flow.n_read:.0%} of the rows. The rest "
+        "may be a selected group, such as those who were tested, and the figures hold only for "
+        "people who are selected in the same way."
+    )
+
+
+def more_rows_words(account: Account) -> str:
+    if not (needed := account.summary.rows_needed):
+        return ""
+    groups = f", in about {needed.groups:,} groups," if needed.groups else ""
+    text = (
+        f"By extrapolation, roughly {needed.rows:,} rows in all{groups} would narrow the "
+        f"interval of the {account.metric_names[needed.metric]} to ±{needed.half_width:g}."
+    )
+    if (name := needed.rare_class) is not None:
+        text += (
+            f" The rare class “{name}” is what limits it: that needs about "
+            f"{needed.rare_rows:,} rows, and has {account.strata[name]:,}."
+        )
+    return text
+
+
+def cut_off_words(account: Account) -> str:
+    summary = account.summary
+    if summary.threshold is None:
+        return ""
+    text = f"A risk of {risk_words(summary.threshold)} or more is called {account.event_words}"
+    if (wish := summary.cut_off) and wish.aim != "threshold":
+        where = "in development" if account.is_external else "inside each fold"
+        text += f", as chosen {where} for a {wish.aim} of {wish.value:g}"
+    return f"{text}."
+
+
+def decision_words(account: Account, *names: str) -> str:
+    """What the model's own decisions give, in clinicians' terms."""
+    return ", ".join(f"{CLINICAL_NAMES[own]} {figure_words(account.figure(own))}" for own in names)
+
+
+def risks_verdict(account: Account) -> str:
+    summary = account.summary
+    ratio, slope = (summary.calibration.get(n, UNDEFINED) for n in ("observed_expected", "slope"))
+    if summary.mean_risk is None or math.isnan(ratio.estimate):
+        return ""
+    is_reversed = account.is_external and chance_verdict(account) == "worse"
+    return _verdicts.of_risks(ratio, slope, has_signal=summary.better_than_chance or is_reversed)
+
+
+def mean_risk_words(account: Account) -> str:
+    risk = account.summary.mean_risk
+    assert risk is not None
+    form = ".0%" if min(risk.observed, risk.predicted) >= 0.1 else ".1%"
+    return f"{risk.predicted:{form}} predicted on average, {risk.observed:{form}} observed"
+
+
+def slope_words(account: Account) -> str:
+    return figure_words(account.summary.calibration.get("slope", UNDEFINED), 1)
+
+
+def calibration_words(account: Account) -> str:
+    verdict = risks_verdict(account)
+    return verdict and f"{verdict}: {mean_risk_words(account)}; slope {slope_words(account)}."
+
+
+def baseline_verdict(account: Account) -> str:
+    own = account.summary.baseline
+    return _verdicts.of_difference(own.verdict, own.interval) if own else ""
+
+
+def baseline_words(account: Account) -> str:
+    if not (own := account.summary.baseline):
+        return ""
+    verdict, name = _ADDED_VALUE[baseline_verdict(account)], account.ranking_words
+    if math.isnan(own.difference):
+        return f"{verdict}: the {name} is undefined on these folds."
+    return (
+        f"{verdict} of {listing(own.columns)}, whose {name} is {number(own.estimate)}: the "
+        f"difference is {estimate_words(Figure(own.difference, own.interval), 0, sign='+')}."
+    )
+
+
+def sites_words(account: Account) -> str:
+    summary = account.summary
+    if not summary.sites:
+        return _withheld_words(account, "sites")
+    how = "By site" if account.is_external else "At a site left out of training"
+    if (pooled := summary.pooled_sites) is None:
+        text = f"{how}, {_range(account, summary.sites)}. Pooling needs two sites that define it."
+    else:
+        figure = figure_words(Figure(pooled.estimate, pooled.interval), account.ranking_chance)
+        text = f"{how}, the {account.ranking_words} is {figure}, pooled over {pooled.n_sites} sites"
+        if pooled.new_site is None:
+            text += ", too few to speak for another."
+        else:
+            text += f". Expect {interval_words(pooled.new_site)} at another."
+    return spaced(text, site_risks_words(account), _withheld_words(account, "sites"))
+
+
+def site_risks_words(account: Account) -> str:
+    """Risks that are right over all sites can be wrong at each. Some seem wrong by chance."""
+    sites = account.summary.sites.values()
+    ratios = [own.calibration.get("observed_expected", UNDEFINED) for own in sites]
+    n_off = sum(_verdicts.excludes_one(r) and not _verdicts.is_near_one(r.estimate) for r in ratios)
+    if n_off <= 0.15 * len(sites):
+        return ""
+    return f"Risks are too high or too low at {n_off} of {len(sites)} sites."
+
+
+def subgroups_words(account: Account) -> str:
+    summary = account.summary
+    text = f"By {summary.by}, {_range(account, summary.subgroups)}." if summary.subgroups else ""
+    return spaced(text, _withheld_words(account, "subgroups"))
+
+
+def development_words(account: Account) -> str:
+    if not (then := account.summary.development) or account.ranking not in then.metrics:
+        return ""
+    figure = figure_words(then.metrics[account.ranking])
+    return f"In development the {account.ranking_words} was {figure}{account.development_words()}."
+
+
+def recalibration_words(account: Account) -> str:
+    if not (own := account.summary.recalibrated):
+        return ""
+    text = (
+        f"A new intercept of {number(own.intercept, '.2f')} and slope of {number(own.slope, '.2f')}"
+    )
+    metric = next(iter(account.calibration_metrics()), account.headline)
+    before, after = (number(at.metrics[metric].estimate) for at in (account.summary, own))
+    name = account.metric_names[metric]
+    return f"{text} take the {name} from {before} to {after}, cross-validated here."
+
+
+def _withheld_words(account: Account, parts: str) -> str:
+    if not (count := account.summary.n_withheld.get(parts)):
+        return ""
+    return f"Not shown, for having fewer than {FEWEST_ROWS} rows: {counted(count, parts[:-1])}."
+
+
+def _range(account: Account, parts: Mapping[str, Part]) -> str:
+    figures = {name: own.metrics[account.ranking] for name, own in parts.items()}
+    known = [name for name in figures if not math.isnan(figures[name].estimate)]
+    if not known:
+        return f"the {account.ranking_words} is undefined in each"
+    ordered = sorted(known, key=lambda name: figures[name].estimate)
+    low, high = (f"{figure_words(figures[at])} in {quoted(at)}" for at in (ordered[0], ordered[-1]))
+    span = f"is {low}" if len(known) == 1 else f"ranges from {low} to {high}"
+    return f"the {account.ranking_words} {span}"

@@ -1,0 +1,249 @@
+"""The sentences of the methods that describe the model and how it was chosen."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from covey._model_names import LEARNERS
+from covey.folds import OutOfBagSolver
+from covey.models import Family, family_named
+from covey.report._account import Account
+from covey.report._words import joined, range_words, value_words
+from covey.results import Ensemble, FamilySearch, Procedure
+
+Runs = dict[str, list[FamilySearch]]
+
+_MODEL_NAMES = {
+    "auto": "a blend of families",
+    "bagging": "evolved bagging",
+    "boosting": "heterogeneous boosting",
+    **LEARNERS,
+}
+# What a setting of any family may hold besides its own parameters.
+_VIEW_LABELS = {"n_genes": "number of features", "scaling": "scaling"}
+_OPTIMIZERS = {
+    "gp": "proposed by Bayesian optimisation with a Gaussian process (Jones et al. 1998)",
+    "pso": "proposed by particle swarm optimisation (Shi and Eberhart 1998)",
+    "aco": "proposed by ant colony optimisation (Socha and Dorigo 2008)",
+    "csa": "proposed by clonal selection (de Castro and Von Zuben 2002)",
+    "ga": "proposed by a genetic algorithm",
+    "random": "drawn at random",
+    "grid": "spread evenly",
+}
+_SCALINGS = {
+    "standard": "z-scores",
+    "rank": "rank-based normal scores",
+    "range": "the range 0 to 1",
+}
+_RANKINGS = {
+    "bss_wss": "their ratio of between-class to within-class sums of squares (Dudoit et al. 2002)",
+    "tnom": "their threshold number of misclassifications (Ben-Dor et al. 2000)",
+    "forward": (
+        "forward selection on their ranks, by Bhattacharyya's bound on the error of a linear "
+        "discriminant with shrunken correlations"
+    ),
+    "lasso": "their order of entry into a lasso's path",
+}
+
+
+def model_words(account: Account) -> str:
+    """The model's name within a sentence."""
+    procedure = account.summary.procedure
+    if procedure.model is None:
+        return procedure.estimator
+    return _MODEL_NAMES.get(procedure.model) or family_named(procedure.model).noun
+
+
+def missing_value_sentences(account: Account) -> Iterator[str]:
+    flow = account.summary.flow
+    if flow and flow.n_incomplete == 0:
+        yield "No feature had a missing value."
+    elif account.is_external:
+        yield "Missing values were left to the model's own handling."
+    elif account.details.records[0].searches:
+        yield (
+            "No row was left out for a missing feature. A missing number was replaced by its "
+            "column's mean in the training rows."
+        )
+
+
+def model_sentences(account: Account) -> Iterator[str]:
+    procedure, records = account.summary.procedure, account.details.records
+    if records[0].searches:
+        yield from _families(account)
+    elif records[0].ensemble:
+        yield from _ensemble(records[0].ensemble, is_preset=procedure.model is not None)
+    elif procedure.model in LEARNERS:
+        yield (
+            f"The model was covey's implementation of WEKA's {LEARNERS[procedure.model]} "
+            "(Hall et al. 2009), with its default options."
+        )
+    else:
+        yield f"The model was {model_words(account)}."
+        if trials := records[0].trials:
+            counts = [len(own.trials.settings) for own in records if own.trials]
+            yield (
+                f"It compared {range_words(counts, ',d')} candidate settings by their "
+                f"{trials.scoring or 'score'} on {trials.n_folds} inner splits."
+            )
+    yield from _panel(account)
+    yield from account.model_methods()
+
+
+def _families(account: Account) -> Iterator[str]:
+    runs: Runs = {}
+    for record in account.details.records:
+        for family, search in record.searches.items():
+            runs.setdefault(family, []).append(search)
+    described = [_sentence(family_named(name), own) for name, own in runs.items()]
+    yield f"The model was {'a blend of ' * (len(runs) > 1)}{joined(described)}."
+    yield from _preprocessing(account, runs)
+    yield from _tuning(account, runs)
+    for family, limits in account.summary.procedure.families.items():
+        if family in runs and limits.max_rows and limits.max_rows < account.summary.n_rows:
+            yield f"The {family_named(family).noun} was fitted on at most {limits.max_rows:,} rows."
+
+
+def _tuning(account: Account, runs: Runs) -> Iterator[str]:
+    procedure, calibration = account.summary.procedure, account.calibration_step()
+    counts = [record.inner.n_folds for record in account.details.records]
+    folds = f"{range_words(counts, 'd')} inner folds"
+    if procedure.max_tuning_rows and account.summary.n_rows > procedure.max_tuning_rows:
+        folds += f" (with at most {procedure.max_tuning_rows:,} rows on each side)"
+    tuned = {family: own for family, own in runs.items() if len(own[0].settings) > 1}
+    if tuned:
+        after = f" after {calibration}, which the fitted model kept" * bool(calibration)
+        yield f"Settings were chosen by the {account.loss} on {folds}{after}."
+        yield from (_search(family_named(name), own, procedure) for name, own in tuned.items())
+    else:
+        yield "No setting was tuned."
+    for name, searches in runs.items():
+        family = family_named(name)
+        if calibration and name not in tuned:
+            is_bagged = issubclass(family.solver, OutOfBagSolver) and not procedure.n_groups
+            is_bagged &= not _values(searches, "n_genes")
+            source = "out-of-bag predictions" if is_bagged else folds
+            step = "calibration" if tuned else calibration
+            yield f"For the {family.noun}, {step} used {source}."
+
+
+def _sentence(family: Family, searches: list[FamilySearch]) -> str:
+    named = [name for name in family.parameters if f"{{{name}}}" in family.sentence]
+    return family.sentence.format_map({n: range_words(_values(searches, n), "g") for n in named})
+
+
+def _preprocessing(account: Account, runs: Runs) -> Iterator[str]:
+    settings = (own for searches in runs.values() for search in searches for own in search.settings)
+    used = {setting.get("scaling", "standard") for setting in settings}
+    scalings = " or ".join(words for name, words in _SCALINGS.items() if name in used)
+    yield f"Categorical features were one-hot encoded, and numeric ones scaled to {scalings}."
+    kept = {
+        family: counts
+        for family, own in runs.items()
+        if (counts := _values(own, "n_genes")) and min(counts) < account.summary.n_features
+    }
+    if kept and not account.summary.procedure.max_features:
+        ranking = next(filter(None, (own.inner.selection for own in account.details.records)), None)
+        uses = [
+            f"the {family_named(family).noun} used the best {range_words(counts, ',d')}"
+            for family, counts in kept.items()
+        ]
+        yield (
+            f"Within every inner and outer training set, features were ranked by "
+            f"{_ranking_words(account, ranking)}, and {joined(uses)}."
+        )
+
+
+def _ranking_words(account: Account, ranking: str | None) -> str:
+    return {**_RANKINGS, **account.rankings}.get(
+        ranking or "", "their association with the outcome"
+    )
+
+
+def _panel(account: Account) -> Iterator[str]:
+    procedure = account.summary.procedure
+    if most := procedure.max_features:
+        counts = Counter(record.inner.selection for record in account.details.records)
+        ways = [f"{_ranking_words(account, way)} in {n}" for way, n in counts.most_common()]
+        yield (
+            f"The model read at most {most:,} features, which were chosen anew within every inner "
+            f"and outer training set. Of the {counts.total()} outer folds, they were ranked by "
+            f"{', and by '.join(ways)}."
+        )
+    if procedure.covariates:
+        yield f"Every model also held these covariates: {joined(procedure.covariates)}."
+        if {"lasso", "logistic"} & set(procedure.families):
+            yield "The penalty did not apply to them" + (
+                ", but calibration then multiplied all coefficients, theirs too, by one factor."
+                if account.calibration_step()
+                else "."
+            )
+
+
+def _search(family: Family, searches: list[FamilySearch], procedure: Procedure) -> str:
+    counts, limits = [len(own.settings) for own in searches], procedure.families[family.name]
+    labels = {name: words.label for name, words in family.parameters.items() if not words.remark}
+    varied = joined(
+        [
+            words + _span(values)
+            for name, words in (labels | _VIEW_LABELS).items()
+            if len(values := _values(searches, name)) > 1
+        ]
+    )
+    text, size = f"For the {family.noun}, ", limits.grid_size
+    if max(counts) >= size:
+        default = "the default and " * (max(counts) > size)
+        text += f"{default}all {size:,.0f} settings of a grid were tried, varying {varied}"
+    else:
+        optimizer = _OPTIMIZERS.get(procedure.optimizer or "", f"proposed by {procedure.optimizer}")
+        if limits.walked:
+            optimizer = "reached by stepping along each parameter for as long as the loss fell"
+        text += (
+            f"{range_words(counts, ',d')} settings were tried, varying {varied}: the default, and "
+            f"others from a grid of {size:,.0f}, {optimizer}"
+        )
+    if limits.tuning_classes:
+        text += f", and compared on the rows of the {limits.tuning_classes} commonest classes"
+    if (n_averaged := max(search.n_averaged for search in searches)) > 1:
+        text += f"; the best {n_averaged} were averaged"
+    for name, words in family.parameters.items():
+        if words.remark and max(values := _values(searches, name), default=0) > 1:
+            text += f"; {words.remark.format(range_words(values, 'g'))}"
+    return f"{text}."
+
+
+def _span(values: list[Any]) -> str:
+    if not all(type(value) in (int, float) for value in values):
+        return ""
+    return f" ({value_words(min(values))} to {value_words(max(values))})"
+
+
+def _values(searches: list[FamilySearch], parameter: str) -> list[Any]:
+    """Its distinct values among all the settings tried."""
+    settings = (setting for search in searches for setting in search.settings)
+    return list({setting[parameter] for setting in settings if parameter in setting})
+
+
+def _ensemble(ensemble: Ensemble, *, is_preset: bool) -> Iterator[str]:
+    options = ensemble.options
+    pool = "ten classic learners as in WEKA (Hall et al. 2009)" if is_preset else "learners"
+    if ensemble.method == "boosting":
+        yield (
+            f"The model was a boosted ensemble (SAMME; Zhu et al. 2009) of up to "
+            f"{options['n_rounds']} rounds. Each round resampled the rows by weight, fitted a pool "
+            f"of {pool}, and kept the one with the lowest weighted error on the rows left out."
+        )
+    else:
+        yield (
+            f"The model was a bagged ensemble (Breiman 1996) of up to {options['n_slots']} "
+            f"members from a pool of {pool}, combined by majority vote."
+        )
+        if options["n_generations"]:
+            folds = f"up to {options['cv']} inner folds" if "cv" in options else "inner splits"
+            yield (
+                f"A genetic algorithm ({options['population_size']} chromosomes, "
+                f"{options['n_generations']} generations) chose the learner of each bootstrap "
+                f"sample by the vote's error on {folds} and its number of members "
+                "(Nascimento and Coelho)."
+            )
+    yield "Its probabilities are shares of the vote, and were not calibrated."

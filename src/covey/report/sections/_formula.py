@@ -1,0 +1,62 @@
+"""The section on a model that is a formula."""
+
+import math
+from collections import defaultdict
+
+from covey.evaluation import LOG_CPM_UNITS
+from covey.report._account import Account
+from covey.report._contents import Cell, Section, Table
+from covey.report._words import capitalised, number
+from covey.results import FormulaLine
+
+_MOST_UNFOLDED = 40
+
+
+def formula_section(account: Account) -> Section | None:
+    if not (lines := account.details.final and account.details.final.formula):
+        return None
+    units = "in the file's own units"
+    if account.details.log_cpm:
+        units += f", but each gene as {LOG_CPM_UNITS} of the sample's total over all genes"
+    lead = (
+        f"The prediction follows from a sum: the intercept, each number times its coefficient, "
+        f"{units}, and the coefficient of each category's value. {account.formula_words()} The "
+        "coefficients are shrunk so as to predict well, so they have no valid p-values or "
+        "confidence intervals. Nor do they measure causes."
+    )
+    advice = (
+        "That is exactly what covey predict gives. The table is rounded: calculate from "
+        "formula.csv, or with calculator.html."
+    )
+    return Section("formula", "The formula", lead, [[_terms(account, lines)]], advice=advice)
+
+
+def _terms(account: Account, formula: list[FormulaLine]) -> Table:
+    sums = list(dict.fromkeys(line.class_ or "" for line in formula))
+    terms: dict[str, list[FormulaLine]] = defaultdict(list)
+    for line in formula:
+        terms[" = ".join(filter(None, [line.column, line.level])) or "Intercept"].append(line)
+    rows: list[list[Cell | str]] = []
+    for name, lines in terms.items():
+        cells = [Cell(number(own.coefficient, ".4g"), _ratio(account, own)) for own in lines]
+        if len(sums) == 1:
+            cells = [Cell(cells[0].text), *[Cell(cells[0].below)] * bool(account.ratio)]
+        rows.append([name, *cells, "" if lines[0].fill is None else number(lines[0].fill, ".6g")])
+    columns, note = ["Coefficient"], "A blank or unlisted value of a category adds nothing."
+    if len(sums) > 1:
+        columns, note = sums, f"With each coefficient is its exponential. {note}"
+    elif account.ratio:
+        columns.append(capitalised(account.ratio))
+        note = (
+            f"A number's {account.ratio} is for one unit more, and a category's is against its "
+            f"values with coefficient 0. {note}"
+        )
+    header = ["Term", *columns, "If blank"]
+    return Table("The full model", header, rows, note, folded=len(rows) > _MOST_UNFOLDED)
+
+
+def _ratio(account: Account, line: FormulaLine) -> str:
+    """With the digits that a ratio near 1 needs, as that of one unit often is."""
+    if line.column is None or not account.ratio or line.coefficient > 700:
+        return ""
+    return number(math.exp(line.coefficient), ".6g" if abs(line.coefficient) < 0.01 else ".4g")
