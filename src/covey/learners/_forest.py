@@ -1,6 +1,7 @@
 """Random forests (Breiman, 2001) and extra trees (Geurts, Ernst and Wehenkel, 2006)."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -70,21 +71,24 @@ def grow_regression_forest(
 ) -> tuple[BinaryTrees, np.ndarray]:
     """Grow trees by squared error, each on about `share` of the rows, which is below 1.
 
-    No row counts twice, so a leaf holds the mean of at least `min_leaf` different rows. Leaves have
-    single precision, so `numbers` should be centred. The rest is as in :func:`grow_forest`.
+    No row counts twice, so a leaf holds the mean of at least `min_leaf` different rows. The rest is
+    as in :func:`grow_forest`.
 
     Returns
     -------
     trees : BinaryTrees
-        Their total, over their number, is the prediction.
+        Their ``scores`` are the predictions.
     out_of_bag : array of shape (n_rows,)
         Each row's prediction by the trees that never saw it, or else the mean.
     """
     options = bool(randomised), int(max_features), max(1, int(min_leaf)), False
     n_draws = math.ceil(-math.log1p(-share) * len(x))
-    numbers = np.array(numbers, np.float64)
+    # The kernel's leaves have single precision, so it gets z-scores.
+    mean, spread = float(np.mean(numbers)), float(np.std(numbers)) or 1.0
+    numbers = (np.array(numbers, np.float64) - mean) / spread
     trees, totals, counts = _grow(x, np.zeros(len(x)), 1, numbers, n_draws, options, n_trees, seed)
-    return trees, np.where(counts > 0, totals[:, 0] / np.maximum(counts, 1), numbers.mean())
+    trees = replace(trees, leaves=mean + spread * trees.leaves.astype(np.float64))
+    return trees, mean + spread * totals[:, 0] / np.maximum(counts, 1)
 
 
 def _grow(

@@ -1,4 +1,9 @@
-"""One interval for any statistic of held-out rows. docs/methods.md states the rule."""
+"""One interval for any statistic of held-out rows.
+
+It is a t interval, with Satterthwaite's degrees of freedom, from the jackknife over rows or groups.
+To that variance come seven times the part of it that changes between the repeats of the
+cross-validation, which stands for the luck of the final fit, and (2 / n)² for n rows or groups.
+"""
 
 import math
 from collections.abc import Callable
@@ -12,9 +17,9 @@ from scipy import special
 from covey.stats._intervals import UNDEFINED, Figure
 
 MOST_BLOCKS = 50
-# Under cross-validation the variance is multiplied by the first, plus the second times instability.
-_SHARED_TRAINING, _PER_INSTABILITY = 1.3, 4.0
-_ASSUMED_INSTABILITY = 0.15
+# Both come from the simulation in benchmarks/numbers.py.
+_WEIGHT_OF_INSTABILITY = 7
+_RESOLUTION_ROWS = 2
 
 
 class Scale(NamedTuple):
@@ -42,13 +47,14 @@ class Jackknife:
     --------
     >>> errors = np.random.default_rng(0).exponential(size=(1, 400))
     >>> jackknife = Jackknife.of(np.ones((1, 400), bool), None, cross_validated=False)
-    >>> means = jackknife.kept @ errors.T / jackknife.kept.sum(axis=1, keepdims=True)
+    >>> means = jackknife.totals(errors) / jackknife.totals(np.ones((1, 400)))
     >>> low, high = jackknife.figure(means, LOG_SCALE).interval
     >>> bool(low < errors.mean() < high)
     True
     """
 
     blocks: np.ndarray  # each row's, or -1 if it was never tested
+    n_units: int  # the groups that were tested, or else the rows
     cross_validated: bool
 
     @classmethod
@@ -58,7 +64,7 @@ class Jackknife:
         names, units = np.unique(rows if groups is None else groups[rows], return_inverse=True)
         blocks = np.full(tested.shape[1], -1)
         blocks[rows] = np.random.default_rng(0).permutation(len(names))[units] % MOST_BLOCKS
-        return cls(blocks, cross_validated)
+        return cls(blocks, len(names), cross_validated)
 
     @cached_property
     def kept(self) -> np.ndarray:
@@ -66,10 +72,17 @@ class Jackknife:
         left_out = np.arange(-1, self.blocks.max(initial=-1) + 1)
         return (self.blocks != left_out[:, None]) & (self.blocks >= 0)
 
-    def figure(self, values: np.ndarray, scale: Scale = PLAIN_SCALE) -> Figure:
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """The sums of `values`, of shape (n_repeats, n_rows), over each set of rows in `kept`."""
+        by_block = np.array([np.bincount(self.blocks + 1, own) for own in values]).T
+        by_block[0] = 0.0
+        return by_block.sum(axis=0) - by_block
+
+    def figure(self, values: np.ndarray, scale: Scale = PLAIN_SCALE, unit: float = 1.0) -> Figure:
         """The mean over repeats, with its 95% interval.
 
-        `values` has shape (len(kept), n_repeats), and is NaN where the statistic is undefined.
+        `values` has shape (len(kept), n_repeats), and is NaN where the statistic is undefined. If
+        it has units even on its `scale`, then `unit` is about as much as one row can differ by.
         """
         values = np.asarray(values, float)
         values = values[:, np.isfinite(values[0])]
@@ -77,22 +90,22 @@ class Jackknife:
             return UNDEFINED
         estimate = float(values[0].mean())
         left_out = scale.forth(values[1:][np.isfinite(values[1:]).all(axis=1)])
-        if len(left_out) < 2:
+        if (n_blocks := len(left_out)) < 2:
             return Figure(estimate, (math.nan, math.nan))
-        influence = left_out.mean(axis=0) - left_out
-        squares = np.square(influence.mean(axis=1))
-        if not squares.any():
-            return Figure(estimate, (estimate, estimate))
-        variance = (len(squares) - 1) * squares.mean() * self._allowance(influence)
-        freedom = min(2 * squares.sum() ** 2 / (squares @ squares), len(squares) - 1)
-        reach = special.stdtrit(freedom, 0.975) * math.sqrt(variance)
-        low, high = scale.back(scale.forth(estimate) + np.array([-reach, reach]))
-        return Figure(estimate, (float(low), float(high)))
+        influence = (left_out.mean(axis=0) - left_out) / unit
+        squares = np.square(influence.mean(axis=1)) + 1e-100
+        variance = squares.mean() + _WEIGHT_OF_INSTABILITY * self._instability(influence)
+        variance = (n_blocks - 1) * variance + (_RESOLUTION_ROWS / self.n_units) ** 2
+        freedom = min(2 * squares.sum() ** 2 / (squares @ squares), n_blocks - 1)
+        reach = unit * special.stdtrit(freedom, 0.975) * math.sqrt(variance)
+        with np.errstate(over="ignore"):
+            low, high = scale.back(scale.forth(estimate) + np.array([-reach, reach]))
+        return Figure(estimate, (min(float(low), estimate), max(float(high), estimate)))
 
-    def _allowance(self, influence: np.ndarray) -> float:
+    def _instability(self, influence: np.ndarray) -> float:
+        """The variance of a block's influence between repeats. One set of folds cannot show it."""
         if not self.cross_validated:
-            return 1.0
-        if influence.shape[1] < 2:
-            return _SHARED_TRAINING + _PER_INSTABILITY * _ASSUMED_INSTABILITY
-        instability = influence.var(axis=1, ddof=1).mean() / np.square(influence).mean()
-        return _SHARED_TRAINING + _PER_INSTABILITY * min(float(instability), 1.0)
+            return 0.0
+        if np.ptp(influence, axis=1).any():
+            return float(influence.var(axis=1, ddof=1).mean())
+        return float(np.square(influence).mean()) * _RESOLUTION_ROWS / math.sqrt(self.n_units)
