@@ -9,7 +9,14 @@ from covey.stats._cut_offs import DECISION_THRESHOLDS, CutOff, at_cut_off, decid
 from covey.stats._decisions import InnerPredictions
 from covey.stats._dependence import default_repeats
 from covey.stats._intervals import UNDEFINED, Figure, wilson_interval
-from covey.stats._jackknife import LOG_SCALE, LOGIT_SCALE, SKILL_SCALE, Jackknife
+from covey.stats._jackknife import (
+    LOG_SCALE,
+    LOGIT_SCALE,
+    PLAIN_SCALE,
+    SKILL_SCALE,
+    Jackknife,
+    Scale,
+)
 from covey.stats._likelihood import LeastSquares, Likelihood, LogisticLikelihood
 from covey.stats._metric import Metric
 from covey.stats._metrics import (
