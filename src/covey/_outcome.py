@@ -15,7 +15,7 @@ from covey._errors import CoveyError
 from covey._findings import Finding
 
 if TYPE_CHECKING:
-    from covey.data import Dataset
+    from covey.data import Dataset, Examination
     from covey.evaluation import Assessment
     from covey.models import Learning
 
@@ -103,7 +103,7 @@ class Outcome(ABC):
         """Masks of the rows that a table of characteristics shows side by side."""
         return []
 
-    def check(self, table: Any) -> Iterable[Finding]:
+    def check(self, table: "Examination") -> Iterable[Finding]:
         """What is suspect in the predictors for this kind of outcome, such as its own leaks."""
         return ()
 

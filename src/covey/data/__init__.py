@@ -1,7 +1,8 @@
 """Tables from the files that people have."""
 
 from covey.data._dataset import Dataset
-from covey.data._in_memory import as_pandas, as_read, holds_numbers, out_of_order, recipe_of
+from covey.data._in_memory import as_pandas, as_read, holds_numbers, recipe_of
+from covey.data._limits import check_training_size
 from covey.data._matching import Expected, match_values, read_new
 from covey.data._new_rows import (
     as_fitted,
@@ -14,16 +15,21 @@ from covey.data._new_rows import (
 from covey.data._raw import Layout
 from covey.data._read import read
 from covey.data._task import Task, group_codes, make_task, take_rows, task_of
-from covey.data._wording import counted, listing, quoted
+from covey.data._wording import counted, listing, quoted, words_of
 from covey.data._writing import csv_bytes, csv_text
+from covey.data.checks._afterwards import FOLLOW_UP, afterwards
+from covey.data.checks._distinct_values import Tally
+from covey.data.checks._examination import Examination
+from covey.data.checks._frames_and_arrays import out_of_order, with_answers
 from covey.data.checks._prepare import prepare
 from covey.data.checks._reliance import Reliance, find_reliance
-from covey.data.checks._target_checks import class_counts
+from covey.data.columns._cells import as_number
 from covey.data.columns._dates import as_dates
-from covey.data.columns._labels import encode_labels, positive_class
+from covey.data.columns._labels import class_counts, encode_labels, positive_class
 from covey.data.columns._numeric import is_numeric
 from covey.data.columns._outlier_bounds import fenced, tamed
 from covey.data.columns._population import describe_columns, profile, standardised_differences
+from covey.data.columns._positive import named_positive
 from covey.data.columns._value_labels import is_non_answer
 
 __all__ = ["Dataset", "read"]

@@ -1,9 +1,10 @@
 """What reading a file gives."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from covey._findings import Finding
@@ -53,11 +54,31 @@ class Dataset:
     _kept: frozenset[str] = frozenset()  # columns that the user vouches for as features
     _lines: Sequence[int] | None = None  # the number under which each row is found in the file
     _is_without_ids: bool = False  # whether the reader has taken the identifiers out of X
+    _is_matrix: bool = False  # whether the file's layout says that the features are genes or words
+    _is_unrelated: bool = False  # whether the user says so of the rows
+    _dropped: pd.DataFrame | None = None  # the columns that the user left out
+    _sheet: pd.DataFrame | None = None  # what a sample sheet says of the rows, but the target
     aside: dict[str, pd.DataFrame] = field(default_factory=dict, kw_only=True)
 
     @property
     def warnings(self) -> tuple[str, ...]:
         return tuple(finding.worded("python", private=True) for finding in self.findings)
+
+    def noting(self, *findings: Finding) -> Self:
+        return replace(self, findings=(*self.findings, *findings)) if findings else self
+
+    def _row_name(self, row: int) -> object:
+        return row + 1 if self._lines is None else self._lines[row]
+
+    def _take(self, rows: np.ndarray) -> Self:
+        """The rows at these ascending positions, which keep their index."""
+        if len(rows) == len(self.X):
+            return self
+        names = "X", "y", "groups", "ids", "_dropped", "_sheet"
+        parts = {n: own.take(rows) for n in names if (own := getattr(self, n)) is not None}
+        lines = rows + 1 if self._lines is None else np.asarray(self._lines)[rows]
+        aside = {option: columns.take(rows) for option, columns in self.aside.items()}
+        return replace(self, **parts, _lines=lines.tolist(), aside=aside)
 
     def __repr__(self) -> str:
         target = "no target" if self.y is None else f"target {self.y.name!r}"

@@ -15,7 +15,7 @@ from covey.data._raw import Column, Layout, Place, RawTable, Source
 from covey.data._wording import counted, folded, listing, quoted
 from covey.data.checks._drift import drift_warnings
 from covey.data.checks._identifiers import has_id_name
-from covey.data.checks._target_checks import loose_key
+from covey.data.checks._spellings import loose_key
 from covey.data.columns._cells import WrittenColumn, may_be_missing, to_categories
 from covey.data.columns._counts import to_log_cpm
 from covey.data.columns._covariates import sheet_positions

@@ -10,12 +10,13 @@ from covey._errors import CoveyError
 from covey._findings import as_findings
 from covey._outcome import Labelled, outcome_of_model
 from covey.data._dataset import Dataset
-from covey.data._in_memory import as_pandas, as_read, out_of_order
+from covey.data._in_memory import as_pandas, as_read
 from covey.data._matching import match_values
 from covey.data._task import Task, group_codes
 from covey.data._wording import counted, listing, quoted
 from covey.data.checks._drift import drift_warnings
-from covey.data.checks._prepare import tidy_groups
+from covey.data.checks._frames_and_arrays import out_of_order
+from covey.data.checks._related_rows import tidy_groups
 
 
 def class_numbers(y: pd.Series, classes: list[Any]) -> tuple[np.ndarray, list[Any]]:

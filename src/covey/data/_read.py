@@ -8,7 +8,7 @@ from covey.data._dataset import Dataset
 from covey.data._in_memory import noting_recipe
 from covey.data._raw import UNSAVED_FORMULAS, Column, Layout, Source
 from covey.data._wording import quoted
-from covey.data.checks._grouping import identified
+from covey.data.checks._grouping import identified, stem_asked
 from covey.data.columns._counts import to_log_cpm
 from covey.data.columns._covariates import covariate_names, with_sheet_columns
 from covey.data.columns._missing_codes import MissingCodes, as_entries
@@ -22,6 +22,7 @@ from covey.data.columns._roles import (
     locate,
     locate_target,
     not_features,
+    places_of,
     positions_of,
     text_of,
     with_dates,
@@ -68,7 +69,7 @@ def read(
     groups : str or int, optional
         The column whose equal values mark rows that must stay in one fold, such as a patient.
         By default ids that repeat, or that share a subject's stem, give the groups. ``"none"``
-        says that the rows are unrelated.
+        says that the rows are unrelated, and ``"stem:sample"`` names the stem of a column's ids.
     ids : str or int, optional
         The column that names the rows. By default it is recognised, except in ARFF.
     drop : list of str or int, optional
@@ -131,8 +132,9 @@ def read(
     table = load(path, layout)
 
     target_at = None if target is None else locate_target(table, target)
-    is_ungrouped = is_none(table, groups)
-    groups_at = None if groups is None or is_ungrouped else locate(table, groups, "--groups")
+    is_ungrouped = groups is not None and is_none(table, groups)
+    is_column = not is_ungrouped and stem_asked(table, groups) is None
+    groups_at = locate(table, groups, "--groups") if groups is not None and is_column else None
     ids_at = None if ids is None else locate(table, ids, "--id")
     if target_at and target_at in (groups_at, ids_at):
         raise CoveyError(
@@ -150,17 +152,20 @@ def read(
         at for home, at in filter(None, [target_at, groups_at, ids_at]) if home is table
     }
     as_nominal = positions_of(table, nominal, "--nominal")
-    kept = {table.names[at] for at in positions_of(table, keep, "--keep") | as_nominal}
+    kept = {home.names[at] for home, at in places_of(table, keep, "--keep")}
+    kept.update(table.names[at] for at in as_nominal)
     roles = [home.names[at] for home, at in filter(None, [target_at, groups_at, ids_at])]
     given = covariate_names(table, covariates, [*roles, *(table.names[at] for at in dropped)])
     kept.update(given)
     taken |= not_features(table, taken | {table.names.index(n) for n in kept if n in table.names})
-    if table.transposed or table.omits_zeros:  # genes and words, which name no row
-        kept.update(table.names)
     X = features_of(table, [at for at in table.positions if at not in taken], as_nominal, missing)
     set_aside = columns_aside(table, aside, target_at, nominal, missing)
     X = with_sheet_columns(X, table, given, nominal, missing)
-    X = with_ticks(with_dates(X, kept), table.as_declared, table.findings)
+    X = with_ticks(
+        X if table.transposed or table.omits_zeros else with_dates(X, kept),
+        table.as_declared,
+        table.findings,
+    )
     judged = [at for at in table.labelled_points if table.names[at] not in kept]
     table.findings += questions_about_labels(table, set(judged) - dropped)
     for finding in table.findings:
@@ -182,7 +187,7 @@ def read(
     dataset = Dataset(
         X, y, group_column, named, tuple(table.findings), recipe, frozenset(kept), table.lines
     )
-    dataset = identified(dataset, table, dropped, infers_groups=groups is None)
+    dataset = identified(replace(dataset, _is_unrelated=is_ungrouped), table, dropped, groups)
     X = dataset.X
     genes = X.columns[is_numeric(X) & ~X.columns.isin(given)].tolist() if log_cpm else None
     X = X if genes is None else to_log_cpm(X, genes)

@@ -1,5 +1,6 @@
 """A task: what every fit and every assessment starts from, however the table arrived."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -8,10 +9,11 @@ import pandas as pd
 from scipy import sparse
 
 from covey._errors import CoveyError
-from covey._findings import Finding, as_findings, ask
-from covey._outcome import Outcome, outcome_named, outcome_of_file
+from covey._findings import Finding, ask
+from covey._outcome import Outcome, outcome_named
 from covey.data._dataset import Dataset
-from covey.data._in_memory import as_read, doubts_in_memory, recipe_of
+from covey.data._in_memory import as_read, recipe_of
+from covey.data.checks._frames_and_arrays import as_advice, check_in_memory
 from covey.data.checks._prepare import prepare
 from covey.data.columns._population import describe_columns
 
@@ -99,48 +101,45 @@ def make_task(
     positive: Any = None,
     *,
     kind: type[Outcome] | None = None,
-    by_accuracy: bool = True,
+    to_estimate: bool = False,
+    keep: Collection[Any] = (),
     **options: Any,
 ) -> Task:
-    """The task of a table in memory, by default of classes. It is checked, but used as given."""
+    """The task of a table in memory, by default of classes. Its columns are used as given.
+
+    If it is `to_estimate` performance, related rows are grouped and questions are raised.
+    Otherwise only a frame is checked, and the findings are advice.
+    """
     X = X.tocsr() if sparse.issparse(X) else X
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
-    kind = kind or outcome_named("classes")
-    outcome, labels, found = kind.from_y(y, n_rows, positive=positive, **options)
-    codes = group_codes(groups, n_rows)
-    strata = outcome.strata(labels)
-    names = getattr(outcome, "classes", range(strata.max() + 1))
-    target = pd.Series(pd.Categorical.from_codes(strata, names), name=getattr(y, "name", None))
-    findings = as_findings([*found, *doubts_in_memory(X, y, target, groups, codes, by_accuracy)])
-    parts = {"recipe": recipe_of(X), "findings": findings, "own_groups": groups}
+    options["positive"] = positive
+    outcome, labels, found = read = (kind or outcome_named("classes")).from_y(y, n_rows, **options)
+    given = None if to_estimate and isinstance(groups, str) else groups
+    codes = group_codes(given, n_rows)
+    if to_estimate:
+        more, related = check_in_memory(X, y, read, groups, keep, options)
+        ask(found := [*found, *more])
+        codes = group_codes(related, n_rows)
+    elif hasattr(X, "columns"):
+        found = [*found, *map(as_advice, check_in_memory(X, y, read, groups, keep, options)[0])]
+    parts = {"recipe": recipe_of(X), "findings": tuple(found), "own_groups": given}
     return Task(X, outcome.as_y(labels, y), outcome, labels, codes, **parts)
 
 
-def task_of(
-    dataset: Dataset,
-    positive: Any = None,
-    *,
-    outcome: str | None = None,
-    n_folds: int = 10,
-    by_accuracy: bool = True,
-    **options: Any,
-) -> Task:
-    """The task of a file: its labelled rows and its usable columns."""
-    options["positive"] = positive
-    kind = outcome_of_file(dataset, outcome, **options)
-    ready = prepare(dataset, n_folds=n_folds, by_accuracy=by_accuracy)
+def task_of(dataset: Dataset, positive: Any = None, **options: Any) -> Task:
+    """The task of a file: what :func:`prepare` leaves, with `options`, if no question is open."""
+    ready = prepare(dataset, positive=positive, **options)
     ask(ready.findings)
-    read, labels, found = kind.from_file(ready, **options)
     return Task(
         ready.X,
-        read.as_y(labels, ready.y),
-        read,
-        labels,
-        group_codes(ready.groups, len(labels)),
+        ready.outcome.as_y(ready.labels, ready.y),
+        ready.outcome,
+        ready.labels,
+        group_codes(ready.groups, len(ready.X)),
         ready.ids,
         ready.recipe,
-        (*ready.findings, *found),
-        n_unlabelled=len(dataset.X) - len(labels),
+        ready.findings,
+        n_unlabelled=ready.n_unlabelled,
     )
 
 

@@ -3,41 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import NamedTuple
 
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
-
-
-class Remedies(NamedTuple):
-    """What to do about a finding. Each is a clause, with a place for the column's quoted name."""
-
-    drop: str
-    keep: str
-    groups: str
-    own_groups: str
-    missing: str
-    log_cpm: str
-    balance: str
-
-
-FOR_COMMAND = Remedies(
-    drop="--drop it",
-    keep="; if not, --keep it",
-    groups="add --groups {name}",
-    own_groups="put the subject in a column of its own and name that with --groups",
-    missing="read it as missing with --missing {setting}",
-    log_cpm="add --log-cpm",
-    balance="judge by --metric balanced_accuracy",
-)
-FOR_PYTHON = Remedies(
-    drop="drop it from X",
-    keep="",
-    groups="pass {name} as groups and not as a feature",
-    own_groups="pass each row's subject as groups",
-    missing="replace it by NaN",
-    log_cpm="read them with covey.read(..., log_cpm=True)",
-    balance='judge by metric="balanced_accuracy"',
-)
 
 
 def quoted(value: object) -> str:

@@ -64,6 +64,11 @@ class Tally:
         return words_of(self.name)
 
     @cached_property
+    def cells(self) -> np.ndarray:
+        """Each row's value, and NaN for a blank."""
+        return np.append(self.values, np.nan)[self.codes]
+
+    @cached_property
     def ranks(self) -> np.ndarray:
         """Each cell's middle rank, from 0 to 1, and NaN for a blank."""
         middles = (self.sizes.cumsum() - self.sizes / 2) / max(self.n_present, 1)
@@ -102,3 +107,10 @@ def tallies_of(X: pd.DataFrame, also: Iterable[int] = ()) -> list[Tally]:
         cells[position] = column.array
     names = X.columns.tolist()
     return [Tally.of(names[position], cells[position]) for position in sorted(cells)]
+
+
+def days_of(X: pd.DataFrame) -> list[Tally]:
+    """The columns of dates, as numbers of days."""
+    dates = [column.dt.tz_localize(None) for _, column in X.items() if column.dtype.kind == "M"]
+    days = [(column - pd.Timestamp(0)) / pd.Timedelta(days=1) for column in dates]
+    return [Tally.of(column.name, column.to_numpy(np.float64)) for column in days]

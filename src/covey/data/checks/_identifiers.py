@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from covey.data._raw import spell
-from covey.data._wording import listing
 from covey.data.checks._distinct_values import Tally, tallies_of
 from covey.data.columns._numeric import MANY_COLUMNS
 
@@ -29,14 +28,6 @@ _SUBJECT_NAME = re.compile(
 )
 # "ID" must be a word of its own: BID and ID1 are genes, and lipid is a measurement.
 _ID_NAME = re.compile(r"(?i:.*[\W_]id|id[\W_][a-z].*)|.*[a-z](?:ID|Id)")
-_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_DATE = re.compile(
-    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|"
-    r"[A-Za-z]{3,9}\.? \d\d?,? \d{4}|"
-    rf"\d\d?{_MONTH}\d{{2,4}})(?:[ T:]\d\d?:\d\d.*)?|"
-    r"(?:19|20)\d\d(?:m\d\d?|q[1-4]|-0[1-9]|-1[0-2])|"  # months and quarters
-    rf"{_MONTH}[- ]\d\d(?:\d\d)?"
-)
 _DIGIT = re.compile(r"\d")
 _MIN_ROWS = 10  # in fewer, distinct values are no sign of anything
 
@@ -47,14 +38,6 @@ def has_id_name(name: object) -> bool:
 
 def has_subject_name(name: object) -> bool:
     return bool(_SUBJECT_NAME.fullmatch(str(name)))
-
-
-def is_dates(column: pd.Series) -> bool:
-    return column.dtype.kind in "mM" or are_dates(column.dropna().unique())
-
-
-def are_dates(values: np.ndarray) -> bool:
-    return len(values) > 0 and all(_DATE.fullmatch(str(value)) for value in values[:50])
 
 
 def is_free_text(column: Tally) -> bool:
@@ -94,19 +77,6 @@ def find_identifiers(columns: list[Tally], kept: Collection[str]) -> list[str]:
     return [name for name in dict.fromkeys(column.name for column in found) if name not in kept]
 
 
-def may_be_serial(column: Tally) -> bool:
-    """Whether whole numbers rise in every row, as ids do and a sorted measurement rarely does."""
-    n_rows = len(column.codes)
-    return column.is_whole and n_rows >= 2 * _MIN_ROWS and (column.codes == np.arange(n_rows)).all()
-
-
-def identifier_warning(names: list[str]) -> str:
-    return (
-        f"Left out as identifiers: {listing(names)}. Name an id with --id or --drop to confirm "
-        "this, or a real feature with --keep."
-    )
-
-
 def _has_id_values(column: Tally) -> bool:
     if not column.n_present or (column.is_numeric and not column.is_whole):
         return False
@@ -126,7 +96,7 @@ def _is_distinct_words(column: Tally) -> bool:
     if len(column.values) < 0.9 * column.n_present:
         return False
     is_time = isinstance(column.values[0], pd.Timestamp | pd.Timedelta | np.datetime64)
-    return not (is_time or are_dates(column.values) or is_free_text(column))
+    return not (is_time or is_free_text(column))
 
 
 def _counts_rows(column: Tally, may_be_shuffled: bool) -> bool:
@@ -134,6 +104,8 @@ def _counts_rows(column: Tally, may_be_shuffled: bool) -> bool:
     if len(values) != n_rows or n_rows < _MIN_ROWS or not column.is_numeric:
         return False
     if not (np.isfinite(values).all() and (np.diff(values) == 1).all()):
+        return False
+    if 1800 < values[0] < 2100:  # years
         return False
     is_shuffled_count = may_be_shuffled and n_rows >= 30 and values[0] in (0, 1)
     return bool(is_shuffled_count or (column.codes == np.arange(n_rows)).all())

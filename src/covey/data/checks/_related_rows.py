@@ -1,102 +1,120 @@
-"""Whether the rows that share a column's value are related, judged by their labels and features.
+"""Rows of one subject stay in one fold, and copies of one record count once."""
 
-Pairs of rows with one value are set against pairs with two. For numbers those two are neighbours:
-people aged 60 are as like those aged 61 as each other, but patient 60 is not like patient 61.
-"""
-
-from functools import cached_property
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
-from scipy.special import bdtr
+import pandas as pd
 
-from covey.data.checks._distinct_values import Tally
+from covey._errors import CoveyError
+from covey._findings import Answer, Finding, done, note
+from covey.data._dataset import Dataset
+from covey.data._wording import counted, folded, listing, quoted
+from covey.data.checks._copies import Copies, find_copies
+from covey.data.checks._identifiers import columns_to_check
+from covey.data.checks._links import linked, links_of
+from covey.data.checks._replicates import find_replicates
+from covey.data.columns._numeric import MANY_COLUMNS, is_numeric, numeric_blocks
 
-_MOST_PAIRS = 400
-_MOST_FEATURES = 60
-_MIN_PAIRS = 5
-
-
-class Pairs(NamedTuple):
-    """For each of `rows`: another with its value, one with the next value, and any other."""
-
-    rows: np.ndarray
-    same: np.ndarray
-    adjacent: np.ndarray
-    random: np.ndarray
+UNRELATED = Answer.of("If the rows are unrelated", groups="none")
+_FEW_GROUPS = 10
 
 
-def pairs_of(column: Tally) -> Pairs:
-    rng = np.random.default_rng(0)
-    shuffled = rng.permutation(np.flatnonzero(column.codes >= 0))
-    order = shuffled[column.codes[shuffled].argsort(kind="stable")]
-    codes, sizes = column.codes[order], column.sizes
-    at = rng.permutation(np.flatnonzero(codes[1:] == codes[:-1]))[:_MOST_PAIRS]
-    starts = sizes.cumsum() - sizes
-    following = np.where(codes[at] + 1 < len(sizes), codes[at] + 1, codes[at] - 1)
-    other = (codes[at] + rng.integers(1, len(sizes), len(at))) % len(sizes)
-    adjacent, random = (
-        order[starts[code] + rng.integers(sizes[code])] for code in (following, other)
+def with_related_rows(
+    dataset: Dataset, targets: np.ndarray, strata: np.ndarray, *, keeps_rows: bool = False
+) -> Dataset:
+    """Unless it `keeps_rows`, only one of a record's copies is left."""
+    if dataset.groups is not None:
+        findings: list[Finding] = []
+        dataset = replace(dataset, groups=tidy_groups(dataset.groups, findings)).noting(*findings)
+    if dataset._is_unrelated:
+        return dataset
+    X = dataset.X
+    if copies := find_copies(columns_to_check(X), targets):
+        families, records = copies.families, _verified(copies, X)
+    elif dataset.groups is None and (found := find_replicates(X, targets)) is not None:
+        families, records = found, np.arange(len(X))
+    else:
+        return dataset
+    rows = np.arange(len(X)) if keeps_rows else _one_of_each(records, X)
+    if copies and (n_copies := len(X) - len(rows)):
+        counters = [name for name in copies.counters if name not in dataset._kept]
+        text = (
+            f"Left out as copies: {counted(n_copies, 'row')} that repeat another in more detail "
+            "than chance explains, so that each record counts once."
+        )
+        text += f" So is {listing(counters)}, which only numbers them." * bool(counters)
+        found = done("copies", text, UNRELATED, columns=counters, n_rows=n_copies)
+        dataset = replace(dataset, X=X.drop(columns=counters))._take(rows).noting(found)
+    return _with_families(dataset, families[rows], strata[rows])
+
+
+def tidy_groups(groups: pd.Series, findings: list[Finding]) -> pd.Series:
+    """Join what may be one subject: splitting it over folds would flatter the estimate."""
+    name = quoted(groups.name)
+    keys = groups.map(folded, na_action="ignore")
+    if keys.nunique() < groups.nunique():
+        text = (
+            f"Some values of {name} differ only in case or spacing, and were taken as one group. "
+            "If they are different subjects, rename them."
+        )
+        findings.append(done("group-spelling", text, columns=[groups.name]))
+        groups = groups.groupby(keys).transform("first")
+    if n_blank := int(groups.isna().sum()):
+        text = (
+            f"The group is missing in {counted(n_blank, 'row')}; to be safe they are kept together "
+            f"as one group. Fill in {name}."
+        )
+        findings.append(done("group-missing", text, columns=[groups.name], n_rows=n_blank))
+    return groups.astype(object).where(groups.notna(), "")
+
+
+def noting_few_groups(dataset: Dataset) -> Dataset:
+    if (groups := dataset.groups) is None or (count := groups.nunique()) >= _FEW_GROUPS:
+        return dataset
+    if count < 2:
+        raise CoveyError(
+            f"All rows are in one group of {quoted(groups.name)}, so none can be held out. Give "
+            "--groups the column that tells subjects apart."
+        )
+    text = f"{quoted(groups.name)} makes only {count} groups, so the intervals will be very wide."
+    as_sites = Answer.of("If they are hospitals or centres", site=groups.name, groups="none")
+    return dataset.noting(note("few-groups", text, as_sites, columns=[groups.name]))
+
+
+def _verified(copies: Copies, X: pd.DataFrame) -> np.ndarray:
+    """Among very many columns only some were compared, so a copy must agree in the others too."""
+    records, rows = copies.records, np.flatnonzero(copies.records != np.arange(len(X)))
+    if is_numeric(X).sum() <= MANY_COLUMNS:
+        return records
+    n_differing = sum(
+        (np.abs(values[rows] - values[records[rows]]) > 0).sum(axis=1)
+        for _, values in numeric_blocks(X)
     )
-    return Pairs(order[at], order[at + 1], adjacent, random)
+    others = rows[n_differing > X.shape[1] / 3]
+    return np.where(np.isin(np.arange(len(X)), others), np.arange(len(X)), records)
 
 
-class Kinship:
-    """The rows' labels, if they have any, and some of their features."""
+def _one_of_each(records: np.ndarray, X: pd.DataFrame) -> np.ndarray:
+    """The version with the most blanks is the original. An imputed cell may know the outcome."""
+    order = np.argsort(-X.isna().to_numpy().sum(axis=1), kind="stable")
+    return np.sort(order[np.unique(records[order], return_index=True)[1]])
 
-    def __init__(self, features: list[Tally], labels: np.ndarray | None) -> None:
-        self._features = features[:: len(features) // _MOST_FEATURES + 1]
-        self._labels = labels
 
-    def chance_of_shared_labels(
-        self, pairs: Pairs, *, against_adjacent: bool, exceptions: float = 0.2
-    ) -> float:
-        """The p-value of rows with one value nearly always having one label; 1 if they do not.
-
-        Such rows may differ as often as `exceptions` times the rate of the others.
-        """
-        if self._labels is None:
-            return 1.0
-        own, same, adjacent, _ = (self._labels[rows] for rows in pairs)
-        known = (own >= 0) & (same >= 0) & (adjacent >= 0)
-        if known.sum() < _MIN_PAIRS:
-            return 1.0
-        shares = np.bincount(self._labels + 1)[1:] / np.count_nonzero(self._labels >= 0)
-        expected = 1 - shares @ shares
-        nearby = min(expected, (own != adjacent)[known].mean()) if against_adjacent else expected
-        differs = (own != same)[known]
-        if differs.mean() > exceptions * nearby or nearby < 0.4 * expected:
-            return 1.0
-        return float(bdtr(differs.sum(), len(differs), nearby))
-
-    def distance(self, column: Tally, pairs: Pairs, *, against_adjacent: bool) -> float:
-        """How far apart rows with one value are, as a share of how far other rows are.
-
-        It is 1 unless the difference is beyond doubt.
-        """
-        ranks, is_nominal = self._ranks
-        is_used = np.array([feature.name != column.name for feature in self._features], bool)
-        if len(pairs.rows) < _MIN_PAIRS or not is_used.any():
-            return 1.0
-        others = pairs.adjacent if against_adjacent else pairs.random
-        gaps = np.abs(ranks[np.array([pairs.same, others])] - ranks[pairs.rows])[..., is_used]
-        gaps = np.where(is_nominal[is_used], gaps > 0, gaps**2)
-        gaps[:, np.isnan(gaps).any(axis=0)] = 0
-        if column.is_numeric:  # copies of a record share all their measurements too
-            gaps = gaps[:, gaps[0].any(axis=1)]
-        typical = gaps.sum(axis=(0, 1))
-        near, far = gaps @ np.divide(1, typical, out=np.zeros(len(typical)), where=typical > 0)
-        if len(near) < _MIN_PAIRS:
-            return 1.0
-        is_clear = (far - near).mean() > 3.5 * (far - near).std(ddof=1) / np.sqrt(len(near))
-        return float(near.sum() / far.sum()) if is_clear else 1.0
-
-    @cached_property
-    def _ranks(self) -> tuple[np.ndarray, np.ndarray]:
-        """Ranks, because neither units nor wild cells should count."""
-        # Another id says nothing by differing in every row.
-        ranks = [
-            feature.ranks * (feature.is_numeric or len(feature.values) < 0.9 * feature.n_present)
-            for feature in self._features
-        ]
-        return np.array(ranks).T, np.array([not f.is_numeric for f in self._features], bool)
+def _with_families(dataset: Dataset, families: np.ndarray, strata: np.ndarray) -> Dataset:
+    n_rows, groups = len(families), dataset.groups
+    known = np.arange(n_rows) if groups is None else pd.factorize(groups)[0]
+    joined = linked(n_rows, np.hstack([links_of(known), links_of(families)]))
+    n_groups = len(np.unique(joined))
+    # Where a whole class is alike, that is the result, and no fold could be made without it.
+    is_spread = np.bincount(np.unique([strata, joined], axis=1)[0])[strata].min() >= 3
+    if known.max() + 1 - n_groups < 0.02 * n_rows or not is_spread:
+        return dataset
+    text = (
+        "Some rows are too alike for chance, as those of one subject are, and stay in one fold: "
+        f"{n_groups:,} groups in {n_rows:,} rows."
+    )
+    name = "near-copies" if groups is None else groups.name
+    groups = pd.Series(joined.astype(str), dataset.X.index, object, name)
+    return replace(dataset, groups=groups).noting(
+        done("near-copies", text, UNRELATED, n_groups=n_groups)
+    )

@@ -12,7 +12,7 @@ import pandas as pd
 
 from covey.data._in_memory import as_read
 from covey.data.checks._distinct_values import Tally, tallies_of
-from covey.data.columns._numeric import MANY_COLUMNS, numeric_blocks
+from covey.data.checks._examination import strongest_genes
 
 if TYPE_CHECKING:
     from covey.stats import Predictions
@@ -47,7 +47,7 @@ def find_reliance(X: Any, predictions: "Predictions") -> Reliance | None:
     predicted = np.column_stack([own.ranks for own in by_class])
     by_model = sum(_explained(_bins(own), truth[:, [at]]) for at, own in enumerate(by_class))
     within_class = predicted - truth @ (truth.T @ predicted / truth.sum(axis=0).clip(1)[:, None])
-    columns = tallies_of(frame, _strongest_genes(frame, truth))
+    columns = tallies_of(frame, strongest_genes(frame, truth))
 
     def carries(bins: np.ndarray) -> bool:
         is_used = _explained(bins, predicted) >= _USED * predicted.var(axis=0).sum()
@@ -90,20 +90,3 @@ def _are_twins(one: Tally, other: Tally) -> bool:
     if both.sum() < 3 or not (np.ptp(one.codes[both]) and np.ptp(other.codes[both])):
         return False
     return bool(abs(np.corrcoef(one.ranks[both], other.ranks[both])[0, 1]) > _TWINS)
-
-
-def _strongest_genes(X: pd.DataFrame, truth: np.ndarray) -> list[int]:
-    """The positions of the columns whose sides of the mean, or whose blanks, best part classes."""
-    if X.shape[1] <= MANY_COLUMNS:
-        return []
-    rows = np.random.default_rng(0).permutation(len(X))[:200]
-    centred = (truth[rows] - truth[rows].mean(axis=0)).T
-    strengths = np.zeros(X.shape[1])
-    for positions, values in numeric_blocks(X.take(rows)):
-        is_blank = np.isnan(values)
-        means = np.where(is_blank, 0, values).sum(axis=0) / np.maximum((~is_blank).sum(axis=0), 1)
-        for side in (values > means, is_blank):
-            share = side.mean(axis=0)
-            between = ((centred @ side) ** 2).sum(axis=0) / (share * (1 - share) + 1e-3)
-            strengths[positions] = np.maximum(strengths[positions], between)
-    return np.argsort(-strengths)[:30].tolist()

@@ -8,13 +8,17 @@ from enum import Enum, IntEnum
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from covey._findings import Answer, Finding, done, question
 from covey.data._raw import spell
-from covey.data._wording import Remedies, folded, quoted, vocabulary
+from covey.data._wording import folded, quoted, vocabulary
 from covey.data.checks._distinct_values import Tally
-from covey.data.checks._identifiers import are_dates, has_id_name, has_subject_name, is_free_text
-from covey.data.checks._related_rows import Kinship, pairs_of
+from covey.data.checks._identifiers import has_id_name, has_subject_name, is_free_text
+from covey.data.checks._related_rows import UNRELATED
+from covey.data.checks._resemblance import Kinship, pairs_of
 
+STEM = "stem:"
 _MIN_SUBJECTS, _MIN_DOUBTFUL = 5, 3
 _MIN_UNNAMED = 8  # fewer values are a category, unless the name says otherwise
 _PART = re.compile(r"\d+|[^\W\d_]+")
@@ -50,28 +54,32 @@ class _Stem(Enum):
 
 @dataclass(frozen=True)
 class Subjects:
-    """A division of the rows. It is `partial` if it comes from a part of the column's cells."""
+    """A division of the rows. It is `partial` if it comes from a part of the column's cells.
+
+    Unless the column `is_id`, it may be a measurement that was taken once for each subject.
+    """
 
     groups: Tally
     is_certain: bool
     _merit: tuple[Any, ...] = ()
     partial: bool = False
+    is_id: bool = True
 
     @property
-    def rows(self) -> str:
-        """No id is quoted, since warnings go into reports."""
-        return f"Rows with the same{' stem in' * self.partial} {quoted(self.groups.name)}"
-
-    @property
-    def count(self) -> str:
-        return f"{len(self.groups.values):,} groups in {self.groups.n_present:,} rows"
-
-    def doubt(self, remedies: Remedies) -> str:
-        remedy = remedies.groups.format(name=quoted(self.groups.name))
-        return (
-            f"{self.rows} {'seem to' if self.is_certain else 'may'} come from one subject: "
-            f"{self.count}. If they do, {remedies.own_groups if self.partial else remedy}, or the "
-            "estimate will flatter."
+    def finding(self) -> Finding:
+        name, n_groups = self.groups.name, len(self.groups.values)
+        rows = f"Rows with the same{' stem in' * self.partial} {quoted(name)}"
+        count = f"{n_groups:,} groups in {self.groups.n_present:,} rows"
+        about: dict[str, Any] = {"columns": [name], "n_groups": n_groups}
+        if self.is_certain:
+            text = f"{rows} were taken as one subject's, and stay in one fold: {count}."
+            return done("subjects", text, UNRELATED, **about)
+        return question(
+            "subjects",
+            f"{rows} may come from one subject: {count}. Do they?",
+            Answer.of("Yes, so keep them in one fold", groups=f"{STEM * self.partial}{name}"),
+            Answer.of("No, the rows are unrelated", groups="none"),
+            **about,
         )
 
 
@@ -104,7 +112,9 @@ def find_subjects(
             found.append(_by_few_codes(column, hint, kinship))
             continue
         if not column.is_numeric:
-            if are_dates(column.values) or (hint < _Hint.SUBJECT and is_free_text(column)):
+            if isinstance(column.values[0], pd.Timestamp) or (
+                hint < _Hint.SUBJECT and is_free_text(column)
+            ):
                 continue
             column = column.mapped(folded(value) or None for value in column.values)
         found.append(_by_value(column, hint, kinship))
@@ -115,6 +125,22 @@ def find_subjects(
             is_id |= is_distinct
             found += [_by_stem(*split, kinship, is_id=is_id) for split in _splits(column)]
     return max(filter(None, found), key=lambda own: (own.is_certain, own._merit), default=None)
+
+
+def find_stems(ids: Tally, features: list[Tally], labels: np.ndarray | None) -> Subjects | None:
+    """The division by the stem of `ids`, of which the user says that it names the subject."""
+    found = find_subjects(
+        features,
+        [ids],
+        labels,
+        ids=[ids.name],
+        kept=[c.name for c in features if c.name != ids.name],
+    )
+    if found is not None:
+        return replace(found, is_certain=True)
+    stems = (own for own, _, where in _splits(ids) if where == _Stem.FIRST and _is_spread(own, 2))
+    finest = max(stems, key=lambda own: len(own.values), default=None)
+    return None if finest is None else Subjects(finest, True, partial=True)
 
 
 def _hint(column: Tally) -> _Hint:
@@ -146,6 +172,8 @@ def _by_value(column: Tally, hint: _Hint, kinship: Kinship) -> Subjects | None:
     n_values, n_rows, is_number = len(column.values), column.n_present, column.is_numeric
     is_serial = _is_serial(column) or (hint >= _Hint.ID and column.is_whole)
     if not is_serial and is_number and n_values > 0.7 * n_rows:
+        return None
+    if hint < _Hint.ID and _is_sparse(column) and not _repeats_beyond_chance(column):
         return None
     pairs = pairs_of(column)
     exceptions = 0.45 if is_number and not is_serial else 0.2  # two subjects may be equally tall
@@ -191,7 +219,8 @@ def _by_value(column: Tally, hint: _Hint, kinship: Kinship) -> Subjects | None:
         return None
     # Patients hold their samples, so of two divisions the coarser is the safe one.
     merit = hint >= _Hint.ID, shares_labels, is_serial and not _is_sparse(column), -n_values
-    return Subjects(column, bool(is_certain), merit)
+    is_id = hint >= _Hint.ID or not _is_sparse(column)
+    return Subjects(column, bool(is_certain), merit, is_id=is_id)
 
 
 def _by_stem(
@@ -208,7 +237,7 @@ def _by_stem(
     pairs = pairs_of(stems)
     shares_labels = kinship.chance_of_shared_labels(pairs, against_adjacent=False) < 1e-3
     distance = kinship.distance(stems, pairs, against_adjacent=True)
-    are_small = n_stems**2 >= n_rows
+    are_small, is_likely = n_stems**2 >= n_rows, shares_labels and distance < 0.8
     if n_stems >= _MIN_UNNAMED and distance < 0.8:
         is_certain = shares_labels or are_small or distance < 0.4
     else:
@@ -217,10 +246,9 @@ def _by_stem(
         are_tagged = 2 * n_rests <= n_stems and where == _Stem.FIRST and _is_serial(stems)
         # Where the rows are sorted by class, any blocks of them share their labels.
         is_own_label = kinship.chance_of_shared_labels(pairs, against_adjacent=True) < 1e-3
-        is_certain = (is_own_label and are_small and n_stems >= _MIN_UNNAMED) or (
-            is_id and are_tagged and n_rows <= 6 * n_stems
-        )
-    if not (is_certain or (shares_labels and distance < 0.8)):
+        is_certain = is_own_label and are_small and n_stems >= _MIN_UNNAMED
+        is_likely |= is_id and are_tagged and n_rows <= 6 * n_stems
+    if not (is_certain or is_likely):
         return None
     merit = True, shares_labels, True, -n_stems if shares_labels or distance == 1 else -distance
     return Subjects(stems, is_certain, merit, partial=True)
@@ -270,6 +298,14 @@ def _is_serial(column: Tally) -> bool:
 
 def _is_sparse(column: Tally) -> bool:
     return column.is_numeric and len(column.values) < 0.8 * (np.ptp(column.values) + 1)
+
+
+def _repeats_beyond_chance(column: Tally) -> bool:
+    """Whether equal numbers are far more common than neighbouring ones, unlike measured ones."""
+    n_equal = (column.sizes * (column.sizes - 1)).sum() / 2
+    is_next = np.diff(column.values) <= 1.5 * np.diff(column.values).min()
+    n_next = (column.sizes[1:] * column.sizes[:-1])[is_next].sum()
+    return bool(n_equal >= 0.05 * column.n_present and (n_equal > n_next or _is_regular(column)))
 
 
 def _is_regular(column: Tally) -> bool:

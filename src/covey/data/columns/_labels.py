@@ -55,6 +55,12 @@ def _encode_text_labels(y: Any) -> tuple[np.ndarray, np.ndarray] | None:
     return np.array([names[code] for code in present], dtype=object), positions[codes]
 
 
+def class_counts(y: pd.Series) -> pd.Series:
+    """The size of each class that has rows, in declared order."""
+    counts = y.value_counts(sort=False)
+    return counts[counts > 0]
+
+
 def positive_class(classes: np.ndarray, labels: np.ndarray, positive: Any) -> int | None:
     """The number of the class named `positive`; None unless there are two.
 

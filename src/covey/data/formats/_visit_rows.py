@@ -11,7 +11,8 @@ from covey._errors import CoveyError
 from covey._findings import done
 from covey.data._raw import Place, RawTable
 from covey.data._wording import counted, listing, quoted
-from covey.data.checks._identifiers import has_id_name, is_dates
+from covey.data.checks._identifiers import has_id_name
+from covey.data.columns._dates import as_dates
 from covey.data.columns._roles import labels_of, text_of
 
 _ROW_KIND = re.compile(
@@ -161,9 +162,9 @@ class _Subjects:
 
     def _tells_visits(self, at: int, is_redcap: bool) -> bool:
         """Whether a column is the visit's date, or its name: one of a few, in every row once."""
-        if (at in self.table.texts or at in self.table.typed) and is_dates(
+        if (at in self.table.texts or at in self.table.typed) and as_dates(
             labels_of(self.table, at, self.missing)
-        ):
+        ) is not None:
             return True
         column = self.values[:, at]
         n_kinds = len(np.unique(column))

@@ -1,7 +1,7 @@
 """Reading and describing labels that are classes."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -9,10 +9,21 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError, CoveyWarning
-from covey._findings import note
+from covey._findings import Finding, note
 from covey._outcome import Labelled, Outcome
 from covey._storable import storable
-from covey.data import Dataset, class_numbers, encode_labels, listing, positive_class, quoted
+from covey.data import (
+    Dataset,
+    Examination,
+    class_numbers,
+    encode_labels,
+    listing,
+    positive_class,
+    quoted,
+)
+from covey.outcomes.classes.checks._follow_up import find_follow_up
+from covey.outcomes.classes.checks._giveaways import find_giveaways
+from covey.outcomes.classes.checks._sizes import check_classes, refuse_hopeless_classes
 
 
 @storable("classes")
@@ -41,6 +52,11 @@ class Classes(Outcome):
         if len(classes) < 2:
             raise CoveyError("A classifier needs at least two classes, but y has one class.")
         return Labelled(cls(classes, positive_class(classes, labels, positive)), labels)
+
+    @classmethod
+    def from_file(cls, dataset: Dataset, **options: Any) -> Labelled:
+        refuse_hopeless_classes(dataset)
+        return super().from_file(dataset, **options)
 
     @classmethod
     def of_estimator(cls, estimator: Any, y: Any) -> Self:
@@ -89,6 +105,11 @@ class Classes(Outcome):
 
     def subsets(self, labels: np.ndarray) -> list[np.ndarray]:
         return [labels == own for own in range(labels.max() + 1)]
+
+    def check(self, table: Examination) -> Iterator[Finding]:
+        yield from check_classes(table, self.classes.tolist())
+        yield from find_follow_up(table, self.classes.tolist())
+        yield from find_giveaways(table, self.positive)
 
     def can_learn_from(self, labels: np.ndarray, groups: np.ndarray | None) -> bool:
         """Two classes need two subjects each."""

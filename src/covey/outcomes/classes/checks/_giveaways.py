@@ -1,15 +1,13 @@
 """Columns that tell the class too well: a recoded label, its source, or a consequence of it."""
 
-import re
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, NamedTuple
+from math import lgamma
 
 import numpy as np
-import pandas as pd
-from scipy.special import gammaln
 
-from covey.data.checks._distinct_values import Tally
-from covey.data.columns._numeric import MANY_COLUMNS, numeric_blocks
+from covey._findings import Finding, note
+from covey.data import Examination, Tally, afterwards, listing
 
 # A giveaway leaves at most this share of the errors made by always guessing the largest class.
 # The best honest columns of iris and of the congressional votes leave 6% and 11%.
@@ -20,31 +18,22 @@ _MIN_ROWS_TO_BE_SURE, _MIN_ERRORS_TO_BE_SURE = 30, 8
 _MIN_ERRORS_AMONG_GENES = 25
 _MOST_SOURCES = 2  # if more numbers each separate the classes, these simply lie far apart
 _GIVES_AWAY = "alone gives away the target"
-_CONSEQUENCE = re.compile(
-    r"treat|therap|medic|drug|prescri|dose|chemo|antibio|insulin|surg|operat|transfus|dialys|"
-    r"ventil|refer|admit|admiss|\bicu|discharg|cause|behandl|tratam|traitem|terapi|\b[rt]x\b"
-)
+_SOURCE = "is the number from which the classes were cut"
 
 
-class Hindsight(NamedTuple):
-    """A column that seems to be known only with the outcome. `reason` goes after its name."""
-
-    name: Any
-    reason: str
-    is_certain: bool
-
-
-def find_giveaways(
-    columns: list[Tally], labels: np.ndarray, positive: int | None, *, is_wide: bool
-) -> list[Hindsight]:
+def find_giveaways(table: Examination, positive: int | None) -> Iterator[Finding]:
+    labels = table.labels
     baseline = len(labels) - np.bincount(labels).max()
     if len(labels) < _MIN_ROWS or baseline < _MIN_ERRORS:
-        return []
+        return
     can_be_sure = len(labels) >= _MIN_ROWS_TO_BE_SURE and baseline >= _MIN_ERRORS_TO_BE_SURE
-    found, separating = [], []
-    for column in columns:
-        counts = column.by_class(labels)
-        is_gene = is_wide and column.is_numeric
+    separating = []
+    for column in table.columns:
+        name, counts = column.name, column.by_class(labels)
+        # A protein that only one class has in detectable amounts is the best kind of marker.
+        is_gene = table.is_wide and column.is_numeric
+        if is_gene and counts[0].any() and len(column.values) > counts.shape[1]:
+            continue
         errors = _errors_by_value(counts)
         # An error adds at most two changes of class along the values, which rules most columns out.
         n_changes = np.count_nonzero(np.diff(counts[1:].argmax(axis=1)))
@@ -52,54 +41,31 @@ def find_giveaways(
             errors = min(errors, _errors_by_interval(counts))
         is_recoded = len(column.values) <= counts.shape[1] or not column.is_numeric
         if counts[0].any() and _errors_by_value(_by_blankness(counts)) == 0:
-            found.append(Hindsight(column.name, "is blank in exactly one class", can_be_sure))
+            yield afterwards(name, "is blank in exactly one class", certain=can_be_sure)
         elif errors == 0 and is_recoded:
             is_copy = len(column.values) <= 4 * counts.shape[1]
-            found.append(Hindsight(column.name, _GIVES_AWAY, can_be_sure and is_copy))
+            yield afterwards(name, _GIVES_AWAY, certain=can_be_sure and is_copy)
         elif n_changes == 2 and not is_gene and can_be_sure and _is_band(column, counts):
-            found.append(Hindsight(column.name, _GIVES_AWAY, False))
+            yield afterwards(name, _GIVES_AWAY)
         elif errors > _ERRORS_LEFT * baseline:
-            if (
-                positive is not None
-                and not is_gene
-                and (reason := _one_sided(column, counts, positive))
-            ):
-                found.append(Hindsight(column.name, reason, False))
-        elif column.is_numeric and not is_recoded:
-            separating.append((column, counts))
+            if positive is not None and not is_gene and (reason := _one_sided(counts, positive)):
+                yield afterwards(name, reason)
+        elif is_recoded:
+            yield afterwards(name, _GIVES_AWAY)
         else:
-            found.append(Hindsight(column.name, _GIVES_AWAY, False))
+            separating.append((column, counts))
 
-    is_rare = len(separating) <= _MOST_SOURCES
+    if len(separating) > _MOST_SOURCES:
+        if not table.is_wide:
+            names = [column.name for column, _ in separating]
+            yield note("far-apart", f"Each of these separates the classes: {listing(names)}.")
+        return
     for column, counts in separating:
-        is_cut = is_rare and can_be_sure and _is_cut(column, counts)
-        if is_wide and not (is_rare and baseline >= _MIN_ERRORS_AMONG_GENES and is_cut):
-            continue
-        reason = "is the number from which the classes were cut"
-        found.append(Hindsight(column.name, reason if is_cut else _GIVES_AWAY, is_cut))
-    return found
-
-
-def separating_columns(X: pd.DataFrame, labels: np.ndarray) -> list[int]:
-    """The positions of the genes that are worth a look by :func:`find_giveaways`.
-
-    In these, two classes do not overlap in their first rows; or one has a value and one has none.
-    """
-    if X.shape[1] <= MANY_COLUMNS:
-        return []
-    first, second = (np.flatnonzero(labels == label)[:40] for label in (0, 1))
-    found: list[tuple[bool, int]] = []
-    for positions, values in numeric_blocks(X.take(np.r_[first, second])):
-        one, other = values[: len(first)], values[len(first) :]
-        lows, highs = (
-            [extreme.reduce(one), extreme.reduce(other)] for extreme in (np.fmin, np.fmax)
-        )
-        is_apart = (highs[0] <= lows[1]) | (highs[1] <= lows[0])
-        is_apart &= np.abs(np.median(one[:9], axis=0) - np.median(other[:9], axis=0)) != 0
-        is_apart |= np.isnan(lows[0]) != np.isnan(lows[1])
-        is_flat = (lows[0] == highs[0]) & (lows[1] == highs[1])
-        found += zip(~is_flat[is_apart], positions[is_apart].tolist(), strict=True)
-    return [position for _, position in sorted(found)[:MANY_COLUMNS]]
+        is_cut = can_be_sure and _is_cut(column, counts)
+        if is_cut and not table.is_wide:
+            yield afterwards(column.name, _SOURCE, certain=True)
+        elif not table.is_wide or (is_cut and baseline >= _MIN_ERRORS_AMONG_GENES):
+            yield afterwards(column.name, _GIVES_AWAY)
 
 
 def _by_blankness(counts: np.ndarray) -> np.ndarray:
@@ -174,11 +140,11 @@ def _is_cut(column: Tally, counts: np.ndarray) -> bool:
     return True
 
 
-def _one_sided(column: Tally, counts: np.ndarray, positive: int) -> str:
+def _one_sided(counts: np.ndarray, positive: int) -> str:
     """In words, any way in which only rows of the positive class stand out.
 
     So it is with a treatment, a grade or a cause of death, which only the ill can have. A sign
-    that only some of them show may be an honest one, so that takes a hint from the name.
+    that only some of them show may be an honest one, so it must be common among them.
     """
     ill, well = counts[:, positive], counts[:, 1 - positive]
     n_ill, n_well, usual = ill.sum(), well.sum(), int(well.argmax())
@@ -186,8 +152,8 @@ def _one_sided(column: Tally, counts: np.ndarray, positive: int) -> str:
     def chance(marked_ill: int, marked_well: int) -> float:
         """That so many of the marked rows would be positive, by Fisher's exact test."""
         n_marked = marked_ill + marked_well
-        ills = np.arange(marked_ill, min(n_marked, n_ill) + 1)
-        ways = _log_choose(n_ill, ills) + _log_choose(n_well, n_marked - ills)
+        ills = range(marked_ill, min(n_marked, n_ill) + 1)[:200]
+        ways = np.array([_log_choose(n_ill, k) + _log_choose(n_well, n_marked - k) for k in ills])
         return float(np.exp(ways - _log_choose(n_ill + n_well, n_marked)).sum())
 
     if ill[0] >= 0.4 * n_ill and not well[0] and chance(ill[0], 0) < 1e-5:
@@ -197,12 +163,10 @@ def _one_sided(column: Tally, counts: np.ndarray, positive: int) -> str:
         is_rare = sum(marked) <= 0.1 * counts.sum() and marked[0] / n_ill >= 3 * marked[1] / n_well
         is_sided = (is_rare or marked[1] <= 0.1 * marked[0]) and chance(*marked) < 2e-3
         return "is filled in far more often in the positive class" if is_sided else ""
-    is_hinted = bool(_CONSEQUENCE.search(" ".join(column.words)))
-    least, strays, level = (0.15, 0.1, 1e-3) if is_hinted else (0.4, 0.02, 1e-5)
-    is_sided = marked[0] >= least * n_ill and marked[1] <= strays * marked[0]
-    is_sided = is_sided and marked[1] <= 0.03 * n_well and chance(*marked) < level
+    is_sided = marked[0] >= 0.4 * n_ill and marked[1] <= 0.02 * marked[0]
+    is_sided = is_sided and marked[1] <= 0.03 * n_well and chance(*marked) < 1e-5
     return "has values that hardly occur outside the positive class" if is_sided else ""
 
 
-def _log_choose(n: Any, k: Any) -> Any:
-    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+def _log_choose(n: int, k: int) -> float:
+    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)

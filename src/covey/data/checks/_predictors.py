@@ -1,0 +1,120 @@
+"""Which columns can serve as predictors, and what their cells mean."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from covey._errors import CoveyError
+from covey._findings import Answer, Finding, done, note
+from covey.data._dataset import Dataset
+from covey.data._wording import listing
+from covey.data.checks._codes_and_typos import find_odd_cells, odd_cell_findings
+from covey.data.checks._distinct_values import Tally
+from covey.data.checks._identifiers import is_free_text
+from covey.data.checks._spellings import with_one_spelling
+from covey.data.columns._numeric import is_numeric, numeric_blocks, without_infinities
+
+_LEFT_OUT = {
+    "empty": "Left out as empty: {}.",
+    "constant": "Left out as constant: {}.",
+    "date": "Left out as dates: {}. To use one, make it a number, such as an age or a month.",
+    "text": "Left out as free text: {}. To use it, code it in a few categories.",
+}
+_MOST_CODES = 9
+
+
+def with_usable_columns(dataset: Dataset) -> Dataset:
+    """Without the columns from which no model can learn, and with text as categories."""
+    findings: list[Finding] = []
+    X = without_infinities(dataset.X, findings)
+    faults = np.full(X.shape[1], "", object)
+    for positions, values in numeric_blocks(X):
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        faults[positions] = np.select([np.isnan(low), low == high], ["empty", "constant"], "")
+    for at in np.flatnonzero(~is_numeric(X)):
+        faults[at] = _fault_of_words(X.iloc[:, at], X.columns[at] in dataset._kept)
+    for fault, text in _LEFT_OUT.items():
+        if names := X.columns[faults == fault].tolist():
+            overrule = [Answer.of("To use it as it is", keep=names)] * (fault == "text")
+            findings.append(done(fault, text.format(listing(names)), *overrule, columns=names))
+    if (faults != "").all():
+        reasons = " ".join(finding.text for finding in findings)
+        raise CoveyError(
+            "The table has no usable feature. Add columns that describe the rows, or check that "
+            f"the cells were split at the right separator (--sep). {reasons}".strip()
+        )
+    X = X.loc[:, faults == ""] if (faults != "").any() else X
+    text = [name for name in X.columns[~is_numeric(X)] if X[name].dtype != "category"]
+    X = X.astype(dict.fromkeys(text, "category")) if text else X
+    return replace(dataset, X=X).noting(*findings)
+
+
+def with_clean_cells(dataset: Dataset, strata: np.ndarray) -> Dataset:
+    """One spelling for each category, and blanks for the codes that surely mean 'unknown'."""
+    X, changed = dataset.X, {}
+    for name in X.columns[~is_numeric(X)].difference(list(dataset._kept), sort=False):
+        if (merged := with_one_spelling(column := X[name])) is not column:
+            changed[name] = merged
+    if names := list(changed):
+        text = f"Values that differ only in case or spacing were taken as one in {listing(names)}."
+        overrule = Answer.of("If they are different", keep=names)
+        dataset = dataset.noting(done("spelling", text, overrule, columns=names))
+        X = _with_columns(X, changed)
+
+    odd = find_odd_cells(X, strata, dataset._kept)
+    codes, changed = [own for own in odd if own.verdict == "code"], {}
+    for code in codes:
+        column = changed.get(code.name, X[code.name])
+        is_word = isinstance(code.value, str)
+        changed[code.name] = (
+            column.cat.remove_categories(code.value)
+            if is_word
+            else column.mask(column == code.value)
+        )
+    missing = [*dataset.recipe.get("missing", ()), *(code.entry for code in codes)]
+    dataset = replace(
+        dataset, X=_with_columns(X, changed), recipe=dataset.recipe | {"missing": missing}
+    )
+    return dataset.noting(*odd_cell_findings(odd, dataset._row_name))
+
+
+def notes_on_types(columns: list[Tally], *, is_wide: bool) -> Iterator[Finding]:
+    n_rows = len(columns[0].codes) if columns else 0
+    varied = [c.name for c in columns if not c.is_numeric and len(c.values) > max(20, n_rows / 5)]
+    if varied:
+        yield note(
+            "many-categories",
+            f"Read as categories, but with too many to learn from: {listing(varied)}. Remove "
+            "units from numbers, or merge rare values.",
+            columns=varied,
+        )
+    if not is_wide and (coded := [column.name for column in columns if _may_be_codes(column)]):
+        yield note(
+            "codes-as-numbers",
+            f"Only a few whole numbers occur in {listing(coded, 12)}. They are used as quantities, "
+            "with one effect per unit, which means nothing for codes such as those of a region.",
+            Answer.of("To read one as categories", nominal=coded[:1]),
+            columns=coded,
+        )
+
+
+def _may_be_codes(column: Tally) -> bool:
+    return column.is_whole and 3 <= len(column.values) <= min(_MOST_CODES, column.n_present / 5)
+
+
+def _fault_of_words(column: pd.Series, is_kept: bool) -> str:
+    tally = Tally.of(column.name, column.array)
+    if len(tally.values) < 2:
+        return "constant" if tally.n_present else "empty"
+    if column.dtype.kind in "mM":
+        return "date"
+    return "text" if not is_kept and is_free_text(tally) else ""
+
+
+def _with_columns(X: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:
+    X = X.copy(deep=False) if columns else X
+    for name, column in columns.items():
+        X[name] = column
+    return X

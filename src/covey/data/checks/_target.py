@@ -1,0 +1,60 @@
+"""The outcome's column as it is meant, whichever kind of outcome it holds."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from covey._errors import CoveyError
+from covey._findings import Answer, done
+from covey.data._dataset import Dataset
+from covey.data._wording import counted, quoted
+from covey.data.checks._codes_and_typos import find_odd_cells, odd_cell_findings, words_for_unknown
+from covey.data.checks._spellings import with_one_spelling
+from covey.data.columns._cells import as_number
+
+_MANY_UNLABELLED = 0.1
+
+
+def with_clean_target(dataset: Dataset) -> Dataset:
+    """One spelling for each label, and blanks for the codes that mean 'unknown'."""
+    if (given := dataset.y) is None:
+        raise CoveyError("The table has no labels. Name their column with --target.")
+    if given.isna().all():
+        raise CoveyError(
+            f"The target {quoted(given.name)} is empty. Name the column of labels with --target."
+        )
+    if given.name in dataset._kept:
+        return dataset
+    column = given.astype("category")
+    if (y := with_one_spelling(column)) is not column:
+        text = f"Labels in {quoted(y.name)} that differ only in case or spacing were taken as one."
+        overrule = Answer.of("If they are different", keep=[y.name])
+        dataset = dataset.noting(done("spelling", text, overrule, columns=[y.name]))
+    odd = words_for_unknown(y)
+    numbers = np.array([*(as_number(str(own)) for own in y.cat.categories), None], np.float64)
+    if np.isnan(numbers[:-1]).sum() <= len(odd):
+        cells = pd.DataFrame({y.name: numbers[y.cat.codes]})
+        # One wild number would decide the figures by itself.
+        found = find_odd_cells(cells, np.arange(len(y)), ())
+        odd += [own._replace(verdict="doubtful") if own.verdict == "typo" else own for own in found]
+    dataset = dataset.noting(*odd_cell_findings(odd, dataset._row_name))
+    # While a code is in question it is taken for missing, so that the other checks can go on.
+    if not odd and y is column:
+        return dataset
+    y = y.cat.remove_categories(y.iloc[[row for own in odd for row in own.rows]].unique())
+    missing = [*dataset.recipe.get("missing", ()), *(own.entry for own in odd)]
+    return replace(dataset, y=y, recipe=dataset.recipe | {"missing": missing})
+
+
+def noting_unlabelled(dataset: Dataset, n_unlabelled: int) -> Dataset:
+    """`dataset` has the rows that are left."""
+    if not n_unlabelled:
+        return dataset
+    text = f"Left out for lack of a label: {counted(n_unlabelled, 'row')}."
+    if (share := n_unlabelled / (n_unlabelled + len(dataset.X))) >= _MANY_UNLABELLED:
+        text += (
+            f" That is {share:.0%} of the table. The rest may be a selected group, and the figures "
+            "hold only for those whose outcome gets recorded."
+        )
+    return dataset.noting(done("unlabelled", text, n_rows=n_unlabelled))

@@ -1,0 +1,1 @@
+"""What is suspect where the outcome is a class."""
