@@ -13,6 +13,7 @@ from covey.report._comparison import (
 )
 from covey.report._contents import Answer, Cell, Row, Section, Table, figure_cell
 from covey.report._html import PAGE
+from covey.report._interval_words import jackknife_sentences
 from covey.report._report import Report, figure_files, open_report, report_of
 from covey.report._sentences import CLINICAL_NAMES, cut_off_words, decision_words
 from covey.report._words import (
@@ -22,6 +23,7 @@ from covey.report._words import (
     interval_words,
     joined,
     number,
+    point_words,
     range_words,
     spaced,
 )

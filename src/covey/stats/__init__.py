@@ -8,7 +8,7 @@ from covey.stats._curves import calibration_curve, precision_recall_curve, roc_c
 from covey.stats._cut_offs import DECISION_THRESHOLDS, CutOff, at_cut_off, decide_at, net_benefit
 from covey.stats._decisions import InnerPredictions
 from covey.stats._dependence import default_repeats
-from covey.stats._intervals import UNDEFINED, Figure, wilson_interval
+from covey.stats._intervals import UNDEFINED, Figure, effective_count, wilson_interval
 from covey.stats._jackknife import (
     LOG_SCALE,
     LOGIT_SCALE,
@@ -56,7 +56,7 @@ from covey.stats._significance import (
     permutation_p_value,
 )
 from covey.stats._smoothing import smooth_calibration
-from covey.stats._tuning import Tuning, paired_verdict
+from covey.stats._tuning import Tuning, judged, paired_verdict
 
 __all__ = [
     "corrected_t_test",
