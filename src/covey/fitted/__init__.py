@@ -31,6 +31,7 @@ from covey.fitted._network import INPUT_LIMIT, Network, as_shares
 from covey.fitted._schema import Schema
 from covey.fitted._support_vectors import (
     Machine,
+    Pairwise,
     class_scores,
     one_against_rest,
     pair_classes,

@@ -2,12 +2,14 @@
 
 import warnings
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError, CoveyWarning
+from covey._privacy import FEWEST_ROWS, OTHER
 from covey._storable import storable
 from covey.data import holds_numbers, is_numeric, listing, match_values, quoted
 
@@ -29,6 +31,20 @@ class Schema:
                     categories[position] = declared
         return cls(X.shape[1], categories)
 
+    def pooled(self, X: pd.DataFrame | np.ndarray) -> Self:
+        """Without the values that few rows of `X` have. They, and new ones, count as `OTHER`."""
+        categories = {}
+        for position, declared in self.categories.items():
+            assert isinstance(X, pd.DataFrame)
+            codes = self._encode_column(X.iloc[:, position], position)
+            counts = np.bincount(codes[codes >= 0].astype(int), minlength=len(declared))
+            is_named = (counts >= FEWEST_ROWS) & np.array([own != OTHER for own in declared], bool)
+            categories[position] = [
+                *compress(declared, is_named),
+                *[OTHER] * int(counts[~is_named].any()),
+            ]
+        return type(self)(self.n_columns, categories)
+
     @property
     def sizes(self) -> np.ndarray:
         sizes = np.zeros(self.n_columns, np.int64)
@@ -37,7 +53,7 @@ class Schema:
         return sizes
 
     def encode(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
-        """A nominal cell becomes its value's position among the declared, or else NaN."""
+        """A nominal cell becomes its value's position among the declared, else `OTHER`'s, or NaN."""
         if isinstance(X, np.ndarray) and not self.categories:
             # numba would compile every kernel again for a read-only or a column-ordered array.
             return np.require(X, np.float64, ["C", "W", "E"])
@@ -93,20 +109,22 @@ def _codes(name: Any, present: list[Any], declared: list[Any]) -> list[float]:
     if retyped := [value for value in unknown if type(value) not in kinds]:
         matched = match_values(map(str, retyped), declared)
         code_of |= {value: matched[str(value)] for value in retyped if str(value) in matched}
-        if len(retyped) == len(present) and not matched:
+        if len(retyped) == len(present) and not matched and set(declared) - {OTHER}:
             message = (
                 f"Column {quoted(name)} had the categories {listing(declared)} in training, but "
                 f"here has {listing(present)}, which count as missing. Code it as in training."
             )
             warnings.warn(message, CoveyWarning, stacklevel=2)
-    return [code_of.get(value, np.nan) for value in present]
+    return [code_of.get(value, code_of.get(OTHER, np.nan)) for value in present]
 
 
 def _declared_values(column: pd.Series) -> list[Any] | None:
     """A nominal column's values in order, or None for numbers kept as Python objects."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.dtype.categories.tolist()
-    if column.dtype.kind in "mMc":
+    if column.dtype.kind == "M":  # a date is no predictor, so all its cells count as missing
+        return []
+    if column.dtype.kind in "mc":
         raise CoveyError(
             f"Column {column.name!r} has type {column.dtype}, which is neither a real number nor "
             "a category. Convert it to one, or leave it out."

@@ -1,6 +1,7 @@
 """A fitted SVM as plain arrays, and the ways to read its pairwise decisions."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -8,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from covey._storable import storable
-from covey.fitted._kernels import base_blocks
+from covey.fitted._kernels import KernelExpansion, base_blocks
 
 _MOST_DECISIONS = 2**21  # held at once by `scores`
 _MOST_CLASSES_DENSE = 16
@@ -53,9 +54,26 @@ class Machine:
 
     def scores(self, x: np.ndarray) -> np.ndarray:
         """One score per row and class, for calibration."""
-        n_classes = math.isqrt(2 * len(self.intercepts)) + 1
-        parts = np.array_split(x, len(x) * len(self.intercepts) // _MOST_DECISIONS + 1)
-        return np.concatenate([class_scores(self.decisions(part), n_classes) for part in parts])
+        return _class_scores_by(self.decisions, len(self.intercepts), x)
+
+
+@storable("pairwise")
+@dataclass(frozen=True)
+class Pairwise:
+    """An SVM without its support vectors: an `expansion` with a score for each pair of classes."""
+
+    expansion: KernelExpansion
+
+    def scores(self, x: np.ndarray) -> np.ndarray:
+        return _class_scores_by(self.expansion.scores, len(self.expansion.intercepts), x)
+
+
+def _class_scores_by(
+    decisions: Callable[[np.ndarray], np.ndarray], n_pairs: int, x: np.ndarray
+) -> np.ndarray:
+    parts = np.array_split(x, len(x) * n_pairs // _MOST_DECISIONS + 1)
+    n_classes = math.isqrt(2 * n_pairs) + 1
+    return np.concatenate([class_scores(decisions(part), n_classes) for part in parts])
 
 
 @cache

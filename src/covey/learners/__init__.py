@@ -28,6 +28,7 @@ from covey.learners._preprocess import Scaling, fit_preprocessor
 from covey.learners._svm import SVM, resolve_setting
 from covey.learners._svm_ladder import MAX_ROWS, SVMFold, SVMSetting
 from covey.learners._table import Table
+from covey.learners._without_rows import without_rows
 
 __all__ = [
     "J48",
