@@ -39,10 +39,8 @@ class Schema:
             codes = self._encode_column(X.iloc[:, position], position)
             counts = np.bincount(codes[codes >= 0].astype(int), minlength=len(declared))
             is_named = (counts >= FEWEST_ROWS) & np.array([own != OTHER for own in declared], bool)
-            categories[position] = [
-                *compress(declared, is_named),
-                *[OTHER] * int(counts[~is_named].any()),
-            ]
+            pool = [OTHER] if counts[~is_named].any() else []
+            categories[position] = [*compress(declared, is_named), *pool]
         return type(self)(self.n_columns, categories)
 
     @property

@@ -15,14 +15,14 @@ from covey.fitted import KernelExpansion, Machine, radial_basis
 
 # Each number of centres is tried in turn, until the scores differ by so small a share of their
 # spread. A closer copy would cost time, and keep more of each row.
-_CENTRES = (96, 240, 600, 1500)
+_CENTRES = (100, 450, 1500)
 _TOLERANCE = 0.03
 _CROSSES_PER_CENTRE = 4
 _MOST_ROWS = 4000
 _MOST_WEIGHTS = 4_000_000
 _MOST_SLOPES = 30
 _BLUR = 0.5  # in deviations of the rows from their clusters' means
-_RIDGE = 1e-9
+_LEAST_RIDGE = 1e-9
 
 RowModel = KernelExpansion | Machine
 
@@ -62,19 +62,22 @@ def with_synthetic_centres(
     """Stand-ins for `models`, which read the training rows `x` through the same radial kernel."""
     gamma, means = models[0].gamma, _means(x[clusters.rows], clusters.numbers)
     blur = _BLUR * (x[clusters.rows] - means[clusters.numbers]).std(axis=0)
-    slopes = _along_slopes(models, x)
+    slopes = _along_slopes(models, x[clusters.rows])
     ends = np.cumsum([len(model.intercepts) for model in models])
     # With far fewer weights than the rows have cells, the cells cannot be solved for.
-    most = min(x.size // 4, max(_CENTRES[2], len(clusters.rows)), _MOST_WEIGHTS // ends[-1])
+    most = min(x.size // 4, max(_CENTRES[1], len(clusters.rows)), _MOST_WEIGHTS // ends[-1])
+    ridge = _LEAST_RIDGE
     for count in sorted({min(count, max(most, 1)) for count in _CENTRES}):
         drawn = means[np.resize(rng.permutation(len(means)), count)]
         centres = np.vstack([drawn + blur * rng.standard_normal(drawn.shape), slopes])
+        centres = centres.astype(np.float32).astype(float)  # which halves the file
         crosses = _crosses(x, strata, _CROSSES_PER_CENTRE * len(centres), rng)
         probes = np.vstack([x[rng.permutation(len(x))[:_MOST_ROWS]], crosses])
         wanted = np.hstack([_sums(model, probes) for model in models])
-        weights, intercepts, error = _least_squares(gamma, centres, probes, wanted)
+        weights, intercepts, error = _least_squares(gamma, centres, probes, wanted, ridge)
         if error <= _TOLERANCE:
             break
+        ridge += 0.01 * error**4  # what cannot be copied acts as noise
     parts = zip(np.split(weights, ends[:-1], 1), np.split(intercepts, ends[:-1]), strict=True)
     return [KernelExpansion(gamma, centres, own.copy(), offsets) for own, offsets in parts]
 
@@ -95,26 +98,27 @@ def _along_slopes(models: Sequence[RowModel], x: np.ndarray) -> np.ndarray:
     Their differences are a linear model, which among many columns is most of an SVM.
     """
     mean, step = x.mean(axis=0), 0.1 / np.sqrt(models[0].gamma)
-    moved = mean + step * np.eye(len(mean))
+    axes = np.linalg.qr((x - mean).T)[0].T if len(x) < len(mean) else np.eye(len(mean))
+    moved = mean + step * axes
     rises = np.hstack([_sums(own, moved) - _sums(own, 2 * mean - moved) for own in models])
     directions, sizes, _ = np.linalg.svd(rises, full_matrices=False)
-    steps = step * directions.T[sizes > _TOLERANCE * sizes[0]][:_MOST_SLOPES]
+    steps = step * directions.T[sizes > _TOLERANCE * sizes[0]][:_MOST_SLOPES] @ axes
     return np.vstack([mean + steps, mean - steps])
 
 
 def _crosses(x: np.ndarray, strata: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Rows with up to half their cells from another row, mostly of the same stratum."""
+    """Rows with half their cells from another row, which half the time is of the same stratum."""
     first, any_other = rng.integers(len(x), size=(2, count))
     sizes, order = np.bincount(strata), np.argsort(strata, kind="stable")
     own = strata[first]
     alike = order[(np.cumsum(sizes) - sizes)[own] + rng.integers(sizes[own])]
-    second = np.where(rng.random(count) < 0.7, alike, any_other)
-    is_taken = rng.random((count, x.shape[1]), np.float32) < rng.random((count, 1)) / 2
+    second = np.where(rng.random(count) < 0.5, alike, any_other)
+    is_taken = rng.random((count, x.shape[1]), np.float32) < 0.5
     return np.where(is_taken, x[second], x[first])
 
 
 def _least_squares(
-    gamma: float, centres: np.ndarray, probes: np.ndarray, wanted: np.ndarray
+    gamma: float, centres: np.ndarray, probes: np.ndarray, wanted: np.ndarray, ridge: float
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """The weights and intercepts, and the error to expect elsewhere as a share of the spread."""
     bumps = np.vstack([values for _, values in radial_basis(gamma, probes, centres)])
@@ -122,7 +126,7 @@ def _least_squares(
     bumps -= heights
     wanted = wanted - levels
     products = bumps.T @ bumps
-    products[np.diag_indices(len(centres))] += _RIDGE * products.diagonal().mean() or 1.0
+    products[np.diag_indices(len(centres))] += ridge * products.diagonal().mean() or 1.0
     weights = np.linalg.solve(products, bumps.T @ wanted)
     error = np.linalg.norm(bumps @ weights - wanted) / (np.linalg.norm(wanted) or 1.0)
     # Generalised cross-validation (Golub, Heath and Wahba 1979).
