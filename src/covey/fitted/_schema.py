@@ -51,7 +51,7 @@ class Schema:
         return sizes
 
     def encode(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
-        """A nominal cell becomes its value's position among the declared, else `OTHER`'s, or NaN."""
+        """A nominal cell becomes the position of its value, or else of `OTHER`, or else NaN."""
         if isinstance(X, np.ndarray) and not self.categories:
             # numba would compile every kernel again for a read-only or a column-ordered array.
             return np.require(X, np.float64, ["C", "W", "E"])
