@@ -13,6 +13,8 @@ from covey._errors import CoveyError
 
 PathLike = str | os.PathLike[str]
 
+MARKS_FILE = "training-rows.npz"  # beside a model, by which its own patients are recognised
+
 # For whoever ends the process without unwinding it: the scratch files to remove, and a lock that
 # is held while a folder is between two sets of files.
 unfinished: set[Path] = set()

@@ -182,6 +182,12 @@ class Options:
 class ReadOptions(Options):
     """How a table is read, by every command."""
 
+    where: Words = option(
+        Group.COLUMNS,
+        "Use only the rows that meet a condition, such as 'year>=2015', 'centre=A,B' or "
+        "'group!=QC'. Repeat the option for each.",
+        (),
+    )
     id: Column = option(Group.COLUMNS, "The column that names the rows.")
     drop: Columns = option(
         Group.COLUMNS,

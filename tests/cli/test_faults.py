@@ -24,6 +24,7 @@ OPTIONS = ["--folds", "4", "--repeats", "3"]
 N_UNITS = 13
 FILES = {"details.json", "model.covey", "predictions.csv", "report.html", "summary.json"}
 FILES |= {"results.sqlite", ".covey-files.json", ".covey-study.json", "what-to-share.txt", "tables"}
+FILES |= {"training-rows.npz"}
 RUN = "\nfrom covey.cli import main\nraise SystemExit(main())"
 
 # As on macOS and Windows.

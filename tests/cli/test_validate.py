@@ -191,10 +191,11 @@ def test_few_groups_suggest_sites(second, capsys):
 
 def test_a_validation_never_replaces_a_fit(developed, second, capsys):
     other = Path(shutil.copytree(developed, "other"))
-    for out in developed, other:
-        assert run("validate", developed / "model.covey", "second.csv", "--out", out) == 2
-        assert "holds a fitted model" in capsys.readouterr().err
-        assert "external" not in summary_in(out)["procedure"]
+    assert run("validate", developed / "model.covey", "second.csv", "--out", developed) == 2
+    assert "would replace the input" in capsys.readouterr().err
+    assert run("validate", developed / "model.covey", "second.csv", "--out", other) == 0
+    assert summary_in(other / "earlier-1") == summary_in(developed)
+    assert (other / "earlier-1" / "model.covey").exists()
 
 
 def test_a_model_of_format_1_is_validated_with_what_it_holds(tmp_path):

@@ -21,6 +21,15 @@ from covey.data.checks._afterwards import FOLLOW_UP, afterwards
 from covey.data.checks._distinct_values import Tally
 from covey.data.checks._examination import Examination
 from covey.data.checks._frames_and_arrays import out_of_order, with_answers
+from covey.data.checks._own_rows import (
+    RowMarks,
+    leaving_out,
+    marks_beside,
+    marks_file,
+    marks_of,
+    own_rows,
+    without_own_rows,
+)
 from covey.data.checks._prepare import prepare
 from covey.data.checks._reliance import Reliance, find_reliance
 from covey.data.columns._cells import as_number

@@ -59,6 +59,7 @@ class Dataset:
     _dropped: pd.DataFrame | None = None  # the columns that the user left out
     _sheet: pd.DataFrame | None = None  # what a sample sheet says of the rows, but the target
     aside: dict[str, pd.DataFrame] = field(default_factory=dict, kw_only=True)
+    _chosen_rows: Any = field(default=None, kw_only=True)  # their positions, after `where`
 
     @property
     def warnings(self) -> tuple[str, ...]:

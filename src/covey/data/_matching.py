@@ -145,7 +145,16 @@ def read_new(
         ids_at = next(((table, at) for at in extra if has_id_name(table.names[at])), None)
     ids = text_of(*ids_at) if ids_at else table.ids
     notes = as_findings(table.findings)
-    return Dataset(X, y, related, ids, notes, {"has_empty_rows": has_empty_rows}, aside=set_aside)
+    return Dataset(
+        X,
+        y,
+        related,
+        ids,
+        notes,
+        {"has_empty_rows": has_empty_rows},
+        aside=set_aside,
+        _chosen_rows=table.chosen_rows,
+    )
 
 
 def _match_percentages(

@@ -32,6 +32,7 @@ class Layout:
     decimal: str | None = None
     header_row: int | None = None
     missing: Sequence[str] = ()
+    where: Sequence[str] = ()
 
 
 @dataclass(eq=False)
@@ -74,6 +75,8 @@ class RawTable:
         Columns in which a workbook stores 0.55 and shows 55%.
     empty_lines : list of int
         Where the file has an empty row, which is not among these rows.
+    chosen_rows : array or None
+        Where conditions chose these rows, their positions among all.
     as_declared : bool
         Whether columns that look like identifiers stay among the features.
     omits_zeros : bool
@@ -99,6 +102,7 @@ class RawTable:
     counted_dates: set[int] = field(default_factory=set)
     stored_as_fractions: set[int] = field(default_factory=set)
     empty_lines: list[int] = field(default_factory=list)
+    chosen_rows: np.ndarray | None = None
     as_declared: bool = False
     transposed: bool = False
     omits_zeros: bool = False

@@ -45,6 +45,7 @@ def read(
     covariates: Sequence[Column] = (),
     aside: Aside | None = None,
     missing: MissingCodes = (),
+    where: Sequence[str] = (),
     labels: Source | None = None,
     transpose: bool = False,
     log_cpm: bool = False,
@@ -82,6 +83,8 @@ def read(
     missing : list of str, or dict, optional
         Cells that stand for no value, besides the usual ones such as ``NA`` and ``?``. For one
         column only, write ``["age=999"]`` or ``{"age": [999]}``.
+    where : list of str, optional
+        Conditions that a row must meet, such as ``"year>=2015"`` or ``"group!=QC"``.
     labels : str, path or DataFrame, optional
         A sample sheet, joined by id, or a CLS file.
     transpose : bool, default=False
@@ -129,7 +132,7 @@ def read(
     """
     missing = as_entries(missing)
     layout = Layout(labels, ids, transpose, sheet, encoding, sep, decimal, header_row, missing)
-    table = load(path, layout)
+    table = load(path, replace(layout, where=where))
 
     target_at = None if target is None else locate_target(table, target)
     is_ungrouped = groups is not None and is_none(table, groups)
@@ -192,4 +195,6 @@ def read(
     genes = X.columns[is_numeric(X) & ~X.columns.isin(given)].tolist() if log_cpm else None
     X = X if genes is None else to_log_cpm(X, genes)
     recipe = dataset.recipe | {"log_cpm": genes}
-    return noting_recipe(replace(dataset, X=X, recipe=recipe, aside=set_aside))
+    return noting_recipe(
+        replace(dataset, X=X, recipe=recipe, aside=set_aside, _chosen_rows=table.chosen_rows)
+    )

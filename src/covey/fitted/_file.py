@@ -6,6 +6,7 @@ import json
 import math
 import zipfile
 from dataclasses import fields, is_dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from covey import __version__
 from covey._errors import CoveyError
 from covey._files import PathLike, replacing
 from covey._storable import NAMES, class_named
+from covey.data import marks_beside
 from covey.fitted._attributes import ModelAttributes, as_estimator
 from covey.fitted._migration import model_of
 from covey.fitted._model import Model
@@ -103,6 +105,7 @@ def load(path: PathLike) -> Any:
             f"{path} is damaged or is not a covey model ({type(error).__name__}: {error}). "
             "Copy it again from its source, or fit the model again."
         ) from error
+    vars(model)["_row_marks"] = marks_beside(Path(path))
     return model
 
 

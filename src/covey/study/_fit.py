@@ -4,6 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from covey._errors import CoveyError
 from covey._findings import Answer, done, note
 from covey._options import FitOptions
@@ -14,7 +16,7 @@ from covey.stats import CutOff
 from covey.study import _names as names
 from covey.study._origin import Origin
 from covey.study._progress import Watcher
-from covey.study._reading import Table, asking, checked_task, files_among, read_study
+from covey.study._reading import Table, asking, checked_task, files_among, read_study, row_numbers
 from covey.study._study import Study, study_of
 from covey.study._workspace import store_path, workers, workspace
 
@@ -26,7 +28,7 @@ def fit_study(data: Table, options: FitOptions, watch: Watcher) -> Study:
     """Everything that could be refused or asked comes before the first fit."""
     procedure, cut_off = _procedure(options), _cut_off(options)
     watch("reading")
-    task, questions = asking(partial(_prepare, data), options)
+    task, questions, rows = asking(partial(_prepare, data), options)
     procedure.set_params(covariates=task.recipe["covariates"] or None)
     check_estimator(procedure, len(task))
     if cut_off:
@@ -58,18 +60,18 @@ def fit_study(data: Table, options: FitOptions, watch: Watcher) -> Study:
         )
         watch("writing")
         roles = {"target": str(task.recipe["target"]), "groups": task.recipe["groups"]}
-        study = study_of(evaluation, model, task, origin, ids=options.ids, **roles)
+        study = study_of(evaluation, model, task, rows, origin, ids=options.ids, **roles)
         if out:
             study._write(out, inputs)
     return study
 
 
-def _prepare(data: Table, options: FitOptions) -> tuple[Task, Questions]:
+def _prepare(data: Table, options: FitOptions) -> tuple[Task, Questions, np.ndarray]:
     dataset = read_study(data, options)
     task = checked_task(dataset, options)
     groups = None if dataset.groups is None else str(dataset.groups.name)
     task = replace(task, recipe=task.recipe | {"groups": task.recipe["groups"] or groups})
-    return task, Questions.of_file(dataset, task)
+    return task, Questions.of_file(dataset, task), row_numbers(dataset)
 
 
 def _procedure(options: FitOptions) -> CoveyClassifier:

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from covey._files import MARKS_FILE
+
 SUMMARY = "summary.json"
 DETAILS = "details.json"
 PAGE = "report.html"
 MODEL = "model.covey"
 PREDICTIONS = "predictions.csv"
-OWN_ROWS = "training-rows.npz"
 GUIDE = "what-to-share.txt"
 ORIGIN = ".covey-study.json"
 STORE = "results.sqlite"
@@ -18,7 +19,7 @@ _PER_PATIENT = {
     PREDICTIONS: "each row's outcome and held-out prediction",
     "misclassified.csv": "the rows that the model got wrong most often",
     DETAILS: "the same predictions, from which the report is drawn",
-    OWN_ROWS: "marks by which validate and predict recognise the model's own patients",
+    MARKS_FILE: "marks by which validate and predict recognise the model's own patients",
     STORE: "a cache of predictions, which lets a run resume",
 }
 _TABLES = """

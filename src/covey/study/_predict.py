@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from covey._errors import CoveyWarning
+from covey._errors import CoveyError, CoveyWarning
 from covey._options import PredictOptions
 from covey.data import (
     Dataset,
@@ -19,12 +19,23 @@ from covey.data import (
     class_numbers,
     counted,
     csv_text,
+    leaving_out,
     listing,
+    marks_of,
+    own_rows,
     positive_of,
     quoted,
 )
 from covey.study._folder import spare_inputs, write_file
-from covey.study._reading import Table, asking, files_among, fitted_model, read_for, with_ids
+from covey.study._reading import (
+    Table,
+    asking,
+    files_among,
+    fitted_model,
+    read_for,
+    row_numbers,
+    with_ids,
+)
 
 _OUR_COLUMN = re.compile(r"row|prediction|risk|score|low|high|note|(probability|contribution)_.*")
 
@@ -56,8 +67,8 @@ def predict_table(model: Any, data: Table, options: PredictOptions) -> Predicted
         names = [f"probability_{name}" for name in fitted.classes_]
         parts.append(pd.DataFrame(arrays["scores"], columns=names))
     table = pd.concat(parts, axis=1)
-    if dataset.recipe["has_empty_rows"]:  # only then, as programs may take columns by position
-        table.insert(0, "row", table.index + 1)
+    if dataset.recipe["has_empty_rows"] or options.where:  # programs may take columns by position
+        table.insert(0, "row", row_numbers(dataset))
     table = with_ids(table, dataset.ids)
     if out:
         write_file(out, csv_text(table).encode(), is_earlier_output=_holds_predictions(out, table))
@@ -83,6 +94,12 @@ def _validation(model: Any, data: Dataset, predicted: np.ndarray, scores: np.nda
     rows = labels >= 0
     if not rows.any():
         return ""
+    try:
+        if (is_own := own_rows(model, data.X, data.groups)[rows]).any():
+            warnings.warn(leaving_out(is_own).text, CoveyWarning, stacklevel=1)
+            rows[rows] = ~is_own
+    except CoveyError as error:
+        return f"There are no figures. {error}"
     # The last class stands for all that the model does not know, and is never predicted.
     predictions = ClassPredictions.of_one_model(
         labels,
@@ -93,7 +110,9 @@ def _validation(model: Any, data: Dataset, predicted: np.ndarray, scores: np.nda
         has_probabilities=hasattr(model, "predict_proba"),
     ).subset(rows)
     of_class = "" if positive is None else f" (positive class: {quoted(classes[positive])})"
-    lines = [f"External validation on {counted(rows.sum(), 'labelled row')}{of_class}"]
+    # Without the marks of its own patients, nothing shows that these are others.
+    title = "External validation" if marks_of(model) else "Figures"
+    lines = [f"{title} on {counted(rows.sum(), 'labelled row')}{of_class}"]
     for name, metric in summarise(predictions).items():
         low, high = metric.interval
         figures = f"{metric.estimate:.3f}  (95% interval {low:.3f} to {high:.3f})"

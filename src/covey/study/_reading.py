@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 import covey
@@ -60,6 +61,12 @@ def read_for(model: Any, data: Table, options: ReadOptions, **roles: Any) -> Dat
 
 def files_among(*tables: Any) -> list[Path]:
     return [Path(table) for table in tables if isinstance(table, str | os.PathLike)]
+
+
+def row_numbers(dataset: Dataset) -> np.ndarray:
+    """Each row's number among all the table's, from 1, whichever ``--where`` left out."""
+    chosen, n_rows = dataset._chosen_rows, len(dataset.X)
+    return 1 + (chosen if chosen is not None and len(chosen) == n_rows else np.arange(n_rows))
 
 
 def with_ids(table: pd.DataFrame, ids: pd.Series | None) -> pd.DataFrame:

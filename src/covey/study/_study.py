@@ -10,13 +10,14 @@ from html import escape
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 import covey
 from covey._errors import CoveyError, CoveyWarning
 from covey._files import PathLike
 from covey._options import PredictOptions, ValidateOptions
-from covey.data import Task, csv_text
+from covey.data import RowMarks, Task, csv_bytes, marks_file, marks_of
 from covey.evaluation import Evaluation, formula_lines
 from covey.models import model_bytes
 from covey.report import Report, open_report, report_of
@@ -132,8 +133,7 @@ class Study:
         return f"<Study: {summary['metric']} {estimate:.3f} ({low:.2f} to {high:.2f})>"
 
     def _repr_html_(self) -> str:
-        page = escape(self._files[names.PAGE].decode())
-        return f'<iframe srcdoc="{page}" style="width:100%;height:40em;border:0"></iframe>'
+        return self._report.html(fragment=True)
 
     @property
     def _origin(self) -> Origin | None:
@@ -166,17 +166,24 @@ class Study:
         self.folder = folder
 
 
-_NOT_DRAWN = names.ORIGIN, names.OWN_ROWS, "formula.csv"
+_NOT_DRAWN = names.ORIGIN, names.MARKS_FILE, "formula.csv"
 
 
 def study_of(
-    evaluation: Evaluation, model: Any, task: Task, origin: Origin, *, ids: bool, **named: Any
+    evaluation: Evaluation,
+    model: Any,
+    task: Task,
+    rows: np.ndarray,
+    origin: Origin,
+    *,
+    ids: bool,
+    **named: Any,
 ) -> Study:
-    """`named` are further keys of the summary."""
+    """`rows` numbers the rows that were read. `named` are further keys of the summary."""
     table = origin.inputs[-1]
     summary = evaluation.summary() | ({"data": Path(table).name} if table else {}) | named
     details = evaluation._details() | {
-        "rows": (task.index + 1).tolist(),
+        "rows": rows[task.index].tolist(),
         "ids": task.ids.astype(str).tolist() if ids and task.ids is not None else None,
         "show_ids": ids,
         "variables": _labels_of(task),
@@ -185,7 +192,7 @@ def study_of(
     # The documents share a mark, by which covey report knows that they belong together.
     mark = {"run": sha256(json.dumps([summary, details]).encode()).hexdigest()[:16]}
     predictions = evaluation.predictions.copy()
-    predictions.insert(0, "row", predictions.index + 1)
+    predictions.insert(0, "row", rows[predictions.index])
     tables = {
         names.PREDICTIONS: with_ids(predictions, task.ids),
         "formula.csv": formula_lines(details),
@@ -195,10 +202,13 @@ def study_of(
     files = {
         **_document_files(summary | mark, details | mark),
         names.ORIGIN: origin.as_bytes(),
-        **{name: csv_text(own).encode() for name, own in tables.items() if own is not None},
+        **{name: csv_bytes(own) for name, own in tables.items() if own is not None},
     }
     if model is not None:
         files[names.MODEL] = model_bytes(model)
+        own = RowMarks.of(task.X, task.groups, model.used_features_)
+        model._row_marks = (*marks_of(model), own)
+        files[names.MARKS_FILE] = marks_file(model._row_marks, files[names.MODEL])
     return Study(files, model)
 
 
@@ -234,7 +244,6 @@ def _as_frame(content: bytes) -> pd.DataFrame:
         dtype=as_text,
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
 
 

@@ -3,12 +3,14 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from covey._options import ValidateOptions
-from covey.data import Expected, Task, task_for
+from covey.data import Expected, Task, task_for, without_own_rows
 from covey.evaluation import Questions, validate_task
 from covey.study import _names as names
 from covey.study._origin import Origin
-from covey.study._reading import Table, asking, files_among, fitted_model, read_for
+from covey.study._reading import Table, asking, files_among, fitted_model, read_for, row_numbers
 from covey.study._study import Study, study_of
 from covey.study._workspace import workspace
 
@@ -16,7 +18,7 @@ from covey.study._workspace import workspace
 def validate_study(model: Any, data: Table, options: ValidateOptions) -> Study:
     """`model` is a fitted one, or the path of its file."""
     fitted = fitted_model(model)
-    task, questions = asking(partial(_prepare, fitted, data), options)
+    task, questions, rows = asking(partial(_prepare, fitted, data), options)
     origin, out = Origin.of("validate", [model, data], options), options.out
     inputs = files_among(model, data, options.labels)
     absent = () if options.recalibrate else (names.MODEL, *names.OF_A_FORMULA)
@@ -31,13 +33,15 @@ def validate_study(model: Any, data: Table, options: ValidateOptions) -> Study:
         )
         updated = evaluation.recalibrated.model if evaluation.recalibrated else None
         roles = {name: task.recipe[name] for name in ("target", "groups")}
-        study = study_of(evaluation, updated, task, origin, ids=options.ids, **roles)
+        study = study_of(evaluation, updated, task, rows, origin, ids=options.ids, **roles)
         if out:
             study._write(out, inputs)
     return study
 
 
-def _prepare(model: Any, data: Table, options: ValidateOptions) -> tuple[Task, Questions]:
+def _prepare(
+    model: Any, data: Table, options: ValidateOptions
+) -> tuple[Task, Questions, np.ndarray]:
     baseline = getattr(model, "baseline_", None)
     dataset = read_for(
         model,
@@ -49,4 +53,5 @@ def _prepare(model: Any, data: Table, options: ValidateOptions) -> tuple[Task, Q
         baseline=baseline and Expected.of(baseline),
     )
     task = task_for(model, dataset, groups_from_ids=options.groups is None)
-    return task, Questions.of_file(dataset, task)
+    task = without_own_rows(task, model)
+    return task, Questions.of_file(dataset, task), row_numbers(dataset)

@@ -13,6 +13,7 @@ from covey._findings import OpenQuestions
 from covey.data._raw import Layout, RawTable, Source
 from covey.data._wording import folded
 from covey.data.columns._missing_codes import blank_by_column, blank_everywhere
+from covey.data.columns._where import choose_rows
 from covey.data.formats import _genes
 from covey.data.formats._arff import is_arff, read_arff
 from covey.data.formats._excel import read_excel
@@ -42,6 +43,7 @@ def load(
         raise CoveyError("--header-row counts from 1, and 0 means that there is no header.")
     table = _with_labels(source, layout, features)
     blank_by_column(table, layout.missing, remembered)
+    choose_rows(table, layout.where, layout.missing)
     table.findings += _genes.date_findings(table)
     return table
 

@@ -1,0 +1,126 @@
+"""Python gives what the command gives, and says it in its own words."""
+
+import inspect
+import io
+import json
+import threading
+
+import pandas as pd
+import pytest
+
+import covey
+from covey._options import FitOptions
+from covey.cli import main
+from covey.study._python import in_python
+from tests.cohorts import cohort
+from tests.study.test_folder import visible
+
+pytestmark = pytest.mark.filterwarnings("ignore::covey.CoveyWarning")
+QUICK = {"target": "outcome", "model": "lasso", "folds": 3, "repeats": 1, "jobs": 1}
+AMBIGUOUS = "dose;outcome\n" + "".join(f"1,{100 + n * n % 47};{'ny'[n % 2]}\n" for n in range(40))
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("doors")
+    table = cohort(90).assign(patient=[f"{n:03}" for n in range(90)])
+    table.to_csv(home / "t.csv", index=False)
+    words = FitOptions.of(QUICK | {"out": home / "run", "id": "patient"}).arguments()
+    assert main(["fit", str(home / "t.csv"), *words]) == 0
+    return home
+
+
+@pytest.fixture(scope="module")
+def study(home):
+    return covey.fit(home / "t.csv", id="patient", **QUICK)
+
+
+def test_a_saved_study_is_the_commands_folder(study, home, tmp_path):
+    expected = visible(home / "run")
+    del expected["results.sqlite"]
+    study.save(tmp_path / "saved")
+    covey.Study.open(home / "run").save(tmp_path / "copy")
+    assert visible(tmp_path / "saved") == visible(tmp_path / "copy") == expected
+
+
+def test_a_frame_gives_the_files_figures(study, home):
+    summary = covey.fit(pd.read_csv(home / "t.csv"), id="patient", **QUICK).summary()
+    assert summary["metrics"] == study.summary()["metrics"]
+
+
+def test_tables_have_the_ids_and_a_notebook_shows_the_report(study):
+    assert study.predictions["patient"][:2].tolist() == ["000", "001"]
+    assert {"metrics", "formula", "predictions"} <= study.tables.keys()
+    assert "Predicting outcome" in study._repr_html_()
+
+
+def test_predictions_are_the_commands_in_any_order_of_columns(study, home, tmp_path):
+    new = cohort(20, 1).drop(columns="outcome").set_axis(range(100, 120))
+    new.to_csv(tmp_path / "new.csv", index=False)
+    words = [home / "run/model.covey", tmp_path / "new.csv", "--out", tmp_path / "p.csv"]
+    assert main(["predict", *map(str, words)]) == 0
+    found, expected = study.predict(new.iloc[:, ::-1]), pd.read_csv(tmp_path / "p.csv")
+    assert found.index.equals(new.index)
+    assert found["probability_yes"].tolist() == pytest.approx(expected["probability_yes"].tolist())
+
+
+def test_a_cancelled_study_resumes(home, study, tmp_path):
+    stop, events = threading.Event(), []
+    options = QUICK | {"id": "patient", "out": tmp_path}
+    with pytest.raises(covey.Cancelled):
+        covey.fit(
+            home / "t.csv", progress=lambda e: e.done == 3 and stop.set(), cancel=stop, **options
+        )
+    assert not (tmp_path / "summary.json").exists()
+    resumed = covey.fit(home / "t.csv", progress=events.append, **options)
+    assert [event.stage for event in events[:2] + events[-1:]] == ["reading", "fitting", "writing"]
+    assert events[1].done == 2
+    assert resumed.summary() == study.summary()
+
+
+def test_questions_at_each_door(tmp_path, capsys, monkeypatch):
+    (path := tmp_path / "t.csv").write_text(AMBIGUOUS)
+    with pytest.raises(covey.OpenQuestions, match="decimal=','"):
+        covey.fit(path)
+    [question] = covey.check(path).questions
+    assert not covey.check(path, **question.answers[0].options).questions
+
+    assert main(["fit", str(path), "--out", str(tmp_path / "run")]) == 2
+    assert "--decimal" in capsys.readouterr().err
+    assert not (tmp_path / "run").exists()
+    main(["check", str(path), "--json"])
+    [asked] = json.loads(capsys.readouterr().out)["questions"]
+    assert asked["answers"][0]["options"] == question.answers[0].arguments
+
+    typed = io.StringIO("\n7\n1\n")
+    typed.isatty = lambda: True
+    monkeypatch.setattr("sys.stdin", typed)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    quick = "--model", "one_r", "--folds", "2", "--jobs", "1", "--out", str(tmp_path / "run")
+    assert main(["fit", str(path), *quick]) == 0
+    [command] = (line for line in capsys.readouterr().err.splitlines() if "covey fit" in line)
+    assert all(word in command for word in (*quick, *question.answers[0].arguments))
+
+
+@pytest.mark.parametrize(
+    ("command", "python"),
+    [
+        ("Yes: --keep age | No: --drop 'a b'", "Yes: keep=['age'] | No: drop=['a b']"),
+        ("Name it with --target.", "Name it with target=."),
+        ("Give --groups none, or --folds 5.", "Give groups='none', or folds=5."),
+        ("Use --log-cpm or --missing age=999.", "Use log_cpm=True or missing=['age=999']."),
+        ("The column '--keep' and pip --upgrade.", "The column '--keep' and pip --upgrade."),
+    ],
+)
+def test_options_are_spelled_for_python(command, python):
+    assert in_python(command) == python
+
+
+def test_errors_name_keywords(home):
+    with pytest.raises(covey.CoveyError, match="for target="):
+        covey.fit(home / "t.csv", target="absent")
+    with pytest.raises(covey.CoveyError, match="folds= takes a whole number"):
+        covey.fit(home / "t.csv", folds="3")
+    with pytest.raises(TypeError, match="Did you mean max_features"):
+        covey.fit(home / "t.csv", max_feature=3)
+    assert FitOptions.declared().keys() <= inspect.signature(covey.fit).parameters.keys()
