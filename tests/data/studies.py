@@ -50,3 +50,9 @@ def survival(rng, n=200, closing="staggered"):
 
 def with_first(table, name, cells):
     return pd.concat([pd.DataFrame({name: cells}), table], axis=1)
+
+
+def found(data, *codes):
+    """The kind and code of each finding, or of those with one of `codes`."""
+    said = [(own.kind, own.code) for own in data.findings if own.code != "codes-as-numbers"]
+    return [own for own in said if own[1] in codes or not codes]

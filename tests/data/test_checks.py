@@ -9,6 +9,7 @@ from covey import CoveyError
 from covey.data import describe_columns
 from covey.data._writing import csv_text
 from covey.data.checks._prepare import prepare
+from tests.data.studies import found
 
 N = 60
 ROWS = np.arange(N)
@@ -58,12 +59,13 @@ def test_a_useless_column_is_left_out_visibly(prepared, name, values, reason):
     [
         *((name, SHUFFLED * 37 + 1000) for name in ["platelets", "ID1", "Id-2", "BID", "lipid"]),
         ("site_id", ROWS % 7),
+        ("year", ROWS + 1950),
         ("sample", ["blood"] * 30 + ["urine"] * 30),
     ],
 )
 def test_a_real_feature_is_not_taken_for_an_identifier(prepared, name, values):
     data = prepared({name: values})
-    assert (data.X.columns.tolist(), data.warnings) == ([name, "x"], ())
+    assert (data.X.columns.tolist(), found(data)) == ([name, "x"], [])
 
 
 def test_keep_overrules_the_guess(prepared):
@@ -73,7 +75,7 @@ def test_keep_overrules_the_guess(prepared):
 
 def test_no_warning_quotes_an_id(prepared):
     warnings = " ".join(prepared({"patient": [f"secret{n // 2}" for n in ROWS]}).warnings)
-    assert "--groups none" in warnings
+    assert "groups='none'" in warnings
     assert "secret" not in warnings
 
 
@@ -100,29 +102,6 @@ def test_infinities_become_missing(prepared):
     assert "1 cell of 'ratio'" in data.warnings[0]
 
 
-def test_copies_matter_only_across_groups(read_text):
-    rows = "".join(f"{n % 30},{n % 30 / 7},{LABELS[n]}\n" for n in ROWS)
-    assert "Duplicated: 30 rows" in prepare(read_text("g,x,y\n" + rows, groups="none")).warnings[0]
-    assert prepare(read_text("g,x,y\n" + rows, groups="g")).warnings == ()
-
-
-@pytest.mark.parametrize(("n_columns", "n_levels"), [(10, 2), (20, 2), (6, 5), (2, 40)])
-def test_rows_that_are_alike_by_chance_are_no_copies(checked, rng, n_columns, n_levels):
-    answers = rng.normal(size=(1500, 1)) + rng.normal(size=(1500, n_columns))
-    table = pd.DataFrame((answers * n_levels / 6 + 0.4 * n_levels).round().clip(0, n_levels - 1))
-    table = table.add_prefix("q").assign(y=answers.sum(axis=1) + rng.normal(0, 9, 1500) > 0)
-    assert table.duplicated().mean() > 0.03
-    assert checked(table).warnings == ()
-
-
-def test_copies_among_genes_must_agree_in_every_gene(checked, rng):
-    genes = (
-        pd.DataFrame(rng.normal(size=(30, 400)).round(2)).add_prefix("g").assign(y=ROWS[:30] % 2)
-    )
-    table = pd.concat([genes, genes[:3], genes[3:9].assign(g200=0.123)])
-    assert "Duplicated: 3 rows" in " ".join(checked(table).warnings)
-
-
 def test_groups_in_doubt_are_joined(prepared):
     names = ["p0", "P0", "", "", *(f"p{n}" for n in ROWS[4:])]
     data = prepared({"who": names}, groups="who")
@@ -133,8 +112,6 @@ def test_groups_in_doubt_are_joined(prepared):
 @pytest.mark.parametrize(
     ("y", "message"),
     [
-        (["Ill"] * 20 + ["ill"] * 20 + ["well"] * 20, "'Ill', 'ill' differ only"),
-        (["1"] * 20 + ["1.0"] * 20 + ["0"] * 20, "'1', '1.0' differ only"),
         (["a"] * 55 + ["b"] * 5, "balanced_accuracy"),
         (["a"] * 52 + ["b"] * 8, "fewer rows than the 10 folds asked for: 'b' has 8"),
     ],
@@ -143,6 +120,44 @@ def test_doubtful_labels_are_reported_and_not_changed(prepared, y, message):
     data = prepared(y=y)
     assert message in " ".join(data.warnings)
     assert data.y.tolist() == y
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "other"),
+    [("died", "Died", "alive"), ("non responder", "Nonresponder", "responder"), ("1", "1.0", "0")],
+)
+def test_labels_that_differ_in_spelling_are_one_class(prepared, usual, odd, other):
+    y = [usual] * 25 + [odd] * 5 + [other] * 30
+    assert prepared(y=y).y.tolist() == [usual] * 30 + [other] * 30
+    assert prepared(y=y, keep="y").y.tolist() == y
+
+
+def test_categories_get_one_spelling_but_genotypes_stay(prepared):
+    data = prepared({"sex": ["Male", "male", "female"] * 20, "snp": ["AA", "Aa", "aa"] * 20})
+    assert (data.X["sex"].nunique(), data.X["snp"].nunique()) == (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("code", "kind"), [("999", "done"), ("Unknown", "done"), ("9", "question")]
+)
+def test_a_code_for_unknown_is_no_class(prepared, code, kind):
+    data = prepared(y=["0", "1"] * 25 + [code] * 10)
+    assert found(data, "missing-code") == [(kind, "missing-code")]
+    assert data.outcome.classes.tolist() == ["0", "1"] and data.n_unlabelled == 10
+    assert "selected group" in " ".join(data.warnings)
+
+
+@pytest.mark.parametrize(
+    ("pair", "is_asked"), [("12", True), ("24", True), ("01", False), ("ab", False)]
+)
+def test_bare_codes_do_not_say_which_is_the_event(prepared, pair, is_asked):
+    assert found(prepared(y=[*pair] * 30)) == [("question", "event")] * is_asked
+
+
+def test_whole_numbers_that_may_be_codes_are_remarked(prepared):
+    (finding,) = prepared({"race": SHUFFLED % 3 + 1, "smokes": SHUFFLED % 2}).findings
+    assert finding.columns == ("race",) and finding.answers[0].options == {"nominal": ["race"]}
+    assert prepared({"race": SHUFFLED % 3 + 1}, nominal="race").findings == ()
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,8 @@ def logistic():
 
 
 def findings(*parts, **options):
-    return " ".join(own.text for own in make_task(*parts, **options).findings)
+    found = make_task(*parts, **options).findings
+    return " ".join(own.worded("python", private=True) for own in found)
 
 
 def test_a_sound_frame_passes_in_silence(study):
@@ -33,30 +34,24 @@ def test_a_sound_frame_passes_in_silence(study):
     assert findings(X.set_axis(X.index + 500), y) == findings(X, y.to_numpy()) == ""
 
 
-def test_fit_and_evaluate_warn_once_and_use_every_column(study):
+def test_an_estimators_own_fit_warns_and_uses_every_column(study):
     X, y = study
-    X = X.assign(copy=y)
-    with pytest.warns(
-        CoveyWarning, match="gives away the target: 'copy'.*drop it from X"
-    ) as caught:
-        model = logistic().fit(X, y)
-        result = covey.evaluate(logistic(), X, y, cv=3, n_repeats=1)
-    assert len(caught) == 2 and len(result.warnings) == 1
-    assert "copy" in model.used_features_ and result.estimate == 1
+    with pytest.warns(CoveyWarning, match="'copy' alone gives away the target"):
+        assert "copy" in logistic().fit(X.assign(copy=y), y).used_features_
 
 
 def test_a_row_number_after_sorting_by_class_is_named(study):
     X, y = (part.iloc[study[1].argsort()] for part in study)
     X.insert(2, "n", range(len(X)))
-    assert "row numbers, and are used as features: 'n'" in findings(X, y)
+    assert "'n' is an id or a date, and yet goes with the outcome" in findings(X, y)
 
 
 @pytest.mark.parametrize("dtype", [object, "str", "category"])
 def test_numbers_that_one_cell_made_text_are_named(study, dtype):
     X, y = study
     X["marker"] = X.marker.astype(object).where(X.index != 7, "<0.1").map(str).astype(dtype)
-    (finding,) = make_task(X, y).findings
-    assert "'marker' holds numbers as text, because row 7 has '<0.1'" in finding
+    assert "'marker' holds numbers as text" in findings(X, y)
+    assert "Row 7 has '<0.1'" in findings(X, y)
 
 
 def test_an_index_in_another_order_is_named(study):
@@ -65,15 +60,15 @@ def test_an_index_in_another_order_is_named(study):
     assert "groups.loc[X.index]" in findings(X, y, pd.Series(X.index // 2).iloc[::-1])
 
 
-def test_related_rows_are_named_and_never_grouped_unasked(rng):
+def test_related_rows_are_named_and_grouped_only_for_an_estimate(rng):
     X, subject, visit = visits(rng)
     y = X.pop("outcome")
     stems = [f"P{s}_V{v}" for s, v in zip(subject, visit, strict=True)]
     for frame in (X.assign(nr=subject + 1001), X.assign(tube=stems), X.set_axis(stems)):
         task = make_task(frame, y.to_numpy())
         assert task.groups is None and task.X is frame
-        (finding,) = task.findings
-        assert "30 groups in 90 rows" in finding and "--" not in finding
+        assert "Pass each row's subject as groups" in findings(frame, y.to_numpy())
+        assert len(set(make_task(frame, y.to_numpy(), to_estimate=True).groups)) == 30
     assert findings(X.set_axis(stems), y.to_numpy(), subject) == ""
 
 
@@ -87,7 +82,7 @@ def test_groups_that_the_reader_found_are_not_forgotten(read_text, rng):
 def test_a_follow_up_time_and_a_wild_cell_are_named(read_text, rng):
     X, days, event = survival(rng)
     X = X.assign(futime=days, age=X.age.where(X.index != 9, -999))
-    assert "follow-up time: 'futime'" in findings(X, event)
+    assert "'futime' looks like a follow-up time" in findings(X, event)
     assert "'age' (row 9)" in findings(X, event)
     data = read_text(X.assign(y=event).to_csv(index=False), keep="futime")
     assert "futime" not in findings(data.X, data.y)

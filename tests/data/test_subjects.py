@@ -4,7 +4,7 @@ import pytest
 
 from covey import CoveyError, read
 from covey.data import prepare
-from tests.data.studies import cohort, visits, with_first
+from tests.data.studies import cohort, found, visits, with_first
 
 DESIGNS = {
     "three visits": {},
@@ -48,8 +48,9 @@ def test_an_id_that_repeats_gives_the_groups(checked, rng, design, name):
     table, subject, _ = visits(rng, **DESIGNS[design])
     data = checked(with_first(table, name, IDS[name](subject)))
     assert data.groups is not None and is_division(data.groups, subject)
-    assert data.X.columns.tolist() == [*"abcde"]
-    assert sum("--groups none" in line and name in line for line in data.warnings) == 1
+    # Scattered numbers under a plain name may be a measurement, and so they stay.
+    assert data.X.columns.tolist() == [name] * (name == "v1") + [*"abcde"]
+    assert found(data, "subjects") == [("done", "subjects")]
 
 
 @pytest.mark.parametrize("form", STEMS)
@@ -81,6 +82,14 @@ def test_a_misleading_name_or_form_does_not_hide_the_subjects(checked, rng, name
     data = checked(with_first(table, name, ids))
     assert data.groups is not None and is_division(data.groups, subject)
     assert name not in data.X
+
+
+def test_a_stem_that_the_rows_do_not_bear_out_is_a_question(checked, rng):
+    table, subject, visit = visits(rng, alike=0, one_label=False)
+    table = with_first(table, "sample", [f"F{s}_{v}" for s, v in zip(subject, visit, strict=True)])
+    (asked,) = [own for own in checked(table).findings if own.kind == "question"]
+    together, apart = (checked(table, **answer.options) for answer in asked.answers)
+    assert is_division(together.groups, subject) and apart.groups is None
 
 
 def test_a_few_codes_with_closely_related_rows_are_suspected(checked, rng):

@@ -40,10 +40,33 @@ def test_a_wild_cell_is_named_with_its_column_and_row(checked, rng, n, name, val
 
 
 @pytest.mark.parametrize(("scale", "code"), [(2, 9), (5, 9), (5, 99), (7, -9), (5, -1), (3, 999)])
-def test_a_code_on_a_short_scale_is_named_with_its_option(checked, rng, scale, code):
+def test_a_code_on_a_short_scale_is_missing_or_a_question(checked, rng, scale, code):
     answers = np.where(np.arange(120) % 20, rng.integers(scale, size=120) + 1, code)
     table = cohort(rng).assign(bmi=answers)
-    assert f"--missing bmi={code}" in checked(table).warnings[0]
+    (finding,) = [own for own in checked(table).findings if own.code == "missing-code"]
+    assert finding.kind == ("done" if code > 90 else "question")
+    options = finding.answers[0].options if finding.kind == "question" else {}
+    data = checked(table, **options)
+    assert data.X["bmi"].isna().sum() == 6 and f"bmi={code}" in data.recipe["missing"]
+    assert checked(table, keep="bmi").X["bmi"].notna().all()
+
+
+def test_a_zero_that_lies_apart_is_a_question(checked, rng):
+    table = cohort(rng)
+    (finding,) = checked(table.assign(bmi=table.bmi.mask(table.index % 9 == 0, 0))).findings
+    assert finding.kind == "question" and finding.answers[0].options == {"missing": ["bmi=0"]}
+
+
+def test_a_typo_is_quoted_only_on_the_screen(checked, rng):
+    table = cohort(rng)
+    (finding,) = checked(table.assign(age=table.age.mask(table.index == 3, 641))).findings
+    assert "641" in finding.private and "641" not in f"{finding.worded()} {finding.evidence}"
+
+
+def test_a_word_for_unknown_is_missing_unless_it_is_half_the_answers(checked, rng):
+    words = {"sex": rng.choice(["f", "m", "Unknown"], 120), "v": rng.choice(["a", "unknown"], 120)}
+    X = checked(cohort(rng).assign(**words), target="outcome").X
+    assert (X["sex"].nunique(), X["v"].nunique()) == (2, 2)
 
 
 MEASUREMENTS = {

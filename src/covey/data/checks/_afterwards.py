@@ -1,7 +1,7 @@
 """Columns that are known only with the outcome, or after it.
 
-Each outcome knows its own leaks. Here is what holds for all: a duration that ends on the table's
-last date, and a near-copy of a column that was left out.
+Each outcome knows its own leaks. Here is what holds for all: a duration between two of the
+table's dates, and a near-copy of a column that was left out.
 """
 
 from collections.abc import Collection, Iterator
@@ -75,21 +75,18 @@ def without_leaks(table: "Prepared", examination: Examination, dates: list[Tally
 def _durations(columns: list[Tally], dates: list[Tally], targets: np.ndarray) -> Iterator[Finding]:
     """`dates` hold days. A duration is in any unit, and may be rounded."""
     dates = sorted(dates[:_MOST_DATES], key=lambda own: np.nanmedian(own.cells))
-    spans = []
-    for start, end in combinations(dates, 2):
-        days = end.cells - start.cells
-        if np.count_nonzero(~np.isnan(days)) < _LEAST_ROWS:
-            continue
-        # An age at the first visit is known then.
-        is_age = end is dates[1] and np.nanmedian(days) > _ADULT
-        if not is_age:
-            spans.append((start, end, days))
+    spans = [(start, end, end.cells - start.cells) for start, end in combinations(dates, 2)]
     for column in columns:
-        for start, end, days in spans if column.is_numeric and len(column.values) > 5 else ():
-            if _is_multiple(column.cells, days) and goes_with(column, targets):
-                between = f"is the time from {quoted(start.name)} to {quoted(end.name)}"
-                yield afterwards(column.name, between)
-                break
+        if not (spans and column.is_numeric and len(column.values) > 5):
+            continue
+        misfits = [_misfit(column.cells, days) for *_, days in spans]
+        start, end, days = spans[int(np.argmin(misfits))]
+        if min(misfits) == np.inf or not goes_with(column, targets):
+            continue
+        # An age on the first day is known then.
+        if end is not dates[1] or np.nanmedian(days) < _ADULT:
+            between = f"is the time from {quoted(start.name)} to {quoted(end.name)}"
+            yield afterwards(column.name, between)
 
 
 def _near_copies(
@@ -113,14 +110,16 @@ def goes_with(column: Tally, targets: np.ndarray) -> bool:
     return bool((np.abs(ranks @ centred) > 2.5 * errors).any())
 
 
-def _is_multiple(cells: np.ndarray, days: np.ndarray) -> bool:
+def _misfit(cells: np.ndarray, days: np.ndarray) -> float:
+    """How far the cells stray from `days` in the best unit; infinite if they are something else."""
     both = np.flatnonzero(~np.isnan(cells + days))[:200]
-    if len(both) < _LEAST_ROWS:
-        return False
+    if len(both) < _LEAST_ROWS or not np.ptp(cells[both]):
+        return np.inf
     expected = days[both] / _DAYS_IN[:, None]
-    is_close = np.abs(np.abs(cells[both]) - expected) <= 1.01 + 0.02 * np.abs(expected)
-    fits = (is_close.mean(axis=1) >= 0.8) & (expected.std(axis=1) > 0)
-    return bool(fits.any() and abs(np.corrcoef(cells[both], days[both])[0, 1]) > 0.8)
+    errors = np.abs(cells[both]) - expected
+    is_close = (np.abs(errors) <= 1.01 + 0.02 * np.abs(expected)).mean(axis=1) >= 0.8
+    spreads = np.ptp(np.quantile(errors, [0.2, 0.8], axis=1), axis=0) / cells[both].std()
+    return float(spreads[is_close & (spreads < 0.7)].min(initial=np.inf))
 
 
 def _is_near_copy(one: Tally, other: Tally) -> bool:

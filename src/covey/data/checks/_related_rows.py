@@ -28,24 +28,21 @@ def with_related_rows(
         dataset = replace(dataset, groups=tidy_groups(dataset.groups, findings)).noting(*findings)
     if dataset._is_unrelated:
         return dataset
-    X = dataset.X
-    if copies := find_copies(columns_to_check(X), targets):
-        families, records = copies.families, _verified(copies, X)
-    elif dataset.groups is None and (found := find_replicates(X, targets)) is not None:
-        families, records = found, np.arange(len(X))
-    else:
-        return dataset
-    rows = np.arange(len(X)) if keeps_rows else _one_of_each(records, X)
-    if copies and (n_copies := len(X) - len(rows)):
+    X, rows = dataset.X, np.arange(len(dataset.X))
+    copies = find_copies(columns_to_check(X), targets)
+    if copies and not keeps_rows and len(rows := _one_of_each(_verified(copies, X), X)) < len(X):
         counters = [name for name in copies.counters if name not in dataset._kept]
         text = (
-            f"Left out as copies: {counted(n_copies, 'row')} that repeat another in more detail "
-            "than chance explains, so that each record counts once."
+            f"Left out as copies: {counted(len(X) - len(rows), 'row')} that repeat another in more "
+            "detail than chance explains, so that each record counts once."
         )
         text += f" So is {listing(counters)}, which only numbers them." * bool(counters)
-        found = done("copies", text, UNRELATED, columns=counters, n_rows=n_copies)
+        found = done("copies", text, UNRELATED, columns=counters, n_rows=len(X) - len(rows))
         dataset = replace(dataset, X=X.drop(columns=counters))._take(rows).noting(found)
-    return _with_families(dataset, families[rows], strata[rows])
+    families = [copies.families[rows]] if copies else []
+    if dataset.groups is None and (own := find_replicates(dataset.X, targets[rows])) is not None:
+        families.append(own)
+    return _with_families(dataset, families, strata[rows]) if families else dataset
 
 
 def tidy_groups(groups: pd.Series, findings: list[Finding]) -> pd.Series:
@@ -100,10 +97,10 @@ def _one_of_each(records: np.ndarray, X: pd.DataFrame) -> np.ndarray:
     return np.sort(order[np.unique(records[order], return_index=True)[1]])
 
 
-def _with_families(dataset: Dataset, families: np.ndarray, strata: np.ndarray) -> Dataset:
-    n_rows, groups = len(families), dataset.groups
+def _with_families(dataset: Dataset, families: list[np.ndarray], strata: np.ndarray) -> Dataset:
+    n_rows, groups = len(strata), dataset.groups
     known = np.arange(n_rows) if groups is None else pd.factorize(groups)[0]
-    joined = linked(n_rows, np.hstack([links_of(known), links_of(families)]))
+    joined = linked(n_rows, np.hstack([links_of(own) for own in (known, *families)]))
     n_groups = len(np.unique(joined))
     # Where a whole class is alike, that is the result, and no fold could be made without it.
     is_spread = np.bincount(np.unique([strata, joined], axis=1)[0])[strata].min() >= 3

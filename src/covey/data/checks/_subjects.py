@@ -219,7 +219,7 @@ def _by_value(column: Tally, hint: _Hint, kinship: Kinship) -> Subjects | None:
         return None
     # Patients hold their samples, so of two divisions the coarser is the safe one.
     merit = hint >= _Hint.ID, shares_labels, is_serial and not _is_sparse(column), -n_values
-    is_id = hint >= _Hint.ID or not _is_sparse(column)
+    is_id = hint >= _Hint.ID or not (_is_sparse(column) and _NUMBER_WORDS.isdisjoint(column.words))
     return Subjects(column, bool(is_certain), merit, is_id=is_id)
 
 
@@ -303,7 +303,9 @@ def _is_sparse(column: Tally) -> bool:
 def _repeats_beyond_chance(column: Tally) -> bool:
     """Whether equal numbers are far more common than neighbouring ones, unlike measured ones."""
     n_equal = (column.sizes * (column.sizes - 1)).sum() / 2
-    is_next = np.diff(column.values) <= 1.5 * np.diff(column.values).min()
+    gaps = np.diff(column.values)
+    step = np.gcd.reduce(column.values.astype(np.int64)) if column.is_whole else gaps.min()
+    is_next = gaps <= 1.5 * step
     n_next = (column.sizes[1:] * column.sizes[:-1])[is_next].sum()
     return bool(n_equal >= 0.05 * column.n_present and (n_equal > n_next or _is_regular(column)))
 

@@ -108,8 +108,10 @@ class Classes(Outcome):
 
     def check(self, table: Examination) -> Iterator[Finding]:
         yield from check_classes(table, self.classes.tolist())
-        yield from find_follow_up(table, self.classes.tolist())
-        yield from find_giveaways(table, self.positive)
+        times = list(find_follow_up(table, self.classes.tolist(), self.positive))
+        timed = {name for finding in times for name in finding.columns}
+        yield from times
+        yield from (own for own in find_giveaways(table, self.positive) if timed.isdisjoint(own.columns))
 
     def can_learn_from(self, labels: np.ndarray, groups: np.ndarray | None) -> bool:
         """Two classes need two subjects each."""

@@ -26,7 +26,8 @@ _FOLLOWED = re.compile(
     rf"\b(?:{_ENDPOINT}|{_EVENT}|person) ?(?:{_UNIT})\b|^(?:{_ENDPOINT})$|"
     rf"\b(?:{_UNIT}) (?:on study|(?:to|until) (?:last|{_EVENT}))\b"
 )
-_BARE_TIME = re.compile(rf"\w{{0,3}}time|{_UNIT}|t?stop|los|length of stay")
+_BARE_TIME = re.compile(rf"\w{{0,3}}time|{_UNIT}|t?stop")
+_ENDED_BY_A_STATUS = ("t", "los", "length of stay")
 _TIME = re.compile(rf"\b(?:{_UNIT})\b|time")
 _BEFOREHAND = re.compile(r"\bage|since|before|prior|previous|baseline|onset|symptom|thromb|educ")
 _STATUS = re.compile(rf"\b(?:{_EVENT}|{_ENDPOINT}|\w*stat(?:us)?|delta|d|alive|surviv\w*)\b")
@@ -35,11 +36,13 @@ _MOST_STATES = 4
 _MIN_VALUES = _MIN_PILE = 8
 
 
-def find_follow_up(table: Examination, classes: list[Any]) -> Iterator[Finding]:
+def find_follow_up(table: Examination, classes: list[Any], positive: int | None) -> Iterator[Finding]:
     if len(classes) > _MOST_STATES:
         return
     is_status = bool(_STATUS.search(" ".join(words_of([table.target, *classes]))))
-    found = [own for own in table.columns if _is_follow_up(own, table, is_status)]
+    # Where 1 marks the censored, the positive class is not the event.
+    uneventful = [at for at in range(len(classes)) if is_status or at != positive]
+    found = [own for own in table.columns if _is_follow_up(own, table, uneventful, is_status)]
     # The longest is the likeliest to end with the last contact.
     names = [own.name for own in sorted(found, key=lambda own: -np.nanmean(own.ranks * own.cells))]
     for name in set(names) - table.unsettled:  # settled, but its near-copies are not
@@ -49,7 +52,7 @@ def find_follow_up(table: Examination, classes: list[Any]) -> Iterator[Finding]:
     dates = sorted(table.dates[:6], key=lambda own: np.nanmedian(own.cells))
     for start, end in reversed([] if names else list(combinations(dates, 2))):
         days = Tally.of("days", end.cells - start.cells)
-        if days.n_present > 0.9 * len(table.labels) and _is_follow_up(days, table, False):
+        if days.n_present > 0.9 * len(table.labels) and _is_follow_up(days, table, uneventful, False):
             yield question(
                 FOLLOW_UP,
                 f"The time from {quoted(start.name)} to {quoted(end.name)} looks like a follow-up, "
@@ -79,19 +82,18 @@ def _question(names: list[Any], target: Any) -> Finding:
     )
 
 
-def _is_follow_up(column: Tally, table: Examination, is_status: bool) -> bool:
+def _is_follow_up(column: Tally, table: Examination, uneventful: list[int], is_status: bool) -> bool:
     if not column.is_numeric or len(column.values) < _MIN_VALUES or column.values[0] < 0:
         return False
     name = " ".join(word for word in column.words if not word.isdigit())
     starts_at_zero = column.values[0] < 0.5 * column.values[-1]
     if starts_at_zero and _FOLLOWED.search(name):
         return True
-    is_bare = starts_at_zero and bool(_BARE_TIME.fullmatch(name) or (is_status and name == "t"))
+    is_bare = starts_at_zero and bool(_BARE_TIME.fullmatch(name) or (is_status and name in _ENDED_BY_A_STATUS))
     if _BEFOREHAND.search(name) or (table.is_wide and not _TIME.search(name)):
         return False
     by_class = column.by_class(table.labels)[1:]
-    # Any one class may be that of the censored.
-    for censored in by_class.T:
+    for censored in by_class.T[uneventful]:
         events = by_class.sum(axis=1) - censored
         if (sooner := _share_sooner(events, censored)) == 0.5:
             continue

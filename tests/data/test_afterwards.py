@@ -2,16 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.data.studies import cohort, survival, with_first
+from tests.data.studies import cohort, found, survival, with_first
 
 
 def verdict(data, name):
-    lines = [line for line in data.warnings if f"'{name}'" in line and "afterwards" in line]
-    assert all("--keep" in line for line in lines)
-    if name not in data.X:
-        assert len(lines) == 1
-        return "left out"
-    return "warned" if lines else "silent"
+    leaks = [own for own in data.findings if own.code in ("afterwards", "follow-up")]
+    kinds = [own.kind for own in leaks if name in own.columns]
+    assert (kinds == ["done"]) == (name not in data.X)
+    return {(): "silent", ("done",): "left out", ("question",): "asked"}[tuple(kinds)]
 
 
 @pytest.mark.parametrize(
@@ -22,31 +20,31 @@ def verdict(data, name):
         *("Überlebenszeit", "tiempo_seguimiento", "durée de suivi", "DiseaseFreeSurvival"),
     ],
 )
-def test_a_follow_up_time_is_left_out(checked, rng, name):
+def test_a_follow_up_time_is_a_question(checked, rng, name):
     table, days, event = survival(rng, closing="dropout")
     table = with_first(table, name, days).assign(y=event)
-    assert verdict(checked(table), name) == "left out"
+    assert verdict(checked(table), name) == "asked"
     assert verdict(checked(table, keep=name), name) == "silent"
 
 
 @pytest.mark.parametrize(
     ("name", "target", "closing", "expected"),
     [
-        ("time", "status", "dropout", "left out"),
-        ("months", "DEATH_EVENT", "staggered", "left out"),
-        ("Zeit", "verstorben", "staggered", "left out"),
-        ("time", "y", "fixed", "left out"),
-        ("time", "y", "staggered", "warned"),
-        ("days_on_study", "y", "dropout", "left out"),
-        ("person_years", "chd", "staggered", "left out"),
-        ("TIMECVD", "CVD", "fixed, with dropout", "left out"),
-        ("days_to_readmission", "readmitted", "dropout", "left out"),
-        ("time to dialysis", "y", "staggered", "warned"),
-        ("days_in_care", "relapse", "dropout", "warned"),
-        ("los", "died", "dropout", "warned"),
+        ("time", "status", "dropout", "asked"),
+        ("months", "DEATH_EVENT", "staggered", "asked"),
+        ("Zeit", "verstorben", "staggered", "asked"),
+        ("time", "y", "fixed", "asked"),
+        ("time", "y", "staggered", "asked"),
+        ("days_on_study", "y", "dropout", "asked"),
+        ("person_years", "chd", "staggered", "asked"),
+        ("TIMECVD", "CVD", "fixed, with dropout", "asked"),
+        ("days_to_readmission", "readmitted", "dropout", "asked"),
+        ("time to dialysis", "y", "staggered", "asked"),
+        ("days_in_care", "relapse", "dropout", "asked"),
+        ("los", "died", "dropout", "asked"),
         ("los", "readmitted", "dropout", "silent"),
-        ("v7", "y", "fixed, with dropout", "warned"),
-        ("v7", "died", "staggered", "warned"),
+        ("v7", "y", "fixed, with dropout", "asked"),
+        ("v7", "died", "staggered", "asked"),
     ],
 )
 def test_a_vaguer_name_needs_the_content(checked, rng, name, target, closing, expected):
@@ -64,6 +62,7 @@ INNOCENT = {
     "survival_score": lambda rng, ill: rng.normal(50 - 8 * ill, 12).round().clip(1),
     "receptor": lambda rng, ill: rng.lognormal(4 - ill, 1.2).round(),
     "mmse": lambda rng, ill: (30 - rng.poisson(1 + 6 * ill)).clip(0),
+    "monos": lambda rng, ill: rng.normal(30 - 15 * ill, 8).round().clip(0),
     "strong": lambda rng, ill: rng.normal(3 * ill).round(2),
     "rare_sign": lambda rng, ill: (ill & (rng.random(len(ill)) < 0.2)) * 1,
     "therapy": lambda rng, ill: np.where(rng.random(len(ill)) < 0.3 + 0.3 * ill, "yes", "no"),
@@ -82,7 +81,7 @@ def test_what_is_known_beforehand_passes(checked, rng, name):
 def test_a_label_that_marks_both_ends_of_a_number_is_suspected(checked, rng):
     table, sodium = cohort(rng), rng.normal(140, 5, 120).round()
     table = with_first(table, "sodium", sodium).assign(outcome=np.abs(sodium - 140) > 5)
-    assert verdict(checked(table), "sodium") == "warned"
+    assert verdict(checked(table), "sodium") == "asked"
 
 
 SOURCES = {
@@ -119,10 +118,10 @@ def test_a_marker_that_is_merely_very_strong_stays(checked, rng, effect, shape, 
         (lambda ill, luck: ill * 1, "left out"),
         (lambda ill, luck: np.where(ill, np.where(luck < 0.5, "II", "III"), "none"), "left out"),
         (lambda ill, luck: np.where(ill, luck, np.nan), "left out"),
-        (lambda ill, luck: np.where(ill & (luck < 0.7), "yes", "no"), "warned"),
-        (lambda ill, luck: np.where(ill & (luck < 0.7), (luck * 90).round(), 0), "warned"),
-        (lambda ill, luck: np.where(ill & (luck < 0.4), luck, np.nan), "warned"),
-        (lambda ill, luck: np.where(ill & (luck < 0.7), np.nan, luck * 7 % 1), "warned"),
+        (lambda ill, luck: np.where(ill & (luck < 0.7), "yes", "no"), "asked"),
+        (lambda ill, luck: np.where(ill & (luck < 0.7), (luck * 90).round(), 0), "asked"),
+        (lambda ill, luck: np.where(ill & (luck < 0.4), luck, np.nan), "asked"),
+        (lambda ill, luck: np.where(ill & (luck < 0.7), np.nan, luck * 7 % 1), "asked"),
     ],
     ids=["copy", "stage", "presence", "treatment", "dose", "filled in some", "blank in some"],
 )
@@ -135,7 +134,7 @@ def test_a_consequence_of_the_outcome(checked, rng, cells, expected):
 
 def test_the_only_column_is_never_left_out(checked, rng):
     x = rng.normal(size=60)
-    assert verdict(checked(pd.DataFrame({"x": x, "y": x > 0})), "x") == "warned"
+    assert verdict(checked(pd.DataFrame({"x": x, "y": x > 0})), "x") == "asked"
 
 
 def test_among_genes_a_recoded_label_is_found_and_a_marker_passes(checked, rng):
@@ -143,3 +142,44 @@ def test_among_genes_a_recoded_label_is_found_and_a_marker_passes(checked, rng):
     genes = pd.DataFrame(rng.normal(size=(60, 400)).round(3)).add_prefix("g")
     data = checked(genes.assign(g200=ill, g201=genes.g201 + 10 * ill, y=ill))
     assert (verdict(data, "g200"), verdict(data, "g201")) == ("left out", "silent")
+
+
+def test_a_protein_that_only_one_class_shows_is_a_marker(checked, rng):
+    ill = np.arange(60) % 2
+    genes = pd.DataFrame(rng.normal(size=(60, 400)).round(3)).add_prefix("g")
+    assert verdict(checked(genes.assign(g9=genes.g9.where(ill == 1), y=ill)), "g9") == "silent"
+
+
+def test_a_near_copy_of_a_follow_up_time_goes_with_it(checked, rng):
+    table, days, event = survival(rng)
+    other = np.where(rng.random(len(days)) < 0.1, days // 2, days) / 30
+    table = table.assign(futime=days, v=other.round(2), y=event)
+    assert verdict(checked(table, drop="futime"), "v") == "left out"
+
+
+def test_a_near_copy_of_any_dropped_column_is_a_question_if_it_matters(checked, rng):
+    table = cohort(rng, 200)
+    table = with_first(with_first(table, "v", np.log(table.marker)), "w", table.bmi * 2)
+    data = checked(table, drop=["marker", "bmi"])
+    assert (verdict(data, "v"), verdict(data, "w")) == ("asked", "silent")
+
+
+@pytest.mark.parametrize("unit", [1, 7, 30.4])
+def test_a_duration_up_to_the_last_date_is_a_question_but_an_age_is_not(checked, rng, unit):
+    table = cohort(rng, 200)
+    ill = table.pop("outcome") == "case"
+    table["age"] += 8 * ill
+    days = rng.normal(200 + 60 * ill, 50).round()
+    seen = pd.Timestamp("2015-01-01") + pd.to_timedelta(rng.integers(900, size=200), "D")
+    born = seen - pd.to_timedelta((table.age * 365.25).round(), "D")
+    left = seen + pd.to_timedelta(days, "D")
+    data = checked(table.assign(a=born, b=seen, c=left, v=(days / unit).round(1), y=ill * 1))
+    assert (verdict(data, "v"), verdict(data, "age")) == ("asked", "silent")
+
+
+def test_two_dates_beside_a_status_are_a_follow_up(checked, rng):
+    table, days, event = survival(rng)
+    entry = pd.Timestamp("2015-01-01") + pd.to_timedelta(rng.integers(900, size=200), "D")
+    table = table.assign(entry=entry, last=entry + pd.to_timedelta(days, "D"), y=event)
+    assert found(checked(table), "follow-up") == [("question", "follow-up")]
+    assert found(checked(table, drop="last"), "follow-up") == []

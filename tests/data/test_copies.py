@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.data.studies import cohort, found, visits, with_first
+
+
+def imputed(rng, table, n_versions=5):
+    """The table with blanks, and then its versions without them."""
+    is_blank = rng.random(len(table)) < 0.25
+    versions = [table.assign(marker=table.marker.mask(is_blank))] + [
+        table.assign(marker=table.marker.mask(is_blank, rng.normal(6, 1, len(table)).round(2)))
+        for _ in range(n_versions)
+    ]
+    return pd.concat([own.assign(imp=at) for at, own in enumerate(versions)], ignore_index=True)
+
+
+@pytest.mark.parametrize("n_pasted", [25, 120])
+def test_rows_pasted_again_under_new_ids_count_once(checked, rng, n_pasted):
+    table = cohort(rng)
+    table = pd.concat([table, table[:n_pasted]], ignore_index=True)
+    table = with_first(table, "id", table.index + 1)
+    data = checked(table)
+    assert data.X.index.tolist() == list(range(120)) and ("done", "copies") in found(data)
+    assert len(checked(table, groups="none").X) == len(table)
+
+
+@pytest.mark.parametrize("layout", ["stacked", "by patient", "with ids"])
+def test_of_stacked_imputations_the_original_is_used(checked, rng, layout):
+    table = imputed(rng, cohort(rng, 60))
+    if layout == "by patient":
+        table = table.iloc[np.argsort(table.index % 60, kind="stable")]
+    if layout == "with ids":
+        table = with_first(table, "patient", table.index % 60)
+    data = checked(table, target="outcome")
+    assert len(data.X) == 60 and "imp" not in data.X and data.X["marker"].isna().any()
+
+
+def test_shuffled_imputations_are_found_by_their_cells(checked, rng):
+    table = cohort(rng, 60).assign(ldl=rng.normal(3, 1, 60).round(2))
+    table = imputed(rng, table).sample(frac=1, random_state=0)
+    assert 57 <= len(checked(table, target="outcome").X) <= 63
+
+
+def test_visits_without_an_id_stay_in_one_fold_and_all_count(checked, rng):
+    table = cohort(rng, 50).assign(ldl=rng.normal(3, 1, 50).round(2))
+    subject = rng.permutation(np.arange(50).repeat(3))
+    table = table.iloc[subject].assign(pulse=rng.normal(70, 9, 150).round(1))
+    data = checked(table, target="outcome")
+    assert len(data.X) == 150 and data.groups.groupby(subject).nunique().max() == 1
+
+
+def test_replicates_that_share_no_cell_stay_in_one_fold(checked, rng):
+    table, subject, _ = visits(rng, 40, alike=0.995, shuffled=True)
+    data = checked(table)
+    assert len(data.X) == 120 and data.groups.groupby(subject).nunique().mean() < 1.2
+
+
+def test_among_genes_a_copy_must_agree_in_the_middle_too(checked, rng):
+    genes = pd.DataFrame(rng.normal(size=(30, 400)).round(2)).add_prefix("g")
+    others = genes[3:6].copy()
+    others.iloc[:, 50:350] = rng.normal(size=(3, 300))
+    table = pd.concat([genes, genes[:3], others])
+    assert len(checked(table.assign(y=table.index % 2)).X) == 33
+
+
+@pytest.mark.parametrize(("n_columns", "n_levels"), [(10, 2), (20, 2), (6, 5), (2, 40)])
+def test_rows_that_are_alike_by_chance_are_no_copies(checked, rng, n_columns, n_levels):
+    answers = rng.normal(size=(1500, 1)) + rng.normal(size=(1500, n_columns))
+    table = pd.DataFrame((answers * n_levels / 6 + 0.4 * n_levels).round().clip(0, n_levels - 1))
+    table = table.add_prefix("q").assign(y=answers.sum(axis=1) + rng.normal(0, 9, 1500) > 0)
+    assert table.duplicated().mean() > 0.03
+    assert found(checked(table)) == []
