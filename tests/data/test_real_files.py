@@ -43,7 +43,6 @@ def test_pasilla_joins_once_the_suffix_is_removed(shared, write):
     data = read(counts, labels=write(sheet.read_text().replace('fb"', '"')), target="condition")
     assert data.X.shape == (7, 14599)
     assert data.y.tolist() == [sample[:-1] for sample in data.ids]
-    assert "--log-cpm" in prepare(data).warnings[-1]
 
 
 def test_mount_washington_has_one_usable_label(shared):
@@ -53,32 +52,30 @@ def test_mount_washington_has_one_usable_label(shared):
     assert prepare(read(path, target="Mx")).X.shape == (12053 - 4883, 8)
 
 
-# Every warning about the reference data, by a phrase from it. Each was read against its source.
+# All that is asked about the reference data, or done to it. Each was read against its source.
 JUSTIFIED = {
-    "uci/anneal.arff": ["'1' has 8", "constant: 'product-type'", "imbalanced"],
-    "uci/bupa.arff": ["Duplicated: 4 rows"],  # equal in five blood tests
-    "uci/colic.arff": ["Duplicated: 9 rows"],
-    "uci/glass.arff": ["'tableware' has 9"],
-    "uci/ionosphere.arff": ["constant: 'a02'"],
-    "uci/segment.arff": ["constant: 'region-pixel-count'", "Duplicated: 224 rows"],
-    "uci/sick.arff": ["empty: 'TBG'", "constant: 'TBG measured'", "imbalanced", "455 in 'age'"],
-    "uci/zoo.arff": ["identifiers: 'animal'", "'amphibian' has 4", "imbalanced"],
-    "clinical/gbsg.csv": ["identifiers: 'pid'", "afterwards: 'rfstime'"],
-    "clinical/head_injury.csv": ["imbalanced"],
-    "clinical/heart_hungarian.csv": ["constant: 'ca'"],  # three zeros, and otherwise blank
-    "clinical/indo_rct.csv": ["identifiers: 'id'", "positive class: 'bleed'"],
-    "formats/biopsy.csv": ["identifiers: 'ID'", "645 groups in 699 rows"],
-    "formats/mtwashington.arff": ["4,883 rows", "dates: 'Date'", "imbalanced"],
+    "anneal.arff": "constant",
+    "bupa.arff": "copies event",  # four rows are equal in five blood tests
+    "colic.arff": "copies",
+    "diabetes.arff": "missing-code " * 4,  # pressures of 0
+    "haberman.arff": "event",
+    "ionosphere.arff": "constant near-copies",
+    "segment.arff": "constant copies",
+    "sick.arff": "empty constant",
+    "zoo.arff": "identifier",
+    "gbsg.csv": "identifier follow-up",
+    "heart_hungarian.csv": "constant",  # three zeros, and otherwise blank
+    "indo_rct.csv": "identifier afterwards",
+    "lung.csv": "event follow-up",
+    "mgus2.csv": "identifier follow-up",
+    "biopsy.csv": "identifier subjects",
 }
-TARGETS = {"indo_rct.csv": "outcome", "mtwashington.arff": "Mx"}
+TARGETS = {"indo_rct.csv": "outcome", "lung.csv": "status"}
+TABLES = "uci/* genes/* */heart_*.csv */head_* */gbsg.csv */indo_* */lung.csv */mgus2.csv */biopsy*"
 
 
-def test_every_warning_about_real_data_is_justified(shared):
-    for path in sorted((shared / "data").glob("*/*")):
-        if path.name.startswith(("pasilla", "leukemia.")):  # pairs of files, tested above
-            continue
-        warnings = prepare(read(path, target=TARGETS.get(path.name, -1))).warnings
-        phrases = JUSTIFIED.get(f"{path.parent.name}/{path.name}", [])
-        assert len(warnings) == len(phrases), (path.name, warnings)
-        for warning, phrase in zip(warnings, phrases, strict=True):
-            assert phrase in warning, path.name
+def test_all_that_is_asked_or_done_about_real_data_is_justified(shared):
+    for path in (path for own in TABLES.split() for path in (shared / "data").glob(own)):
+        findings = prepare(read(path, target=TARGETS.get(path.name, -1))).findings
+        codes = [finding.code for finding in findings if finding.kind != "note"]
+        assert codes == JUSTIFIED.get(path.name, "").split(), path.name

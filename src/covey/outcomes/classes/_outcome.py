@@ -111,7 +111,9 @@ class Classes(Outcome):
         times = list(find_follow_up(table, self.classes.tolist(), self.positive))
         timed = {name for finding in times for name in finding.columns}
         yield from times
-        yield from (own for own in find_giveaways(table, self.positive) if timed.isdisjoint(own.columns))
+        yield from (
+            own for own in find_giveaways(table, self.positive) if timed.isdisjoint(own.columns)
+        )
 
     def can_learn_from(self, labels: np.ndarray, groups: np.ndarray | None) -> bool:
         """Two classes need two subjects each."""

@@ -36,7 +36,9 @@ _MOST_STATES = 4
 _MIN_VALUES = _MIN_PILE = 8
 
 
-def find_follow_up(table: Examination, classes: list[Any], positive: int | None) -> Iterator[Finding]:
+def find_follow_up(
+    table: Examination, classes: list[Any], positive: int | None
+) -> Iterator[Finding]:
     if len(classes) > _MOST_STATES:
         return
     is_status = bool(_STATUS.search(" ".join(words_of([table.target, *classes]))))
@@ -52,7 +54,9 @@ def find_follow_up(table: Examination, classes: list[Any], positive: int | None)
     dates = sorted(table.dates[:6], key=lambda own: np.nanmedian(own.cells))
     for start, end in reversed([] if names else list(combinations(dates, 2))):
         days = Tally.of("days", end.cells - start.cells)
-        if days.n_present > 0.9 * len(table.labels) and _is_follow_up(days, table, uneventful, False):
+        if days.n_present > 0.9 * len(table.labels) and _is_follow_up(
+            days, table, uneventful, False
+        ):
             yield question(
                 FOLLOW_UP,
                 f"The time from {quoted(start.name)} to {quoted(end.name)} looks like a follow-up, "
@@ -82,14 +86,18 @@ def _question(names: list[Any], target: Any) -> Finding:
     )
 
 
-def _is_follow_up(column: Tally, table: Examination, uneventful: list[int], is_status: bool) -> bool:
+def _is_follow_up(
+    column: Tally, table: Examination, uneventful: list[int], is_status: bool
+) -> bool:
     if not column.is_numeric or len(column.values) < _MIN_VALUES or column.values[0] < 0:
         return False
     name = " ".join(word for word in column.words if not word.isdigit())
     starts_at_zero = column.values[0] < 0.5 * column.values[-1]
     if starts_at_zero and _FOLLOWED.search(name):
         return True
-    is_bare = starts_at_zero and bool(_BARE_TIME.fullmatch(name) or (is_status and name in _ENDED_BY_A_STATUS))
+    is_bare = starts_at_zero and bool(
+        _BARE_TIME.fullmatch(name) or (is_status and name in _ENDED_BY_A_STATUS)
+    )
     if _BEFOREHAND.search(name) or (table.is_wide and not _TIME.search(name)):
         return False
     by_class = column.by_class(table.labels)[1:]
