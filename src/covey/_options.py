@@ -399,6 +399,11 @@ class ReportOptions(SharingOptions):
     figures: Literal["svg", "pdf", "png", "tiff"] | None = option(
         Group.FIRST, "Also save each figure in this format, in the subfolder figures."
     )
+    manuscript: bool = option(
+        Group.FIRST,
+        "Also write manuscript.docx: the methods, results and TRIPOD+AI checklist, for Word.",
+        False,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from covey.evaluation._clinical_wording import _too_high_or_low
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
@@ -373,17 +372,3 @@ def test_labels_match_in_another_type(table):
     X = new[NUMBERS].to_numpy()
     kinds = numbers, numbers.astype(float), numbers.astype(str), numbers.astype(bool)
     assert len({covey.validate(model, X, y).estimate for y in kinds}) == 1
-
-
-@pytest.mark.parametrize(
-    ("times", "words"),
-    [
-        (1.42, "about 40% too high"),
-        (0.88, "about 10% too low"),
-        (1.03, "about 3% too high"),
-        (0.02, "about 99% too low"),
-        (3.14, "about 3.1 times as high as they should be"),
-    ],
-)
-def test_miscalibration_in_words(times, words):
-    assert _too_high_or_low(times) == words

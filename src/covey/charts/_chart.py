@@ -1,8 +1,8 @@
 """What a chart is made of. Positions are in the units of its axes, and sizes in points."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -164,6 +164,21 @@ class Chart:
     @property
     def legend(self) -> list[Line | Guide | Points | Band | Boxes]:
         return [mark for mark in self.marks if not isinstance(mark, Text) and mark.label]
+
+    def reworded(self, worded: Callable[[str], str]) -> Self:
+        """With `worded` applied to each text that is drawn."""
+
+        def axis(own: Axis) -> Axis:
+            ticks = own.ticks and {at: worded(words) for at, words in own.ticks.items()}
+            return replace(own, label=worded(own.label), ticks=ticks)
+
+        marks = [
+            replace(own, text=worded(own.text))
+            if isinstance(own, Text)
+            else replace(own, label=worded(own.label))
+            for own in self.marks
+        ]
+        return replace(self, marks=marks, x=axis(self.x), y=axis(self.y))
 
     @property
     def slants_names(self) -> bool:

@@ -38,11 +38,12 @@ _SETTINGS = {
     "svg.hashsalt": "covey",
     "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
 }
+_DPI = 300
 _SAVING: dict[str, dict[str, Any]] = {
     "svg": {"metadata": {"Date": None, "Creator": None}},
     "pdf": {"metadata": {"CreationDate": None}},
-    "png": {"dpi": 300},
-    "tiff": {"dpi": 300, "pil_kwargs": {"compression": "tiff_lzw"}},
+    "png": {"dpi": _DPI, "pil_kwargs": {"compress_level": 2}},
+    "tiff": {"dpi": _DPI, "pil_kwargs": {"compression": "tiff_lzw"}},
 }
 _MISSING_GLYPH = r"Glyph \d+ .*missing from|Matplotlib currently does not support"
 
@@ -71,6 +72,7 @@ def draw(chart: Chart, ax: "Axes | None" = None, *, legend_below: bool = False) 
 def chart_file(chart: Chart, extension: str) -> bytes:
     """As "svg", "pdf", "png" or "tiff", with one look whatever style a user has set."""
     import matplotlib
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
     defaults: Any = {
@@ -80,10 +82,13 @@ def chart_file(chart: Chart, extension: str) -> bytes:
         matplotlib.rcParams.update(defaults | _SETTINGS)
         warnings.filterwarnings("ignore", _MISSING_GLYPH)
         # The axes have a fixed size, and the picture grows around them to hold the words.
-        figure = Figure(figsize=(chart.size[0] - 0.7 * chart.has_axes, chart.size[1] - 0.5))
+        figure = Figure(
+            figsize=(chart.size[0] - 0.7 * chart.has_axes, chart.size[1] - 0.5), dpi=_DPI
+        )
         draw(chart, figure.add_axes((0, 0, 1, 1)), legend_below=True)
         undrawn = "" if extension == "svg" else _lend_fonts(figure)
-        figure.savefig(file, format=extension, bbox_inches="tight", **_SAVING[extension])
+        box = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer()).padded(0.1)
+        figure.savefig(file, format=extension, bbox_inches=box, **_SAVING[extension])
         content = file.getvalue()
     if undrawn:
         message = (

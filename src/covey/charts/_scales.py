@@ -20,7 +20,8 @@ class Scale:
         with np.errstate(all="ignore"):
             warp = np.log if self.is_log else np.positive
             start, end = warp(self.limits)
-            return (warp(np.asarray(values, float)) - start) / (end - start)
+            shares = (warp(np.asarray(values, float)) - start) / (end - start)
+        return np.clip(shares, -1000, 1000)
 
 
 def scales_of(chart: Chart) -> tuple[Scale, Scale]:

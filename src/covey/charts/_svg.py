@@ -148,7 +148,7 @@ def _mark(mark: Mark, area: _Area) -> str:
 
 def _path(xs: ArrayLike, ys: ArrayLike) -> str:
     steps, command = [], "M"
-    for x, y in np.column_stack([xs, ys]).clip(-1e5, 1e5).tolist():
+    for x, y in np.column_stack([xs, ys]).tolist():
         is_known = x == x and y == y
         steps += [f"{command}{x:.1f} {y:.1f}"] * is_known
         command = "L" if is_known else "M"

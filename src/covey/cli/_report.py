@@ -13,7 +13,7 @@ def report(folder: Path, /, **keywords: Any) -> None:
     """Write report.html again from saved results, without fitting anything.
 
     ```
-    covey report run --figures pdf
+    covey report run --manuscript --figures tiff
     ```
 
     Parameters
@@ -23,5 +23,7 @@ def report(folder: Path, /, **keywords: Any) -> None:
     """
     written = study.write_report(folder, ReportOptions.of(keywords))
     print(f"The report is {folder / 'report.html'}.")
+    if "manuscript.docx" in written:
+        print(f"The manuscript is {folder / 'manuscript.docx'}.")
     if figures := [Path(name).name for name in written if name.startswith("figures/")]:
         print(f"Figures in {folder / 'figures'}: {', '.join(figures)}")

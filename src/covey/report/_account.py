@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -108,6 +108,11 @@ class Account(ABC):
     def metrics_note(self) -> str:
         return ""
 
+    @property
+    def page_only(self) -> Collection[str]:
+        """The names of its tables and charts that a paper can do without."""
+        return ()
+
     def sections(self) -> Iterable[Section | None]:
         """Its own sections, which follow that on performance."""
         return ()
@@ -192,6 +197,10 @@ class Account(ABC):
     @property
     def ranking_words(self) -> str:
         return self.metric_names[self.ranking]
+
+    def label(self, column: str) -> str:
+        """What a paper calls a column: its label and unit, if its file gave any."""
+        return self.details.variables.get(column, column)
 
     def figure(self, metric: str) -> Figure:
         return self.summary.metrics.get(metric, UNDEFINED)

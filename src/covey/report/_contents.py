@@ -34,7 +34,7 @@ class Table:
     name : str
         If given, the table is also saved as ``tables/<name>.csv``.
     chart : Chart or None
-        The same as a figure, for saving.
+        The same as a figure, for saving. With `as_figure`, a manuscript shows that instead.
     folded, is_wide : bool
         Whether the page opens it only on request, and lets it fill its width.
     """
@@ -47,6 +47,7 @@ class Table:
     advice: str = ""
     name: str = ""
     chart: Chart | None = None
+    as_figure: bool = False
     n_text_columns: int = 1
     strong_row: int | None = None
     folded: bool = False

@@ -95,6 +95,12 @@ class Report:
         tables |= {name: frame for name, frame in others.items() if frame is not None}
         return {PAGE: self.html().encode()} | {n: csv_bytes(t) for n, t in tables.items()}
 
+    def manuscript(self) -> bytes:
+        """The contents of ``manuscript.docx``."""
+        from covey.report.manuscript import manuscript  # slow to import, and seldom wanted
+
+        return manuscript(self.account, self.sections, self.methods)
+
     @cached_property
     def _mistakes(self) -> pd.DataFrame | None:
         return mistakes_frame(self.account, self.row_ids)

@@ -5,18 +5,20 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from covey.data import counted, listing, quoted
+from covey._privacy import FEWEST_ROWS
+from covey.data import counted, quoted
 from covey.report import _verdicts
 from covey.report._account import Account
 from covey.report._words import (
     estimate_words,
     figure_words,
     interval_words,
+    joined,
     number,
     risk_words,
     spaced,
 )
-from covey.results import FEWEST_ROWS, Part
+from covey.results import Part
 from covey.stats import UNDEFINED, Figure
 
 # What clinicians call the metrics that a cut-off decides.
@@ -46,6 +48,11 @@ def target_words(account: Account) -> str:
     named = f"{summary.target}: " if summary.target else ""
     sizes = f"{counted(summary.n_rows, 'row')}, {counted(summary.n_features, 'feature')}"
     return f"{named}{account.outcome_words()}. {sizes}."
+
+
+def main_figures(account: Account) -> str:
+    names = dict.fromkeys([account.ranking, account.headline, *account.beside])
+    return joined([account.metric_words(name) for name in names])
 
 
 def was_tuned(account: Account) -> bool:
@@ -86,7 +93,7 @@ def chance_words(account: Account) -> str:
     """What the verdict on chance rests on."""
     name, level = account.ranking_words, account.ranking_chance
     ends = interval_words(account.figure(account.ranking).interval, level)
-    interval = f"the interval of the {name}, {ends},"
+    interval = f"the {name}'s interval, {ends},"
     worse = (
         "Check that the outcome and the features are coded as in development."
         if account.is_external
@@ -94,8 +101,8 @@ def chance_words(account: Account) -> str:
     )
     return {
         "undefined": f"that needs the {name}, which these folds do not define.",
-        "better": f"{interval} lies wholly above the {level:g} of guessing.",
-        "worse": f"{interval} lies wholly below the {level:g} of guessing. {worse}",
+        "better": f"{interval} lies above the {level:g} of guessing.",
+        "worse": f"{interval} lies below the {level:g} of guessing. {worse}",
         "inconclusive": f"{interval} includes the {level:g} of guessing.",
         "overruled": f"{interval} lies above {level:g}, but see what is suspect in the data.",
     }[chance_verdict(account)]
@@ -228,8 +235,9 @@ def baseline_words(account: Account) -> str:
     verdict, name = _ADDED_VALUE[baseline_verdict(account)], account.ranking_words
     if math.isnan(own.difference):
         return f"{verdict}: the {name} is undefined on these folds."
+    columns = joined([quoted(column) for column in own.columns])
     return (
-        f"{verdict} of {listing(own.columns)}, whose {name} is {number(own.estimate)}: the "
+        f"{verdict} of {columns}, whose {name} is {number(own.estimate)}: the "
         f"difference is {estimate_words(Figure(own.difference, own.interval), 0, sign='+')}."
     )
 
@@ -263,7 +271,11 @@ def site_risks_words(account: Account) -> str:
 
 def subgroups_words(account: Account) -> str:
     summary = account.summary
-    text = f"By {summary.by}, {_range(account, summary.subgroups)}." if summary.subgroups else ""
+    text = (
+        f"By {account.label(str(summary.by))}, {_range(account, summary.subgroups)}."
+        if summary.subgroups
+        else ""
+    )
     return spaced(text, _withheld_words(account, "subgroups"))
 
 

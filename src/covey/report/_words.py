@@ -53,7 +53,7 @@ def interval_words(interval: Interval, *against: float, sign: str = "") -> str:
 def point_words(figure: Figure, *against: float, sign: str = "", precise: bool = False) -> str:
     """The estimate with its interval's decimals, or if `precise` with one more."""
     interval = figure.interval if math.isfinite(figure.interval[0]) else (figure.estimate, 1)
-    places = max(decimals(interval) + precise, decimals(interval, *against))
+    places = max(min(decimals(interval) + precise, 3), decimals(interval, *against))
     return number(figure.estimate, f"{sign},.{places}f")
 
 

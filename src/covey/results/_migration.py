@@ -5,21 +5,33 @@ from typing import Any
 
 import numpy as np
 
-from covey.results._privacy import FEWEST_ROWS, shareable_details, shareable_summary
+from covey._privacy import FEWEST_ROWS
+from covey.results._privacy import shareable_details, shareable_summary
 
 Document = dict[str, Any]
 
 FORMAT_VERSION = 3
 _QUOTED = r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
-# A warning could point to the cell that caused it.
-_CELL = re.compile(rf"row [\d,]+ has {_QUOTED}")
+# What a warning said of single rows, and what it says now.
+_PRIVATE = {
+    rf"row \S+ has {_QUOTED}": "one row has text",
+    r"^The value .* lies apart from all others .*": "Some cells lie apart from all others, like "
+    "codes for missing. covey check says which.",
+    r"^(The sample sheet|The data) lacks .*": "Some samples are in only one of the data and the "
+    "sample sheet. covey check says which.",
+    rf"Here {_QUOTED} runs from \S+ to \S+, and in training from \S+ to \S+ ": "",
+    r"(?<=which are treated as missing): .*": ".",
+    rf"(?<=, ){_QUOTED}(, {_QUOTED})*( and \S+ more)?(?= differ only in case)": "some values",
+}
 
 
 def migrated(summary: Document, details: Document) -> tuple[Document, Document]:
     """Their figures and intervals stay as they were saved."""
     if summary["format_version"] == 1:
         details = details | {"per_class": _per_class(summary, details)}
-    warnings = [_CELL.sub("one row has text", warning) for warning in summary["warnings"]]
+    warnings = summary["warnings"]
+    for pattern, words in _PRIVATE.items():
+        warnings = [re.sub(pattern, words, warning, flags=re.DOTALL) for warning in warnings]
     summary = summary | {"outcome": "classes", "warnings": warnings}
     details = details | {"show_ids": False}
     for document in summary, details:

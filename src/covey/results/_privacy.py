@@ -6,10 +6,9 @@ Both functions may be applied again to what they return.
 from collections import Counter
 from typing import Any
 
-Document = dict[str, Any]
+from covey._privacy import FEWEST_ROWS, OTHER
 
-FEWEST_ROWS = 5
-_OTHERS = "(other)"
+Document = dict[str, Any]
 
 
 def shareable_summary(summary: Document) -> Document:
@@ -51,7 +50,7 @@ def _population(column: Document) -> Document:
     pooled = {}
     for study in "development", "validation":
         counts = column[study].get("counts") or {}
-        pooled[study] = _profile(column[study], dict.fromkeys(_rare(counts), _OTHERS))
+        pooled[study] = _profile(column[study], dict.fromkeys(_rare(counts), OTHER))
     return column | pooled
 
 
@@ -67,7 +66,7 @@ def _pools(counts: dict[str, int]) -> dict[str, str]:
     rare = _rare(counts)
     common = [value for value in counts if value not in rare]
     if not common or not 0 < sum(counts[value] for value in rare) < FEWEST_ROWS:
-        return dict.fromkeys(rare, _OTHERS)
+        return dict.fromkeys(rare, OTHER)
     host = min(common, key=counts.__getitem__)
     return dict.fromkeys([*rare, host], f"{host} or other")
 

@@ -8,6 +8,7 @@ from covey._files import MARKS_FILE
 SUMMARY = "summary.json"
 DETAILS = "details.json"
 PAGE = "report.html"
+MANUSCRIPT = "manuscript.docx"
 MODEL = "model.covey"
 PREDICTIONS = "predictions.csv"
 GUIDE = "what-to-share.txt"
@@ -26,7 +27,7 @@ _TABLES = """
     baseline calibration characteristics classes confusion cut-offs development flow
     likelihood-ratios metrics populations sites subgroups
 """
-OF_A_FORMULA = "formula.csv", "calculator.html", "manuscript.docx"
+OF_A_FORMULA = "formula.csv", "calculator.html", MANUSCRIPT
 
 
 class Kind(NamedTuple):

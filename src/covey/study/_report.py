@@ -8,7 +8,17 @@ from covey._options import ReportOptions
 from covey.comparison import Comparison
 from covey.report import comparison_charts, figure_files, open_report, render_comparison
 from covey.study._folder import claimed, settle, write_set, written_in
-from covey.study._names import COMPARISON, GUIDE, PAGE, PREDICTIONS, RUN, Kind, guide, shareable
+from covey.study._names import (
+    COMPARISON,
+    GUIDE,
+    MANUSCRIPT,
+    PAGE,
+    PREDICTIONS,
+    RUN,
+    Kind,
+    guide,
+    shareable,
+)
 from covey.study._study import ids_in
 
 
@@ -16,7 +26,10 @@ def write_report(folder: Path, options: ReportOptions) -> list[str]:
     """Write the page, and what else is asked for. Return the files' names."""
     settle(folder)
     kind = _latest_kind(folder)
-
+    if options.manuscript and kind is COMPARISON:
+        raise CoveyError(
+            f"{folder} holds a comparison, which has no manuscript. Its table is comparison.tex."
+        )
     with claimed(folder):
         if kind is COMPARISON:
             result = Comparison.load(folder)
@@ -26,6 +39,8 @@ def write_report(folder: Path, options: ReportOptions) -> list[str]:
             row_ids = ids_in(listed.read_bytes() if listed.is_file() else None)
             report = replace(open_report(folder), ids=options.ids, row_ids=row_ids)
             files, charts = report.files(), list(report.charts.values())
+            if options.manuscript:
+                files[MANUSCRIPT] = report.manuscript()
         names = {*written_in(folder, kind), *files}
         if GUIDE in names:
             safe = shareable(names, with_ids=options.ids, model_has_rows=False)

@@ -91,7 +91,7 @@ class Study:
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        files = self._files.items()
+        files = (self._report.files() | self._kept).items()
         return {Path(name).stem: _as_frame(own) for name, own in files if name.endswith(".csv")}
 
     @door(PredictOptions)
@@ -143,7 +143,7 @@ class Study:
     @cached_property
     def _files(self) -> dict[str, bytes]:
         """All the files, by their names in the folder."""
-        files = _drawn(self._report) | self._kept
+        files = _drawn(self._report) | _manuscript(self._report) | self._kept
         safe = names.shareable(files, with_ids=self._report.ids, model_has_rows=False)
         return files | {names.GUIDE: names.guide(files, safe).encode()}
 
@@ -245,6 +245,22 @@ def _as_frame(content: bytes) -> pd.DataFrame:
         keep_default_na=False,
         na_values=[""],
     )
+
+
+def _manuscript(report: Report) -> dict[str, bytes]:
+    """A model that is a formula is fitted for a paper, so it gets one unasked."""
+    procedure = report.account.summary.procedure
+    if procedure.external or procedure.model not in ("regression", "lasso"):
+        return {}
+    try:
+        return {names.MANUSCRIPT: report.manuscript()}
+    except Exception as error:
+        message = (
+            f"The manuscript could not be written ({type(error).__name__}: {error}). All else is "
+            "saved; covey report --manuscript tries again."
+        )
+        warnings.warn(message, CoveyWarning, stacklevel=1)
+        return {}
 
 
 def _drawn(report: Report) -> dict[str, bytes]:

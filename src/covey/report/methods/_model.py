@@ -171,7 +171,8 @@ def _panel(account: Account) -> Iterator[str]:
             f"{', and by '.join(ways)}."
         )
     if procedure.covariates:
-        yield f"Every model also held these covariates: {joined(procedure.covariates)}."
+        covariates = joined([*map(account.label, procedure.covariates)])
+        yield f"Every model also held these covariates: {covariates}."
         if {"lasso", "logistic"} & set(procedure.families):
             yield "The penalty did not apply to them" + (
                 ", but calibration then multiplied all coefficients, theirs too, by one factor."

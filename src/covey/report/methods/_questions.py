@@ -9,11 +9,12 @@ from covey.report._words import joined, number, risk_words
 def question_sentences(account: Account) -> Iterator[str]:
     summary = account.summary
     if summary.baseline:
-        yield account.baseline_methods(joined(summary.baseline.columns))
+        yield account.baseline_methods(joined([*map(account.label, summary.baseline.columns)]))
     if summary.sites:
         yield from _sites(account)
     if summary.subgroups:
-        yield f"The same predictions were also assessed in subgroups by {summary.by}."
+        by = account.label(str(summary.by))
+        yield f"The same predictions were also assessed in subgroups by {by}."
     if own := summary.recalibrated:
         repeats = f", repeated {own.n_repeats} times" * (own.n_repeats > 1)
         yield (

@@ -15,6 +15,11 @@ REFERENCES = {
         "Caruana R, Niculescu-Mizil A, Crew G, Ksikes A (2004). Ensemble selection from libraries "
         "of models. Proceedings of the 21st International Conference on Machine Learning."
     ),
+    "Collins et al. 2024": (
+        "Collins GS, Moons KGM, Dhiman P, et al. (2024). TRIPOD+AI statement: updated guidance for "
+        "reporting clinical prediction models that use regression or machine learning methods. "
+        "BMJ 385:e078378."
+    ),
     "Debray et al. 2017": (
         "Debray TPA, Damen JAAG, Snell KIE, et al. (2017). A guide to systematic review and "
         "meta-analysis of prediction model performance. BMJ 356:i6460."

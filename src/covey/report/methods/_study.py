@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from covey.data import counted
+from covey.data import counted, quoted
 from covey.report._account import Account
 from covey.report._sentences import default_words, shuffled_metric, tuning_change, was_tuned
-from covey.report._words import spaced
+from covey.report._words import joined, spaced
 from covey.report.methods._model import missing_value_sentences, model_sentences
 from covey.report.methods._questions import cut_off_sentences, question_sentences
 from covey.report.sections import selections
+
+_MOST_NAMED = 25
 
 
 def methods_of(account: Account) -> dict[str, str]:
@@ -29,6 +31,8 @@ def methods_of(account: Account) -> dict[str, str]:
 def _data(account: Account) -> Iterator[str]:
     summary = account.summary
     features = counted(summary.n_features, "feature")
+    if summary.n_features <= _MOST_NAMED:
+        features += f": {joined([*map(quoted, account.details.features)])}"
     yield f"We analysed {counted(summary.n_rows, 'row')} with {features}."
     yield from account.outcome_methods()
     if summary.flow and summary.flow.n_unlabelled:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from covey.report._account import Account
 from covey.report._contents import Section
-from covey.report.sections._checklist import checklist_section
+from covey.report.sections._checklist import checklist_section, left_to_author
 from covey.report.sections._ensemble import ensemble_section
 from covey.report.sections._features import features_section, selections
 from covey.report.sections._formula import formula_section

@@ -9,8 +9,6 @@ from typing import NamedTuple
 from covey.report._account import Account
 from covey.report._contents import Cell, Section, Table
 
-AUTHOR = "Author:"
-
 
 class _Item(NamedTuple):
     """`places` are sections' names or the methods' headings. `more` is for the author.
@@ -51,7 +49,7 @@ _ITEMS = (
     _Item("12a", "Use and division of the data", (_TESTING,), only="fit"),
     _Item("12b", "Handling of features", (_MODEL,), only="fit"),
     _Item("12c", "Model, tuning and internal validation", (_MODEL, _TESTING), only="fit"),
-    _Item("12d", "Differences between centres", ("sites",), otherwise="Not examined (--site)."),
+    _Item("12d", "Differences between centres", ("sites",), otherwise="Not examined."),
     _Item("12e", "Measures of performance", ("Measures",)),
     _Item("12f", "Updating", ("development",), only="validate"),
     _Item("12g", "How predictions were calculated", (_MODEL,), only="validate"),
@@ -85,7 +83,7 @@ _ITEMS = (
         only="fit",
     ),
     _Item("23a", "Performance, with intervals", ("performance", "calibration", "subgroups")),
-    _Item("23b", "Performance by centre", ("sites",), otherwise="Not examined (--site)."),
+    _Item("23b", "Performance by centre", ("sites",), otherwise="Not examined."),
     _Item("24", "Results of updating", ("development",), only="validate"),
     _Item("25", "Interpretation", more="set the results beside earlier work, fairness included."),
     _Item("26", "Limitations", more="discuss bias, uncertainty and where the results hold."),
@@ -121,11 +119,21 @@ def checklist_section(account: Account, sections: Sequence[Section]) -> Section 
     return Section("checklist", "For the paper", "", [[table]], advice=advice, place=None)
 
 
+def left_to_author(account: Account, numbers: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """What the items of these `numbers` lack. "5" stands for 5a and 5b."""
+    for item in _ITEMS:
+        if item.more and item.number.rstrip("abcdefg") in numbers and _applies(item, account):
+            yield item.number, f"{item.topic}: {item.more}"
+
+
+def _applies(item: _Item, account: Account) -> bool:
+    return item.only in ("", "validate" if account.is_external else "fit")
+
+
 def _lines(account: Account, sections: Sequence[Section]) -> Iterator[list[str]]:
     titles = {section.name: section.title for section in sections}
-    study = "validate" if account.is_external else "fit"
     for item in _ITEMS:
-        if item.only not in ("", study):
+        if not _applies(item, account):
             yield [item.number, item.topic, "Does not apply.", ""]
             continue
         # A heading of the methods has a capital, and is always there.
@@ -133,4 +141,4 @@ def _lines(account: Account, sections: Sequence[Section]) -> Iterator[list[str]]
             f"Methods: {at.lower()}" if at[0].isupper() else titles.get(at) for at in item.places
         ]
         where = "; ".join(filter(None, found)) or item.otherwise
-        yield [item.number, item.topic, where, item.more and f"{AUTHOR} {item.more}"]
+        yield [item.number, item.topic, where, item.more and f"Author: {item.more}"]

@@ -117,4 +117,6 @@ def _importance(account: Account, rises: np.ndarray) -> Table:
         note = f"The first {len(order)} of {len(means)} columns. {note}"
     title, rise = "Held-out permutation importance", f"Rise in {account.importance_loss}"
     chart = bar_chart("importance", names, means[order], Axis(rise), alternative=title, title=title)
-    return Table(title, ["Column", rise, "Folds where it rose"], rows, note, chart=chart)
+    return Table(
+        title, ["Column", rise, "Folds where it rose"], rows, note, chart=chart, as_figure=True
+    )

@@ -7,13 +7,12 @@ import numpy as np
 from covey.charts import ORANGE, Axis, Boxes, Chart, Guide
 from covey.report._account import Account
 from covey.report._contents import Cell, Section, Table, figure_cell
-from covey.report._sentences import design_words, shuffled_metric
-from covey.report._words import capitalised, joined
+from covey.report._sentences import design_words, main_figures, shuffled_metric
+from covey.report._words import capitalised
 
 
 def performance_section(account: Account) -> Section:
-    figures = joined([account.metric_words(name) for name in [account.headline, *account.beside]])
-    lead = f"{capitalised(design_words(account))} gave {figures}."
+    lead = f"By {design_words(account)}, the model had {main_figures(account)}."
     advice = "Every figure here comes from rows that the model predicting them had never seen."
     if account.summary.procedure.seen_before:
         advice = "The model seems to have seen these rows, so every figure here flatters."

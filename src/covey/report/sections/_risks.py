@@ -37,7 +37,7 @@ def calibration_section(account: Account) -> Section | None:
         ideal = Cell("0", f"{number(chance)} without features")
         rows.append([capitalised(account.metric_names[metric]), cell, ideal])
     table = Table(
-        "Figures of calibration",
+        "Measures of calibration",
         ["Figure", "Estimate", "Ideal"],
         rows,
         "With 95% intervals. An intercept below 0, or observed over expected below 1, means that "

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from covey._privacy import FEWEST_ROWS
 from covey.charts import GREY, Axis, Chart, Line, Mark, Text, shortened
 from covey.data import counted
 from covey.report._account import Account
@@ -15,7 +16,7 @@ from covey.report._sentences import (
 )
 from covey.report._words import capitalised, number, risk_words, spaced, value_words
 from covey.report.sections._risks import CALIBRATION_NAMES
-from covey.results import FEWEST_ROWS, Figures, Flow, Profile
+from covey.results import Figures, Flow, Profile
 from covey.stats import UNDEFINED
 
 _MOST_VALUES = 8
@@ -35,7 +36,7 @@ def rows_section(account: Account) -> Section | None:
         lead = f"Of {flow.n_read:,} rows, {flow.n_used:,} were analysed"
     if summary.procedure.n_groups:
         lead += f", in {summary.procedure.n_groups:,} groups"
-    lead += f". The outcome was: {account.outcome_words()}."
+    lead += f". The outcome was as follows: {account.outcome_words()}."
     if flow.n_incomplete:
         lead += f" At least one feature was missing in {flow.n_incomplete:,}; they were kept."
     rows: list[Row] = [[_flow(account, flow)], [_characteristics(account)]]
@@ -70,7 +71,8 @@ def _flow(account: Account, flow: Flow) -> Table:
         lines["With a blank in some feature, and kept"] = flow.n_incomplete
     rows = [[words, f"{count:,}"] for words, count in lines.items()]
     chart = _flow_chart(flow, kinds)
-    return Table("From rows read to rows used", ["Rows", "Number"], rows, name="flow", chart=chart)
+    title, header = "From rows read to rows used", ["Rows", "Number"]
+    return Table(title, header, rows, name="flow", chart=chart, as_figure=True)
 
 
 def _flow_chart(flow: Flow, kinds: Mapping[str, int]) -> Chart:

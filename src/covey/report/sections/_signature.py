@@ -33,8 +33,9 @@ def signature_section(account: Account) -> Section | None:
         [_sizes(account, panels), _heat_map(account)],
     ]
     section = Section("signature", "The signature", spaced(*lead), rows)
-    is_asked = account.summary.procedure.max_features is not None
-    return section if is_asked else replace(section, place="supplement")
+    # Among a few dozen columns, a lasso's formula says all that a paper needs.
+    is_short = account.summary.procedure.max_features or account.summary.n_features > _MOST_LISTED
+    return section if is_short else replace(section, place=None)
 
 
 def signature_frame(account: Account) -> pd.DataFrame | None:

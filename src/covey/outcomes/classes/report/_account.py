@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -119,6 +119,10 @@ class ClassAccount(Account):
         )
 
     @property
+    def page_only(self) -> Collection[str]:
+        return ["precision-recall", *["classes"] * (self.summary.positive is not None)]
+
+    @property
     def event_words(self) -> str:
         return str(self.summary.positive)
 
@@ -179,7 +183,7 @@ class ClassAccount(Account):
         return _tables.mistakes(self)
 
     def outcome_methods(self) -> Iterable[str]:
-        return _methods.outcome_sentences(self.summary)
+        return _methods.outcome_sentences(self.summary, self.label(self.summary.target or ""))
 
     def calibration_step(self) -> str:
         return "Platt calibration (Platt 1999)"

@@ -8,8 +8,8 @@ from covey.report import joined
 from covey.stats import AUC, decision_rule
 
 
-def outcome_sentences(summary: ClassSummary) -> Iterator[str]:
-    name = f"The outcome, {summary.target}," if summary.target else "The outcome"
+def outcome_sentences(summary: ClassSummary, target: str) -> Iterator[str]:
+    name = f"The outcome, {target}," if target else "The outcome"
     classes = joined([f"{label} ({count:,})" for label, count in summary.classes.items()])
     positive = f"; {summary.positive} was the positive class" * (summary.positive is not None)
     yield f"{name} had the classes {classes}{positive}."
