@@ -19,8 +19,8 @@ from scipy.stats import ttest_rel, wilcoxon
 from covey import EvolvedBaggingClassifier, HeterogeneousBoostingClassifier, learners
 from covey.folds._splits import make_splits
 from covey.folds._store import Memo
-from covey.models._bagging_evolution import Ballots, random_chromosomes
-from covey.models._pool import PUBLISHED_POOL
+from covey.models.estimators._bagging_evolution import Ballots, random_chromosomes
+from covey.models.estimators._pool import PUBLISHED_POOL
 from covey.plots import convergence
 from covey.runtime import map_units
 from covey.stats import q_statistic

@@ -12,7 +12,7 @@ from _weka import WekaRun, add_weka_argument, run_weka
 from threadpoolctl import threadpool_limits
 
 from covey import learners
-from covey.models._pool import PUBLISHED_POOL
+from covey.models.estimators._pool import PUBLISHED_POOL
 
 QUICK = ("colic", "iris")
 

@@ -1,20 +1,13 @@
-"""The names that ``--model`` accepts. Nothing numeric is imported, so that help is instant."""
+"""The names that ``--model`` offers. Nothing numeric is imported, so that help is instant."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from covey._errors import CoveyError
 
-# One line registers a family. Those of the blend are fitted and listed in this order.
-FAMILIES = {
-    "svm": "covey.models._families._svm:SVM_FAMILY",
-    "mlp": "covey.models._families._mlp:MLP_FAMILY",
-    "logistic": "covey.models._families._logistic:LOGISTIC_FAMILY",
-    "lasso": "covey.models._families._lasso:LASSO_FAMILY",
-    "forest": "covey.models._families._forest:FOREST_FAMILY",
-    "extra_trees": "covey.models._families._forest:EXTRA_TREES_FAMILY",
-}
-BLEND = "auto"
-_ONLY_IN_THE_BLEND = ("extra_trees",)
+BLEND, REGRESSION = "auto", "regression"
+FOR_ANY_OUTCOME = (BLEND, REGRESSION, "lasso", "forest")
+FAMILIES = ("svm", "mlp", "logistic", "lasso", "forest", "extra_trees")  # those of classes
 ENSEMBLES = ("bagging", "boosting")
 # The classic learners, with the names of their classes.
 LEARNERS = {
@@ -29,29 +22,26 @@ LEARNERS = {
     "part": "PART",
     "decision_table": "DecisionTable",
 }
-
-
-def family_models() -> list[str]:
-    """The models that are made of families: the blend, and each family alone."""
-    return [BLEND, *(name for name in FAMILIES if name not in _ONLY_IN_THE_BLEND)]
+_FOR_CLASSES = (*FAMILIES[:3], *ENSEMBLES)
 
 
 def all_models() -> list[str]:
-    return [*family_models(), *ENSEMBLES, *LEARNERS]
+    return [*FOR_ANY_OUTCOME, *_FOR_CLASSES, *LEARNERS]
 
 
-def model_name(name: Any) -> str:
-    """The name as listed. Case, hyphens and underscores do not matter: OneR is one_r."""
-    for known in all_models():
+def model_name(name: Any, offered: Sequence[str], where: str = "") -> str:
+    """The name as `offered`. Case, hyphens and underscores do not matter: OneR is one_r."""
+    for known in offered:
         if isinstance(name, str) and _letters(name) == _letters(known):
             return known
-    raise CoveyError(f"There is no model {name!r}. Choose from {', '.join(all_models())}.")
+    raise CoveyError(f"There is no model {name!r}{where}. Choose from {', '.join(offered)}.")
 
 
 def model_help() -> str:
     return (
-        f"{BLEND} (a blend), {', '.join([*family_models()[1:], *ENSEMBLES])}, or one of the "
-        f"classic learners {', '.join(LEARNERS)}."
+        f"{BLEND} (a blend), {REGRESSION} (logistic, Cox or linear, with no selection), "
+        f"{' or '.join(FOR_ANY_OUTCOME[2:])}. For classes also {', '.join(_FOR_CLASSES)}, or one "
+        f"of the classic learners {', '.join(LEARNERS)}."
     )
 
 

@@ -123,6 +123,16 @@ class Outcome(ABC):
         return self, labels
 
     @property
+    def n_classes(self) -> int:
+        """For the kernels that count classes; 0 if the labels are none."""
+        return 0
+
+    @property
+    def for_whom(self) -> str:
+        """Ends a refusal of something that another outcome may offer."""
+        return f" for a {self.name} outcome"
+
+    @property
     def learning(self) -> "Learning":
         return resolve_name(self.learning_path)(self)
 

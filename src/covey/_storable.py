@@ -15,9 +15,12 @@ _CLASSES: dict[str, type] = {}
 # Where storable classes are defined, quickest to import first. A file never names a module.
 _HOMES = (
     "covey.fitted",
+    "covey.outcomes.classes",
     "covey.optimize",
     "covey.learners",
-    "covey.models",
+    "covey.models.estimators._bagging",
+    "covey.models.estimators._blend",
+    "covey.models.estimators._boosting",
 )
 
 

@@ -20,7 +20,7 @@ from covey.folds._features import Prepared
 from covey.folds._splits import make_splits
 from covey.folds._store import Memo
 from covey.learners._mlp_training import MLPFold, MLPSetting
-from covey.models._families._mlp import MLPVotes
+from covey.outcomes.classes._families._mlp import MLPVotes
 
 
 def table(n_classes=2, n_rows=60, n_columns=6, seed=0):

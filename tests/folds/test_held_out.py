@@ -11,8 +11,8 @@ from covey.folds._held_out import HeldOut
 from covey.folds._splits import make_splits
 from covey.folds._store import Memo
 from covey.learners._table import Table
-from covey.models._families._forest import ForestSolver
-from covey.models._families._svm import SVMSolver
+from covey.outcomes.classes._families._forest import ForestSolver
+from covey.outcomes.classes._families._svm import SVMSolver
 from covey.stats import auc
 
 

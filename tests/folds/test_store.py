@@ -17,7 +17,7 @@ from covey.data import make_task
 from covey.evaluation import evaluate_task
 from covey.folds import _database
 from covey.folds._store import open_store
-from covey.models._families._svm import SVMSolver
+from covey.outcomes.classes._families._svm import SVMSolver
 from tests import processes
 
 python = processes.python

@@ -10,7 +10,13 @@ from covey import CoveyError, CoveyWarning
 from covey.folds._store import Memo
 from covey.learners import J48, IBk, NaiveBayes, OneR
 from covey.models import EvolvedBaggingClassifier
-from covey.models._bagging_evolution import Ballots, Evolution, creep, crossover, roulette
+from covey.models.estimators._bagging_evolution import (
+    Ballots,
+    Evolution,
+    creep,
+    crossover,
+    roulette,
+)
 from tests.mixed_tables import mixed_table
 
 

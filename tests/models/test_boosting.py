@@ -5,7 +5,7 @@ from sklearn.dummy import DummyClassifier
 
 from covey.learners import DecisionStump, IBk, NaiveBayes
 from covey.models import HeterogeneousBoostingClassifier
-from covey.models._boosting import resample
+from covey.models.estimators._boosting import resample
 
 
 def boost(pool, X, y, n_rounds=10, groups=None):

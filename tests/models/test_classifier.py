@@ -7,8 +7,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from covey import CoveyClassifier, CoveyError, CoveyWarning
 from covey._model_names import all_models
-from covey.models._families import _family
-from covey.models._families._logistic import LogisticSolver
+from covey.outcomes.classes._families import _family
+from covey.outcomes.classes._families._logistic import LogisticSolver
 
 
 def messy_table(n_rows=120, seed=0):

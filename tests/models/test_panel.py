@@ -10,7 +10,7 @@ import covey
 from covey import CoveyClassifier
 from covey.learners import Table, best_columns
 from covey.models import _panel
-from covey.models._families import _svm
+from covey.outcomes.classes._families import _svm
 
 
 def study(n_rows=90, n_genes=40, seed=0):

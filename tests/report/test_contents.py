@@ -25,8 +25,8 @@ from covey import (
     evaluate,
 )
 from covey.models import all_families
-from covey.models._families import _forest
 from covey.optimize import PSO
+from covey.outcomes.classes._families import _forest
 from covey.report import open_report, report_of
 from covey.report._answers import data_answer, verdicts
 from covey.report.methods._references import REFERENCES

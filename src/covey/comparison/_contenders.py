@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from sklearn.base import is_classifier
 
 from covey._errors import CoveyError
-from covey._model_names import model_name
+from covey._model_names import all_models, model_name
 from covey.comparison._design import Design
-from covey.models import CoveyClassifier, all_families, check_estimator, seeded
+from covey.models import CoveyClassifier, all_families, procedure_of
 from covey.optimize import AUTO, AUTO_POPULATION, OPTIMIZERS
 
 
@@ -24,7 +24,7 @@ class Search(NamedTuple):
 
 
 def read_contenders(estimators: Any, design: Design) -> dict[str, Any]:
-    """By name, a :class:`Search` or a seeded estimator."""
+    """By name, a :class:`Search` or a seeded procedure."""
     if isinstance(estimators, Mapping):
         named = [(str(name), given) for name, given in estimators.items()]
     else:
@@ -38,7 +38,7 @@ def read_contenders(estimators: Any, design: Design) -> dict[str, Any]:
         contender = _read_spec(given, design) if isinstance(given, str) else given
         if not isinstance(contender, Search):
             _check_classifier(name, contender)
-            contender = seeded(contender, design.seed)
+            contender = procedure_of(contender).seeded(design.seed)
         contenders[name] = contender
     return contenders
 
@@ -59,7 +59,7 @@ def _named(estimators: list[Any] | tuple[Any, ...]) -> list[tuple[str, Any]]:
 
 def _read_spec(spec: str, design: Design) -> Any:
     model, has_optimizer, optimizer = spec.lower().partition(":")
-    model = model_name(model)
+    model = model_name(model, all_models())
     searched = {family.name: family for family in all_families() if family.is_tuned}
     if model not in searched:
         if has_optimizer:
@@ -89,4 +89,3 @@ def _check_classifier(name: str, estimator: Any) -> None:
             f"The model {name!r} is {estimator!r}, which is not a classifier. Give an instance of "
             "a scikit-learn classifier, such as SVC(), or a name, such as 'svm:pso'."
         )
-    check_estimator(estimator)

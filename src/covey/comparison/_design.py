@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from covey._errors import CoveyError
 from covey.folds import fixed_seed
-from covey.models import CoveyClassifier, check_estimator
+from covey.models import Procedure
 from covey.optimize import check_count
 
 PROTOCOLS = ("A", "B", "C")
@@ -51,7 +51,7 @@ class Design:
             )
         check_count("n_runs", n_runs or 0)
         check_count("max_iter", max_iter)
-        check_estimator(CoveyClassifier(n_trials=n_trials, selection=selection))
+        Procedure(n_trials=n_trials, selection=selection)  # which refuses bad options
         if max_iter and (n_trials or not published):
             raise CoveyError(
                 "A number of iterations is the published stopping rule. Give it with --published "

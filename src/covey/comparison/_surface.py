@@ -11,7 +11,7 @@ from covey.comparison._judging import Judgement, judge, row_errors
 from covey.comparison._tasks import Fold
 from covey.data import Task, take_rows
 from covey.folds import Memo, Setting, Split
-from covey.models import Family, SearchPlan, Shape, training_set
+from covey.models import Family, SearchPlan, training_set
 
 # The columns of `Surface.validate`.
 LOSS, ERROR, SECONDS = range(3)
@@ -32,8 +32,8 @@ class Surface:
         self.seconds_fitting = 0.0
 
         known = training_set(task.take(np.r_[fold.train, fold.validation]), design.seed)
-        self._classes = np.searchsorted(task.outcome.classes, known.classes)
-        self.shape = Shape.of(known.table, design.selection)
+        self._classes = np.searchsorted(task.outcome.classes, known.outcome.classes)
+        self.shape = known.shape(design.selection)
         self.plan = _with_trainings(family.plan(self.shape), design)
 
         train, n_known = np.arange(len(fold.train)), len(known.table)

@@ -18,9 +18,9 @@ from covey.comparison._contenders import Search
 from covey.comparison._design import Design
 from covey.data import Dataset, Task, make_task, read, task_of
 from covey.evaluation import count_repeats, data_hash
-from covey.folds import Split, make_splits, warn_if_groups_ignored
+from covey.folds import Split, make_splits
 from covey.learners import TableClassifier
-from covey.models import check_estimator, family_named, training_set
+from covey.models import family_named, training_set
 
 
 class Fold(NamedTuple):
@@ -158,14 +158,14 @@ def _rotation(fold: Fold, following: Fold) -> Fold:
 
 def _check_models(data: SplitTask, contenders: dict[str, Any]) -> None:
     task = data.task
-    if any(isinstance(model, Search | TableClassifier) for model in contenders.values()):
+    estimators = [getattr(model, "estimator", None) for model in contenders.values()]
+    if any(own is None or isinstance(own, TableClassifier) for own in estimators):
         training_set(task)
     n_rows = max(len(fold.train) for fold in data.folds)
     for name, model in contenders.items():
         if not isinstance(model, Search):
-            check_estimator(model, n_rows)
-            warn_if_groups_ignored(model, task.groups)
-            if fault := _unreadable(model, task.X):
+            model.check(task, n_rows)
+            if model.estimator is not None and (fault := _unreadable(model.estimator, task.X)):
                 raise CoveyError(
                     f"The model {name!r} cannot read {fault}. Put it at the end of a pipeline "
                     "that imputes and encodes the columns."

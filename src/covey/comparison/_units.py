@@ -14,9 +14,9 @@ from covey.comparison._judging import SearchRun, fold_record, judge
 from covey.comparison._searches import Searches
 from covey.comparison._tasks import Fold, SplitTask
 from covey.data import Task
-from covey.evaluation import Outcome, as_json, fit_with_twin
+from covey.evaluation import UnitResult, as_json
 from covey.folds import Memo
-from covey.models import describe, fold_for, predict_rows
+from covey.models import describe, predict_rows
 
 
 class Team(NamedTuple):
@@ -43,7 +43,7 @@ class Team(NamedTuple):
         rules = design.published, design.n_inner_folds, design.selection, design.seed
         return [("compare", fold, self.name, rules) for fold in self.folds]
 
-    def run(self, task: Task, memos: list[Memo]) -> Outcome:
+    def run(self, task: Task, memos: list[Memo]) -> UnitResult:
         try:
             if self.design:
                 searches = Searches(task, self.folds, memos, self.name, self.design)
@@ -52,7 +52,7 @@ class Team(NamedTuple):
                 records = [[fold_record([_fit(self.members[self.name], task, *self.folds)])]]
         except (ValueError, TypeError, ArithmeticError) as error:
             raise CoveyError(f"{self.dataset}: the model {self.name!r} failed. {error}") from error
-        return Outcome({}, {"models": as_json(dict(zip(self.members, records, strict=True)))})
+        return UnitResult({}, {"models": as_json(dict(zip(self.members, records, strict=True)))})
 
 
 def make_teams(
@@ -76,13 +76,14 @@ def make_teams(
     return sorted(teams, key=lambda team: team.folds[0].number)
 
 
-def _fit(estimator: Any, task: Task, fold: Fold) -> SearchRun:
-    training, X_test = fold_for(estimator, task, fold.train, fold.test)
+def _fit(procedure: Any, task: Task, fold: Fold) -> SearchRun:
+    training, X_test = procedure.fold(task, fold.train, fold.test)
     start = time.perf_counter()
-    model = fit_with_twin(estimator, training)[0]
+    model = procedure.fit_in_unit(training)[0]
     seconds = time.perf_counter() - start
-    found = predict_rows(model, X_test, task.outcome.classes)
+    found = predict_rows(model, X_test, task.outcome)
     shares = np.eye(len(task.outcome.classes))[found["predicted"]]
     test = judge(task.labels[fold.test], shares, found["scores"], task.outcome.positive)
     own = describe(model)
-    return SearchRun(1 - own.inner_accuracy, own.n_settings, seconds, dict(own.chosen or {}), test)
+    accuracy = own.inner_accuracy if procedure.metric in (None, "accuracy") else np.nan
+    return SearchRun(1 - accuracy, own.n_settings, seconds, dict(own.chosen or {}), test)

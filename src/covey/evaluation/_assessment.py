@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from covey._errors import CoveyError
+from covey.folds import Results
 from covey.stats import Figure, Metric, Pooled, Predictions, Tuning, paired_verdict, pooled_figures
 
 Document = dict[str, Any]
@@ -39,7 +40,10 @@ class Assessment(ABC):
         return self.metrics[name or self.headlines[0]]
 
     def predictions(self, predictions: Predictions, estimator: Any) -> Predictions:
-        """The record that the metrics take, if they need more. `estimator` made the predictions."""
+        """The record that the metrics take, if they need more.
+
+        `estimator` made the predictions, and is None for one of covey's own models.
+        """
         return predictions
 
     def figures(self, predictions: Predictions) -> dict[str, Figure]:
@@ -71,6 +75,17 @@ class Assessment(ABC):
         """The discrimination over several sites."""
         figures = [self.discrimination.figure(site) for site in sites]
         return pooled_figures(figures, shared=float(share_training_rows))
+
+    def comparable_shuffles(
+        self, real: Predictions, shuffled: Sequence[Predictions]
+    ) -> list[float] | None:
+        """Each shuffle's discrimination, if their headlines cannot be set beside the real one."""
+        return None
+
+    def families(self, by_family: Mapping[str, Results], labels: np.ndarray) -> Document:
+        """What one fold's test rows say of each family of a blend, for its record."""
+        errors = {name: self.errors(own["scores"], labels) for name, own in by_family.items()}
+        return {"n_rows": len(labels), "errors": {name: own.mean() for name, own in errors.items()}}
 
     def intervals(self, predictions: Predictions) -> Document:
         """What the intervals allowed for, as keys of ``procedure`` in ``summary.json``."""

@@ -4,20 +4,20 @@ import json
 import math
 import time
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.base import clone
 
 from covey._errors import CoveyError, CoveyWarning
 from covey._files import write_text
-from covey._model_names import family_models, model_name
+from covey._model_names import BLEND
 from covey.data import Task
 from covey.evaluation._evaluate import count_repeats
 from covey.folds import fingerprint, stratified_sample
-from covey.models import CoveyClassifier
+from covey.models import Procedure
 
 _PILOT_TRIALS = 9
 _MOST_TRIALS = 1000
@@ -26,7 +26,7 @@ _MOST_TRIALS = 1000
 def saved_budget(
     path: Path | None,
     seconds: float,
-    classifier: CoveyClassifier,
+    procedure: Procedure,
     task: Task,
     n_sites: int = 0,
     **design: Any,
@@ -38,14 +38,14 @@ def saved_budget(
     """
     if not 0 < seconds < math.inf:
         raise CoveyError(f"--time-limit must be a positive number of seconds, not {seconds}.")
-    if model_name(classifier.model) not in family_models():
+    tuned = [BLEND, *(own.name for own in task.outcome.learning.families if own.stands_alone)]
+    if procedure.name(task.outcome) not in tuned:
         raise CoveyError(
-            f"--time-limit sets a number of trials, but {classifier.model} has none to set. "
-            f"Leave it out, or choose a model among {', '.join(family_models())}."
+            f"--time-limit sets a number of trials, but {procedure.model} has none to set. "
+            f"Leave it out, or choose a model among {', '.join(tuned)}."
         )
     n_jobs = design.pop("n_jobs")
-    options = classifier.get_params()
-    job = fingerprint(seconds, options, task.X, task.y, task.groups, n_sites, design)
+    job = fingerprint(seconds, procedure, task.X, task.y, task.groups, n_sites, design)
     try:
         saved = json.loads(path.read_text() if path else "{}")
         if saved["job"] == job:
@@ -55,23 +55,23 @@ def saved_budget(
     n_folds = design["cv"] * count_repeats(design["cv"], design["n_repeats"], len(task))
     n_fits = n_folds * (1 + design["n_permutations"]) + n_sites + 1
     rounds = math.ceil(n_fits / effective_n_jobs(n_jobs))
-    n_trials = _measure(seconds, max(rounds, 1), classifier, task)
+    n_trials = _measure(seconds, max(rounds, 1), procedure, task)
     if path:
         write_text(path, json.dumps({"job": job, "seconds": seconds, "n_trials": n_trials}))
     return n_trials
 
 
-def _measure(seconds: float, rounds: int, classifier: CoveyClassifier, task: Task) -> int:
+def _measure(seconds: float, rounds: int, procedure: Procedure, task: Task) -> int:
     """Time two small searches, and extend the line through them. Only their time is used."""
 
     def pilot(n_trials: int, rows: np.ndarray) -> float:
-        part, model = task.take(rows), clone(classifier)
+        part, own = task.take(rows), replace(procedure, n_trials=n_trials, random_state=0)
         start = time.perf_counter()
-        model.set_params(n_trials=n_trials, random_state=0).fit(part.X, part.y, part.groups)
+        own.fit_in_unit(part)
         return time.perf_counter() - start
 
     rows = np.arange(len(task))
-    few = stratified_sample(rows, task.labels, 300, 0) if task.groups is None else rows
+    few = stratified_sample(rows, task.strata, 300, 0) if task.groups is None else rows
     pilot(1, few)  # loads the kernels
     least = pilot(1, rows)
     if least * (rounds + 1) >= seconds:

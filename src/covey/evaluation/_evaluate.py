@@ -1,8 +1,9 @@
-"""Nested cross-validation of any classifier."""
+"""Nested cross-validation of any estimator, for any outcome."""
 
 import threading
 import warnings
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from numbers import Integral
@@ -10,23 +11,26 @@ from typing import Any
 
 import numpy as np
 
+from covey import models
 from covey._errors import CoveyError, CoveyWarning
+from covey._outcome import outcome_named, outcome_of_estimator
 from covey.data import Task, as_pandas, find_reliance, make_task
-from covey.evaluation._answers import Answers
-from covey.evaluation._documents import as_json, describe_procedure
-from covey.evaluation._fits import Fit, own_store
+from covey.evaluation._breakdowns import Breakdowns
+from covey.evaluation._documents import as_json, describe_design
+from covey.evaluation._fits import Fit
 from covey.evaluation._out_of_fold import OutOfFold
 from covey.evaluation._outer import Progress, data_hash, issue_warnings, run_units
-from covey.evaluation._questions import Questions
+from covey.evaluation._parts import FurtherPredictions
 from covey.evaluation._result import Evaluation
-from covey.evaluation._shuffling import shuffle_labels, shuffle_test
+from covey.evaluation._shuffling import shuffle_rows, shuffle_test
 from covey.evaluation._sites import site_predictions, site_units
 from covey.evaluation._study_rows import StudyRows
-from covey.folds import fixed_seed, make_splits, warn_if_groups_ignored
-from covey.models import CoveyClassifier, check_estimator, cut_off_of, seeded
+from covey.fitted import Model, as_estimator
+from covey.folds import fixed_seed, make_splits
+from covey.models import AnyProcedure, Procedure, remembering
 from covey.optimize import check_count
 from covey.runtime import forking
-from covey.stats import ACCURACY, METRICS, CutOff, default_repeats, headline_metric
+from covey.stats import CutOff, default_repeats
 
 
 def evaluate(
@@ -37,6 +41,7 @@ def evaluate(
     groups: Any = None,
     metric: str | None = None,
     positive: Any = None,
+    horizon: float | None = None,
     threshold: float | None = None,
     sensitivity: float | None = None,
     specificity: float | None = None,
@@ -59,24 +64,28 @@ def evaluate(
 
     Parameters
     ----------
-    estimator : scikit-learn classifier, pipeline or search
+    estimator : scikit-learn classifier, regressor, survival model, pipeline or search
         It is cloned. Each ``random_state`` in it that is None takes this call's seed.
     X : table, array or sparse matrix of shape (n_rows, n_features)
         Whatever `estimator` takes, such as a pandas, polars or Arrow table, or a square kernel.
     y : array-like of shape (n_rows,)
+        Classes, numbers for a regressor, or events and times as scikit-survival takes them.
     groups : array-like of shape (n_rows,), optional
         Rows of one group, such as one patient, are never divided, here or in inner splits.
-    metric : {"accuracy", "balanced_accuracy", "roc_auc", "f1"}, optional
-        The headline. By default that of a ``CoveyClassifier``, and otherwise accuracy.
+    metric : str, optional
+        The headline. For classes "accuracy", "balanced_accuracy", "roc_auc" or "f1": by default
+        that of a ``CoveyClassifier``, and otherwise the first. For a number "r2", "rmse" or "mae".
     positive : label, optional
         The positive one of two classes. By default as the names say, or else the rarer.
+    horizon : float, optional
+        For a time to an event, the time by which its risk is judged.
     threshold, sensitivity, specificity : float, optional
         At most one, for two classes. A row is called positive from the probability `threshold`
         up, or from one that is chosen inside each training fold to give that sensitivity or
         specificity.
     baseline : list of str, or table, optional
-        Columns of `X`, or the values themselves, such as an existing score. A logistic model of
-        them is tested on the same folds, and its AUC is compared.
+        Columns of `X`, or the values themselves, such as an existing score. A regression on
+        them is tested on the same folds, and its AUC, C or R² is compared.
     site : str or array-like of shape (n_rows,), optional
         Each site is also left out in turn. A column of `X` that is named here is no feature.
     by : str or array-like of shape (n_rows,), optional
@@ -107,16 +116,19 @@ def evaluate(
     >>> round(result.chance, 2), result.better_than_chance
     (0.33, True)
     """
-    if isinstance(estimator, CoveyClassifier) and positive is None:
-        positive = estimator.positive
-    headline = metric or getattr(estimator, "metric", None)
-    by_accuracy = headline == ACCURACY.name or headline not in list(METRICS)
-    questions = Questions.in_memory(X, baseline=baseline, site=site, by=by)
+    procedure, given = models.procedure_of(estimator), {"positive": positive, "horizon": horizon}
+    reading = {name: value for name, value in given.items() if value is not None}
+    if isinstance(estimator, models.CoveyEstimator):
+        kind, reading = outcome_named(estimator._outcome_name), estimator._reading() | reading
+    else:
+        kind = outcome_of_estimator(estimator, y)
+    by_accuracy = (metric or procedure.metric) in (None, "accuracy")
+    breakdowns = Breakdowns.in_memory(X, baseline=baseline, site=site, by=by)
     X = as_pandas(X).drop(columns=site) if isinstance(site, str) else X
     return evaluate_task(
-        make_task(X, y, groups, positive, by_accuracy=by_accuracy),
-        estimator,
-        questions,
+        make_task(X, y, groups, kind=kind, by_accuracy=by_accuracy, **reading),
+        procedure,
+        breakdowns,
         cut_off=CutOff.of(threshold=threshold, sensitivity=sensitivity, specificity=specificity),
         metric=metric,
         cv=cv,
@@ -130,8 +142,8 @@ def evaluate(
 
 def evaluate_task(
     task: Task,
-    estimator: Any,
-    questions: Questions | None = None,
+    procedure: AnyProcedure,
+    breakdowns: Breakdowns | None = None,
     *,
     cut_off: CutOff | None = None,
     metric: str | None = None,
@@ -145,110 +157,83 @@ def evaluate_task(
     progress: Progress | None = None,
 ) -> tuple[Evaluation, Any]:
     """:func:`evaluate`; `with_model` adds the fit on all rows and the columns' importance."""
-    questions, fit = questions or Questions(), _fit(task, estimator, cut_off, random_state)
-    procedure, cut_off = fit.procedure, cut_off or cut_off_of(estimator)
-    if isinstance(procedure, CoveyClassifier):
-        metric = metric or procedure.metric
-    headline = headline_metric(metric or ACCURACY.name)
+    breakdowns, seed = breakdowns or Breakdowns(), fixed_seed(random_state)
+    procedure = procedure.seeded(seed, cut_off)
+    headline = task.outcome.assessment.headline(metric or procedure.metric)
     check_count("n_permutations", n_permutations, 0)
+    fit = Fit(procedure, seed, np.arange(len(task)), None)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", CoveyWarning)
         for finding in task.findings:
             warnings.warn(finding.worded(), CoveyWarning, stacklevel=1)
-        warn_if_groups_ignored(procedure, task.groups)
         n_repeats = count_repeats(cv, n_repeats, len(task))
         plans = _plans(task, fit, cv, n_repeats, n_permutations, with_model)
-        if cut_off:
-            for unit in plans[0]:
-                cut_off.check(task.labels[unit.train], task.outcome.positive, "a training fold")
-        sites = site_units(task, questions.site, fit, cut_off) if questions.site else {}
+        sites = site_units(task, breakdowns.site, fit) if breakdowns.site else {}
+        fits = [*plans[0], *sites.values(), *[fit] * with_model]
+        procedure.check(task, max(len(unit.train) for unit in fits))
     for warning in caught:
         warnings.warn(warning.message, stacklevel=3)
     tasks, finals, rivals = [task], [fit] * with_model, []
-    if (baseline := questions.baseline_task(task)) is not None:
-        logistic = _fit(baseline, CoveyClassifier("logistic"), None, fit.seed)._replace(task=1)
-        rivals = [logistic._replace(train=own.train, test=own.test) for own in plans[0]]
-        tasks, finals = [task, baseline], [fit, logistic] * with_model
+    if (baseline := breakdowns.baseline_task(task)) is not None:
+        plain = Procedure(task.outcome.learning.baseline_model, random_state=seed)
+        rival = fit._replace(procedure=plain, task=1)
+        rivals = [rival._replace(train=own.train, test=own.test) for own in plans[0]]
+        tasks, finals = [task, baseline], [fit, rival] * with_model
 
     # The fit on all rows takes longest, so it starts first.
     batches = [finals, *plans, [*sites.values()], rivals]
     units = [unit for batch in batches for unit in batch]
-    check_estimator(procedure, max(len(unit.train) for unit in units))
-    store = own_store(procedure) if store is None else store
+    store = procedure.store if store is None else store
     hashes = list(map(data_hash, tasks))
     with forking() if _is_safe_to_fork(procedure, hashes[0]) else nullcontext():
-        outcomes = run_units(tasks, hashes, units, store=store, n_jobs=n_jobs, progress=progress)
-    noted = [str(warning.message) for warning in caught] + issue_warnings(outcomes)
-    remaining = iter(outcomes)
+        results = run_units(tasks, hashes, units, store=store, n_jobs=n_jobs, progress=progress)
+    noted = [str(warning.message) for warning in caught] + issue_warnings(results)
+    remaining = iter(results)
     fitted, *tested, at_sites, of_rivals = (list(islice(remaining, len(own))) for own in batches)
 
     real, *shuffled = map(partial(OutOfFold.gather, task), plans, tested)
-    design = {"own_splits": not isinstance(cv, Integral), "seed": fit.seed, "data_hash": hashes[0]}
-    design["checked"] = hasattr(task.X, "columns")
+    design = {"own_splits": not isinstance(cv, Integral), "seed": seed, "data_hash": hashes[0]}
     permutations, aucs = shuffle_test(headline, real.predictions, [s.predictions for s in shuffled])
-    answers = Answers(
+    further = FurtherPredictions(
         OutOfFold.gather(task, rivals, of_rivals).predictions if rivals else None,
         [str(name) for name in tasks[1].feature_names] if rivals else [],
-        questions.site.name if questions.site else None,
+        breakdowns.site.name if breakdowns.site else None,
         site_predictions(task, sites, at_sites) or None,
-        questions.by,
+        breakdowns.by,
     )
-    model = fitted[0].model if fitted else None
+    finished = [
+        remembering(own.model, tasks[unit.task], unit.procedure)
+        for unit, own in zip(finals, fitted, strict=True)
+        if isinstance(unit.procedure, Procedure)
+    ]
     evaluation = Evaluation(
         headline.name,
-        task.outcome.classes,
+        task.outcome,
         permutations,
         tuple(noted),
         real,
         task.index,
         task.feature_names,
-        describe_procedure(task, procedure, real) | design,
+        describe_design(task, real.predictions) | procedure.describe(task) | design,
         fitted[0].record if fitted else None,
         find_reliance(task.X, real.predictions),
         aucs,
-        _answers=answers,
-        _rows=StudyRows.of(task, model),
-        _cut_off=cut_off,
+        _further=further,
+        _rows=StudyRows.of(task, as_estimator(finished[0]) if finished else None),
+        _cut_off=procedure.cut_off,
     )
-    if isinstance(model, CoveyClassifier):
-        _equip(model, [outcome.model for outcome in fitted[1:]], tasks, evaluation)
-    return evaluation, model
+    return evaluation, as_estimator(_equipped(evaluation, *finished)) if finished else None
 
 
-def _fit(task: Task, estimator: Any, cut_off: CutOff | None, random_state: Any) -> Fit:
-    """The unit that fits on all rows, of which every other is a variant."""
-    seed = fixed_seed(random_state)
-    procedure = seeded(estimator, seed)
-    if isinstance(procedure, CoveyClassifier):
-        procedure.set_params(positive=task.outcome.positive_label)
-        if cut_off:
-            others = dict.fromkeys(["threshold", "sensitivity", "specificity"])
-            procedure.set_params(**others | {cut_off.aim: cut_off.value})
-        cut_off = None
-    elif cut_off and not hasattr(procedure, "predict_proba"):
-        raise CoveyError(
-            f"{cut_off.aim} needs probabilities, and {type(procedure).__name__} gives none. Wrap "
-            "it in CalibratedClassifierCV, or leave the option out."
-        )
-    check_estimator(procedure)
-    return Fit(procedure, seed, np.arange(len(task)), None, cut_off=cut_off)
+def _equipped(evaluation: Evaluation, model: Model, baseline: Model | None = None) -> Model:
+    """With all that a later validation sets beside its own figures."""
+    figures = {name: getattr(evaluation, name) for name in ("metrics", "calibration", "threshold")}
+    return replace(model, development=model.development | as_json(figures), baseline=baseline)
 
 
-def _equip(
-    model: CoveyClassifier, baselines: list[Any], tasks: list[Task], evaluation: Evaluation
-) -> None:
-    """Give the final model all that a later validation sets beside its own figures."""
-    for own, task in zip([model, *baselines], tasks, strict=True):
-        own._remember(task)
-    figures = "metrics", "calibration", "threshold"
-    model.development_ |= as_json({name: getattr(evaluation, name) for name in figures})
-    if baselines:
-        model.baseline_ = baselines[0]
-
-
-def _is_safe_to_fork(procedure: Any, identity: str | None) -> bool:
+def _is_safe_to_fork(procedure: AnyProcedure, identity: str | None) -> bool:
     """Whether covey's own model meets data of a known kind, in a program with no other thread."""
-    is_known = type(procedure) is CoveyClassifier and identity is not None
+    is_known = isinstance(procedure, Procedure) and identity is not None
     return is_known and threading.active_count() == 1
 
 
@@ -256,11 +241,14 @@ def _plans(
     task: Task, fit: Fit, cv: Any, n_repeats: int, n_permutations: int, with_importance: bool
 ) -> list[list[Fit]]:
     """`fit` on each split of the real labels, and then of each shuffle."""
-    labels, groups, seed = task.labels, task.groups, fit.seed
+    strata, groups, seed = task.strata, task.groups, fit.seed
     splits = make_splits(
-        cv, labels, groups, seed, n_repeats=n_repeats, announce=True, given=task.as_given
+        cv, strata, groups, seed, n_repeats=n_repeats, announce=True, given=task.as_given
     )
-    task.outcome.check_folds(labels, [split.train for split in splits])
+    task.outcome.check_folds(task.labels, [split.train for split in splits])
+    if cut_off := fit.procedure.cut_off:
+        for train, _ in splits:
+            task.outcome.learning.check_cut_off(cut_off, task.labels[train], "a training fold")
     n_measured = len(splits) // n_repeats * with_importance
     plans = [
         [
@@ -269,9 +257,9 @@ def _plans(
         ]
     ]
     for number in range(n_permutations):
-        shuffle = shuffle_labels(labels, groups, np.random.default_rng([seed, number, 1]))
+        shuffle = shuffle_rows(task, np.random.default_rng([seed, number, 1]))
         if isinstance(cv, Integral):
-            splits = make_splits(cv, labels[shuffle], groups, seed, n_repeats=n_repeats)
+            splits = make_splits(cv, strata[shuffle], groups, seed, n_repeats=n_repeats)
         plans.append([fit._replace(train=a, test=b, shuffle=shuffle) for a, b in splits])
     return plans
 

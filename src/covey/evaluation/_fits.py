@@ -1,111 +1,68 @@
 """The usual unit of the outer loop: fit a procedure on some rows, and predict others."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
 
 from covey.data import Task
-from covey.evaluation._outer import Outcome
-from covey.evaluation._records import describe_held_out
+from covey.evaluation._importance import importance
+from covey.evaluation._outer import UnitResult
 from covey.folds import Memo, Results
 from covey.models import (
-    chosen_cut_off,
+    AnyProcedure,
     describe,
     describe_signature,
-    fit_task,
-    fold_for,
+    predict_by_family,
     predict_by_panel_size,
     predict_rows,
 )
-from covey.stats import CutOff, decide_at
 
 
 class Fit(NamedTuple):
     """Fit on `train` and predict `test`; with no `test`, hand back the fitted model instead.
 
     A `shuffle` gives each row the label of another. Such a unit keeps nothing but its predictions.
-    The arrays are ``predicted`` and ``scores``, and the same for the untuned model, if any.
+    The arrays are those of ``predict_rows``; and under a prefix, the same for any untuned model and
+    for the first few chosen columns.
     """
 
-    procedure: Any
+    procedure: AnyProcedure
     seed: int
     train: np.ndarray
     test: np.ndarray | None
     shuffle: np.ndarray | None = None
     with_importance: bool = False
     task: int = 0
-    cut_off: CutOff | None = None  # for a procedure that sets none itself
 
     def shared_work(self) -> list[Any]:
         # Candidates are filed by their rows alone, so that another search finds them too.
         return [self.train] if self.shuffle is None else []
 
-    def run(self, task: Task, memos: list[Memo]) -> Outcome:
+    def run(self, task: Task, memos: list[Memo]) -> UnitResult:
+        procedure, outcome = self.procedure, task.outcome
         if self.test is None:
-            model = fit_with_twin(self.procedure, task, *memos)[0]
-            return Outcome({}, describe(model).as_record() | describe_signature(model, task), model)
+            model = procedure.fit_in_unit(task, *memos)[0]
+            record = describe(model).as_record() | describe_signature(model, task)
+            return UnitResult({}, record, model)
         labelled = task if self.shuffle is None else task.with_labels_of(self.shuffle)
-        training, X_test = fold_for(self.procedure, labelled, self.train, self.test)
+        training, X_test = procedure.fold(labelled, self.train, self.test)
         if self.shuffle is not None:
-            model = fit_with_twin(self.procedure, training)[0]
-            return Outcome(self._predicted(model, training, X_test)[0], {})
-        model, untuned = fit_with_twin(self.procedure, training, *memos, with_untuned=True)
-        arrays, decided = self._predicted(model, training, X_test)
+            return UnitResult(predict_rows(procedure.fit_in_unit(training)[0], X_test, outcome), {})
+        model, untuned = procedure.fit_in_unit(training, *memos, with_untuned=True)
+        arrays, record = predict_rows(model, X_test, outcome), describe(model).as_record()
         if untuned is not None:
-            twins = self._predicted(untuned, training, X_test)[0]
-            arrays |= {f"untuned_{name}": array for name, array in twins.items()}
-        donors = training.X if self.with_importance else None
+            arrays |= _under("untuned", predict_rows(untuned, X_test, outcome))
         labels = task.labels[self.test]
-        held_out = describe_held_out(model, X_test, labels, task.outcome.classes, donors, self.seed)
-        for size, scores in predict_by_panel_size(
-            model, training, X_test, task.outcome.classes
-        ).items():
-            arrays |= {f"first_{size}_scores": scores, f"first_{size}_predicted": scores.argmax(1)}
-            held_out.setdefault("panel_sizes", []).append(size)
-        return Outcome(arrays, describe(model).as_record() | held_out | decided)
-
-    def _predicted(self, model: Any, training: Task, X_test: Any) -> tuple[Results, dict[str, Any]]:
-        """The arrays, and for the record any ``threshold`` that had to be chosen for them."""
-        arrays = predict_rows(model, X_test, training.outcome.classes)
-        if self.cut_off is None or training.outcome.positive is None:
-            return arrays, {}
-        threshold = chosen_cut_off(self.cut_off, model, training, self.seed)
-        arrays["predicted"] = decide_at(arrays["scores"], training.outcome.positive, threshold)
-        return arrays, {"threshold": threshold}
+        if by_family := predict_by_family(model, X_test, outcome):
+            record["families"] = outcome.assessment.families(by_family, labels)
+        if self.with_importance:
+            record |= importance(model, training, X_test, labels, self.seed)
+        most = getattr(procedure.estimator or procedure, "max_features", None)
+        for size, results in predict_by_panel_size(model, training, X_test, most).items():
+            arrays |= _under(f"first {size}", results)
+            record.setdefault("panel_sizes", []).append(size)
+        return UnitResult(arrays, record)
 
 
-def fit_with_twin(
-    procedure: Any, task: Task, memo: Memo | None = None, *, with_untuned: bool = False
-) -> tuple[Any, Any]:
-    """The fitted model and, where it tunes something and it is wanted, its untuned twin."""
-    model = clone(procedure)
-    # Only the parent may touch the store's file.
-    for part in _parts_with_store(model):
-        part.store = memo
-    fitted = fit_task(model, task, with_untuned=with_untuned)
-    for part in _parts_with_store(model):
-        part.store = None
-    return fitted
-
-
-def own_store(procedure: Any) -> Any:
-    """The store that was given to the procedure, or to a part of it."""
-    return next((part.store for part in _parts_with_store(procedure) if part.store), None)
-
-
-def _parts_with_store(estimator: Any) -> Iterator[Any]:
-    """covey's estimators that take a store, among the settings and fitted parts of `estimator`."""
-    waiting, seen = [estimator], set()
-    while waiting:
-        part = waiting.pop()
-        if not isinstance(part, BaseEstimator | dict | list | tuple) or id(part) in seen:
-            continue
-        seen.add(id(part))
-        if isinstance(part, BaseEstimator):
-            is_ours = any(kind.__module__.startswith("covey.") for kind in type(part).__mro__)
-            if is_ours and "store" in vars(part):
-                yield part
-            part = vars(part)
-        waiting += part.values() if isinstance(part, dict) else part
+def _under(prefix: str, results: Results) -> Results:
+    return {f"{prefix}/{name}": array for name, array in results.items()}

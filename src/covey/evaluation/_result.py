@@ -9,32 +9,14 @@ import pandas as pd
 
 from covey._display import Displayed, printed
 from covey.data import Reliance
-from covey.evaluation._answers import (
-    Answers,
-    Baseline,
-    Part,
-    cut_off_lines,
-    divided,
-    net_benefit_lines,
-)
+from covey.evaluation._assessment import Assessment
 from covey.evaluation._documents import details_of, summary_of
 from covey.evaluation._out_of_fold import OutOfFold
+from covey.evaluation._parts import Baseline, FurtherPredictions, Part, divided
 from covey.evaluation._recalibrating import Recalibrated
 from covey.evaluation._shuffling import Permutations
 from covey.evaluation._study_rows import StudyRows
-from covey.stats import (
-    METRICS,
-    ClassPredictions,
-    CutOff,
-    Figure,
-    Pooled,
-    Tuning,
-    better_than_chance,
-    calibration_figures,
-    likelihood_ratios,
-    pooled_auc,
-    summarise,
-)
+from covey.stats import CutOff, Figure, Pooled, Predictions, Tuning
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,11 +35,13 @@ class Evaluation(Displayed):
     chance : float
         The best headline that a rule which ignores the features can expect.
     better_than_chance : bool
-        Whether the AUC's interval lies above 0.5.
+        Whether the interval of the AUC lies above 0.5; or that of Harrell's C, or of R² above 0.
     metrics : dict
         ``accuracy``, ``balanced_accuracy``, ``roc_auc``, ``precision``, ``recall``,
         ``specificity``, ``f1``, ``npv``, ``average_precision`` and, given probabilities, ``brier``
-        and ``log_loss``. Each has an ``estimate`` and an ``interval``.
+        and ``log_loss``. Each has an ``estimate`` and an ``interval``. A time to an event has
+        ``concordance``, ``uno_concordance``, ``roc_auc``, ``brier`` and ``scaled_brier``, and a
+        number ``r2``, ``rmse`` and ``mae``.
     classes : ndarray of shape (n_classes,)
     positive : label or None
         None with more than two classes, whose figures are means over the classes.
@@ -98,7 +82,7 @@ class Evaluation(Displayed):
     """
 
     metric: str
-    classes: np.ndarray
+    outcome: Any
     permutations: Permutations | None
     warnings: tuple[str, ...]
     _run: OutOfFold
@@ -109,16 +93,38 @@ class Evaluation(Displayed):
     _reliance: Reliance | None = None
     _shuffled_aucs: list[float] | None = None
     _: KW_ONLY
-    _answers: Answers
+    _further: FurtherPredictions
     _rows: StudyRows
     _cut_off: CutOff | None
     development: dict[str, Any] | None = None
     populations: list[dict[str, Any]] | None = None
     recalibrated: Recalibrated | None = None
 
+    @property
+    def held_out(self) -> Predictions:
+        return self._run.predictions
+
+    @property
+    def held_out_baseline(self) -> Predictions | None:
+        return self._further.baseline
+
+    @property
+    def _assessment(self) -> Assessment:
+        return self.outcome.assessment
+
+    @cached_property
+    def _own(self) -> dict[str, Any]:
+        """The figures that only this kind of outcome has."""
+        return self._assessment.summary(self)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or hasattr(type(self), name) or name not in self._own:
+            return object.__getattribute__(self, name)
+        return self._own[name]
+
     @cached_property
     def metrics(self) -> dict[str, Figure]:
-        return summarise(self._run.predictions)
+        return self._assessment.figures(self.held_out)
 
     @property
     def estimate(self) -> float:
@@ -130,90 +136,80 @@ class Evaluation(Displayed):
 
     @property
     def chance(self) -> float:
-        return METRICS[self.metric].chance_level(self._run.predictions)
+        return self._assessment.metrics[self.metric].chance_level(self.held_out)
 
     @property
     def better_than_chance(self) -> bool:
-        return bool(better_than_chance(self.metrics))
+        return bool(self._assessment.beats_chance(self.held_out, self.metrics))
+
+    @property
+    def classes(self) -> np.ndarray | None:
+        return getattr(self.outcome, "classes", None)
 
     @property
     def positive(self) -> Any:
-        positive = self._run.predictions.positive
-        return None if positive is None else self.classes.tolist()[positive]
+        return getattr(self.outcome, "positive_label", None)
 
     @cached_property
     def tuning(self) -> Tuning | None:
-        return self._run.tuning(METRICS[self.metric])
+        run, metric = self._run, self._assessment.metrics[self.metric]
+        if run.untuned is None:
+            return None
+        return self._assessment.difference(
+            metric, run.predictions, run.untuned, run.test_share_ratio
+        )
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        return self._run.frame(self.classes, self._index)
+        repeats, rows = np.nonzero(self.held_out.tested)
+        columns = {"repeat": repeats, "fold": self.held_out.folds[repeats, rows]}
+        return pd.DataFrame(columns | self._assessment.columns(self.held_out), self._index[rows])
 
     @cached_property
     def threshold(self) -> float | None:
         if self._final and "threshold" in self._final:
             return float(self._final["threshold"])
-        if self._chosen:
-            return float(np.median(self._chosen))
-        if (risks := self._risks) is None:
-            return None
-        # Any other estimator keeps its rule to itself, but may plainly have used the usual one.
-        is_called = (risks.predicted == risks.positive)[risks.tested]
-        margins = (risks.positive_scores()[1] - 0.5) * np.where(is_called, 1, -1)
-        return 0.5 if (margins >= 0).all() else None
+        return float(np.median(self._chosen)) if self._chosen else self._own.get("threshold")
 
     @cached_property
     def calibration(self) -> dict[str, Figure] | None:
-        return calibration_figures(self._run.predictions)
+        return self._assessment.calibration(self.held_out)
 
-    @cached_property
-    def likelihood_ratios(self) -> dict[str, Figure] | None:
-        return likelihood_ratios(self._run.predictions)
-
-    @cached_property
+    @property
     def net_benefit(self) -> list[dict[str, float]] | None:
-        return net_benefit_lines(self._risks, self._answers.baseline) if self._risks else None
+        return self._own.get("net_benefit")
 
-    @cached_property
+    @property
     def cut_offs(self) -> list[dict[str, Any]] | None:
-        return cut_off_lines(self._risks) if self._risks else None
+        return self._own.get("cut_offs")
 
     @cached_property
     def baseline(self) -> Baseline | None:
-        run, rival, columns = self._run, self._answers.baseline, self._answers.baseline_columns
+        run, rival, columns = self._run, self._further.baseline, self._further.baseline_columns
         return Baseline.of(columns, run.predictions, rival, run.test_share_ratio) if rival else None
 
     @cached_property
     def sites(self) -> dict[str, Part] | None:
-        return self._parts(self._answers.sites)
+        return _parts(self._further.sites)
 
     @cached_property
     def pooled_sites(self) -> Pooled | None:
-        sites = list((self._answers.sites or {}).values())
-        return pooled_auc(sites, share_training_rows=self._run.predictions.cross_validated)
+        sites = list((self._further.sites or {}).values())
+        return self._assessment.pooled(sites, share_training_rows=self.held_out.cross_validated)
 
     @cached_property
     def subgroups(self) -> dict[str, Part] | None:
-        by = self._answers.by
-        return self._parts(divided(self._run.predictions, by) if by else None)
+        by = self._further.by
+        return _parts(divided(self.held_out, by) if by else None)
 
     @cached_property
     def characteristics(self) -> list[dict[str, Any]]:
-        return self._rows.characteristics(self._run.predictions.labels)
-
-    @property
-    def _risks(self) -> ClassPredictions | None:
-        """The predictions, if they are risks of a positive class."""
-        own = self._run.predictions
-        return own if own.has_probabilities and own.positive is not None else None
+        return self._rows.characteristics(self.outcome.subsets(self.held_out.labels))
 
     @property
     def _chosen(self) -> list[float]:
         """The cut-off of each fold's model, where that is known."""
         return [own["threshold"] for own in self._run.records if own.get("threshold") is not None]
-
-    def _parts(self, parts: dict[str, ClassPredictions] | None) -> dict[str, Part] | None:
-        return {name: Part.of(own, self.classes) for name, own in parts.items()} if parts else None
 
     def summary(self) -> dict[str, Any]:
         """The figures as plain values, as in ``summary.json``."""
@@ -229,3 +225,7 @@ class Evaluation(Displayed):
     def __repr__(self) -> str:
         low, high = self.interval
         return f"<Evaluation: {self.metric} {self.estimate:.3f} ({low:.2f} to {high:.2f})>"
+
+
+def _parts(parts: dict[str, Predictions] | None) -> dict[str, Part] | None:
+    return {name: Part.of(own) for name, own in parts.items()} if parts else None

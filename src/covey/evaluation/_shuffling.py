@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.stats import AUC, ClassPredictions, Metric, permutation_p_value
+from covey.data import Task, group_codes, take_rows
+from covey.stats import Metric, Predictions, permutation_p_value
 
 
 class Permutations(NamedTuple):
@@ -16,27 +17,28 @@ class Permutations(NamedTuple):
 
 
 def shuffle_test(
-    metric: Metric, real: ClassPredictions, shuffled: list[ClassPredictions]
+    metric: Metric, real: Predictions, shuffled: list[Predictions]
 ) -> tuple[Permutations | None, list[float] | None]:
-    """The test, and the shuffles' AUCs if it compared those and not the headline.
-
-    Groups of unequal size change the classes' sizes when they swap labels, and with them what a
-    guess scores. The AUC of a guess stays ½, and its spread is brought to that of the real sizes.
-    """
+    """The test, and the shuffles' discrimination if it compared that and not the headline."""
     if not shuffled:
         return None, None
-    estimates = [metric.value(own) for own in shuffled]
-    if all(np.array_equal(own.class_sizes, real.class_sizes) for own in shuffled):
-        gains = metric.as_gain(metric.value(real)), metric.as_gain(np.array(estimates))
-        return Permutations(permutation_p_value(*gains), estimates), None
-    aucs = [0.5 + (AUC.value(own) - 0.5) * _spread(real) / _spread(own) for own in shuffled]
-    return Permutations(permutation_p_value(AUC.value(real), aucs), estimates), aucs
+    assessment, estimates = real.outcome.assessment, [metric.value(own) for own in shuffled]
+    others = assessment.comparable_shuffles(real, shuffled)
+    tested = metric if others is None else assessment.discrimination
+    gains = tested.as_gain(tested.value(real)), tested.as_gain(np.array(others or estimates))
+    return Permutations(permutation_p_value(*gains), estimates), others
 
 
-def _spread(predictions: ClassPredictions) -> float:
-    """The deviation of a guess's AUC, but for a constant: 1/√(n₁n₀) with two classes."""
-    sizes = np.bincount(predictions.labels)
-    return float(np.mean(1 / (sizes * (sizes.sum() - sizes))) ** 0.5)
+def shuffle_rows(task: Task, rng: np.random.Generator) -> np.ndarray:
+    """For each row, the row whose label it takes. Labels stay in their batch."""
+    if task.batches is None:
+        return shuffle_labels(task.labels, task.groups, rng)
+    sources = np.arange(len(task))
+    for batch in np.unique(task.batches):
+        rows = np.flatnonzero(task.batches == batch)
+        groups = group_codes(take_rows(task.groups, rows), len(rows))
+        sources[rows] = rows[shuffle_labels(task.labels[rows], groups, rng)]
+    return sources
 
 
 def shuffle_labels(

@@ -7,14 +7,14 @@ import numpy as np
 
 from covey._errors import CoveyError, CoveyWarning
 from covey.data import Task, quoted
+from covey.evaluation._breakdowns import Division
 from covey.evaluation._fits import Fit
-from covey.evaluation._outer import Outcome
-from covey.evaluation._questions import Division
-from covey.folds import subjects_by_class
-from covey.stats import ClassPredictions, CutOff
+from covey.evaluation._out_of_fold import of_one_model
+from covey.evaluation._outer import UnitResult
+from covey.stats import Predictions
 
 
-def site_units(task: Task, sites: Division, fit: Fit, cut_off: CutOff | None) -> dict[str, Fit]:
+def site_units(task: Task, sites: Division, fit: Fit) -> dict[str, Fit]:
     """`fit` without each site that can be spared. A group seen there stays out of training too."""
     units, faults = {}, []
     related = np.arange(len(task)) if task.groups is None else task.groups
@@ -27,10 +27,10 @@ def site_units(task: Task, sites: Division, fit: Fit, cut_off: CutOff | None) ->
         train = np.flatnonzero(~np.isin(related, related[test]))
         labels = task.labels[train]
         try:
-            if np.count_nonzero(subjects_by_class(labels, related[train]) > 1) < 2:
-                raise CoveyError("The other sites lack the two subjects of each class to fit on.")
-            if cut_off:
-                cut_off.check(labels, task.outcome.positive, "the rest")
+            if not (len(train) and task.outcome.can_learn_from(labels, related[train])):
+                raise CoveyError("The other sites lack the variety of outcomes to fit on.")
+            if cut_off := fit.procedure.cut_off:
+                task.outcome.learning.check_cut_off(cut_off, labels, "the rest")
         except CoveyError as error:
             faults.append(f"Site {quoted(name)} is not tested. {error}")
         else:
@@ -43,17 +43,9 @@ def site_units(task: Task, sites: Division, fit: Fit, cut_off: CutOff | None) ->
 
 
 def site_predictions(
-    task: Task, units: dict[str, Fit], outcomes: Sequence[Outcome]
-) -> dict[str, ClassPredictions]:
-    """A site's rows are new to the one model that predicts them, and so are independent."""
+    task: Task, units: dict[str, Fit], results: Sequence[UnitResult]
+) -> dict[str, Predictions]:
     return {
-        name: ClassPredictions.of_one_model(
-            task.labels[unit.test],
-            outcome.arrays["predicted"],
-            outcome.arrays["scores"],
-            positive=task.outcome.positive,
-            groups=None if task.groups is None else task.groups[unit.test],
-            has_probabilities=hasattr(unit.procedure, "predict_proba"),
-        )
-        for (name, unit), outcome in zip(units.items(), outcomes, strict=True)
+        name: of_one_model(task.take(np.asarray(unit.test)), own.arrays, unit.procedure.estimator)
+        for (name, unit), own in zip(units.items(), results, strict=True)
     }

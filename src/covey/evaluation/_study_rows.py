@@ -38,13 +38,13 @@ class StudyRows:
             names = [*sorted(set(used).difference(strongest), key=str), *strongest]
         return cls(flow, frame[names[:_MOST_COLUMNS]].copy())
 
-    def characteristics(self, labels: np.ndarray) -> list[dict[str, Any]]:
-        """For each column, its `profile` in ``all`` rows and ``by_class``, None in an empty one."""
+    def characteristics(self, subsets: list[np.ndarray]) -> list[dict[str, Any]]:
+        """For each column, its `profile` in ``all`` rows and in the `subsets`, as ``by_class``."""
         if (table := as_read(self.table)) is None:
             return []
         whole, *by_class = (
             describe_columns(table[rows]) if rows.any() else None
-            for rows in [labels >= 0, *(labels == own for own in range(labels.max() + 1))]
+            for rows in [np.ones(len(table), bool), *subsets]
         )
         assert whole is not None
         return [

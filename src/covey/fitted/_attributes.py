@@ -35,6 +35,14 @@ class ModelAttributes:
         return np.array(_present(self.fitted_.names, "feature_names_in_", "named columns"), object)
 
     @property
+    def recipe_(self) -> dict[str, Any]:
+        return self.fitted_.recipe
+
+    @property
+    def schema_(self) -> Any:
+        return self.fitted_.schema
+
+    @property
     def best_params_(self) -> dict[str, Any]:
         searches = self.fitted_.searches
         return {

@@ -92,16 +92,7 @@ class Recalibration:
     positive: int = 1
     clips: bool = True
 
-    def folded_into(self, formula: Any) -> Any:
-        coefficients = self.slope * formula["coefficient"]
-        coefficients += self.intercept * formula["column"].isna()
-        return formula.assign(coefficient=coefficients, odds_ratio=np.exp(coefficients))
-
-    def apply(
-        self, probabilities: np.ndarray, positive: int | None = None, clip: bool = True
-    ) -> np.ndarray:
-        if positive is not None:
-            return type(self)(self.intercept, self.slope, positive, clip).apply(probabilities)
+    def apply(self, probabilities: np.ndarray) -> np.ndarray:
         ends = (_SUREST, 1 - _SUREST) if self.clips else (np.finfo(float).tiny, 1)
         signs = np.where(np.arange(2) == self.positive, 1, -1)
         odds = self.intercept + self.slope * (np.log(probabilities.clip(*ends)) @ signs)

@@ -236,7 +236,7 @@ def _decode(value: Any, arrays: dict[str, bytes]) -> Any:
                 {key: _decode(item, arrays) for key, item in own.items()}
                 for own in (arguments, fitted)
             )
-            if name == "covey_classifier" and fitted and _holds_a_model(name):
+            if name == "covey_classifier" and fitted:
                 return as_estimator(model_of(arguments, fitted))
             instance = class_named(name)(**arguments)
             for key in fitted.keys() & getattr(instance, "_stored", ()):
@@ -245,10 +245,6 @@ def _decode(value: Any, arrays: dict[str, bytes]) -> Any:
         case dict():
             raise ValueError(f"unknown entry {sorted(value)}")
     return value
-
-
-def _holds_a_model(name: str) -> bool:
-    return issubclass(class_named(name), ModelAttributes)
 
 
 def _foreign(value: Any) -> CoveyError:

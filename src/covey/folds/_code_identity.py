@@ -7,17 +7,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn import get_config
-from sklearn.base import BaseEstimator, clone
-from sklearn.metrics import get_scorer
-from sklearn.utils.metadata_routing import MetadataRequest
 
 # Code from these packages is identified by its name and the versions in `numerics_version`.
 _KNOWN_PACKAGES = ("covey", "sklearn", "numpy", "scipy")
 # These say where and how fast an estimator works, not what it answers.
 _WITHOUT_EFFECT = frozenset({"store", "n_jobs", "verbose", "memory"})
 _GLOBAL_SETTINGS = ("transform_output", "enable_metadata_routing", "array_api_dispatch")
-_SCORER = type(get_scorer("accuracy"))
 # Given a seed, these replace that of every estimator inside them.
 _SEEDING_THEIR_PARTS = ("AdaBoostClassifier", "BaggingClassifier")
 _EXACT_LOGISTIC_SOLVERS = ("lbfgs", "newton-cg", "newton-cholesky")
@@ -39,14 +34,16 @@ def describe(value: Any) -> Any:
     if hasattr(value, "get_params"):
         return name, _parameters(value), _other_settings(value)
     if is_dataclass(value):
-        return name, [getattr(value, field.name) for field in fields(value)]
+        return name, [
+            getattr(value, own.name) for own in fields(value) if own.name not in _WITHOUT_EFFECT
+        ]
     if hasattr(value, "dist") and hasattr(value, "kwds"):
         return _distribution(value.dist), value.args, value.kwds
     if hasattr(value, "get_n_splits") and not _is_unseeded_splitter(value):
         return name, vars(value)
-    if isinstance(value, MetadataRequest):
+    if type(value).__name__ == "MetadataRequest":
         return name, repr(value)
-    if type(value) is _SCORER or type(value).__name__ == "make_column_selector":
+    if type(value).__name__ in ("_Scorer", "make_column_selector"):
         return name, vars(value)
     raise Unidentifiable
 
@@ -81,6 +78,8 @@ def _distribution(family: Any) -> str:
 
 
 def _parameters(estimator: Any) -> dict[str, Any]:
+    from sklearn.base import clone  # which is loaded wherever there is an estimator
+
     kind = type(estimator).__name__
     # Parameters say nothing of what an estimator has learned, or of the files that it reads.
     is_fitted = any(name.endswith("_") and name[0] != "_" for name in vars(estimator))
@@ -99,6 +98,9 @@ def _parameters(estimator: Any) -> dict[str, Any]:
 
 def _other_settings(estimator: Any) -> Any:
     """The global settings, and what methods such as ``set_output`` left beside the parameters."""
+    from sklearn import get_config
+    from sklearn.base import BaseEstimator
+
     if not isinstance(estimator, BaseEstimator):
         return None
     config = get_config()

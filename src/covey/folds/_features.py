@@ -1,7 +1,7 @@
 """One fold's rows as a learner's input. All that is learned comes from its training rows."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from covey.fitted import Transform
 from covey.learners import (
     Scaling,
     Table,
-    best_columns,
     fit_preprocessor,
     input_sources,
     ranks_jointly,
@@ -36,6 +35,7 @@ class Prepared(NamedTuple):
     x_test: np.ndarray
     groups: np.ndarray | None
     is_covariate: np.ndarray | None = None
+    outcome: Any = None
 
 
 @dataclass
@@ -43,6 +43,7 @@ class FoldFeatures:
     """Prepares views of a fold. Its columns are ranked on `train`, or else on `judged`."""
 
     table: Table
+    outcome: Any
     groups: np.ndarray | None
     train: np.ndarray
     test: np.ndarray
@@ -58,7 +59,9 @@ class FoldFeatures:
         if self._ranking is None or len(self._ranking) < count:
             rows = self.train if self.judged is None else self.judged
             depth = count if ranks_jointly(method) else len(table.sizes)
-            self._ranking = best_columns(table, rows, method, depth, self.covariates)
+            self._ranking = self.outcome.learning.best_columns(
+                table, rows, method, depth, self.covariates
+            )
         return np.union1d(self._ranking[:count], np.array(self.covariates, int))
 
     def prepare(self, view: View) -> Prepared:
@@ -82,4 +85,5 @@ class FoldFeatures:
             preprocessor.transform(test),
             None if self.groups is None else self.groups[self.train],
             is_covariate if is_covariate.any() else None,
+            self.outcome,
         )

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from covey.fitted import Calibration, Scorer, Transform
+from covey.fitted import Scorer, Transform
 from covey.folds._features import FoldFeatures, Prepared, View
 from covey.folds._inner import InnerLoop
 from covey.folds._solvers import Options, OutOfBagSolver, Solver
 from covey.folds._splits import Split, stratified_sample
 from covey.folds._store import Memo
-from covey.learners import Calibrator, Table
+from covey.learners import Table
 
 Setting = Mapping[str, Any]
 
@@ -28,6 +28,7 @@ class _Fold:
     def __init__(
         self,
         table: Table,
+        outcome: Any,
         groups: np.ndarray | None,
         gene_score: str | None,
         covariates: tuple[int, ...],
@@ -36,7 +37,9 @@ class _Fold:
         split: Split,
         judged: np.ndarray | None = None,
     ) -> None:
-        self._features = FoldFeatures(table, groups, *split, gene_score, covariates, judged)
+        self._features = FoldFeatures(
+            table, outcome, groups, *split, gene_score, covariates, judged
+        )
         self._seed = seed
         self._views: dict[View, Prepared] = {}
         self.solvers: dict[tuple[type[Solver], View], tuple[Transform, Any]] = {}
@@ -60,6 +63,7 @@ class HeldOut:
     def __init__(
         self,
         table: Table,
+        outcome: Any,
         groups: np.ndarray | None,
         splits: Sequence[Split],
         *,
@@ -73,7 +77,7 @@ class HeldOut:
         self.rows = np.concatenate([split.test for split in splits])
         self.labels = table.labels[self.rows]
         self._table, self._groups, self._seed = table, groups, seed
-        self._splits = splits
+        self._outcome, self._splits = outcome, splits
         self._sibling = partial(
             HeldOut,
             gene_score=gene_score,
@@ -82,16 +86,17 @@ class HeldOut:
             covariates=covariates,
             n_jobs=n_jobs,
         )
-        self._new_fold = partial(_Fold, table, groups, gene_score, covariates, seed)
+        self._new_fold = partial(_Fold, table, outcome, groups, gene_score, covariates, seed)
         self._loop = InnerLoop(splits, self._new_fold)
         self._whole: dict[int, _Fold] = {}
         self._models: dict[str, tuple[Transform, Scorer]] = {}
-        self._calibrator = Calibrator(self.labels, table.n_classes)
+        self._calibrator = outcome.learning.calibrator(self.labels)
+        self._calibrations: dict[str, tuple[np.ndarray, Any, float]] = {}
         self._memo, self._identity = memo, identity
         self._n_jobs = n_jobs or 1  # not joblib's configured workers: solvers must stay here
 
     def scores(self, kind: type[Solver], settings: Sequence[Setting]) -> list[np.ndarray]:
-        """For each setting, float32 scores of shape (len(self.rows), n_classes)."""
+        """For each setting, float32 scores with a line for each of `rows`."""
         keys = [self._key(kind, setting) for setting in settings]
         missing: dict[View, dict[str, Options]] = defaultdict(dict)
         for key, setting in zip(keys, settings, strict=True):
@@ -101,7 +106,8 @@ class HeldOut:
         for view, batch in missing.items():
             # Out of bag is held out only if no group links rows and no label chose the columns.
             if issubclass(kind, OutOfBagSolver) and self._groups is None and view.n_genes is None:
-                results = [self._out_of_bag(kind, view, *pair) for pair in batch.items()]
+                solver = self._all_rows(None).solver(kind, view)[1]
+                results = [own[self.rows] for own in solver.out_of_bag(list(batch.values()))]
             else:
                 results = self._cross_validate(kind, view, list(batch.values()))
             for key, scores in zip(batch, results, strict=True):
@@ -110,9 +116,13 @@ class HeldOut:
 
     def calibrated(
         self, kind: type[Solver], settings: Sequence[Setting]
-    ) -> list[tuple[np.ndarray, Calibration, float]]:
-        """For each setting its scores, their calibration, and the log-loss that judges it."""
-        return [(own, *self._calibrator.fit(own)) for own in self.scores(kind, settings)]
+    ) -> list[tuple[np.ndarray, Any, float]]:
+        """For each setting its scores, their calibration, and the loss that judges it."""
+        keys = [self._key(kind, setting) for setting in settings]
+        for key, scores in zip(keys, self.scores(kind, settings), strict=True):
+            if key not in self._calibrations:
+                self._calibrations[key] = scores, *self._calibrator(scores)
+        return [self._calibrations[key] for key in keys]
 
     def among_commonest(self, n_classes: int | None) -> "HeldOut":
         """The same folds with only the rows of so many classes, for comparing settings."""
@@ -125,8 +135,10 @@ class HeldOut:
         splits = [Split(train, test) for train, test in sides if len(train) and len(test)]
         if not splits:  # a user's own may test only rare classes
             return self
-        table = replace(self._table, labels=np.minimum(places, n_classes - 1), n_classes=n_classes)
-        return self._sibling(table, self._groups, splits, identity=f"{self._identity}/{n_classes}")
+        outcome, labels = self._outcome.among(np.minimum(places, n_classes - 1))
+        table = replace(self._table, labels=labels, n_classes=n_classes)
+        identity = f"{self._identity}/{n_classes}"
+        return self._sibling(table, outcome, self._groups, splits, identity=identity)
 
     def refit(
         self, kind: type[Solver], setting: Setting, max_rows: int | None = None
@@ -150,17 +162,12 @@ class HeldOut:
         )
         return [np.concatenate(by_fold) for by_fold in by_setting]
 
-    def _out_of_bag(self, kind: type[Solver], view: View, key: str, options: Options) -> np.ndarray:
-        transform, solver = self._all_rows(None).solver(kind, view)
-        model, scores = solver.with_out_of_bag(options)
-        self._models[key] = transform, model
-        return scores[self.rows]
-
     def _all_rows(self, max_rows: int | None) -> _Fold:
         rows = np.arange(len(self._table))
         size = min(max_rows or len(rows), len(rows))
         if size not in self._whole:
-            sample = stratified_sample(rows, self._table.labels, size, self._seed)
+            strata = self._outcome.strata(self._table.labels)
+            sample = stratified_sample(rows, strata, size, self._seed)
             # All rows rank the columns, so that every family of a blend reads the same ones.
             self._whole[size] = self._new_fold(0, Split(sample, rows[:0]), rows)
         return self._whole[size]

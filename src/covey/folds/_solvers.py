@@ -1,6 +1,7 @@
 """The interface of a family's solver: many settings on one prepared fold, sharing their work."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -28,11 +29,26 @@ class Solver:
 
 
 class OutOfBagSolver(Solver):
-    """One fit on all rows scores each of them, and so can stand in for the inner folds."""
+    """One fit on all rows scores each of them, and so can stand in for the inner folds.
+
+    A subclass gives either `with_out_of_bag`, or `model` and `out_of_bag`.
+    """
 
     def model(self, options: Options) -> Scorer:
-        return self.with_out_of_bag(options)[0]
+        return self._fit(options)[0]
+
+    def out_of_bag(self, batch: Sequence[Options]) -> list[np.ndarray]:
+        """For each setting, each training row's scores from the parts that never saw the row."""
+        return [self._fit(options)[1] for options in batch]
 
     def with_out_of_bag(self, options: Options) -> tuple[Scorer, np.ndarray]:
-        """The model, and each training row's scores from the parts of it that never saw the row."""
         raise NotImplementedError
+
+    @cached_property
+    def _fits(self) -> dict[str, tuple[Scorer, np.ndarray]]:
+        return {}
+
+    def _fit(self, options: Options) -> tuple[Scorer, np.ndarray]:
+        if (key := str(sorted(options.items()))) not in self._fits:
+            self._fits[key] = self.with_out_of_bag(options)
+        return self._fits[key]

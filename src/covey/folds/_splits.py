@@ -5,7 +5,6 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from covey._errors import CoveyError, CoveyWarning
 from covey.learners import assign_folds
@@ -24,7 +23,9 @@ def fixed_seed(random_state: Any) -> int:
         return int(random_state)
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**31))
-    return int(check_random_state(random_state).randint(2**31 - 1))
+    if random_state is not None and not hasattr(random_state, "randint"):
+        raise CoveyError(f"The seed must be a whole number or a generator, not {random_state!r}.")
+    return int((random_state or np.random).randint(2**31 - 1))
 
 
 def make_splits(
@@ -39,7 +40,7 @@ def make_splits(
 ) -> list[Split]:
     """Split by `cv`: a number of folds, a scikit-learn splitter, or (train, test) pairs.
 
-    `labels` and `groups` are codes from 0, while a splitter gets the user's X, y and groups, which
+    The strata `labels` and the `groups` are codes from 0, while a splitter gets the user's X, y and groups, which
     are `given`. A number of folds that the rows cannot fill is lowered, with a warning if
     `announce`. The user's own splits are refused if they leak.
     """

@@ -1,21 +1,11 @@
-"""Searches, ensembles, the classifier that ``covey fit`` fits, and the model file."""
+"""Fitting a model of any outcome, and covey's scikit-learn estimators, which load on first use."""
 
+from typing import TYPE_CHECKING
+
+from covey._lazy import lazy_names
 from covey.fitted import load, model_bytes, save
-from covey.models._any_estimator import (
-    check_estimator,
-    chosen_cut_off,
-    cut_off_of,
-    describe_options,
-    fit_task,
-    fold_for,
-    predict_by_family,
-    predict_rows,
-)
-from covey.models._bagging import EvolvedBaggingClassifier
-from covey.models._blend import BlendClassifier
-from covey.models._boosting import HeterogeneousBoostingClassifier
-from covey.models._classifier import CoveyClassifier
-from covey.models._description import describe
+from covey.models._class_scores import class_scores
+from covey.models._description import InnerFolds, describe
 from covey.models._family import (
     Family,
     ParameterWords,
@@ -25,11 +15,41 @@ from covey.models._family import (
     all_families,
     family_named,
 )
-from covey.models._learning import Calibrator, Inner, Learning, PlainFit
-from covey.models._pool import seeded
-from covey.models._search import CoveySearchCV
-from covey.models._signature import STAND_IN_CORRELATION, describe_signature, predict_by_panel_size
-from covey.models._training_set import training_set
+from covey.models._learning import Calibrator, Learning, Method, PlainFit
+from covey.models._panel import best_panel, tune_method
+from covey.models._panel_description import (
+    STAND_IN_CORRELATION,
+    describe_signature,
+    predict_by_panel_size,
+)
+from covey.models._predicting import FittedEstimator, own_model, predict_by_family, predict_rows
+from covey.models._procedure import AnyProcedure, Procedure, remembering
+from covey.models._training_set import Inner, TrainingSet, as_table, training_set
+from covey.models._weighting import blend_weights, class_weighting
+
+if TYPE_CHECKING:
+    from covey.models.estimators._any_estimator import fitted_on, outline, procedure_of
+    from covey.models.estimators._bagging import EvolvedBaggingClassifier
+    from covey.models.estimators._base import CoveyEstimator
+    from covey.models.estimators._blend import BlendClassifier
+    from covey.models.estimators._boosting import HeterogeneousBoostingClassifier
+    from covey.models.estimators._classifier import CoveyClassifier
+    from covey.models.estimators._search import CoveySearchCV
+
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "fitted_on": ".estimators._any_estimator",
+        "outline": ".estimators._any_estimator",
+        "procedure_of": ".estimators._any_estimator",
+        "EvolvedBaggingClassifier": ".estimators._bagging",
+        "CoveyEstimator": ".estimators._base",
+        "BlendClassifier": ".estimators._blend",
+        "HeterogeneousBoostingClassifier": ".estimators._boosting",
+        "CoveyClassifier": ".estimators._classifier",
+        "CoveySearchCV": ".estimators._search",
+    },
+)
 
 __all__ = [
     "BlendClassifier",

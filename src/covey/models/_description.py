@@ -4,12 +4,13 @@ The records go into ``details.json`` and the model file, so their keys are a sto
 but never change.
 """
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any, TypedDict
 
 import numpy as np
-from sklearn.pipeline import Pipeline
+
+from covey.fitted import Learner, Mixture, Model
 
 
 class FamilySearch(TypedDict):
@@ -74,7 +75,7 @@ class Description:
     chosen: dict[str, Any] | None = None
     weights: dict[str, float] | None = None
     threshold: float | None = None
-    inner: InnerFolds | None = None
+    inner: Any = None
     searches: dict[str, FamilySearch] | None = None
     genes: SelectedGenes | None = None
     panel: PanelRecord | None = None
@@ -90,9 +91,13 @@ class Description:
 
 def describe(model: Any) -> Description:
     """Of any fitted estimator. covey's describe themselves; a search is known by its attributes."""
+    if isinstance(own := getattr(model, "fitted_", model), Model):
+        return _of_model(own)
+    if isinstance(model, tuple):  # an estimator, and the cut-off that was chosen for it
+        return replace(describe(model[0]), threshold=model[1])
     if hasattr(model, "_description"):
         return model._description()
-    if isinstance(model, Pipeline):
+    if hasattr(model, "named_steps"):
         return describe(next((s for _, s in model.steps[::-1] if hasattr(s, "cv_results_")), None))
     if not hasattr(model, "cv_results_"):
         return Description(chosen=getattr(model, "best_params_", None))
@@ -102,6 +107,33 @@ def describe(model: Any) -> Description:
         trials=_history(model) if hasattr(model, "best_index_") else None,
         inner_accuracy=getattr(model, "best_score_", np.nan) if by_accuracy else np.nan,
         n_settings=len({repr(setting) for setting in model.cv_results_["params"]}),
+    )
+
+
+def _of_model(model: Model) -> Description:
+    searches, predictor, panel = model.searches, model.predictor, model.panel
+    best = {family: own["settings"][own["best"]] for family, own in searches.items()}
+    genes = None
+    for family in best:
+        if genes is None and "n_genes" in best[family] and isinstance(predictor, Mixture):
+            columns = predictor.families[family][0].transform.columns
+            genes = SelectedGenes(family=family, columns=columns)
+    is_blend = len(searches) > 1
+    return replace(
+        describe(predictor.estimator if isinstance(predictor, Learner) else None),
+        chosen={
+            f"{family}__{name}" if is_blend else name: value
+            for family, setting in best.items()
+            for name, value in setting.items()
+        },
+        weights={family: own["weight"] for family, own in searches.items()} if is_blend else None,
+        threshold=getattr(model.link, "threshold", None),
+        inner=model.inner,
+        searches=searches,
+        genes=genes,
+        panel=panel and PanelRecord(chosen=panel.chosen, covariates=panel.covariates),
+        inner_accuracy=model.inner.get("score", np.nan),
+        n_settings=sum(len(own["settings"]) for own in searches.values()) or np.nan,
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from covey._errors import CoveyError
-from covey._model_names import FAMILIES
+from covey._outcome import outcome_named
 from covey.folds import Solver
 from covey.learners import Table
 from covey.models._walk import walk
@@ -37,12 +37,15 @@ class Shape:
     max_features: int | None = None
 
     @classmethod
-    def of(cls, table: Table, selection: str, max_features: int | None = None) -> Self:
+    def of(
+        cls, table: Table, selection: str, max_features: int | None = None, ranking: str = "bss_wss"
+    ) -> Self:
+        """`ranking` is the outcome's way to rank single columns."""
         n_rows, n_columns = table.values.shape
         if selection == "auto" and max_features:
             selection = PANEL_METHOD
         elif selection == "auto":
-            selection = "bss_wss" if n_columns > max(200, n_rows) else "none"
+            selection = ranking if n_columns > max(200, n_rows) else "none"
         n_numeric = int(np.count_nonzero(table.sizes == 0))
         gene_score = None if selection == "none" else selection
         return cls(n_rows, n_columns, n_numeric, table.n_classes, gene_score, max_features)
@@ -186,7 +189,7 @@ class Family:
     noun : str
         Its name within a sentence.
     sentence : str
-        Completes "The classifier was" in the methods paragraph. ``{parameter}`` becomes the range
+        Completes "The model was" in the methods paragraph. ``{parameter}`` becomes the range
         of the values tried.
     references : dict
         The works that `sentence` cites, by the words in its parentheses.
@@ -195,7 +198,9 @@ class Family:
     plan : function of a Shape
         Its search as a model of its own.
     plan_in_blend : function of a Shape and the user's budget, or None
-        Its search as a part of the default model, if it is one.
+        Its search as a part of the default model. It may give None, to stay out on this table.
+    stands_alone : bool
+        Whether it is a ``--model`` of its own.
     is_tuned : bool
         Whether `plan` holds more than the default.
     n_inner_folds : int
@@ -215,7 +220,8 @@ class Family:
     parameters: Mapping[str, ParameterWords] = field(default_factory=dict)
     solver: type[Solver]
     plan: Callable[[Shape], SearchPlan]
-    plan_in_blend: Callable[[Shape, int | None], SearchPlan] | None = None
+    plan_in_blend: Callable[[Shape, int | None], SearchPlan | None] | None = None
+    stands_alone: bool = True
     is_tuned: bool = True
     n_inner_folds: int = 10
     max_rows: int | None = None
@@ -237,13 +243,12 @@ class Family:
         return ", ".join(said + ["features as normal scores"] * (setting.get("scaling") == "rank"))
 
 
-def all_families() -> list[Family]:
-    return [family_named(name) for name in FAMILIES]
+def all_families(outcome: str = "classes") -> list[Family]:
+    return list(resolve_name(outcome_named(outcome).learning_path).families)
 
 
-def family_named(name: str) -> Family:
+def family_named(name: str, outcome: str = "classes") -> Family:
     """A name that is not registered, as in another program's results, gives words and no more."""
-    if name in FAMILIES:
-        return resolve_name(FAMILIES[name])
     nothing = SearchPlan([], {})
-    return Family(name=name, noun=name, sentence=name, solver=Solver, plan=lambda _: nothing)
+    unknown = Family(name=name, noun=name, sentence=name, solver=Solver, plan=lambda _: nothing)
+    return next((family for family in all_families(outcome) if family.name == name), unknown)

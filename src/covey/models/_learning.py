@@ -2,31 +2,42 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
+from covey._errors import CoveyError
+from covey._model_names import BLEND
+from covey.data import Task
+from covey.fitted import Model
 from covey.folds import Results, Solver
 from covey.learners import Table
 from covey.models._family import Family
 from covey.models._ranking import best_columns_for
-from covey.stats import Likelihood
+from covey.models._training_set import Inner, TrainingSet
+from covey.models._tuning import TunedFamilies
+from covey.stats import CutOff, Likelihood
 
 if TYPE_CHECKING:
-    from covey.fitted import Model
     from covey.models._procedure import Procedure
-    from covey.models._training_set import TrainingSet
+
+_FEWEST_TO_RECALIBRATE = 20
 
 # Turns one setting's held-out scores into their calibration and the loss that judges the setting.
 Calibrator = Callable[[np.ndarray], tuple[Any, float]]
 
 
-class Inner(NamedTuple):
-    """A predictor's outputs for the training `rows` that inner folds held out, and their labels."""
+class Method(Protocol):
+    """A way to fit one ``--model``. It is made from the procedure."""
 
-    outputs: np.ndarray
-    labels: np.ndarray
-    rows: np.ndarray
+    def check(self, task: Task, n_rows: int) -> None:
+        """Refuse, before any work, what does not suit the task or so many training rows."""
+
+    def describe(self, rows: TrainingSet) -> dict[str, Any]:
+        """Its part of ``procedure`` in ``summary.json``."""
+
+    def fit(self, rows: TrainingSet, *, with_untuned: bool) -> tuple[Model, Model | None]:
+        """The model; and if asked, and if anything was tuned, the same at its defaults."""
 
 
 class PlainFit(NamedTuple):
@@ -54,14 +65,38 @@ class Learning(ABC):
     plain : PlainFit
     baseline_model : str
         The ``--model`` that is fitted to the columns of ``--baseline``.
+    estimator_name : str
+        That of the outcome's scikit-learn estimator.
+    ranking : str
+        The name of the way in which `best_columns` ranks single columns.
+    rival_rankings : sequence of str
+        Any other ways that compete with it, and with "forward", to choose a panel.
     """
 
     families: ClassVar[Sequence[Family]]
     plain: ClassVar[PlainFit]
     baseline_model: ClassVar[str] = "regression"
+    estimator_name: ClassVar[str] = ""
+    ranking: ClassVar[str] = "correlation"
+    rival_rankings: ClassVar[Sequence[str]] = ()
 
     def __init__(self, outcome: Any) -> None:
         self.outcome = outcome
+
+    def model_names(self) -> list[str]:
+        return [BLEND, *(family.name for family in self.families if family.stands_alone)]
+
+    def method(self, procedure: "Procedure") -> Method:
+        return TunedFamilies(procedure, self.families)
+
+    def estimator_options(self, procedure: "Procedure") -> dict[str, Any]:
+        """The arguments with which the outcome's estimator would fit the same model."""
+        options = {name: own for name, own in vars(procedure).items() if own is not None}
+        return {name: own for name, own in options.items() if name not in ("metric", "cut_off")}
+
+    def check_cut_off(self, cut_off: CutOff, labels: np.ndarray, where: str) -> None:
+        """Refuse a cut-off that these training rows cannot give. `where` says what they are."""
+        raise CoveyError(f"--{cut_off.aim} has no meaning{self.outcome.for_whom}. Leave it out.")
 
     def best_columns(
         self, table: Table, rows: np.ndarray, method: str, count: int, covariates: Sequence[int]
@@ -90,8 +125,8 @@ class Learning(ABC):
 
     @abstractmethod
     def finish(
-        self, model: "Model", inner: Inner, rows: "TrainingSet", procedure: "Procedure"
-    ) -> "Model":
+        self, model: Model, inner: Inner, rows: TrainingSet, procedure: "Procedure"
+    ) -> Model:
         """Give its link to a `model` whose predictor is a mixture, which may be replaced too."""
 
     @abstractmethod
@@ -100,8 +135,8 @@ class Learning(ABC):
 
     @abstractmethod
     def finish_formula(
-        self, model: "Model", inner: Inner, rows: "TrainingSet", procedure: "Procedure"
-    ) -> "Model":
+        self, model: Model, inner: Inner, rows: TrainingSet, procedure: "Procedure"
+    ) -> Model:
         """The same for the plain regression, whose one output is its shrunk linear predictor.
 
         Where the likelihood has an intercept, the formula's is already fitted.
@@ -115,8 +150,20 @@ class Learning(ABC):
     def estimator_predictions(self, estimator: Any, X: Any) -> Results:
         """What a link would give, from any fitted scikit-learn estimator."""
 
+    def lined_up(self, results: Results, outcome: Any) -> Results:
+        """The results of a model that was fitted on some rows, whose `outcome` may be narrower."""
+        return results
+
+    def check_recalibration(self, labels: np.ndarray, groups: np.ndarray | None) -> None:
+        n_subjects = len(labels if groups is None else np.unique(groups))
+        if n_subjects < _FEWEST_TO_RECALIBRATE:
+            raise CoveyError(
+                f"--recalibrate needs at least {_FEWEST_TO_RECALIBRATE} subjects, and there are "
+                f"{n_subjects}. Leave it out, or add rows."
+            )
+
     @abstractmethod
-    def recalibrated(self, model: "Model", outputs: np.ndarray, labels: np.ndarray) -> "Model":
+    def recalibrated(self, model: Model, outputs: np.ndarray, labels: np.ndarray) -> Model:
         """A copy for the new rows that got these `outputs`.
 
         Its ``recalibration`` has an ``intercept`` and a ``slope``.

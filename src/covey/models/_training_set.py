@@ -1,16 +1,19 @@
-"""A task as numbers, its inner folds, and what fitting on it gives."""
+"""A task as numbers, and its inner folds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
-from covey.data import Task, as_pandas, group_codes
-from covey.folds import HeldOut, Memo, Split, groups_argument, make_splits, stratified_sample
-from covey.learners import Table, TableClassifier
+from covey.data import Task, as_pandas, fenced, group_codes, listing, quoted, tamed
+from covey.fitted import Model, Schema
+from covey.folds import HeldOut, Memo, Split, make_splits, stratified_sample
+from covey.learners import Table
 from covey.models._description import InnerFolds
 from covey.models._family import Shape
 
@@ -18,31 +21,48 @@ from covey.models._family import Shape
 MAX_TUNING_ROWS = 2500
 
 
+class Inner(NamedTuple):
+    """A predictor's outputs for the training `rows` that inner folds held out, and their labels."""
+
+    outputs: np.ndarray
+    labels: np.ndarray
+    rows: np.ndarray
+
+
 @dataclass(frozen=True)
 class TrainingSet:
-    """`classes` and `groups` are numbered afresh, so a fold is fitted like a table of its own.
+    """`outcome` and `groups` are read afresh, so a fold is fitted like a table of its own.
 
-    `encode` turns further rows into numbers, as those of `table` were. `covariates` are the columns
+    The wild cells of `table` are bounded by `fences`. `covariates` are the positions of the columns
     that every model keeps, and that no penalty shrinks.
     """
 
     task: Task
     table: Table
-    classes: np.ndarray
+    outcome: Any
     groups: np.ndarray | None
     seed: int
-    encode: Callable[[Any], np.ndarray]
+    names: list[str] | None
+    schema: Schema
+    fences: np.ndarray
     covariates: tuple[int, ...] = ()
+
+    @cached_property
+    def strata(self) -> np.ndarray:
+        return self.outcome.strata(self.table.labels)
+
+    def shape(self, selection: str, max_features: int | None = None) -> Shape:
+        return Shape.of(self.table, selection, max_features, self.outcome.learning.ranking)
 
     def inner_splits(self, cv: Any, small_table_folds: int = 5) -> list[Split]:
         """Those of `cv`. By default more rows get fewer folds, which then estimate as well."""
-        labels, seed = self.table.labels, self.seed
+        strata, seed = self.strata, self.seed
         if cv is not None:
-            return make_splits(cv, labels, self.groups, seed, given=self.task.as_given)
-        n_folds = small_table_folds if len(labels) <= 1000 else 5 if len(labels) <= 3000 else 3
+            return make_splits(cv, strata, self.groups, seed, given=self.task.as_given)
+        n_folds = small_table_folds if len(strata) <= 1000 else 5 if len(strata) <= 3000 else 3
         return [
-            Split(*(stratified_sample(side, labels, MAX_TUNING_ROWS, seed) for side in split))
-            for split in make_splits(n_folds, labels, self.groups, seed)
+            Split(*(stratified_sample(side, strata, MAX_TUNING_ROWS, seed) for side in split))
+            for split in make_splits(n_folds, strata, self.groups, seed)
         ]
 
     def inner_design(self, splits: Sequence[Split], shape: Shape) -> InnerFolds:
@@ -53,60 +73,73 @@ class TrainingSet:
         self, splits: Sequence[Split], shape: Shape, memo: Memo | None = None, **options: Any
     ) -> HeldOut:
         options |= {"gene_score": shape.gene_score, "seed": self.seed, "memo": memo or Memo()}
-        return HeldOut(self.table, self.groups, splits, covariates=self.covariates, **options)
+        options["covariates"] = self.covariates
+        return HeldOut(self.table, self.outcome, self.groups, splits, **options)
 
-    @property
-    def for_estimators(self) -> Task:
-        """The task for parts that do their own encoding. Only a DataFrame stays as it was."""
-        X = self.task.X if isinstance(self.task.X, pd.DataFrame) else self.table.values
-        outcome = self.task.outcome.among(self.task.labels)[0]
-        return replace(
-            self.task, X=X, outcome=outcome, labels=self.table.labels, groups=self.groups
-        )
+    def positions(self, columns: Any, role: str) -> tuple[int, ...]:
+        """Where each of the named `columns` is. One may be given by its position."""
+        if columns is None:
+            return ()
+        names, positions = self.names or list(range(self.schema.n_columns)), set()
+        for name in [columns] if np.ndim(columns) == 0 else list(columns):
+            if name in names:
+                positions.add(names.index(name))
+            elif isinstance(name, Integral) and 0 <= int(name) < len(names):
+                positions.add(int(name))
+            else:
+                raise CoveyError(
+                    f"The {role} {quoted(name)} is not among the features, which are "
+                    f"{listing(names, 10)}. Correct its name, or leave it out."
+                )
+        return tuple(sorted(positions))
 
     def with_unlabelled(self, X: Any) -> Self:
-        """Add rows at the end, to be predicted. Their label is 0, and must not be read."""
-        values = np.vstack([self.table.values, self.encode(X)])
-        labels = np.pad(self.table.labels, (0, len(values) - len(self.table)))
+        """Add rows at the end, to be predicted. They get any labels, which must not be read."""
+        values = np.vstack([self.table.values, tamed(self.schema.encode(as_table(X)), self.fences)])
+        labels = self.table.labels[np.arange(len(values)) % len(self.table)]
         return replace(self, table=replace(self.table, values=values, labels=labels))
 
-
-class TaskClassifier(TableClassifier):
-    """A classifier whose ``fit`` starts from a task."""
-
-    def _read_task(self, task: Task, seed: int) -> TrainingSet:
-        task = replace(task, X=as_pandas(task.X))
-        table = self._read_training(task.X, task.y)
-        if table.n_classes < 2:
-            raise CoveyError("A classifier needs at least two classes, but y has one class.")
-        groups = group_codes(task.groups, len(table))
-        return TrainingSet(task, table, self.classes_, groups, seed, self._read_rows)
+    def model(self, predictor: Any, **parts: Any) -> Model:
+        """A model of these rows, which the outcome has yet to give its link."""
+        own = {"names": self.names, "schema": self.schema, "fences": self.fences, "link": None}
+        return Model(outcome=self.outcome, predictor=predictor, **own | parts)
 
 
-def training_set(task: Task, seed: int = 0) -> TrainingSet:
-    """The task as covey's classifiers read it. What they cannot read is refused."""
-    return TaskClassifier()._read_task(task, seed)
+def training_set(task: Task, seed: int = 0, covariates: Any = None) -> TrainingSet:
+    """The task as covey's own models read it. What they cannot read is refused."""
+    X = as_table(task.X)
+    outcome, labels = task.outcome.among(task.labels)
+    schema, is_frame = Schema.infer(X), isinstance(X, pd.DataFrame)
+    # An array may still be the caller's.
+    values, fences = fenced(schema.encode(X), schema.sizes == 0, in_place=is_frame)
+    names = X.columns.tolist() if isinstance(X, pd.DataFrame) else []
+    is_named = set(map(type, names)) == {str} and len(set(names)) == len(names)
+    table = Table(values, schema.sizes, labels, outcome.n_classes)
+    groups = group_codes(task.groups, len(task))
+    rows = TrainingSet(
+        replace(task, X=X),
+        table,
+        outcome,
+        groups,
+        seed,
+        names if is_named else None,
+        schema,
+        fences,
+    )
+    return replace(rows, covariates=rows.positions(covariates, "covariate"))
 
 
-def fitted_on(task: Task, estimator: Any) -> Any:
-    """`estimator` itself, after its own ``fit``, which gets the groups if it takes them."""
-    X, y, groups = task.as_given
-    estimator.fit(X, y, **groups_argument(estimator, groups))
-    return estimator
-
-
-class InnerProbabilities(NamedTuple):
-    """Probabilities for the training rows that the inner folds held out, and their labels."""
-
-    probabilities: np.ndarray
-    labels: np.ndarray
-
-
-class Learned(NamedTuple):
-    """A classifier's fitted attributes by name, all but its decision rule.
-
-    `inner` is a function, as a model that tunes nothing has to be cross-validated for it.
-    """
-
-    attributes: dict[str, Any]
-    inner: Callable[[], InnerProbabilities]
+def as_table(X: Any) -> pd.DataFrame | np.ndarray:
+    """A frame of any library as pandas', and all else as an array of numbers."""
+    X = as_pandas(X.to_pandas() if hasattr(X, "column_names") else X)
+    if hasattr(X, "toarray"):
+        raise CoveyError("covey's models take no sparse matrix. Pass X.toarray().")
+    if not isinstance(X, pd.DataFrame):
+        X = np.asarray(X, np.float64)
+        if np.isinf(X).any():
+            raise CoveyError(
+                "X contains infinity. Replace it by NaN, which covey treats as missing."
+            )
+    if X.ndim != 2 or 0 in X.shape:
+        raise CoveyError(f"X must be a table with rows and columns, but has the shape {X.shape}.")
+    return X

@@ -1,4 +1,4 @@
-"""How a blend combines its families' probabilities, learned from their held-out ones."""
+"""The weights of a blend's families, learned from their held-out errors."""
 
 import numpy as np
 
@@ -9,27 +9,26 @@ _GREEDY_ROUNDS = 20
 _PRIOR_ROWS = 300  # equal weights count as much as the evidence of so many held-out rows
 
 
-def fit_weighting(held_out: np.ndarray, labels: np.ndarray, *, equal: bool = False) -> Weighting:
-    """Learn from probabilities of shape (n_families, n_rows, n_classes).
+def blend_weights(errors: np.ndarray, *, equal: bool = False) -> np.ndarray:
+    """From signed errors of shape (n_families, n_rows, ...), whose squares are to be small.
 
     Half the weight is shared equally, since few rows cannot rank the families reliably, and
-    less as the rows grow. The rest goes by greedy selection with replacement on the Brier score
-    (Caruana et al. 2004).
+    less as the rows grow. The rest goes by greedy selection with replacement (Caruana et al. 2004).
     """
-    weights = np.full(len(held_out), 1 / len(held_out))
-    if len(held_out) == 1:
-        return Weighting(weights, None)
-    if not equal:
-        shared = min(_PRIOR_ROWS / (_PRIOR_ROWS + len(labels)), 0.5)
-        weights = shared * weights + (1 - shared) * _greedy_weights(held_out, labels)
-    return Weighting(weights, calibrate(log_mean(weights, held_out), labels)[0])
-
-
-def _greedy_weights(held_out: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    errors = (held_out - np.eye(held_out.shape[2])[labels]).reshape(len(held_out), -1)
-    products = errors @ errors.T
-    counts = np.zeros(len(held_out))
+    weights = np.full(len(errors), 1 / len(errors))
+    if equal or len(errors) == 1:
+        return weights
+    shared = min(_PRIOR_ROWS / (_PRIOR_ROWS + errors.shape[1]), 0.5)
+    flat = errors.reshape(len(errors), -1)
+    products, counts = flat @ flat.T, np.zeros(len(errors))
     for _ in range(_GREEDY_ROUNDS):
         # With the errors e of the picks so far, |Σe + eₖ|² grows by 2 Σe·eₖ + eₖ·eₖ.
         counts[(2 * products @ counts + products.diagonal()).argmin()] += 1
-    return counts / _GREEDY_ROUNDS
+    return shared * weights + (1 - shared) * (counts / _GREEDY_ROUNDS)
+
+
+def class_weighting(held_out: np.ndarray, labels: np.ndarray, *, equal: bool = False) -> Weighting:
+    """For probabilities of shape (n_families, n_rows, n_classes), by their Brier score."""
+    weights = blend_weights(held_out - np.eye(held_out.shape[2])[labels], equal=equal)
+    calibration = calibrate(log_mean(weights, held_out), labels)[0] if len(weights) > 1 else None
+    return Weighting(weights, calibration)

@@ -5,7 +5,14 @@ from covey.stats._agreement import q_statistic, selection_stability
 from covey.stats._auc import auc, auc_influence, auc_variance
 from covey.stats._class_predictions import ClassPredictions
 from covey.stats._curves import calibration_curve, precision_recall_curve, roc_curve
-from covey.stats._cut_offs import DECISION_THRESHOLDS, CutOff, at_cut_off, decide_at, net_benefit
+from covey.stats._cut_offs import (
+    AIMS,
+    DECISION_THRESHOLDS,
+    CutOff,
+    at_cut_off,
+    decide_at,
+    net_benefit,
+)
 from covey.stats._decisions import InnerPredictions
 from covey.stats._dependence import default_repeats
 from covey.stats._intervals import UNDEFINED, Figure, effective_count, wilson_interval

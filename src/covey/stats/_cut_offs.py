@@ -1,6 +1,7 @@
 """Cut-offs on the risk of the positive class: choosing one, and what each would be worth."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import Any, NamedTuple, Self
@@ -11,6 +12,7 @@ from covey._errors import CoveyError
 from covey.stats._class_predictions import ClassPredictions
 from covey.stats._decisions import InnerPredictions
 
+AIMS = ("threshold", "sensitivity", "specificity")
 DECISION_THRESHOLDS = np.arange(1, 100) / 100
 
 
@@ -35,6 +37,11 @@ class CutOff(NamedTuple):
                 )
             return cls(aim, float(value))
         return None
+
+    @classmethod
+    def among(cls, options: Mapping[str, Any]) -> Self | None:
+        """The one that an estimator's options hold."""
+        return cls.of(**{aim: options.get(aim) for aim in AIMS})
 
     def check(self, labels: np.ndarray, positive: int | None, where: str = "the table") -> None:
         """Refuse what the training rows with these `labels` cannot give."""

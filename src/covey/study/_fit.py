@@ -10,7 +10,7 @@ from covey._errors import CoveyError
 from covey._findings import Answer, done, note
 from covey._options import FitOptions
 from covey.data import Task
-from covey.evaluation import Questions, evaluate_task, saved_budget
+from covey.evaluation import Breakdowns, evaluate_task, saved_budget
 from covey.models import CoveyClassifier, check_estimator, family_named
 from covey.stats import CutOff
 from covey.study import _names as names
@@ -28,7 +28,7 @@ def fit_study(data: Table, options: FitOptions, watch: Watcher) -> Study:
     """Everything that could be refused or asked comes before the first fit."""
     procedure, cut_off = _procedure(options), _cut_off(options)
     watch("reading")
-    task, questions, rows = asking(partial(_prepare, data), options)
+    task, breakdowns, rows = asking(partial(_prepare, data), options)
     procedure.set_params(covariates=task.recipe["covariates"] or None)
     check_estimator(procedure, len(task))
     if cut_off:
@@ -45,13 +45,13 @@ def fit_study(data: Table, options: FitOptions, watch: Watcher) -> Study:
             "n_jobs": n_jobs,
         }
         if options.time_limit is not None:
-            n_sites = len(questions.site.values) if questions.site else 0
+            n_sites = len(breakdowns.site.values) if breakdowns.site else 0
             job = options.time_limit, procedure, task, n_sites
             procedure.set_params(n_trials=saved_budget(out and out / names.BUDGET, *job, **design))
         evaluation, model = evaluate_task(
             task,
             procedure,
-            questions,
+            breakdowns,
             cut_off=cut_off,
             store=store_path(out, options.store),
             with_model=True,
@@ -66,12 +66,12 @@ def fit_study(data: Table, options: FitOptions, watch: Watcher) -> Study:
     return study
 
 
-def _prepare(data: Table, options: FitOptions) -> tuple[Task, Questions, np.ndarray]:
+def _prepare(data: Table, options: FitOptions) -> tuple[Task, Breakdowns, np.ndarray]:
     dataset = read_study(data, options)
     task = checked_task(dataset, options)
     groups = None if dataset.groups is None else str(dataset.groups.name)
     task = replace(task, recipe=task.recipe | {"groups": task.recipe["groups"] or groups})
-    return task, Questions.of_file(dataset, task), row_numbers(dataset)
+    return task, Breakdowns.of_file(dataset, task), row_numbers(dataset)
 
 
 def _procedure(options: FitOptions) -> CoveyClassifier:

@@ -7,7 +7,7 @@ import numpy as np
 
 from covey._options import ValidateOptions
 from covey.data import Expected, Task, task_for, without_own_rows
-from covey.evaluation import Questions, validate_task
+from covey.evaluation import Breakdowns, validate_task
 from covey.study import _names as names
 from covey.study._origin import Origin
 from covey.study._reading import Table, asking, files_among, fitted_model, read_for, row_numbers
@@ -18,7 +18,7 @@ from covey.study._workspace import workspace
 def validate_study(model: Any, data: Table, options: ValidateOptions) -> Study:
     """`model` is a fitted one, or the path of its file."""
     fitted = fitted_model(model)
-    task, questions, rows = asking(partial(_prepare, fitted, data), options)
+    task, breakdowns, rows = asking(partial(_prepare, fitted, data), options)
     origin, out = Origin.of("validate", [model, data], options), options.out
     inputs = files_among(model, data, options.labels)
     absent = () if options.recalibrate else (names.MODEL, *names.OF_A_FORMULA)
@@ -26,7 +26,7 @@ def validate_study(model: Any, data: Table, options: ValidateOptions) -> Study:
         evaluation = validate_task(
             task,
             fitted,
-            questions,
+            breakdowns,
             getattr(fitted, "baseline_", None),
             recalibrate=options.recalibrate,
             random_state=options.seed,
@@ -41,7 +41,7 @@ def validate_study(model: Any, data: Table, options: ValidateOptions) -> Study:
 
 def _prepare(
     model: Any, data: Table, options: ValidateOptions
-) -> tuple[Task, Questions, np.ndarray]:
+) -> tuple[Task, Breakdowns, np.ndarray]:
     baseline = getattr(model, "baseline_", None)
     dataset = read_for(
         model,
@@ -54,4 +54,4 @@ def _prepare(
     )
     task = task_for(model, dataset, groups_from_ids=options.groups is None)
     task = without_own_rows(task, model)
-    return task, Questions.of_file(dataset, task), row_numbers(dataset)
+    return task, Breakdowns.of_file(dataset, task), row_numbers(dataset)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import covey
-from covey.models._pool import PUBLISHED_POOL
+from covey.models.estimators._pool import PUBLISHED_POOL
 
 
 @pytest.fixture(scope="module")

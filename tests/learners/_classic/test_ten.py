@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from covey import CoveyError
 from covey.learners import SMO, DecisionTable, IBk, NaiveBayes, OneR, RBFNetwork
-from covey.models._pool import named_pool
+from covey.models.estimators._pool import named_pool
 from tests.mixed_tables import mixed_table
 
 TEN = named_pool(None)

@@ -93,6 +93,14 @@ class Classes(Outcome):
     def positive_label(self) -> Any:
         return None if self.positive is None else self.classes.tolist()[self.positive]
 
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @property
+    def for_whom(self) -> str:
+        return ""
+
     def strata(self, labels: np.ndarray) -> np.ndarray:
         return labels
 

@@ -1,0 +1,162 @@
+"""Tuning families by their calibrated loss on inner folds, and blending their best settings."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from covey._errors import CoveyWarning
+from covey._model_names import BLEND
+from covey.data import Task
+from covey.fitted import Member, Mixture, Model
+from covey.folds import HeldOut, fingerprint, open_store
+from covey.models._description import FamilySearch, InnerFolds
+from covey.models._family import Family, SearchPlan, Shape
+from covey.models._panel import best_panel, tune_method, weighted_panel
+from covey.models._training_set import MAX_TUNING_ROWS, Inner, TrainingSet
+from covey.optimize import Setting, Space
+
+if TYPE_CHECKING:
+    from covey.models._procedure import Procedure
+
+_BLEND_FOLDS = 5
+
+Plans = Sequence[tuple[Family, SearchPlan]]
+
+
+@dataclass(frozen=True)
+class TunedFamilies:
+    """The method for one of the `families`, or for their blend."""
+
+    procedure: "Procedure"
+    families: Sequence[Family]
+
+    @property
+    def _only(self) -> Family | None:
+        return next((own for own in self.families if own.name == self.procedure.model), None)
+
+    def check(self, task: Task, n_rows: int) -> None:
+        if self._only:  # the blend fits a family on a sample instead
+            self._only.check_rows(n_rows)
+
+    def describe(self, rows: TrainingSet) -> dict[str, Any]:
+        """The size of each family's grid, and the most rows on which it is fitted and tuned."""
+        options = self.procedure
+        return {
+            "families": {
+                family.name: {
+                    "grid_size": int(Space(plan.space).size),
+                    "max_rows": plan.n_fitted_rows,
+                    "tuning_classes": plan.n_tuning_classes,
+                    "walked": plan.is_walked(options.optimizer, options.n_trials),
+                }
+                for family, plan in self._plans(rows.shape(options.selection, options.max_features))
+            },
+            "max_tuning_rows": MAX_TUNING_ROWS if options.cv is None else None,
+        }
+
+    def fit(self, rows: TrainingSet, *, with_untuned: bool) -> tuple[Model, Model | None]:
+        options, only = self.procedure, self._only
+        shape = rows.shape(options.selection, options.max_features)
+        plans = self._plans(shape)
+        splits = rows.inner_splits(options.cv, only.n_inner_folds if only else _BLEND_FOLDS)
+        scope = None if options.store is None else fingerprint(rows.table, rows.groups)
+        stem = scope and fingerprint(scope, splits, rows.outcome, rows.covariates, rows.seed)
+        with open_store(options.store) as store:
+            memo = store.memo(scope)
+
+            def folds_by(shape: Shape) -> HeldOut:
+                identity = f"{stem}/{shape.gene_score}"
+                return rows.held_out(splits, shape, memo, identity=identity, n_jobs=options.n_jobs)
+
+            try:
+                shape, held_out = tune_method(rows, shape, folds_by)
+                mix = partial(self._mix, rows, held_out, rows.inner_design(splits, shape))
+                tuned = mix(plans, tuned=True)
+                has_twin = options.model == BLEND or (
+                    plans[0][0].is_tuned and options.n_trials != 1
+                )
+                if not (with_untuned and has_twin):
+                    return tuned, None
+                return tuned, mix([p for p in plans if p[0].name in tuned.searches], tuned=False)
+            finally:
+                store.commit(scope, memo.added)
+
+    def _plans(self, shape: Shape) -> Plans:
+        if only := self._only:
+            return [(only, only.plan(shape))]
+        n_trials = self.procedure.n_trials
+        plans = (
+            (own, own.plan_in_blend and own.plan_in_blend(shape, n_trials)) for own in self.families
+        )
+        return [(family, plan) for family, plan in plans if plan]
+
+    def _mix(
+        self, rows: TrainingSet, held_out: HeldOut, design: InnerFolds, plans: Plans, *, tuned: bool
+    ) -> Model:
+        """Tune, refit and weight the families; unless `tuned`, weight their defaults equally."""
+        options, learning = self.procedure, rows.outcome.learning
+        members, outputs, trials, failures = {}, [], {}, []
+        for family, plan in plans:
+            losses = partial(_losses, held_out.among_commonest(plan.n_tuning_classes), family)
+            n_trials = options.n_trials if tuned else 1
+            try:
+                found = plan.search(losses, options.optimizer, n_trials, rows.seed)
+                members[family.name], own = _refit(held_out, family, plan, plan.winners(found))
+            except (ValueError, ArithmeticError, MemoryError) as error:
+                failures.append((family.name, error))
+            else:
+                trials[family.name] = found
+                outputs.append(own)
+            held_out.release()
+        if not members:
+            raise failures[0][1]
+        for name, failure in failures:
+            message = f"The {name} family failed and was left out of the blend: {failure}"
+            warnings.warn(message, CoveyWarning, stacklevel=2)
+        stacked = np.array(outputs)
+        weighting = learning.weighting(stacked, held_out.labels, equal=not tuned)
+        searches = {
+            name: FamilySearch(
+                settings=found.settings,
+                losses=found.losses.tolist(),
+                best=found.best,
+                n_averaged=len(members[name]),
+                weight=float(weight),
+            )
+            for (name, found), weight in zip(trials.items(), weighting.weights, strict=True)
+        }
+        mixture = Mixture(members, weighting)
+        parts = self._panel(mixture, rows, str(design["selection"]))
+        model = rows.model(mixture, searches=searches, inner=design, **parts)
+        inner = Inner(weighting.combine(stacked), held_out.labels, held_out.rows)
+        return learning.finish(model, inner, rows, options)
+
+    def _panel(self, mixture: Mixture, rows: TrainingSet, method: str) -> dict[str, Any]:
+        if self._only and self._only.has_formula:  # which takes the cells as they are
+            return {"panel": weighted_panel(mixture, rows), "fences": None}
+        if self.procedure.max_features is None:
+            return {}
+        panel = best_panel(rows, np.arange(len(rows.table)), method, self.procedure.max_features)
+        is_used = np.isin(panel.chosen, mixture.used_columns)
+        return {"panel": replace(panel, chosen=panel.chosen[is_used])}
+
+
+def _losses(held_out: HeldOut, family: Family, settings: list[Setting]) -> list[float]:
+    return [loss for _, _, loss in held_out.calibrated(family.solver, settings)]
+
+
+def _refit(
+    held_out: HeldOut, family: Family, plan: SearchPlan, best: list[Setting]
+) -> tuple[list[Member], np.ndarray]:
+    """The family's members, and the mean of their held-out outputs."""
+    calibrated = held_out.calibrated(family.solver, best)
+    held_out.release()
+    members = [
+        Member(*held_out.refit(family.solver, setting, plan.n_fitted_rows), calibration)
+        for setting, (_, calibration, _) in zip(best, calibrated, strict=True)
+    ]
+    return members, np.mean([own.apply(scores) for scores, own, _ in calibrated], axis=0)

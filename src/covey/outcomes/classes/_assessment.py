@@ -1,0 +1,136 @@
+"""How predictions of classes are judged."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from covey.charts import thinned
+from covey.evaluation import Assessment, Document, Evaluation
+from covey.folds import Results
+from covey.outcomes.classes._outcome import Classes
+from covey.outcomes.classes._risks import cut_off_lines, net_benefit_lines, threshold_of
+from covey.stats import (
+    AUC,
+    METRICS,
+    ClassPredictions,
+    Figure,
+    Metric,
+    Pooled,
+    Predictions,
+    Tuning,
+    added_value,
+    auc,
+    calibration_figures,
+    describe_intervals,
+    likelihood_ratios,
+    per_class,
+    pooled_auc,
+    roc_curve,
+    rows_needed,
+    summarise,
+)
+
+
+class ClassAssessment(Assessment):
+    outcome: Classes
+
+    metrics: ClassVar = METRICS
+    discrimination = AUC
+
+    @property
+    def headlines(self) -> list[str]:  # type: ignore[override]
+        return [name for name, metric in METRICS.items() if metric.rule]
+
+    def predictions(self, predictions: Predictions, estimator: Any) -> ClassPredictions:
+        return ClassPredictions(
+            **vars(predictions),
+            positive=self.outcome.positive,
+            has_probabilities=estimator is None or hasattr(estimator, "predict_proba"),
+        )
+
+    def figures(self, predictions: Any) -> dict[str, Figure]:
+        return summarise(predictions)
+
+    def calibration(self, predictions: Any) -> dict[str, Figure] | None:
+        return calibration_figures(predictions)
+
+    def errors(self, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        return np.square(scores - self.outcome.targets(labels)).sum(axis=1)
+
+    def columns(self, predictions: Any) -> dict[str, np.ndarray]:
+        classes, (repeats, rows) = self.outcome.classes, np.nonzero(predictions.tested)
+        kind = "probability" if predictions.has_probabilities else "score"
+        by_class = zip(classes, predictions.scores[repeats, rows].T, strict=True)
+        return {
+            "label": classes[predictions.labels[rows]],
+            "prediction": classes[predictions.predicted[repeats, rows]],
+            **{f"{kind}_{name}": scores for name, scores in by_class},
+        }
+
+    def difference(self, metric: Metric, model: Any, rival: Any, test_share_ratio: float) -> Tuning:
+        if metric is AUC:
+            return added_value(model, rival, test_share_ratio)
+        return super().difference(metric, model, rival, test_share_ratio)
+
+    def pooled(self, sites: Sequence[Any], *, share_training_rows: bool) -> Pooled | None:
+        return pooled_auc(sites, share_training_rows=share_training_rows)
+
+    def comparable_shuffles(self, real: Any, shuffled: Sequence[Any]) -> list[float] | None:
+        """Groups of unequal size change the classes' sizes when they swap labels.
+
+        The AUC of a guess stays ½, and its spread is brought to that of the real sizes.
+        """
+        if all(np.array_equal(own.class_sizes, real.class_sizes) for own in shuffled):
+            return None
+        return [0.5 + (AUC.value(own) - 0.5) * _spread(real) / _spread(own) for own in shuffled]
+
+    def families(self, by_family: Mapping[str, Results], labels: np.ndarray) -> Document:
+        """The ``labels``; and by family, the ``predicted`` classes and each class's AUC."""
+        return {
+            "labels": labels,
+            "predicted": {family: own["predicted"] for family, own in by_family.items()},
+            "aucs": {
+                family: [auc(labels == at, column) for at, column in enumerate(own["scores"].T)]
+                for family, own in by_family.items()
+            },
+        }
+
+    def intervals(self, predictions: Any) -> Document:
+        return {"probabilities": predictions.has_probabilities, **describe_intervals(predictions)}
+
+    def summary(self, evaluation: Evaluation) -> Document:
+        own: Any = evaluation.held_out
+        positive, has_risks = self.outcome.positive_label, own.has_probabilities
+        needed = rows_needed(evaluation.metric, own, evaluation.metrics)
+        rare = needed and needed.rare_class
+        summary = {
+            "positive": None if positive is None else str(positive),
+            "likelihood_ratios": likelihood_ratios(own),
+            "rows_needed": needed
+            and needed._asdict()
+            | {"rare_class": None if rare is None else str(self.outcome.classes[rare])},
+        }
+        if positive is None or not has_risks:
+            return summary
+        observed, predicted = map(np.mean, own.positive_scores())
+        return summary | {
+            "threshold": threshold_of(own),
+            "mean_risk": {"observed": observed, "predicted": predicted},
+            "cut_offs": cut_off_lines(own),
+            "net_benefit": net_benefit_lines(own, evaluation.held_out_baseline),
+        }
+
+    def details(self, evaluation: Evaluation) -> Document:
+        own: Any = evaluation.held_out
+        rival: Any = evaluation.held_out_baseline
+        details: Document = {"per_class": per_class(own)}
+        if rival is not None and own.positive is not None:
+            details["baseline_roc"] = np.array(thinned(*roc_curve(rival)))
+        return details
+
+
+def _spread(predictions: ClassPredictions) -> float:
+    """The deviation of a guess's AUC, but for a constant: 1/√(n₁n₀) with two classes."""
+    sizes = np.bincount(predictions.labels)
+    return float(np.mean(1 / (sizes * (sizes.sum() - sizes))) ** 0.5)

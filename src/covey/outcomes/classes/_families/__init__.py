@@ -1,0 +1,1 @@
+"""The families of classes, one file each. ``ClassLearning`` lists them."""
