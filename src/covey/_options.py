@@ -262,10 +262,11 @@ class StudyOptions(TableOptions):
     """What is studied, and how. ``check`` takes these too, so that it sees what ``fit`` would."""
 
     model: str = option(Group.FIRST, model_help(), "auto", tuple(all_models()))
-    metric: str = option(
+    metric: str | None = option(
         Group.CUT_OFF,
-        "The headline and the decision rule: accuracy, balanced_accuracy, roc_auc or f1.",
-        "accuracy",
+        "The headline and the decision rule: accuracy, balanced_accuracy, roc_auc or f1. For a "
+        "number r2, rmse or mae; for a time to an event concordance. By default the first.",
+        None,
         ("accuracy", "balanced_accuracy", "roc_auc", "f1"),
     )
     threshold: float | None = option(

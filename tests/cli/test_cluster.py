@@ -126,11 +126,11 @@ def test_a_killed_worker_changes_nothing(client, rows, tmp_path):
     struck = tmp_path / "struck"
 
     class Doomed(CoveyClassifier):
-        def _fit_task(self, *arguments, pid=victim.pid, **keywords):
+        def fit(self, *arguments, pid=victim.pid, **keywords):
             if os.getpid() == pid:
                 struck.touch()
                 psutil.Process().kill()
-            return super()._fit_task(*arguments, **keywords)
+            return super().fit(*arguments, **keywords)
 
     design = {"cv": 4, "n_repeats": 4}
     here = evaluate(CoveyClassifier("logistic"), *rows, **design)

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,8 @@ from covey.learners import SVM, NaiveBayes
 def fit_as_the_command_does(path, **options):
     data = prepare(covey.read(path, **options))
     model = covey.CoveyClassifier("svm", n_trials=30, cv=3, random_state=0).fit(data.X, data.y)
-    model.recipe_ = data.recipe | {"columns": describe_columns(data.X)}
+    recipe = data.recipe | {"columns": describe_columns(data.X)}
+    model.fitted_ = replace(model.fitted_, recipe=recipe)
     covey.save(model, path.with_suffix(".covey"))
     return path.with_suffix(".covey"), model.predict_proba(data.X)
 

@@ -71,7 +71,9 @@ def test_the_store_and_the_workers_change_nothing(tmp_path, monkeypatch):
     plain, store = permutations(4), tmp_path / "results.sqlite"
     assert permutations(2, store=store).estimates == plain.estimates[:2]
     assert permutations(4, store=store, n_jobs=2) == plain
-    monkeypatch.setattr(CoveyClassifier, "_fit_task", lambda *_, **__: pytest.fail("fitted again"))
+    monkeypatch.setattr(
+        "covey.models.Procedure.fit_in_unit", lambda *_, **__: pytest.fail("fitted again")
+    )
     assert permutations(4, store=store) == plain
 
 

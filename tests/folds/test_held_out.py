@@ -11,6 +11,7 @@ from covey.folds._held_out import HeldOut
 from covey.folds._splits import make_splits
 from covey.folds._store import Memo
 from covey.learners._table import Table
+from covey.outcomes.classes import Classes
 from covey.outcomes.classes._families._forest import ForestSolver
 from covey.outcomes.classes._families._svm import SVMSolver
 from covey.stats import auc
@@ -20,7 +21,9 @@ def held_out(X, y, groups=None):
     splits = make_splits(4, y, groups, 0)
     table = Table(X, np.zeros(X.shape[1], np.int64), y, 2)
     options = {"gene_score": "bss_wss", "seed": 0, "memo": Memo(), "identity": ""}
-    return HeldOut(table, groups, splits, **options), splits
+    return HeldOut(
+        table, Classes(np.arange(table.n_classes), None), groups, splits, **options
+    ), splits
 
 
 def test_shared_work_equals_a_plain_pipeline():
@@ -58,7 +61,7 @@ def test_the_commonest_classes_are_scored_as_a_table_of_their_own():
     X = np.random.default_rng(0).normal(size=(len(y), 3)) + y[:, None]
     splits, sizes = make_splits(4, y, None, 0), np.zeros(3, np.int64)
     options = {"gene_score": None, "seed": 0, "memo": Memo()}
-    every = HeldOut(Table(X, sizes, y, 5), None, splits, **options)
+    every = HeldOut(Table(X, sizes, y, 5), Classes(np.arange(5), None), None, splits, **options)
     setting = {"C": 4.0, "gamma": 0.3}
     every.scores(SVMSolver, [setting])  # which the memo must keep apart
     some, is_kept = every.among_commonest(2), np.isin(y, [1, 3])

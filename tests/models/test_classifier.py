@@ -47,7 +47,7 @@ def test_every_model_learns_a_raw_table(name):
 
 def test_the_default_comes_first_and_the_budget_is_exact():
     model = CoveyClassifier("svm", n_trials=17, random_state=0).fit(*load_wine(return_X_y=True))
-    search = model.searches_["svm"]
+    search = model.fitted_.searches["svm"]
     assert search["settings"][0] == {"C": 1.0, "gamma": 1 / 13}
     assert len({tuple(sorted(setting.items())) for setting in search["settings"]}) == 17
     assert model.best_params_ == search["settings"][np.argmin(search["losses"])]
@@ -56,7 +56,7 @@ def test_the_default_comes_first_and_the_budget_is_exact():
 def test_a_grid_tries_the_published_399_settings_and_the_default():
     X, y = make_classification(40, 5, random_state=0)
     model = CoveyClassifier("svm", optimizer="grid", cv=2).fit(X, y)
-    assert len(model.searches_["svm"]["settings"]) == 400
+    assert len(model.fitted_.searches["svm"]["settings"]) == 400
 
 
 @pytest.mark.parametrize("selection", ["auto", "tnom"])
@@ -99,8 +99,8 @@ def test_groups_reach_the_inner_folds():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(50), 3)
     X, y = rng.normal(size=(50, 10))[groups], groups % 2
-    assert CoveyClassifier(random_state=0).fit(X, y).inner_["score"] > 0.9
-    assert CoveyClassifier(random_state=0).fit(X, y, groups).inner_["score"] < 0.72
+    assert CoveyClassifier(random_state=0).fit(X, y).fitted_.inner["score"] > 0.9
+    assert CoveyClassifier(random_state=0).fit(X, y, groups).fitted_.inner["score"] < 0.72
 
 
 def test_threads_do_not_change_the_answer():
@@ -157,8 +157,10 @@ def test_threads_that_share_a_prediction_do_not_change_it():
     model = CoveyClassifier(random_state=0).fit(X[:60], X[:60, 0] > X[:60, 1])
     by_hand = [
         np.mean([member.outputs(X) for member in members], axis=0)
-        for members in model.mixture_.families.values()
+        for members in model.fitted_.predictor.families.values()
     ]
     threaded = model.set_params(n_jobs=2).predict_proba(X)
     np.testing.assert_array_equal(threaded, model.set_params(n_jobs=1).predict_proba(X))
-    np.testing.assert_allclose(threaded, model.mixture_.weighting.combine(np.array(by_hand)))
+    np.testing.assert_allclose(
+        threaded, model.fitted_.predictor.weighting.combine(np.array(by_hand))
+    )

@@ -6,9 +6,11 @@ import pytest
 from sklearn.datasets import load_wine
 
 import covey
-from covey._model_names import FAMILIES, model_help
+from covey._model_names import FAMILIES
 from covey.cli import main
 from covey.models._family import all_families
+from covey.outcomes.classes._learning import ClassLearning
+from tests.models.toy_family import CENTROID_FAMILY
 
 X, Y = load_wine(return_X_y=True, as_frame=True)
 
@@ -16,7 +18,7 @@ X, Y = load_wine(return_X_y=True, as_frame=True)
 @pytest.fixture
 def toy(monkeypatch):
     """The one line of registration."""
-    monkeypatch.setitem(FAMILIES, "centroid", "tests.models.toy_family:CENTROID_FAMILY")
+    monkeypatch.setattr(ClassLearning, "families", (*ClassLearning.families, CENTROID_FAMILY))
 
 
 def test_a_new_family_is_fitted_reported_and_saved(toy, tmp_path, capsys):
@@ -30,7 +32,6 @@ def test_a_new_family_is_fitted_reported_and_saved(toy, tmp_path, capsys):
     assert "on 4 inner folds" in page
     assert "A reference that only this test cites." in page
     assert covey.load(tmp_path / "model.covey").score(X, Y.map("abc".__getitem__)) > 0.95
-    assert "centroid" in model_help()
 
 
 def test_a_new_family_joins_the_blend_and_comparisons(toy):

@@ -53,7 +53,7 @@ def test_an_array_takes_covariates_by_position(model):
 def test_a_family_fitted_on_a_sample_reads_the_same_columns(monkeypatch):
     monkeypatch.setattr(_svm, "_MAX_BLENDED_ROWS", 20)
     fitted = CoveyClassifier(max_features=8, n_trials=2, random_state=0).fit(*study())
-    assert len(fitted.mixture_.used_columns) == 8
+    assert len(fitted.fitted_.predictor.used_columns) == 8
 
 
 @pytest.mark.parametrize("model", ["lasso", "logistic"])
@@ -68,7 +68,7 @@ def test_covariates_are_not_shrunk(model):
     y = rng.random(400) < expit((X["age"] - 60) / 9)
     plain = LogisticRegression(C=1e9).fit(X[["age"]], y).coef_[0, 0]
     fitted = CoveyClassifier(model, covariates="age", random_state=0).fit(X, y)
-    [[member]] = fitted.mixture_.families.values()
+    [[member]] = fitted.fitted_.predictor.families.values()
     older = X.assign(age=X["age"] + 1).to_numpy()
     gain = np.subtract(*(member.scorer.scores(member.transform(x)) for x in (older, X.to_numpy())))
     assert np.diff(gain).mean() == pytest.approx(plain, rel=0.05)
@@ -87,7 +87,10 @@ def test_inner_folds_choose_their_own_columns():
     """Columns chosen on all rows would give noise an inner accuracy near 0.9."""
     x, y = np.random.default_rng(0).normal(size=(80, 1500)), np.arange(80) % 2
     assert (
-        CoveyClassifier("logistic", max_features=10, random_state=0).fit(x, y).inner_["score"] < 0.7
+        CoveyClassifier("logistic", max_features=10, random_state=0)
+        .fit(x, y)
+        .fitted_.inner["score"]
+        < 0.7
     )
 
 
@@ -99,7 +102,7 @@ def test_a_clearly_better_method_takes_over(monkeypatch):
     for module in (_panel, covey.folds._features):
         monkeypatch.setattr(module, "best_columns", blind)
     fitted = CoveyClassifier("logistic", max_features=2, random_state=0).fit(*study())
-    assert (fitted.inner_["selection"], fitted.signature_[0]) == ("bss_wss", "g0")
+    assert (fitted.fitted_.inner["selection"], fitted.signature_[0]) == ("bss_wss", "g0")
 
 
 def as_table(x, labels):

@@ -41,7 +41,7 @@ def test_it_leaves_a_line_whose_losses_are_not_numbers():
 def test_a_named_optimizer_still_searches_the_whole_grid():
     X, y = load_wine(return_X_y=True)
     walking, whole = (
-        CoveyClassifier(optimizer=name, random_state=0).fit(X, y).searches_["svm"]
+        CoveyClassifier(optimizer=name, random_state=0).fit(X, y).fitted_.searches["svm"]
         for name in ("auto", "grid")
     )
     assert len(walking["settings"]) < 35
@@ -53,7 +53,7 @@ def test_a_named_optimizer_still_searches_the_whole_grid():
 def test_with_many_classes_the_svm_is_tuned_on_the_commonest_and_predicts_all():
     X, y = make_blobs([8] * 20 + [6] * 4, 4, cluster_std=0.5, random_state=0)
     model = CoveyClassifier(random_state=0).fit(X, y)
-    assert model.searches_["svm"]["n_averaged"] == 1
-    assert model.mixture_.by_family(X)[0].argmax(axis=1).tolist() == y.tolist()
+    assert model.fitted_.searches["svm"]["n_averaged"] == 1
+    assert model.fitted_.predictor.by_family(X)[0].argmax(axis=1).tolist() == y.tolist()
     evaluation = evaluate(model, X, y, cv=2, n_repeats=1)
     assert "compared on the rows of the 20 commonest classes" in evaluation._repr_html_()

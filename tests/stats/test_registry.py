@@ -44,4 +44,4 @@ def test_a_metric_where_lower_is_better_can_be_the_headline(table):
 
 def test_a_model_can_aim_at_it(table):
     model = covey.CoveyClassifier("logistic", metric="error_rate", n_trials=2).fit(*table)
-    assert model.inner_["score"] < 0.15
+    assert model.fitted_.inner["score"] < 0.15

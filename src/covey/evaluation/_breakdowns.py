@@ -48,7 +48,7 @@ class Division:
 
 
 @dataclass(frozen=True, eq=False)
-class Questions:
+class Breakdowns:
     """Each part has one row for each of the task's."""
 
     baseline: pd.DataFrame | None = None

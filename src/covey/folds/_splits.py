@@ -40,9 +40,9 @@ def make_splits(
 ) -> list[Split]:
     """Split by `cv`: a number of folds, a scikit-learn splitter, or (train, test) pairs.
 
-    The strata `labels` and the `groups` are codes from 0, while a splitter gets the user's X, y and groups, which
-    are `given`. A number of folds that the rows cannot fill is lowered, with a warning if
-    `announce`. The user's own splits are refused if they leak.
+    The strata `labels` and the `groups` are codes from 0, while a splitter gets the user's X, y and
+    groups, which are `given`. A number of folds that the rows cannot fill is lowered, with a
+    warning if `announce`. The user's own splits are refused if they leak.
     """
     if not isinstance(cv, Integral):
         return _own_splits(cv, len(labels), groups, given)

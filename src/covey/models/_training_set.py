@@ -101,7 +101,12 @@ class TrainingSet:
 
     def model(self, predictor: Any, **parts: Any) -> Model:
         """A model of these rows, which the outcome has yet to give its link."""
-        own = {"names": self.names, "schema": self.schema, "fences": self.fences, "link": None}
+        own: dict[str, Any] = {
+            "names": self.names,
+            "schema": self.schema,
+            "fences": self.fences,
+            "link": None,
+        }
         return Model(outcome=self.outcome, predictor=predictor, **own | parts)
 
 

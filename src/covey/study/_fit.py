@@ -11,7 +11,7 @@ from covey._findings import Answer, done, note
 from covey._options import FitOptions
 from covey.data import Task
 from covey.evaluation import Breakdowns, evaluate_task, saved_budget
-from covey.models import CoveyClassifier, check_estimator, family_named
+from covey.models import Procedure, family_named
 from covey.stats import CutOff
 from covey.study import _names as names
 from covey.study._origin import Origin
@@ -26,13 +26,11 @@ PLENTIFUL_ROWS = 5000
 
 def fit_study(data: Table, options: FitOptions, watch: Watcher) -> Study:
     """Everything that could be refused or asked comes before the first fit."""
-    procedure, cut_off = _procedure(options), _cut_off(options)
+    procedure = _procedure(options)
     watch("reading")
     task, breakdowns, rows = asking(partial(_prepare, data), options)
-    procedure.set_params(covariates=task.recipe["covariates"] or None)
-    check_estimator(procedure, len(task))
-    if cut_off:
-        cut_off.check(task.labels, task.outcome.positive)
+    procedure = replace(procedure, covariates=task.recipe["covariates"] or None)
+    procedure.check(task, len(task))
     task, n_folds = _with_folds(_with_log_cpm_caveat(task, options), options)
     origin, out = Origin.of("fit", [data], options), options.out
     inputs = files_among(data, options.labels)
@@ -47,12 +45,12 @@ def fit_study(data: Table, options: FitOptions, watch: Watcher) -> Study:
         if options.time_limit is not None:
             n_sites = len(breakdowns.site.values) if breakdowns.site else 0
             job = options.time_limit, procedure, task, n_sites
-            procedure.set_params(n_trials=saved_budget(out and out / names.BUDGET, *job, **design))
+            n_trials = saved_budget(out and out / names.BUDGET, *job, **design)
+            procedure = replace(procedure, n_trials=n_trials)
         evaluation, model = evaluate_task(
             task,
             procedure,
             breakdowns,
-            cut_off=cut_off,
             store=store_path(out, options.store),
             with_model=True,
             progress=partial(watch, "fitting"),
@@ -74,24 +72,19 @@ def _prepare(data: Table, options: FitOptions) -> tuple[Task, Breakdowns, np.nda
     return task, Breakdowns.of_file(dataset, task), row_numbers(dataset)
 
 
-def _procedure(options: FitOptions) -> CoveyClassifier:
+def _procedure(options: FitOptions) -> Procedure:
     if options.trials is not None and options.time_limit is not None:
         raise CoveyError("--trials and --time-limit both set the budget. Give one of them.")
-    procedure = CoveyClassifier(
+    aims = {"sensitivity": options.sensitivity, "specificity": options.specificity}
+    return Procedure(
         options.model,
+        cut_off=CutOff.of(threshold=options.threshold, **aims),
         metric=options.metric,
         optimizer=options.optimizer,
         n_trials=options.trials,
         selection=options.selection,
         max_features=options.max_features,
     )
-    check_estimator(procedure)
-    return procedure
-
-
-def _cut_off(options: FitOptions) -> CutOff | None:
-    aims = {"sensitivity": options.sensitivity, "specificity": options.specificity}
-    return CutOff.of(threshold=options.threshold, **aims)
 
 
 def _has_formula(options: FitOptions) -> bool:

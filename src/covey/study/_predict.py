@@ -13,6 +13,7 @@ import pandas as pd
 
 from covey._errors import CoveyError, CoveyWarning
 from covey._options import PredictOptions
+from covey._outcome import outcome_of_model
 from covey.data import (
     Dataset,
     as_fitted,
@@ -49,19 +50,17 @@ class Predicted(NamedTuple):
 
 def predict_table(model: Any, data: Table, options: PredictOptions) -> Predicted:
     """`model` is a fitted one, or the path of its file."""
-    from covey.models import CoveyClassifier, predict_rows
+    from covey.models import predict_rows
 
     out = options.out
     spare_inputs([out] if out else [], files_among(model, data, options.labels))
     fitted = fitted_model(model)
-    if isinstance(fitted, CoveyClassifier):
-        fitted.n_jobs = -1
     dataset = asking(partial(read_for, fitted, data, target=options.target), options)
     for finding in dataset.findings:
         warnings.warn(finding.worded(private=True), CoveyWarning, stacklevel=1)
 
     X = as_fitted(fitted, dataset.X)
-    arrays = predict_rows(fitted, X, fitted.classes_)
+    arrays = predict_rows(fitted, X, outcome_of_model(fitted, None))
     parts = [pd.Series(fitted.classes_[arrays["predicted"]], name="prediction")]
     if hasattr(fitted, "predict_proba"):
         names = [f"probability_{name}" for name in fitted.classes_]

@@ -38,7 +38,7 @@ def read_study(data: Table, options: StudyOptions) -> Dataset:
 
 
 def checked_task(dataset: Dataset, options: StudyOptions) -> Task:
-    by_accuracy = options.metric == "accuracy"
+    by_accuracy = options.metric in (None, "accuracy")
     return task_of(dataset, options.positive, n_folds=options.folds or 10, by_accuracy=by_accuracy)
 
 

@@ -34,19 +34,20 @@ class Reliance(NamedTuple):
 
 def find_reliance(X: Any, predictions: "Predictions") -> Reliance | None:
     """`predictions` are of the rows of `X`. Their first repeat is enough."""
-    labels, scores = predictions.labels, predictions.scores[0]
+    truth = predictions.outcome.targets(predictions.labels)
+    scores = predictions.scores[0, :, : truth.shape[1]]  # which rise with the targets
     is_tested = (predictions.folds[0] >= 0) & ~np.isnan(scores).any(axis=1)
     is_array = isinstance(X, np.ndarray) and X.ndim == 2
     frame = as_read(pd.DataFrame(X, copy=False) if is_array else X)
     if frame is None or frame.shape[1] < 2 or is_tested.sum() < _MIN_ROWS:
         return None
     if not is_tested.all():
-        frame, labels, scores = frame[is_tested], labels[is_tested], scores[is_tested]
-    truth = np.eye(scores.shape[1])[labels]
+        frame, truth, scores = frame[is_tested], truth[is_tested], scores[is_tested]
     by_class = [Tally.of(None, own) for own in scores.T.astype(np.float64)]
     predicted = np.column_stack([own.ranks for own in by_class])
     by_model = sum(_explained(_bins(own), truth[:, [at]]) for at, own in enumerate(by_class))
-    within_class = predicted - truth @ (truth.T @ predicted / truth.sum(axis=0).clip(1)[:, None])
+    known = np.column_stack([truth, np.ones(len(truth))])
+    within_class = predicted - known @ np.linalg.lstsq(known, predicted, rcond=1e-9)[0]
     columns = tallies_of(frame, strongest_genes(frame, truth))
 
     def carries(bins: np.ndarray) -> bool:

@@ -89,7 +89,7 @@ class BlendClassifier(TableClassifier):
         task = Task(
             X,
             y,
-            outcome_named("classes")(self.classes_, None),
+            outcome_named("classes").of_estimator(self, y),
             table.labels,
             codes,
             own_groups=groups,
