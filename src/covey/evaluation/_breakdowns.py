@@ -1,6 +1,5 @@
 """What a study asks beyond the overall figures: about a baseline, sites and subgroups."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -8,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from covey._errors import CoveyError, CoveyWarning
+from covey._errors import CoveyError
+from covey._findings import ask
 from covey.data import Dataset, Task, as_pandas, listing, out_of_order, quoted, take_rows
 
 BLANK = "(blank)"
@@ -71,8 +71,7 @@ class Breakdowns:
     @classmethod
     def in_memory(cls, X: Any, **asked: Any) -> Self:
         """Each is the names of columns of `X`, or the values themselves, paired by position."""
-        for finding in out_of_order(X, **asked):
-            warnings.warn(finding, CoveyWarning, stacklevel=3)
+        ask(out_of_order(X, **asked))
         given = {option: own for option, own in asked.items() if own is not None}
         return cls.of(**{option: _columns(X, own, option) for option, own in given.items()})
 

@@ -121,7 +121,8 @@ class HeldOut:
         keys = [self._key(kind, setting) for setting in settings]
         for key, scores in zip(keys, self.scores(kind, settings), strict=True):
             if key not in self._calibrations:
-                self._calibrations[key] = scores, *self._calibrator(scores)
+                calibration, loss = self._calibrator(scores)
+                self._calibrations[key] = scores, calibration, loss
         return [self._calibrations[key] for key in keys]
 
     def among_commonest(self, n_classes: int | None) -> "HeldOut":

@@ -131,7 +131,7 @@ def _of_model(model: Model) -> Description:
         inner=model.inner,
         searches=searches,
         genes=genes,
-        panel=panel and PanelRecord(chosen=panel.chosen, covariates=panel.covariates),
+        panel=PanelRecord(chosen=panel.chosen, covariates=panel.covariates) if panel else None,
         inner_accuracy=model.inner.get("score", np.nan),
         n_settings=sum(len(own["settings"]) for own in searches.values()) or np.nan,
     )

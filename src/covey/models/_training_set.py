@@ -80,7 +80,8 @@ class TrainingSet:
         """Where each of the named `columns` is. One may be given by its position."""
         if columns is None:
             return ()
-        names, positions = self.names or list(range(self.schema.n_columns)), set()
+        names: list[Any] = self.names or [*range(self.schema.n_columns)]
+        positions = set()
         for name in [columns] if np.ndim(columns) == 0 else list(columns):
             if name in names:
                 positions.add(names.index(name))

@@ -127,7 +127,7 @@ class Classes(Outcome):
         """Two classes need two subjects each."""
         subjects = np.arange(len(labels)) if groups is None else groups
         pairs = np.unique(np.column_stack([labels, subjects]), axis=0)
-        return np.count_nonzero(np.bincount(pairs[:, 0]) > 1) >= 2
+        return int(np.count_nonzero(np.bincount(pairs[:, 0]) > 1)) >= 2
 
     def check_folds(self, labels: np.ndarray, training_rows: Sequence[np.ndarray]) -> None:
         n_classes = len(self.classes)
