@@ -38,7 +38,9 @@ def as_frame(X: Any) -> pd.DataFrame | None:
     if (frame := as_read(X)) is None:
         return None
     given = as_pandas(X)
-    names = given.columns if given.shape[1] <= MANY_COLUMNS else given.columns.difference(frame)
+    names = (
+        given.columns if given.shape[1] <= MANY_COLUMNS else given.columns.difference(frame.columns)
+    )
     dates = [as_dates(frame[n] if n in frame else given[n]) for n in names if _is_plain(given[n])]
     dates = [own for own in dates if own is not None]
     others = frame.drop(columns=[own.name for own in dates], errors="ignore") if dates else frame

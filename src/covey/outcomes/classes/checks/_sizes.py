@@ -68,7 +68,9 @@ def check_classes(table: Examination, classes: list[Any]) -> Iterator[Finding]:
                 "groups that have it, merge it with another class, or delete its rows. If rows are "
                 "in fact unrelated, give --groups none."
             )
-        yield from _scarce(spread[sizes[spread.index] >= table.n_folds], "groups", table.n_folds)
+        yield from _scarce(
+            spread[sizes.reindex(spread.index) >= table.n_folds], "groups", table.n_folds
+        )
     if table.options.get("by_accuracy", True) and sizes.max() >= _STRONG_IMBALANCE * sizes.min():
         yield note(
             "imbalance",
