@@ -16,6 +16,7 @@ _CLASSES: dict[str, type] = {}
 _HOMES = (
     "covey.fitted",
     "covey.outcomes.classes",
+    "covey.outcomes.numeric",
     "covey.optimize",
     "covey.learners",
     "covey.models.estimators._bagging",

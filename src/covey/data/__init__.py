@@ -42,3 +42,4 @@ from covey.data.columns._positive import named_positive
 from covey.data.columns._value_labels import is_non_answer
 
 __all__ = ["Dataset", "read"]
+from covey.data.columns._target_numbers import written_target

@@ -60,6 +60,7 @@ class Dataset:
     _sheet: pd.DataFrame | None = None  # what a sample sheet says of the rows, but the target
     aside: dict[str, pd.DataFrame] = field(default_factory=dict, kw_only=True)
     _chosen_rows: Any = field(default=None, kw_only=True)  # their positions, after `where`
+    _decimal: str | None = field(default=None, kw_only=True)  # the mark, if the file shows it
 
     @property
     def warnings(self) -> tuple[str, ...]:

@@ -1,0 +1,96 @@
+"""Solvers along an elastic net's path of penalties, for any outcome that names its loss."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from covey.fitted import Additive, AdditiveBasis, Scorer
+from covey.folds import Options, Prepared, Solver
+from covey.learners import LassoPath, Loss, ladder, reference_inputs
+
+FRIEDMAN_2010 = {
+    "Friedman et al. 2010": (
+        "Friedman J, Hastie T, Tibshirani R (2010). Regularization paths for generalized "
+        "linear models via coordinate descent. Journal of Statistical Software 33(1):1–22."
+    )
+}
+
+
+class PathSolver(Solver):
+    """Its options are an ``l1_ratio`` and one of its `alphas`. Covariates are not penalised."""
+
+    # As in `ladder` and `LassoPath`.
+    top: ClassVar[float] = 1.0
+    per_halving: ClassVar[int] = 2
+    tolerance: ClassVar[float] = 1e-8
+
+    def __init__(self, fold: Prepared, seed: int) -> None:
+        super().__init__(fold, seed)
+        self._paths: dict[float, LassoPath] = {}
+
+    def loss(self) -> Loss:
+        raise NotImplementedError
+
+    @classmethod
+    def alphas(cls, l1_ratio: float, weakest: float = 0.0) -> list[float]:
+        """Falling penalties, down to the one whose L1 part is `weakest`."""
+        steps = ladder(2.0**-12 / l1_ratio, l1_ratio, cls.per_halving, cls.top)
+        return [alpha for alpha in steps.tolist() if alpha * l1_ratio >= weakest]
+
+    def model(self, options: Options) -> Scorer:
+        [step] = self._steps([options], options["l1_ratio"])
+        return self._path(options["l1_ratio"]).model(step)
+
+    def held_out(self, batch: Sequence[Options]) -> list[np.ndarray]:
+        terms, scores = self._terms(self.fold.x_test), {}
+        for ratio in {options["l1_ratio"] for options in batch}:
+            own = [at for at, options in enumerate(batch) if options["l1_ratio"] == ratio]
+            steps = self._steps([batch[at] for at in own], ratio)
+            scores.update(zip(own, self._path(ratio).scores(terms, steps), strict=True))
+        return [scores[at] for at in range(len(batch))]
+
+    def _terms(self, x: np.ndarray) -> np.ndarray:
+        return x
+
+    def _penalties(self) -> dict[str, np.ndarray | None]:
+        fold = self.fold
+        barred = reference_inputs(fold.transform.preprocessor, fold.x_train)
+        return {"free": fold.is_covariate, "barred": barred}
+
+    def _path(self, l1_ratio: float) -> LassoPath:
+        if l1_ratio not in self._paths:
+            terms, alphas = self._terms(self.fold.x_train), self.alphas(l1_ratio)
+            self._paths[l1_ratio] = LassoPath(
+                terms, self.loss(), alphas, l1_ratio, tolerance=self.tolerance, **self._penalties()
+            )
+        return self._paths[l1_ratio]
+
+    def _steps(self, batch: Sequence[Options], l1_ratio: float) -> list[int]:
+        wanted = [options["alpha"] for options in batch]
+        return np.abs(np.subtract.outer(wanted, self.alphas(l1_ratio))).argmin(axis=1).tolist()
+
+
+class AdditiveSolver(PathSolver):
+    """Each number also enters as its rank and as a spline, penalised the more the more it bends."""
+
+    per_halving: ClassVar = 1
+    tolerance: ClassVar = 1e-5
+    spreads: ClassVar = np.array([1.0, 0.7, 0.5, 0.35])
+
+    def __init__(self, fold: Prepared, seed: int) -> None:
+        super().__init__(fold, seed)
+        self._basis = AdditiveBasis.fit(fold.x_train)
+
+    def model(self, options: Options) -> Scorer:
+        [step] = self._steps([options], options["l1_ratio"])
+        return Additive(self._basis, self._path(options["l1_ratio"]).model(step))
+
+    def _terms(self, x: np.ndarray) -> np.ndarray:
+        return self._basis.transform(x)
+
+    def _penalties(self) -> dict[str, np.ndarray | None]:
+        bends, free = self._basis.bends(self.fold.x_train.shape[1]), self.fold.is_covariate
+        if free is not None:
+            free = np.pad(free, (0, len(bends) - len(free)))
+        return {"free": free, "spreads": self.spreads[bends]}

@@ -1,0 +1,230 @@
+"""The kinds of model that predict a number. A score is the prediction itself."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from covey.fitted import Linear, Scorer
+from covey.folds import Options, OutOfBagSolver, Prepared, Solver
+from covey.learners import KernelRidge, Loss, grow_regression_forest
+from covey.models import Family, ParameterWords, SearchPlan, Shape
+from covey.outcomes._paths import FRIEDMAN_2010, AdditiveSolver, PathSolver
+
+_PATH_WORDS = {
+    "alpha": ParameterWords("penalty", "a penalty of {:.3g}"),
+    "l1_ratio": ParameterWords("L1 share", "an L1 share of {:g}"),
+}
+_ADDITIVE_L1_RATIO = 0.2
+# Each column has four terms in the additive model, so a wide table offers it only its best.
+_MOST_ADDITIVE_COLUMNS = 500
+
+
+class LassoSolver(PathSolver):
+    name = "linear-lasso"
+
+    def loss(self) -> Loss:
+        return Loss.squared(self.fold.labels)
+
+
+class AdditiveNetSolver(AdditiveSolver):
+    name = "linear-additive"
+
+    def loss(self) -> Loss:
+        return Loss.squared(self.fold.labels)
+
+
+class RidgeSolver(Solver):
+    name = "linear-ridge"
+
+    def model(self, options: Options) -> Scorer:
+        x, numbers, is_free = self.fold.x_train, self.fold.labels, self.fold.is_covariate
+        means, penalties = x.mean(axis=0), np.full(x.shape[1], options["penalty"])
+        if is_free is not None:
+            penalties[is_free] = 1e-6
+        x = x - means
+        weights = np.linalg.solve(x.T @ x + np.diag(penalties), x.T @ numbers)[:, None]
+        return Linear(weights, numbers.mean() - means @ weights)
+
+
+class KernelRidgeSolver(OutOfBagSolver):
+    """``gamma`` is in units of the inputs' total variance, so it means the same in any table."""
+
+    name = "kernel-ridge"
+
+    def __init__(self, fold: Prepared, seed: int) -> None:
+        super().__init__(fold, seed)
+        self._ridges: dict[float, KernelRidge] = {}
+
+    def model(self, options: Options) -> Scorer:
+        return self._ridge(options["gamma"]).model(np.array([options["penalty"]]))
+
+    def held_out(self, batch: Sequence[Options]) -> list[np.ndarray]:
+        return self._each(batch, lambda fit, own: fit.model(own).scores(self.fold.x_test))
+
+    def out_of_bag(self, batch: Sequence[Options]) -> list[np.ndarray]:
+        return self._each(batch, KernelRidge.left_out)
+
+    def _each(self, batch: Sequence[Options], predict: Any) -> list[np.ndarray]:
+        gammas, penalties = np.array([[own["gamma"], own["penalty"]] for own in batch]).T
+        scores: dict[int, np.ndarray] = {}
+        for gamma in np.unique(gammas).tolist():
+            own = np.flatnonzero(gammas == gamma)
+            scores.update(zip(own, predict(self._ridge(gamma), penalties[own]).T, strict=True))
+        return [scores[at][:, None] for at in range(len(batch))]
+
+    def _ridge(self, gamma: float) -> KernelRidge:
+        if gamma not in self._ridges:
+            x = self.fold.x_train
+            scaled = gamma / (x.var(axis=0).sum() or 1.0)
+            self._ridges[gamma] = KernelRidge(x, self.fold.labels, scaled, self.seed)
+        return self._ridges[gamma]
+
+
+class TreeSolver(OutOfBagSolver):
+    name = "regression-trees"
+
+    def with_out_of_bag(self, options: Options) -> tuple[Scorer, np.ndarray]:
+        (n_rows, n_columns), randomised = self.fold.x_train.shape, options["random_thresholds"]
+        # A third of the columns is Breiman's choice. Random thresholds need more.
+        tried = max(n_columns // 2, 8) if randomised else max(n_columns // 3, 3)
+        trees, out_of_bag = grow_regression_forest(
+            self.fold.x_train,
+            self.fold.labels,
+            n_trees=options["n_trees"],
+            randomised=randomised,
+            max_features=min(tried, max(60, n_columns // 20)),
+            min_leaf=2 if n_rows <= 10_000 else 5,
+            seed=self.seed,
+        )
+        return trees, out_of_bag[:, None]
+
+
+def _view(shape: Shape, most: int | None = None) -> dict[str, Any]:
+    """All columns, unless they are more than `most`, or than memory or the user allows."""
+    count = shape.gene_counts((most,) if most else ())[0]
+    return {"n_genes": count} if shape.selects_genes and count < shape.n_columns else {}
+
+
+def _plan(view: dict[str, Any], branches: list[dict[str, Any]], **default: Any) -> SearchPlan:
+    fixed = {name: [value] for name, value in view.items()}
+    return SearchPlan([branch | fixed for branch in branches], default | view)
+
+
+def _lasso_plan(shape: Shape) -> SearchPlan:
+    view = _view(shape)
+    # With more columns than rows, the weakest penalties only fit the noise more closely.
+    weakest = 2.0**-7 if view.get("n_genes", shape.n_columns) > shape.n_rows else 0.0
+    branches = [
+        {"alpha": LassoSolver.alphas(ratio, weakest), "l1_ratio": [ratio]} for ratio in (1.0, 0.5)
+    ]
+    return _plan(view, branches, alpha=2.0**-4, l1_ratio=1.0)
+
+
+def _additive_plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
+    view, ratio = _view(shape, _MOST_ADDITIVE_COLUMNS), _ADDITIVE_L1_RATIO
+    is_wide = view.get("n_genes", shape.n_columns) > shape.n_rows
+    alphas = AdditiveNetSolver.alphas(ratio, 2.0**-7 if is_wide else 2.0**-10)
+    return _plan(view, [{"alpha": alphas, "l1_ratio": [ratio]}], alpha=alphas[5], l1_ratio=ratio)
+
+
+def _kernel_plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
+    """A nearly linear kernel, which suits spectra, and narrower ones on z-scores and on ranks.
+
+    Few columns leave room for more bends.
+    """
+    view = _view(shape)
+    narrowing = 1 / view.get("n_genes", shape.n_columns)
+    penalties = [10 ** (power / 2) for power in range(-12, 6)]
+    kernels = [("standard", 0.02, penalties), ("standard", 0.2 + narrowing, penalties[5:])]
+    if "rank" in shape.scalings:
+        kernels.append(("rank", 0.1 + narrowing, penalties[4:]))
+    branches = [
+        {"scaling": [scaling], "gamma": [gamma], "penalty": own} for scaling, gamma, own in kernels
+    ]
+    return _plan(view, branches, scaling="standard", gamma=0.2 + narrowing, penalty=1.0)
+
+
+def _tree_plan(shape: Shape, n_trees: int, *, randomised: bool) -> SearchPlan:
+    return _plan(_view(shape) | {"n_trees": n_trees, "random_thresholds": randomised}, [{}])
+
+
+ADDITIVE = Family(
+    name="additive",
+    noun="additive model",
+    sentence=(
+        "an additive elastic net (Friedman et al. 2010), in which each number entered as itself, "
+        "as its rank and as a small spline of that rank"
+    ),
+    references=FRIEDMAN_2010,
+    parameters=_PATH_WORDS,
+    solver=AdditiveNetSolver,
+    plan=_additive_plan,
+    plan_in_blend=_additive_plan,
+    is_cheap_in_bulk=True,
+)
+KERNEL_RIDGE = Family(
+    name="kernel_ridge",
+    noun="kernel ridge",
+    sentence=(
+        "a ridge regression with a radial basis kernel on at most 400 centres (Williams and Seeger "
+        "2001)"
+    ),
+    references={
+        "Williams and Seeger 2001": (
+            "Williams CKI, Seeger M (2001). Using the Nyström method to speed up kernel machines. "
+            "Advances in Neural Information Processing Systems 13:682–688."
+        )
+    },
+    parameters={
+        "penalty": ParameterWords("penalty", "a penalty of {:.3g}"),
+        "gamma": ParameterWords("γ × total variance", "gamma = {:.3g} over the total variance"),
+    },
+    solver=KernelRidgeSolver,
+    plan=_kernel_plan,
+    plan_in_blend=_kernel_plan,
+    n_inner_folds=5,
+    is_cheap_in_bulk=True,
+)
+EXTRA_TREES = Family(
+    name="extra_trees",
+    noun="extra trees",
+    sentence="{n_trees} extremely randomised regression trees (Geurts et al. 2006)",
+    references={
+        "Geurts et al. 2006": (
+            "Geurts P, Ernst D, Wehenkel L (2006). Extremely randomized trees. Machine Learning "
+            "63:3–42."
+        )
+    },
+    parameters={"n_trees": ParameterWords("trees", "{} trees")},
+    solver=TreeSolver,
+    plan=lambda shape: _tree_plan(shape, 300, randomised=True),
+    plan_in_blend=lambda shape, _: _tree_plan(shape, 60, randomised=True),
+    is_tuned=False,
+    n_inner_folds=5,
+)
+FOREST = Family(
+    name="forest",
+    noun="random forest",
+    sentence="a random forest of {n_trees} regression trees (Breiman 2001)",
+    references={"Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45:5–32."},
+    parameters={"n_trees": ParameterWords("trees", "{} trees")},
+    solver=TreeSolver,
+    plan=lambda shape: _tree_plan(shape, 300 if shape.n_rows <= 5000 else 100, randomised=False),
+    is_tuned=False,
+    n_inner_folds=5,
+)
+LASSO = Family(
+    name="lasso",
+    noun="lasso",
+    sentence=(
+        "a linear regression with a lasso or elastic-net penalty (Friedman et al. 2010), in which "
+        "each category was contrasted with its commonest value"
+    ),
+    references=FRIEDMAN_2010,
+    parameters=_PATH_WORDS,
+    solver=LassoSolver,
+    plan=_lasso_plan,
+    is_cheap_in_bulk=True,
+    has_formula=True,
+)
