@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from _common import print_table
-from _rivals import FIRST_RULE, MAIN_METRICS
+from _rivals import MAIN_METRICS, REFERENCE
 from _scenarios import chosen_studies
 from _studies import Scenario, Study
 
@@ -117,7 +117,7 @@ def rule_rows(results: Results) -> Iterator[list[str]]:
             continue
         coverage = over(results, rule, "coverage")[:, MAIN]
         widths = [
-            (over(results, rule, "width", keep) / over(results, FIRST_RULE, "width", keep))[:, MAIN]
+            (over(results, rule, "width", keep) / over(results, REFERENCE, "width", keep))[:, MAIN]
             for keep in (lambda scenario: True, is_loose)
         ]
         yield [
@@ -133,14 +133,14 @@ def rule_rows(results: Results) -> Iterator[list[str]]:
 def figure_rows(results: Results) -> Iterator[list[str]]:
     """For each figure, its lowest and mean coverage in the scenarios with a signal and without."""
     columns = []
-    for rule in COVEY, ONE_REPEAT, NEW_FILE, FIRST_RULE:
+    for rule in COVEY, ONE_REPEAT, NEW_FILE:
         for keep in (lambda scenario: not is_noise(scenario)), is_noise:
             coverage = over(results, rule, "coverage", keep)
             lowest, mean = (
                 percent(own.filled(np.nan)) for own in (coverage.min(0), coverage.mean(0))
             )
             columns.append([a and f"{a} ({b})" for a, b in zip(lowest, mean, strict=True)])
-    widths = (over(results, COVEY, "width") / over(results, FIRST_RULE, "width")).mean(axis=0)
+    widths = (over(results, COVEY, "width") / over(results, REFERENCE, "width")).mean(axis=0)
     columns.append(["" if np.isnan(own) else f"{own:.2f}" for own in widths.filled(np.nan)])
     return zip(HEADS.values(), *columns, strict=True)
 
@@ -155,13 +155,13 @@ def main(options: Namespace) -> None:
     print_table([*header, "Weak signal found", "Most false alarms"], rule_rows(results))
     cases = [
         f"{case}, {kind}"
-        for case in ("Default", "One repeat", "New file", FIRST_RULE)
+        for case in ("Default", "One repeat", "New file")
         for kind in ("signal", "noise")
     ]
     print_table(["Figure", *cases, "Width"], figure_rows(results))
     rows = []
     for scenario, own in results.items():
-        new, old = own[COVEY], own[FIRST_RULE]
+        new, old = own[COVEY], own[REFERENCE]
         ratio = np.ma.masked_invalid(new.width / old.width)[MAIN].mean()
         rows.append([scenario, counts[scenario], *percent(new.coverage), f"{ratio:.2f}"])
         rows[-1] += [

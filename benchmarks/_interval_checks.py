@@ -18,7 +18,6 @@ from covey.stats import (
     ACCURACY,
     METRICS,
     ClassPredictions,
-    first_rule_figures,
     permutation_p_value,
     rows_needed,
     summarise,
@@ -98,10 +97,6 @@ def seeds(options: Namespace) -> None:
         store = options.keep / "heart.sqlite"
         with warnings.catch_warnings(action="ignore", category=covey.CoveyWarning):
             result = covey.evaluate(model, table.X, table.y, random_state=seed, store=store)
-        first = first_rule_figures(result._run.predictions)["recall"]
-        ends.append([result.metrics["recall"].interval, first.interval])
-    rows = [
-        [rule, *(f"{end.min():.3f} to {end.max():.3f}" for end in own)]
-        for rule, own in zip(["covey", "`eb05ead`"], np.moveaxis(ends, 0, 2), strict=True)
-    ]
-    print_table(["Rule", "Lower end", "Upper end"], rows)
+        ends.append(result.metrics["recall"].interval)
+    ranges = [f"{end.min():.3f} to {end.max():.3f}" for end in np.transpose(ends)]
+    print_table(["Lower end", "Upper end"], [ranges])

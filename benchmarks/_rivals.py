@@ -1,12 +1,12 @@
-"""The intervals that covey's are set beside: its first release's, and the three usual ones."""
+"""The intervals that covey's are set beside: the three usual ones."""
 
 import numpy as np
 from scipy import special
 
-from covey.stats import ClassPredictions, first_rule_figures
+from covey.stats import ClassPredictions
 
 MAIN_METRICS = "accuracy", "balanced_accuracy", "roc_auc"
-FIRST_RULE = "`eb05ead`"
+REFERENCE = "Nadeau-Bengio"
 N_RESAMPLES = 200
 
 
@@ -15,12 +15,10 @@ def rival_intervals(predictions: ClassPredictions) -> dict[str, dict[str, tuple[
     by_fold = _fold_scores(predictions)
     rules = {
         "t over folds": [_t_interval(own[0], 0) for own in by_fold],
-        "Nadeau-Bengio": [_t_interval(own, 1 / (predictions.n_folds - 1)) for own in by_fold],
+        REFERENCE: [_t_interval(own, 1 / (predictions.n_folds - 1)) for own in by_fold],
         "Bootstrap of rows": np.nanquantile(_resampled(predictions), [0.025, 0.975], axis=1).T,
     }
-    found = {rule: dict(zip(MAIN_METRICS, ends, strict=True)) for rule, ends in rules.items()}
-    first = {name: own.interval for name, own in first_rule_figures(predictions).items()}
-    return {FIRST_RULE: first} | found
+    return {rule: dict(zip(MAIN_METRICS, ends, strict=True)) for rule, ends in rules.items()}
 
 
 def _t_interval(values: np.ndarray, test_share_ratio: float) -> tuple[float, float]:

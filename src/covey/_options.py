@@ -292,7 +292,9 @@ class StudyOptions(TableOptions):
         "feature.",
     )
     by: Columns = option(
-        Group.QUESTIONS, "Columns, such as sex, each of whose values gets its own figures.", ()
+        Group.QUESTIONS,
+        "Columns, such as sex,age, whose values or bands each get their own figures.",
+        (),
     )
     max_features: int | None = option(
         Group.SIGNATURE,
@@ -380,7 +382,9 @@ class ValidateOptions(SharingOptions, ReadOptions):
         "A column of hospitals or centres. Each gets its own figures, and those are pooled.",
     )
     by: Columns = option(
-        Group.QUESTIONS, "Columns, such as sex, each of whose values gets its own figures.", ()
+        Group.QUESTIONS,
+        "Columns, such as sex,age, whose values or bands each get their own figures.",
+        (),
     )
     seed: int = option(Group.DESIGN, "Draws the folds that test a recalibration.", 0)
 

@@ -227,8 +227,8 @@ def test_three_classes_get_what_has_a_meaning():
         ({"site": np.arange(200)}, "too many"),
         ({"site": np.arange(200) % 2, "by": np.arange(5)}, "a value for each of 200 rows"),
         ({"site": np.arange(200) % 4, "groups": np.arange(200) % 4}, "--site alone"),
-        ({"by": "age"}, "a few bands"),
-        ({"by": ["age", "sex"]}, "takes one column"),
+        ({"by": np.arange(200).astype(str)}, "a few bands"),
+        ({"site": ["age", "sex"]}, "takes one column"),
     ],
 )
 def test_an_impossible_question_is_refused_before_any_work(table, options, message):

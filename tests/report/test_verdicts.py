@@ -140,3 +140,11 @@ def test_many_missing_outcomes_are_said_to_leave_a_selected_group(account):
     own = changed(account, flow=replace(account.summary.flow, n_read=140, n_unlabelled=70))
     assert "missing in 50% of the rows" in Report(own).words()
     assert any("selected group" in sentence for sentence in data_answer(own).sentences)
+
+
+def test_an_interval_that_spans_everything_is_explained_instead(account):
+    anything = Figure(0.64, (0.0, 1.0))
+    metrics = account.summary.metrics | {"recall": anything, "specificity": anything}
+    words = " ".join(Report(changed(account, metrics=metrics)).words().split())
+    assert "0.00 to 1.00" not in words
+    assert "changes greatly from one fit to the next" in words

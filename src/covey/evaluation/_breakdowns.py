@@ -1,6 +1,5 @@
 """What a study asks beyond the overall figures: about a baseline, sites and subgroups."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,42 +8,8 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey._findings import ask
-from covey.data import Dataset, Task, as_pandas, listing, out_of_order, quoted, take_rows
-
-BLANK = "(blank)"
-_MOST_SUBGROUPS = 20
-
-
-@dataclass(frozen=True, eq=False)
-class Division:
-    """A column that divides the rows. `codes` has each row's position in `values`."""
-
-    name: str
-    values: list[str]
-    codes: np.ndarray
-
-    @classmethod
-    def of(cls, columns: pd.DataFrame, option: str, most: int) -> Self:
-        if columns.shape[1] != 1:
-            raise CoveyError(f"--{option} takes one column. Combine these into one, or choose.")
-        name, column = str(columns.columns[0]), pd.Categorical(columns.iloc[:, 0])
-        column = column.remove_unused_categories()
-        values = [*map(str, column.categories), *[BLANK] * bool(column.isna().any())]
-        if len(values) < 2:
-            raise CoveyError(
-                f"--{option} needs a column that divides the rows, but {quoted(name)} is "
-                f"{quoted(values[0])} in all of them. Name another, or leave the option out."
-            )
-        if len(values) > most:
-            raise CoveyError(
-                f"{quoted(name)} has {len(values):,} values, too many for --{option}. Add a column "
-                "that puts them in a few bands or regions, and name that."
-            )
-        return cls(name, values, column.codes.astype(np.int64) % len(values))
-
-    def __iter__(self) -> Iterator[tuple[str, np.ndarray]]:
-        """Each value, with the positions of its rows."""
-        return ((value, np.flatnonzero(self.codes == at)) for at, value in enumerate(self.values))
+from covey.data import Dataset, Task, as_pandas, listing, out_of_order, take_rows
+from covey.evaluation._divisions import Division
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +25,8 @@ class Breakdowns:
         """Each argument is a frame of the columns concerned, or None."""
         return cls(
             baseline,
-            None if site is None else Division.of(site, "site", max(len(site) // 2, 2)),
-            None if by is None else Division.of(by, "by", _MOST_SUBGROUPS),
+            None if site is None else Division.into_sites(site),
+            None if by is None else Division.into_subgroups(by),
         )
 
     @classmethod
@@ -76,7 +41,7 @@ class Breakdowns:
         return cls.of(**{option: _columns(X, own, option) for option, own in given.items()})
 
     def take(self, rows: np.ndarray) -> Self:
-        site, by = (own and replace(own, codes=own.codes[rows]) for own in (self.site, self.by))
+        site, by = (own and own.take(rows) for own in (self.site, self.by))
         return type(self)(take_rows(self.baseline, rows), site, by)
 
     def baseline_task(self, task: Task) -> Task | None:

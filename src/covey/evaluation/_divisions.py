@@ -34,12 +34,17 @@ class Division:
     @classmethod
     def into_subgroups(cls, columns: pd.DataFrame) -> Self:
         """Each column divides all the rows. With several, a part is named as in "sex = male"."""
-        parts = {}
+        parts: dict[str, np.ndarray] = {}
         for name, column in columns.items():
             prefix = f"{name} = " * (columns.shape[1] > 1)
             own = _parts(_pooled(_banded(column)), "by", _MOST_SUBGROUPS)
             parts |= {prefix + value: rows for value, rows in own.items()}
         return cls(", ".join(map(str, columns)), parts)
+
+    def take(self, rows: np.ndarray) -> Self:
+        """For these rows alone. A part that has none of them goes."""
+        kept = {name: np.flatnonzero(np.isin(rows, own)) for name, own in self}
+        return type(self)(self.name, {name: own for name, own in kept.items() if len(own)})
 
     @property
     def values(self) -> list[str]:

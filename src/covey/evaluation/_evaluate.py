@@ -88,8 +88,8 @@ def evaluate(
         them is tested on the same folds, and its AUC, C or R² is compared.
     site : str or array-like of shape (n_rows,), optional
         Each site is also left out in turn. A column of `X` that is named here is no feature.
-    by : str or array-like of shape (n_rows,), optional
-        A column of `X`, or its values. Each value gets its own figures.
+    by : str, list of str, or array-like of shape (n_rows,), optional
+        Columns of `X`, or their values. Each value gets its own figures; a number is banded.
     cv : int, splitter or iterable of (train, test), default=10
         A number gives stratified, shuffled folds. A splitter gets `X`, `y` and `groups`.
     n_repeats : int, optional

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any, Self
 
-from covey.evaluation._breakdowns import Division
+from covey.evaluation._divisions import Division
 from covey.stats import Predictions
 
 

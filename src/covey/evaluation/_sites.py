@@ -7,7 +7,7 @@ import numpy as np
 
 from covey._errors import CoveyError, CoveyWarning
 from covey.data import Task, quoted
-from covey.evaluation._breakdowns import Division
+from covey.evaluation._divisions import Division
 from covey.evaluation._fits import Fit
 from covey.evaluation._out_of_fold import of_one_model
 from covey.evaluation._outer import UnitResult

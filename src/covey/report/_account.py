@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from covey.charts import Chart
+from covey.models import Family, family_named
 from covey.report._contents import Answer, Row, Section
 from covey.report._words import estimate_words
 from covey.results import Details, FitRecord, SignatureFeature, Summary
@@ -197,6 +198,9 @@ class Account(ABC):
     @property
     def ranking_words(self) -> str:
         return self.metric_names[self.ranking]
+
+    def family(self, name: str) -> Family:
+        return family_named(name, self.summary.outcome)
 
     def label(self, column: str) -> str:
         """What a paper calls a column: its label and unit, if its file gave any."""

@@ -50,7 +50,7 @@ class Report:
     @property
     def references(self) -> list[str]:
         leads = (section.lead for section in self.sections)
-        return cited_in(" ".join([*self.methods.values(), *leads]), self.account.references)
+        return cited_in(" ".join([*self.methods.values(), *leads]), self.account)
 
     @property
     def title(self) -> str:

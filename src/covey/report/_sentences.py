@@ -41,6 +41,7 @@ _DEFAULTS = {
 # Nobody needs to be asked whether these are known in time.
 _KNOWN_FROM_BIRTH = {"age", "sex", "gender", "race", "ethnicity"}
 _MANY_UNLABELLED = 0.1
+_USELESS_WIDTH = 0.85
 
 
 def target_words(account: Account) -> str:
@@ -183,7 +184,8 @@ def more_rows_words(account: Account) -> str:
     return text
 
 
-def cut_off_words(account: Account) -> str:
+def cut_off_words(account: Account, *metrics: str) -> str:
+    """The model's own cut-off, and what it gives of `metrics`."""
     summary = account.summary
     if summary.threshold is None:
         return ""
@@ -191,12 +193,28 @@ def cut_off_words(account: Account) -> str:
     if (wish := summary.cut_off) and wish.aim != "threshold":
         where = "in development" if account.is_external else "inside each fold"
         text += f", as chosen {where} for a {wish.aim} of {wish.value:g}"
-    return f"{text}."
+    gives = f"That gives {decision_words(account, *metrics)}." if metrics else ""
+    return spaced(f"{text}.", _wavering_words(account) or gives)
 
 
 def decision_words(account: Account, *names: str) -> str:
     """What the model's own decisions give, in clinicians' terms."""
-    return ", ".join(f"{CLINICAL_NAMES[own]} {figure_words(account.figure(own))}" for own in names)
+    figures = {CLINICAL_NAMES[name]: account.figure(name) for name in names}
+    return ", ".join(
+        f"{name} {'unknown' if _says_nothing(own) else figure_words(own)}"
+        for name, own in figures.items()
+    )
+
+
+def _wavering_words(account: Account) -> str:
+    """Why an interval of sensitivity or specificity spans nearly all that it could."""
+    figures = map(account.figure, ["recall", "specificity"])
+    if account.is_external or not all(map(_says_nothing, figures)):
+        return ""
+    return (
+        "Its risks lie so near the cut-off that the share called positive changes greatly from "
+        "one fit to the next, so these rows cannot tell its sensitivity or specificity."
+    )
 
 
 def risks_verdict(account: Account) -> str:
@@ -269,10 +287,17 @@ def site_risks_words(account: Account) -> str:
     return f"Risks are too high or too low at {n_off} of {len(sites)} sites."
 
 
+def by_words(account: Account) -> str:
+    """The columns that make the subgroups."""
+    by = str(account.summary.by)
+    names = dict.fromkeys(name.partition(" = ")[0] for name in account.summary.subgroups)
+    return joined([*map(account.label, names)]) if ", ".join(names) == by else account.label(by)
+
+
 def subgroups_words(account: Account) -> str:
     summary = account.summary
     text = (
-        f"By {account.label(str(summary.by))}, {_range(account, summary.subgroups)}."
+        f"By {by_words(account)}, {_range(account, summary.subgroups)}."
         if summary.subgroups
         else ""
     )
@@ -296,6 +321,10 @@ def recalibration_words(account: Account) -> str:
     before, after = (number(at.metrics[metric].estimate) for at in (account.summary, own))
     name = account.metric_names[metric]
     return f"{text} take the {name} from {before} to {after}, cross-validated here."
+
+
+def _says_nothing(share: Figure) -> bool:
+    return share.interval[1] - share.interval[0] > _USELESS_WIDTH
 
 
 def _withheld_words(account: Account, parts: str) -> str:

@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Sequence
 from functools import partial
 
-from covey.models import family_named
 from covey.report import _sentences as say
 from covey.report._account import Account
 from covey.report._words import spaced
@@ -77,7 +76,7 @@ def _chosen(account: Account) -> list[str]:
     """A line for each family of the final model."""
     lines, summary = [], account.summary
     for name, setting in summary.chosen.items():
-        family = family_named(name)
+        family = account.family(name)
         share = f"{summary.weights[name]:.0%} " if len(summary.chosen) > 1 else ""
         lines.append(f"{share}{family.noun}: {family.setting_words(setting)}".removesuffix(": "))
     return lines

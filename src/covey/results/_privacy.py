@@ -13,7 +13,7 @@ Document = dict[str, Any]
 
 def shareable_summary(summary: Document) -> Document:
     """Without the sites and subgroups of few rows, which ``n_withheld`` counts."""
-    summary, withheld = dict(summary), Counter(summary.get("n_withheld"))
+    summary, withheld = dict(summary), Counter[str](summary.get("n_withheld"))
     for key in "sites", "subgroups":
         if parts := summary.get(key):
             summary[key] = {

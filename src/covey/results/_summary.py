@@ -151,6 +151,7 @@ class NetBenefit:
 class Summary(Part):
     """The figures of all rows, and what was asked besides."""
 
+    outcome: str
     data: str | None = None
     target: str | None = None
     groups: str | None = None

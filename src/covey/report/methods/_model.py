@@ -6,7 +6,7 @@ from typing import Any
 
 from covey._model_names import LEARNERS
 from covey.folds import OutOfBagSolver
-from covey.models import Family, family_named
+from covey.models import Family
 from covey.report._account import Account
 from covey.report._words import joined, range_words, value_words
 from covey.results import Ensemble, FamilySearch, Procedure
@@ -51,7 +51,7 @@ def model_words(account: Account) -> str:
     procedure = account.summary.procedure
     if procedure.model is None:
         return procedure.estimator
-    return _MODEL_NAMES.get(procedure.model) or family_named(procedure.model).noun
+    return _MODEL_NAMES.get(procedure.model) or account.family(procedure.model).noun
 
 
 def missing_value_sentences(account: Account) -> Iterator[str]:
@@ -95,13 +95,14 @@ def _families(account: Account) -> Iterator[str]:
     for record in account.details.records:
         for family, search in record.searches.items():
             runs.setdefault(family, []).append(search)
-    described = [_sentence(family_named(name), own) for name, own in runs.items()]
+    described = [_sentence(account.family(name), own) for name, own in runs.items()]
     yield f"The model was {'a blend of ' * (len(runs) > 1)}{joined(described)}."
     yield from _preprocessing(account, runs)
     yield from _tuning(account, runs)
     for family, limits in account.summary.procedure.families.items():
         if family in runs and limits.max_rows and limits.max_rows < account.summary.n_rows:
-            yield f"The {family_named(family).noun} was fitted on at most {limits.max_rows:,} rows."
+            noun = account.family(family).noun
+            yield f"The {noun} was fitted on at most {limits.max_rows:,} rows."
 
 
 def _tuning(account: Account, runs: Runs) -> Iterator[str]:
@@ -114,11 +115,11 @@ def _tuning(account: Account, runs: Runs) -> Iterator[str]:
     if tuned:
         after = f" after {calibration}, which the fitted model kept" * bool(calibration)
         yield f"Settings were chosen by the {account.loss} on {folds}{after}."
-        yield from (_search(family_named(name), own, procedure) for name, own in tuned.items())
+        yield from (_search(account.family(name), own, procedure) for name, own in tuned.items())
     else:
         yield "No setting was tuned."
     for name, searches in runs.items():
-        family = family_named(name)
+        family = account.family(name)
         if calibration and name not in tuned:
             is_bagged = issubclass(family.solver, OutOfBagSolver) and not procedure.n_groups
             is_bagged &= not _values(searches, "n_genes")
@@ -145,7 +146,7 @@ def _preprocessing(account: Account, runs: Runs) -> Iterator[str]:
     if kept and not account.summary.procedure.max_features:
         ranking = next(filter(None, (own.inner.selection for own in account.details.records)), None)
         uses = [
-            f"the {family_named(family).noun} used the best {range_words(counts, ',d')}"
+            f"the {account.family(family).noun} used the best {range_words(counts, ',d')}"
             for family, counts in kept.items()
         ]
         yield (

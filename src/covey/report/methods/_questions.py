@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from covey.report._account import Account
+from covey.report._sentences import by_words
 from covey.report._words import joined, number, risk_words
 
 
@@ -13,8 +14,7 @@ def question_sentences(account: Account) -> Iterator[str]:
     if summary.sites:
         yield from _sites(account)
     if summary.subgroups:
-        by = account.label(str(summary.by))
-        yield f"The same predictions were also assessed in subgroups by {by}."
+        yield f"The same predictions were also assessed in subgroups by {by_words(account)}."
     if own := summary.recalibrated:
         repeats = f", repeated {own.n_repeats} times" * (own.n_repeats > 1)
         yield (

@@ -1,8 +1,7 @@
 """The works that a methods paragraph may cite, by the words that cite them."""
 
-from collections.abc import Mapping
-
 from covey.models import all_families
+from covey.report._account import Account
 
 # Each family brings its own.
 REFERENCES = {
@@ -107,10 +106,10 @@ REFERENCES = {
 }
 
 
-def cited_in(text: str, further: Mapping[str, str]) -> list[str]:
+def cited_in(text: str, account: Account) -> list[str]:
     """The references that `text` cites in parentheses, in alphabetical order."""
-    known = {**REFERENCES, **further}
-    for family in all_families():
+    known = {**REFERENCES, **account.references}
+    for family in all_families(account.summary.outcome):
         known |= family.references
     return [
         known[citation]

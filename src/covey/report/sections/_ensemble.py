@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from covey.models import family_named
 from covey.report._account import Account
 from covey.report._contents import Cell, Section, Table
 from covey.report._words import capitalised, number, range_words, spaced
@@ -31,7 +30,7 @@ def _weights(account: Account) -> Table:
     for name in dict.fromkeys(name for own in weights for name in own):
         shares = [own.get(name, 0.0) for own in weights]
         share = final.get(name, 0.0) if final else float(np.mean(shares))
-        noun = family_named(name).noun
+        noun = account.family(name).noun
         words = name if noun == name else capitalised(noun)
         rows.append([words, Cell(f"{share:.1%}", bar=share), range_words(shares, ".1%")])
     header = ["Part", "Final weight" if final else "Mean weight", f"In the {len(weights)} folds"]

@@ -3,7 +3,6 @@
 import numpy as np
 
 from covey.charts import Axis, Chart, bar_chart
-from covey.models import family_named
 from covey.report._account import Account
 from covey.report._contents import Cell, Section, Table
 from covey.report._sentences import importances
@@ -36,7 +35,7 @@ def features_section(account: Account) -> Section | None:
 def selections(account: Account) -> np.ndarray | None:
     """Whether each outer fold selected each column. None if no fold left any out."""
     kept = [
-        own.panel.chosen if own.panel else own.genes and own.genes.columns
+        own.panel.chosen if own.panel else own.genes.columns if own.genes else []
         for own in account.details.records
         if own.panel or own.genes
     ]
@@ -60,7 +59,7 @@ def _stability_words(account: Account, selected: np.ndarray) -> str:
     counts, chooser = selected.sum(axis=0), "the model"
     for record in account.details.records:
         if record.genes and len(record.searches) > 1:
-            chooser = f"the blend's best {family_named(record.genes.family).noun}"
+            chooser = f"the blend's best {account.family(record.genes.family).noun}"
             break
     return (
         f"In each outer fold {chooser} kept {range_words(selected.sum(axis=1).tolist(), ',d')} of "

@@ -2,11 +2,18 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 from covey.charts import Axis, Chart, Estimate, forest_chart, shortened
 from covey.report._account import Account
 from covey.report._contents import Cell, Section, Table, figure_cell
-from covey.report._sentences import CLINICAL_NAMES, baseline_words, sites_words, subgroups_words
+from covey.report._sentences import (
+    CLINICAL_NAMES,
+    baseline_words,
+    by_words,
+    sites_words,
+    subgroups_words,
+)
 from covey.report._words import capitalised
 from covey.results import Part
 from covey.stats import UNDEFINED, Figure
@@ -61,6 +68,7 @@ def subgroups_section(account: Account) -> Section | None:
     chart = _forest(account, "subgroups", summary.subgroups, [total], lead)
     note = "One model predicted all subgroups. "
     table = _table(account, "subgroups", summary.subgroups, str(summary.by), note)
+    table = replace(table, title=f"Performance by {by_words(account)}")
     advice = "Small subgroups differ by chance alone, so read the intervals."
     return Section("subgroups", "Subgroups", lead, [[chart], [table]], advice=advice)
 

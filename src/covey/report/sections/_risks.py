@@ -11,7 +11,6 @@ from covey.report._sentences import (
     CLINICAL_NAMES,
     calibration_words,
     cut_off_words,
-    decision_words,
 )
 from covey.report._words import capitalised, number, risk_words
 from covey.results import MeanRisk
@@ -74,7 +73,10 @@ def calibration_chart(
     if smooth is None:
         marks.append(Line(given, observed))
     else:
-        marks += [Band(smooth[0], *smooth[2:]), Line(*smooth[:2], "Smoothed, with 95% band")]
+        marks += [
+            Band(smooth[0], *smooth[2:]),
+            Line(smooth[0], smooth[1], "Smoothed, with 95% band"),
+        ]
     caption, foot = f"A point stands for about {size:,.0f} rows.", -0.02 * end
     if risks is not None:
         counts, edges = np.histogram(risks, 40, (0, end))
@@ -100,9 +102,8 @@ def decisions_section(account: Account) -> Section | None:
     summary = account.summary
     if summary.mean_risk is None or not summary.net_benefit:
         return None
-    lead, wish = cut_off_words(account), summary.cut_off
-    if lead and CLINICAL_NAMES.keys() <= summary.metrics.keys():
-        lead += f" That gives {decision_words(account, *CLINICAL_NAMES)}."
+    decided = [name for name in CLINICAL_NAMES if name in summary.metrics]
+    lead, wish = cut_off_words(account, *decided), summary.cut_off
     if wish and wish.range and len(ends := {*map(risk_words, wish.range)}) > 1:
         lead += " The folds' own cut-offs ranged from {} to {}.".format(*sorted(ends, key=float))
     rows: list[Row] = [

@@ -117,7 +117,7 @@ def _characteristics(account: Account) -> Table | None:
         return None
     strata = account.strata if columns[0].by_class else {}
     header = [f"{name} ({count:,})" for name, count in [("All", summary.n_rows), *strata.items()]]
-    lines = []
+    lines: list[list[Cell | str]] = []
     for own in columns:
         by_stratum = [*own.by_class, *[None] * len(strata)][: len(strata)]
         lines += _lines(own.column, [own.all, *by_stratum])

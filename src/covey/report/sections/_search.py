@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from covey.models import family_named
 from covey.report._account import Account
 from covey.report._contents import Row, Section, Table
 from covey.report._words import capitalised, number, value_words
@@ -45,7 +44,7 @@ def _choices(account: Account, record: FitRecord) -> dict[str, Any]:
         return record.chosen
     choices = {}
     for family_name, own in searches(account, record).items():
-        family = family_named(family_name)
+        family = account.family(family_name)
         labels = {name: words.label for name, words in family.parameters.items()}
         labels["n_genes"] = "features kept"
         prefix = f"{family.noun}: " if len(record.searches) > 1 else ""

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey.charts import ORANGE, Axis, Chart, Mark, Points, progress_marks
-from covey.models import family_named
 from covey.report._account import Account
 from covey.report._words import capitalised, range_words, value_words
 from covey.results import FitRecord
@@ -112,7 +111,7 @@ def _best_so_far(account: Account) -> tuple[dict[str, np.ndarray], str]:
     for record in account.details.records:
         for family, own in searches(account, record).items():
             best = own.sign * np.fmin.accumulate(own.sign * own.values)
-            runs.setdefault(capitalised(family_named(family).noun), []).append(best)
+            runs.setdefault(capitalised(account.family(family).noun), []).append(best)
             measure = own.measure
     return {
         name: np.array([np.pad(run, (0, max(map(len, own)) - len(run)), "edge") for run in own])

@@ -209,9 +209,8 @@ class ClassAccount(Account):
         return "a class is rare" if min(summary.classes.values()) < _RARE * summary.n_rows else ""
 
     def _cut_off_words(self, *metrics: str) -> str:
-        if not (text := cut_off_words(self)):
+        if not (text := cut_off_words(self, *metrics)):
             return ""
-        text += f" That gives {decision_words(self, *metrics)}."
         is_default = self._accuracy_caveat and not self.summary.cut_off and not self.is_external
         if is_default and not self.figure("recall").estimate >= 0.5:
             text += " To miss fewer, set the cut-off with --sensitivity or --threshold."

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from covey.data import counted
-from covey.models import family_named
 from covey.outcomes.classes.report import _charts
 from covey.report import Cell, Row, Table, capitalised, figure_cell, number
 from covey.stats import UNDEFINED, q_statistic
@@ -83,8 +82,10 @@ def families_alone(account: "ClassAccount") -> tuple[str, Row]:
         areas = np.array([fold.aucs[name] for fold in folds]).T[account.summary.scored_classes]
         means = [np.nanmean(own) for own in areas if np.isfinite(own).any()]
         scores = hits.mean(), np.mean(recalls), np.mean(means or np.nan)
-        noun = family_named(name).noun
-        rows.append([name if noun == name else capitalised(noun), *map(number, scores)])
+        noun = account.family(name).noun
+        rows.append(
+            [name if noun == name else capitalised(noun), *(number(float(own)) for own in scores)]
+        )
     rows.append(["The blend", *(number(account.figure(own).estimate) for own in _OF_A_FAMILY)])
     table = Table(
         "Each family alone (descriptive)",
