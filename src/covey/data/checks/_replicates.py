@@ -9,7 +9,7 @@ from covey.data.columns._numeric import is_numeric, numbers_at
 _LEAST_ROWS, _MOST_ROWS = 30, 2000
 _LEAST_COLUMNS, _MOST_COLUMNS = 4, 300
 _MOST_REPLICATES = 8
-_CHANCE = 0.005
+_CHANCE, _CHANCE_AMONG_REPLICATES = 0.01, 0.15
 
 
 def find_replicates(X: pd.DataFrame, targets: np.ndarray) -> np.ndarray | None:
@@ -33,11 +33,11 @@ def find_replicates(X: pd.DataFrame, targets: np.ndarray) -> np.ndarray | None:
     nearest = np.sqrt(np.sort(np.partition(distances, 20)[:, :20]).clip(1e-4))
     n_dimensions = np.log(2) / np.log(nearest[:, 19] / nearest[:, 9]).mean().clip(1e-3)
     ratios = nearest[:, :_MOST_REPLICATES] / nearest[:, 1 : _MOST_REPLICATES + 1]
-    has_gap = ratios.min(axis=1) < min(_CHANCE ** (1 / n_dimensions), 0.7)
-    if has_gap.mean() < 0.25:
+    chances = ratios.min(axis=1) ** min(n_dimensions, 13)
+    if (chances < _CHANCE).mean() < 0.25:
         return None
     at = np.arange(len(X)), ratios.argmin(axis=1)
-    reach = nearest[at] ** 2 / ratios[at] * has_gap
+    reach = nearest[at] ** 2 / ratios[at] * (chances < _CHANCE_AMONG_REPLICATES)
     pairs = np.array(np.nonzero(distances < np.minimum(reach[:, None], reach)))
     if not pairs.size or discord(targets, pairs) > 0.5:
         return None
