@@ -286,6 +286,12 @@ class StudyOptions(TableOptions):
         "Columns, such as age,sex or an existing score, whose regression is the one to beat.",
         (),
     )
+    batch: Columns = option(
+        Group.GENES,
+        "A column of runs or plates, within which rows are compared. By default a wide table's "
+        "other columns and its sample sheet are searched; 'none' says that there are no batches.",
+        (),
+    )
     site: Column = option(
         Group.QUESTIONS,
         "A column of hospitals or centres, each of which is also left out in turn. It is no "

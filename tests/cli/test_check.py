@@ -20,6 +20,7 @@ def test_json_says_what_was_read_and_what_a_fit_would_use(table, capsys):
     assert [own["kind"] for own in findings.pop("findings")]
     assert findings == {
         "questions": [],
+        "batch": None,
         "n_rows": 61,
         "n_features": 3,
         "target": "class",
@@ -39,7 +40,7 @@ def test_the_words_give_the_remedy_and_names_stay_text(table, capsys):
     assert main(["check", table]) == 0
     out = capsys.readouterr().out
     assert "same 'patient' were taken as one subject's" in out
-    assert "give --groups none" in out
+    assert "unrelated: --groups none" in out
     assert "[red]age" in out
     assert "\x1b" not in out
 

@@ -62,6 +62,12 @@ class Points:
     shape: Literal["circle", "ring", "square", "diamond"] = "circle"
     size: float = 5.0
 
+    @classmethod
+    def nth(cls, position: int, x: ArrayLike, y: ArrayLike, label: str = "") -> Self:
+        """One of several sets of points, set apart from the others by its `position`."""
+        shape = ("circle", "ring", "square", "diamond")[position % 4]
+        return cls(x, y, label, _COLOURS[position % len(_COLOURS)], shape)  # type: ignore[arg-type]
+
 
 @dataclass(frozen=True, eq=False)
 class Band:

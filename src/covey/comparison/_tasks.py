@@ -14,6 +14,7 @@ import pandas as pd
 from sklearn.utils import get_tags
 
 from covey._errors import CoveyError, CoveyWarning
+from covey._findings import OpenQuestions
 from covey.comparison._contenders import Search
 from covey.comparison._design import Design
 from covey.data import Dataset, Task, make_task, read, task_of
@@ -115,10 +116,15 @@ def _task_of(given: Any, positive: Any, n_folds: int) -> Task:
     if _is_path(given):
         given = read(given)
     if isinstance(given, Dataset):
-        return task_of(given, positive, n_folds=n_folds)
+        return task_of(given, positive, to_compare=True, n_folds=n_folds)
     if isinstance(given, list | tuple) and len(given) in (2, 3):
         X, y, groups = (*given, None)[:3]
-        return make_task(np.asarray(X) if isinstance(X, list) else X, y, groups, positive)
+        X = np.asarray(X) if isinstance(X, list) else X
+        try:
+            return make_task(X, y, groups, positive, to_estimate=True, to_compare=True)
+        except OpenQuestions as error:
+            error.add_note("To answer, pass covey.read(frame, target=..., ...) as the data set.")
+            raise
     raise CoveyError(
         "A data set is a path, a Dataset, (X, y) or (X, y, groups), but this has the type "
         f"{type(given).__name__}."

@@ -20,7 +20,7 @@ from covey.data._writing import csv_bytes, csv_text
 from covey.data.checks._afterwards import FOLLOW_UP, afterwards
 from covey.data.checks._distinct_values import Tally
 from covey.data.checks._examination import Examination
-from covey.data.checks._frames_and_arrays import out_of_order, with_answers
+from covey.data.checks._frames_and_arrays import out_of_order
 from covey.data.checks._own_rows import (
     RowMarks,
     leaving_out,
@@ -30,7 +30,7 @@ from covey.data.checks._own_rows import (
     own_rows,
     without_own_rows,
 )
-from covey.data.checks._prepare import prepare
+from covey.data.checks._prepare import Prepared, prepare
 from covey.data.checks._reliance import Reliance, find_reliance
 from covey.data.columns._cells import as_number
 from covey.data.columns._dates import as_dates

@@ -1,6 +1,7 @@
 """A task: what every fit and every assessment starts from, however the table arrived."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -13,8 +14,14 @@ from covey._findings import Finding, ask
 from covey._outcome import Outcome, outcome_named
 from covey.data._dataset import Dataset
 from covey.data._in_memory import as_read, recipe_of
-from covey.data.checks._frames_and_arrays import as_advice, check_in_memory
-from covey.data.checks._prepare import prepare
+from covey.data.checks._frames_and_arrays import (
+    as_advice,
+    check_in_memory,
+    with_missing,
+    without_columns,
+)
+from covey.data.checks._prepare import Prepared, prepare
+from covey.data.checks._samples import Samples
 from covey.data.columns._population import describe_columns
 
 
@@ -53,6 +60,12 @@ class Task:
     own_groups: Any = None
     n_unlabelled: int = 0  # rows of the file that were left out
     batches: np.ndarray | None = None
+    samples: Samples | None = None
+
+    @property
+    def n_copies(self) -> int:
+        """The rows of the file that were left out as copies of others."""
+        return sum(own.evidence["n_rows"] for own in self.findings if own.code == "copies")
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -102,7 +115,9 @@ def make_task(
     *,
     kind: type[Outcome] | None = None,
     to_estimate: bool = False,
+    drop: Sequence[Any] = (),
     keep: Collection[Any] = (),
+    missing: Any = (),
     **options: Any,
 ) -> Task:
     """The task of a table in memory, by default of classes. Its columns are used as given.
@@ -110,37 +125,61 @@ def make_task(
     If it is `to_estimate` performance, related rows are grouped and questions are raised.
     Otherwise only a frame is checked, and the findings are advice.
     """
-    X = X.tocsr() if sparse.issparse(X) else X
+    whole = X.tocsr() if sparse.issparse(X) else with_missing(X, missing)
+    X = without_columns(whole, drop)
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     options["positive"] = positive
     outcome, labels, found = read = (kind or outcome_named("classes")).from_y(y, n_rows, **options)
     given = None if to_estimate and isinstance(groups, str) else groups
     codes = group_codes(given, n_rows)
+    task = Task(X, outcome.as_y(labels, y), outcome, labels, codes, own_groups=given)
+    task = replace(task, recipe=recipe_of(X))
     if to_estimate:
-        more, related = check_in_memory(X, y, read, groups, keep, options)
-        ask(found := [*found, *more])
-        codes = group_codes(related, n_rows)
-    elif hasattr(X, "columns"):
-        found = [*found, *map(as_advice, check_in_memory(X, y, read, groups, keep, options)[0])]
-    parts = {"recipe": recipe_of(X), "findings": tuple(found), "own_groups": given}
-    return Task(X, outcome.as_y(labels, y), outcome, labels, codes, **parts)
+        more, table = check_in_memory(whole, y, read, groups, keep, options | {"drop": drop})
+        findings = _settled((*found, *more), options)
+        if table is None and options.get("batch") is not None:
+            raise CoveyError("batch needs X as a DataFrame or an array of numbers.")
+        return replace(task, findings=findings, **(_structure(table) if table else {}))
+    if hasattr(X, "columns"):
+        with suppress(CoveyError):  # a table that allows no estimate may still be fitted
+            found = [*found, *map(as_advice, check_in_memory(X, y, read, groups, keep, options)[0])]
+    return replace(task, findings=tuple(found))
 
 
 def task_of(dataset: Dataset, positive: Any = None, **options: Any) -> Task:
     """The task of a file: what :func:`prepare` leaves, with `options`, if no question is open."""
-    ready = prepare(dataset, positive=positive, **options)
-    ask(ready.findings)
+    ready = (
+        dataset if isinstance(dataset, Prepared) else prepare(dataset, positive=positive, **options)
+    )
     return Task(
         ready.X,
         ready.outcome.as_y(ready.labels, ready.y),
         ready.outcome,
         ready.labels,
-        group_codes(ready.groups, len(ready.X)),
-        ready.ids,
-        ready.recipe,
-        ready.findings,
+        ids=ready.ids,
+        recipe=ready.recipe,
+        findings=_settled(ready.findings, options),
         n_unlabelled=ready.n_unlabelled,
+        **_structure(ready),
     )
+
+
+def _settled(findings: Sequence[Finding], options: dict[str, Any]) -> tuple[Finding, ...]:
+    """Raise the questions. Where models are only ranked, just those that could flatter them all."""
+    if options.get("to_compare"):
+        findings = [
+            replace(own, kind="note")
+            if own.kind == "question" and own.code in ("event", "missing-code")
+            else replace(own, answers=tuple(a for a in own.answers if "time" not in a.options))
+            for own in findings
+        ]
+    ask(findings)
+    return tuple(findings)
+
+
+def _structure(table: Prepared) -> dict[str, Any]:
+    groups = group_codes(table.groups, len(table.X))
+    return {"groups": groups, "batches": table.batches, "samples": table.samples}
 
 
 def group_codes(groups: Any, n_rows: int) -> np.ndarray | None:

@@ -28,7 +28,7 @@ def describe_design(task: Task, predictions: Predictions) -> dict[str, Any]:
         "n_folds": predictions.n_folds,
         "n_repeats": predictions.n_repeats,
         "n_groups": None if task.groups is None else int(task.groups.max()) + 1,
-        "checked": hasattr(task.X, "columns"),
+        "checked": hasattr(task.X, "columns") or isinstance(task.X, np.ndarray),
         **task.outcome.assessment.intervals(predictions),
         "versions": versions(),
     }
@@ -64,6 +64,7 @@ def summary_of(result: "Evaluation") -> dict[str, Any]:
         "flow": result._rows.flow,
         "cut_off": wish and wish._asdict() | {"range": [min(chosen), max(chosen)]},
         "site": further.site,
+        "batch": (result._rows.samples or {}).get("batch"),
         "by": further.by and further.by.name,
         "recalibrated": new and {key: own for key, own in vars(new).items() if key != "model"},
     }
@@ -86,6 +87,7 @@ def details_of(result: "Evaluation") -> dict[str, Any]:
         "final": result._final,
         "characteristics": result.characteristics,
         "populations": result.populations,
+        "samples": result._rows.samples,
     }
     if by_size := result._run.by_panel_size:
         details["panel_sizes"] = [

@@ -2,6 +2,7 @@
 
 import threading
 import warnings
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -48,6 +49,10 @@ def evaluate(
     baseline: Any = None,
     site: Any = None,
     by: Any = None,
+    batch: Any = None,
+    drop: Sequence[Any] = (),
+    keep: Sequence[Any] = (),
+    missing: Any = (),
     cv: Any = 10,
     n_repeats: int | None = None,
     n_permutations: int = 0,
@@ -59,8 +64,9 @@ def evaluate(
 
     Everything that ``estimator.fit`` does, tuning included, is repeated inside each training fold.
     Whatever was learned from `X` and `y` beforehand, such as a choice of genes, is not covered and
-    flatters the result. A DataFrame gets the checks of ``covey check`` as warnings, but no column
-    is dropped unasked and no groups are inferred.
+    flatters the result. A frame or an array gets the checks of ``covey check``: related rows stay
+    in one fold, and where the command would ask or leave out a column, this raises
+    :class:`OpenQuestions`.
 
     Parameters
     ----------
@@ -70,8 +76,9 @@ def evaluate(
         Whatever `estimator` takes, such as a pandas, polars or Arrow table, or a square kernel.
     y : array-like of shape (n_rows,)
         Classes, numbers for a regressor, or events and times as scikit-survival takes them.
-    groups : array-like of shape (n_rows,), optional
-        Rows of one group, such as one patient, are never divided, here or in inner splits.
+    groups : str or array-like of shape (n_rows,), optional
+        Rows of one group, such as one patient, are never divided, here or in inner splits. A
+        string names a column of `X`, and ``"none"`` says that the rows are unrelated.
     metric : str, optional
         The headline. For classes "accuracy", "balanced_accuracy", "roc_auc" or "f1": by default
         that of a ``CoveyClassifier``, and otherwise the first. For a number "r2", "rmse" or "mae".
@@ -90,6 +97,11 @@ def evaluate(
         Each site is also left out in turn. A column of `X` that is named here is no feature.
     by : str, list of str, or array-like of shape (n_rows,), optional
         Columns of `X`, or their values. Each value gets its own figures; a number is banded.
+    batch : str or array-like of shape (n_rows,), optional
+        A column of `X`, or its values. The headline then compares only rows of one batch.
+    drop, keep, missing : list, optional
+        Answers to questions: columns to leave out, columns that are as they should be, and codes
+        to replace by NaN, such as ``"age=999"``. An array's columns are named by position.
     cv : int, splitter or iterable of (train, test), default=10
         A number gives stratified, shuffled folds. A splitter gets `X`, `y` and `groups`.
     n_repeats : int, optional
@@ -125,8 +137,9 @@ def evaluate(
     by_accuracy = (metric or procedure.metric) in (None, "accuracy")
     breakdowns = Breakdowns.in_memory(X, baseline=baseline, site=site, by=by)
     X = as_pandas(X).drop(columns=site) if isinstance(site, str) else X
+    reading |= {"keep": keep, "batch": batch, "by_accuracy": by_accuracy}
     return evaluate_task(
-        make_task(X, y, groups, kind=kind, by_accuracy=by_accuracy, **reading),
+        make_task(X, y, groups, kind=kind, to_estimate=True, drop=drop, missing=missing, **reading),
         procedure,
         breakdowns,
         cut_off=CutOff.of(threshold=threshold, sensitivity=sensitivity, specificity=specificity),
@@ -159,7 +172,10 @@ def evaluate_task(
     """:func:`evaluate`; `with_model` adds the fit on all rows and the columns' importance."""
     breakdowns, seed = breakdowns or Breakdowns(), fixed_seed(random_state)
     procedure = procedure.seeded(seed, cut_off)
-    headline = task.outcome.assessment.headline(metric or procedure.metric)
+    assessment = task.outcome.assessment
+    headline = assessment.headline(metric or procedure.metric)
+    if task.batches is not None:  # the other figures compare rows of different batches too
+        headline = assessment.discrimination
     check_count("n_permutations", n_permutations, 0)
     fit = Fit(procedure, seed, np.arange(len(task)), None)
     with warnings.catch_warnings(record=True) as caught:

@@ -19,24 +19,26 @@ class StudyRows:
 
     flow: dict[str, int | None]
     table: pd.DataFrame | None
+    samples: dict[str, Any] | None = None
 
     @classmethod
     def of(cls, task: Task, model: Any = None) -> Self:
         frame, names = as_pandas(task.X), task.feature_names
         flow: dict[str, int | None] = {
-            "n_read": len(task) + task.n_unlabelled,
+            "n_read": len(task) + task.n_unlabelled + task.n_copies,
             "n_unlabelled": task.n_unlabelled,
             "n_used": len(task),
             "n_incomplete": None,
         }
+        samples = task.samples and vars(task.samples) | {"strata": task.strata}
         if not (isinstance(frame, pd.DataFrame) and frame.columns.is_unique):
-            return cls(flow, None)
+            return cls(flow, None, samples)
         flow["n_incomplete"] = int(frame.isna().to_numpy().any(axis=1).sum())
         if len(names) > _MOST_COLUMNS:
             used = getattr(model, "used_features_", names)
             strongest = getattr(model, "signature_", used)
             names = [*sorted(set(used).difference(strongest), key=str), *strongest]
-        return cls(flow, frame[names[:_MOST_COLUMNS]].copy())
+        return cls(flow, frame[names[:_MOST_COLUMNS]].copy(), samples)
 
     def characteristics(self, subsets: list[np.ndarray]) -> list[dict[str, Any]]:
         """For each column, its `profile` in ``all`` rows and in the `subsets`, as ``by_class``."""

@@ -129,5 +129,7 @@ def _own_splits(cv: Any, n_rows: int, groups: np.ndarray | None, given: Any) -> 
                 f"Split {number} of cv has a {unit} in both its training and its test rows, which "
                 f"would flatter the result. Give a number of folds, or splits that keep {unit}s "
                 "apart."
+                + ' If covey took rows for related that are not, pass groups="none".'
+                * (groups is not None)
             )
     return splits

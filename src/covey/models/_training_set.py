@@ -14,6 +14,7 @@ from covey.data import Task, as_pandas, fenced, group_codes, listing, quoted, ta
 from covey.fitted import Model, Schema
 from covey.folds import HeldOut, Memo, Split, make_splits, stratified_sample
 from covey.learners import Table
+from covey.models._batch_effects import evened_out
 from covey.models._description import InnerFolds
 from covey.models._family import Shape
 
@@ -132,7 +133,12 @@ def training_set(task: Task, seed: int = 0, covariates: Any = None) -> TrainingS
         schema,
         fences,
     )
-    return replace(rows, covariates=rows.positions(covariates, "covariate"))
+    given = rows.positions(covariates, "covariate")
+    if task.batches is not None:
+        columns = np.setdiff1d(np.flatnonzero(schema.sizes == 0), given)
+        even = evened_out(values, columns, task.batches, outcome.targets(labels))
+        rows = replace(rows, table=replace(table, values=even))
+    return replace(rows, covariates=given)
 
 
 def as_table(X: Any) -> pd.DataFrame | np.ndarray:

@@ -40,7 +40,7 @@ class Report:
 
     @cached_property
     def sections(self) -> list[Section]:
-        return sections_of(self.account, self._mistakes if self.ids else None)
+        return sections_of(self.account, self._mistakes, self.row_ids, ids=self.ids)
 
     @cached_property
     def methods(self) -> dict[str, str]:

@@ -80,6 +80,13 @@ def design_words(account: Account) -> str:
         text += f", repeated {procedure.n_repeats} times"
     if procedure.n_groups:
         text += f", keeping each of {procedure.n_groups:,} groups whole"
+    if (
+        (samples := account.details.samples)
+        and samples.batch_names
+        and not samples.are_batches_held_out
+    ):
+        n_batches = len(samples.batch_names)
+        text += f"; the {account.ranking_words} compares rows within each of {n_batches} batches"
     return text
 
 

@@ -10,6 +10,7 @@ from covey.results._details import (
     Panel,
     Population,
     Profile,
+    Samples,
     SignatureFeature,
 )
 from covey.results._folder import read_documents, read_records

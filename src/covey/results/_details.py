@@ -137,6 +137,19 @@ class PanelSize:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Samples:
+    """Each row's first two `components`, stratum and batch. A failure is a place and a reason."""
+
+    components: np.ndarray
+    shares: list[float]
+    strata: np.ndarray
+    failures: list[tuple[int, str]]
+    batches: np.ndarray | None = None
+    batch_names: list[str] = field(default_factory=list)
+    are_batches_held_out: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Details:
     """`folds` has each row's test fold in each repeat, and `variables` the columns' labels."""
 
@@ -151,4 +164,5 @@ class Details:
     final: FitRecord | None = None
     characteristics: list[Characteristic] = field(default_factory=list)
     populations: list[Population] = field(default_factory=list)
+    samples: Samples | None = None
     panel_sizes: list[PanelSize] = field(default_factory=list)

@@ -155,6 +155,7 @@ class Summary(Part):
     data: str | None = None
     target: str | None = None
     groups: str | None = None
+    batch: str | None = None
     n_features: int
     flow: Flow | None = None
     procedure: Procedure

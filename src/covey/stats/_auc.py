@@ -48,7 +48,10 @@ def mean_auc(predictions: ClassPredictions) -> float:
 
 
 def auc_within(predictions: ClassPredictions, cells: np.ndarray) -> float:
-    areas = [_mean_area(*own.positive_scores(), cells) for own in predictions.each_class()]
+    areas = [
+        _mean_area(*own.positive_scores(), cells, own.cell_weights)
+        for own in predictions.each_class()
+    ]
     defined = [area for area in areas if not math.isnan(area)]
     return float(np.mean(defined)) if defined else math.nan
 
@@ -156,21 +159,28 @@ def _placements(predictions: ClassPredictions) -> Iterator[_Placements]:
         below = (_ranks(scores, cells) - _ranks(scores, sides)) / np.maximum(unlike, 1)
         values, weights = np.zeros(tested.shape), np.zeros(tested.shape)
         values[tested] = np.where(is_positive, below, 1 - below)
-        # Folds weigh alike, so a row counts for more where its side is small.
-        weights[tested] = (unlike > 0) / alike
+        # A row counts for more where its side is small.
+        weights[tested] = predictions.cell_weights(alike, unlike) / alike
         if weights.any():
             weights /= weights.sum() / 2
             area = float((weights * values).sum() / 2)
             yield _Placements(area, values, weights, own.labels == own.positive)
 
 
-def _mean_area(is_positive: np.ndarray, scores: np.ndarray, cells: np.ndarray) -> float:
+def _mean_area(
+    is_positive: np.ndarray, scores: np.ndarray, cells: np.ndarray, weigh: Any = np.multiply
+) -> float:
     """Mann and Whitney's statistic, averaged over the cells that define it."""
     positives = np.bincount(cells, is_positive)
     wins = np.bincount(cells, _ranks(scores, cells) * is_positive) - positives * (positives + 1) / 2
-    pairs = positives * (np.bincount(cells) - positives)
+    negatives = np.bincount(cells) - positives
+    pairs = positives * negatives
     defined = (pairs > 0) & (np.bincount(cells, np.isnan(scores)) == 0)
-    return float(np.mean(wins[defined] / pairs[defined])) if defined.any() else math.nan
+    if not defined.any():
+        return math.nan
+    return float(
+        np.average(wins[defined] / pairs[defined], weights=weigh(positives, negatives)[defined])
+    )
 
 
 def _ranks(scores: np.ndarray, cells: np.ndarray) -> np.ndarray:

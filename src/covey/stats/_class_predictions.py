@@ -86,7 +86,7 @@ class ClassPredictions(Predictions):
     @cached_property
     def lacks_pairs(self) -> bool:
         """Whether most rows of every class meet no other in their fold, as in leave-one-out."""
-        if self.has_thin_folds:
+        if self.has_thin_folds or self.has_thin_batches:
             return True
         cells, labels = self.cells[self.tested], self.labels[np.nonzero(self.tested)[1]]
         entries = cells * self.n_classes + labels
@@ -97,7 +97,17 @@ class ClassPredictions(Predictions):
     @cached_property
     def ranked_cells(self) -> np.ndarray:
         """For each test of a row, the number of the set within which its score is ranked."""
-        return np.nonzero(self.tested)[0] if self.pools_ranks else self.cells[self.tested]
+        repeats = np.indices(self.folds.shape)[0]
+        return self.within_batches(repeats if self.pools_ranks else self.cells)[self.tested]
+
+    def cell_weights(self, n_positive: np.ndarray, n_negative: np.ndarray) -> np.ndarray:
+        """Folds weigh alike, but a batch by its pairs for each row (van Elteren 1960)."""
+        n_pairs = n_positive * n_negative
+        return (
+            1.0 * (n_pairs > 0)
+            if self.batches is None
+            else n_pairs / np.maximum(n_positive + n_negative, 1)
+        )
 
     @cached_property
     def class_sizes(self) -> np.ndarray:

@@ -12,17 +12,18 @@ def roc_curve(predictions: ClassPredictions) -> tuple[np.ndarray, np.ndarray]:
     """
     cells = predictions.ranked_cells
     is_positive, values = predictions.positive_scores()
-    curves = []
+    curves, weights = [], []
     for cell in np.unique(cells):
         hits, alarms = _counts_above(is_positive[cells == cell], values[cells == cell])
         if hits[-1] and alarms[-1] and not np.isnan(values[cells == cell]).any():
             curves.append((np.append(0, alarms / alarms[-1]), np.append(0, hits / hits[-1])))
+            weights.append(predictions.cell_weights(hits[-1], alarms[-1]))
     if not curves:
         return np.empty(0), np.empty(0)
     knots = np.unique(np.concatenate([x for x, _ in curves]))
     # At a vertical step np.interp takes the last point, so the mirrored curve gives the first.
-    feet = np.mean([np.interp(-knots, -x[::-1], y[::-1]) for x, y in curves], axis=0)
-    tops = np.mean([np.interp(knots, x, y) for x, y in curves], axis=0)
+    feet = np.average([np.interp(-knots, -x[::-1], y[::-1]) for x, y in curves], 0, weights)
+    tops = np.average([np.interp(knots, x, y) for x, y in curves], 0, weights)
     return np.repeat(knots, 2), np.column_stack([feet, tops]).ravel()
 
 

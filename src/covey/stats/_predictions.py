@@ -9,6 +9,8 @@ import numpy as np
 
 from covey.stats._intervals import group_numbers
 
+_FEWEST_COMPARED = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
@@ -66,6 +68,17 @@ class Predictions:
     def cells(self) -> np.ndarray:
         """Like `folds`, but each pair of repeat and fold, and so each model, has its own number."""
         return self.folds + self.n_folds * np.arange(self.n_repeats)[:, None]
+
+    @cached_property
+    def has_thin_batches(self) -> bool:
+        """Whether a fold has too few rows of each batch to compare them."""
+        if self.batches is None:
+            return False
+        return len(self.labels) < _FEWEST_COMPARED * self.n_folds * len(np.unique(self.batches))
+
+    def within_batches(self, cells: np.ndarray) -> np.ndarray:
+        """`cells`, of shape (n_repeats, n_rows), with each divided by any batches."""
+        return cells if self.batches is None else cells * (self.batches.max() + 1) + self.batches
 
     @cached_property
     def group_numbers(self) -> np.ndarray | None:

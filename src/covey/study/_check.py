@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from covey._errors import CoveyError
-from covey._findings import Door, Finding, OpenQuestions, questions_in
+from covey._findings import Door, Finding, OpenQuestions, ask, questions_in
 from covey._options import StudyOptions
-from covey.data import Dataset, Task, class_counts, counted, is_numeric, listing, prepare, quoted
-from covey.study._reading import Table, asking, checked_task, read_study
+from covey.data import Dataset, class_counts, counted, is_numeric, listing, quoted
+from covey.study._reading import Table, asking, prepared, read_study
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +27,7 @@ class Check:
 
     dataset: Dataset | None
     findings: tuple[Finding, ...]
-    used: Dataset | Task | None = None
+    used: Dataset | None = None
     refusal: CoveyError | None = None
 
     @property
@@ -40,6 +40,14 @@ class Check:
         if self.dataset and self.used is not None:
             columns, used = self.dataset.X.columns, self.used.X
             facts |= {"n_rows_used": len(used), "n_features_used": used.shape[1]}
+            facts["batch"] = next(
+                (
+                    ", ".join(map(str, own.columns))
+                    for own in self.findings
+                    if (own.kind, own.code) == ("done", "batch")
+                ),
+                None,
+            )
             facts["left_out"] = columns.difference(used.columns, sort=False).tolist()
         others = [own for own in self.findings if own.kind != "question"]
         return facts | {
@@ -75,26 +83,27 @@ class Check:
 
 def check_table(data: Table, options: StudyOptions) -> Check:
     """A table that can be read, but not fitted, gives a `refusal` beside what was read."""
-    read: list[Dataset | None] = []
+    attempts: list[list[Dataset]] = []  # each as read, and then as prepared
 
-    def attempt(options: StudyOptions) -> Task:
-        read.append(None)
-        read[-1] = dataset = read_study(data, options)
-        return checked_task(dataset, options)
+    def attempt(options: StudyOptions) -> None:
+        attempts.append(stages := [])
+        stages.append(read_study(data, options))
+        stages.append(prepared(stages[0], options))
+        ask(stages[1].findings)
 
+    questions: tuple[Finding, ...] = ()
     try:
-        task = asking(attempt, options)
+        asking(attempt, options)
     except OpenQuestions as error:
-        if (dataset := read[0]) is None:
-            return Check(None, error.questions)
-        ready = prepare(dataset, n_folds=options.folds or 10)
-        settled = (own for own in ready.findings if own.kind != "question")
-        return Check(dataset, (*settled, *error.questions), ready)
+        questions = error.questions
     except CoveyError as error:
-        if (dataset := read[0]) is None:
+        if not attempts[0]:
             raise
-        return Check(dataset, dataset.findings, refusal=error)
-    return Check(read[0], task.findings, task)
+        return Check(attempts[0][0], attempts[0][0].findings, refusal=error)
+    if not (stages := attempts[0]):
+        return Check(None, questions)
+    settled = (own for own in stages[-1].findings if own.kind != "question")
+    return Check(stages[0], (*settled, *questions), *stages[1:])
 
 
 def _as_read(dataset: Dataset) -> dict[str, Any]:

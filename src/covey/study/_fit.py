@@ -9,14 +9,14 @@ import numpy as np
 from covey._errors import CoveyError
 from covey._findings import Answer, done, note
 from covey._options import FitOptions
-from covey.data import Task
+from covey.data import Task, task_of
 from covey.evaluation import Breakdowns, evaluate_task, saved_budget
 from covey.models import Procedure, family_named
 from covey.stats import CutOff
 from covey.study import _names as names
 from covey.study._origin import Origin
 from covey.study._progress import Watcher
-from covey.study._reading import Table, asking, checked_task, files_among, read_study, row_numbers
+from covey.study._reading import Table, asking, files_among, prepared, read_study, row_numbers
 from covey.study._study import Study, study_of
 from covey.study._workspace import store_path, workers, workspace
 
@@ -66,8 +66,8 @@ def fit_study(data: Table, options: FitOptions, watch: Watcher) -> Study:
 
 def _prepare(data: Table, options: FitOptions) -> tuple[Task, Breakdowns, np.ndarray]:
     dataset = read_study(data, options)
-    task = checked_task(dataset, options)
-    groups = None if dataset.groups is None else str(dataset.groups.name)
+    task = task_of(ready := prepared(dataset, options))
+    groups = None if ready.groups is None else str(ready.groups.name)
     task = replace(task, recipe=task.recipe | {"groups": task.recipe["groups"] or groups})
     return task, Breakdowns.of_file(dataset, task), row_numbers(dataset)
 

@@ -13,7 +13,7 @@ import covey
 from covey._files import PathLike
 from covey._findings import asking_at_once
 from covey._options import ReadOptions, StudyOptions, TableOptions
-from covey.data import Dataset, Expected, Layout, Task, read, read_new, task_of
+from covey.data import Dataset, Expected, Layout, Prepared, prepare, read, read_new
 from covey.study._folder import settle
 
 Table = PathLike | pd.DataFrame
@@ -37,9 +37,15 @@ def read_study(data: Table, options: StudyOptions) -> Dataset:
     return read_labelled(data, options, covariates=options.covariates, aside=aside)
 
 
-def checked_task(dataset: Dataset, options: StudyOptions) -> Task:
-    by_accuracy = options.metric in (None, "accuracy")
-    return task_of(dataset, options.positive, n_folds=options.folds or 10, by_accuracy=by_accuracy)
+def prepared(dataset: Dataset, options: StudyOptions) -> Prepared:
+    """With any questions among its findings."""
+    return prepare(
+        dataset,
+        positive=options.positive,
+        batch=options.batch,
+        n_folds=options.folds or 10,
+        by_accuracy=options.metric in (None, "accuracy"),
+    )
 
 
 def fitted_model(model: Any) -> Any:

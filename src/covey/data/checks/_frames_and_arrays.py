@@ -1,6 +1,6 @@
 """The checks of a table that comes from Python, and that an estimator will use as it is given."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,8 +14,9 @@ from covey._outcome import Labelled
 from covey.data._in_memory import as_pandas, as_read, reading_note
 from covey.data._wording import listing, quoted
 from covey.data.checks._afterwards import AFTERWARDS, afterwards, goes_with
-from covey.data.checks._distinct_values import Tally, days_of
+from covey.data.checks._distinct_values import Tally, days_of, tallies_of
 from covey.data.checks._identifiers import columns_to_check, find_identifiers, has_id_name
+from covey.data.checks._predictors import NoUsableFeature
 from covey.data.checks._prepare import Prepared, examined
 from covey.data.checks._subjects import STEM, find_stems, find_subjects
 from covey.data.checks._target import with_clean_target
@@ -47,44 +48,56 @@ def as_frame(X: Any) -> pd.DataFrame | None:
     return pd.concat([others, *dates], axis=1) if dates else frame
 
 
-def with_answers(X: Any, drop: Sequence[Any], missing: MissingCodes) -> Any:
-    """`X` without the columns in `drop`, and with NaN for the `missing` codes."""
-    drop, entries = [drop] if isinstance(drop, str | int) else list(drop), as_entries(missing)
-    if not (drop or entries):
+def with_missing(X: Any, missing: MissingCodes) -> Any:
+    """`X` with NaN for the `missing` codes."""
+    if not (entries := as_entries(missing)):
         return X
-    is_array = not isinstance(X := as_pandas(X), pd.DataFrame)
-    frame = pd.DataFrame(X).copy()
-    if absent := [name for name in drop if name not in frame]:
-        raise CoveyError(f"drop names {listing(absent)}, but X has no such column.")
+    frame = pd.DataFrame(X := as_pandas(X)).copy()
     for entry in entries:
         names = [name for name in frame if entry.startswith(f"{name}=")]
         code = entry.removeprefix(f"{names[0]}=") if names else entry
         for name in names[:1] or frame:
             frame[name] = frame[name].mask(frame[name].isin([code, as_number(code)]))
-    frame = frame.drop(columns=drop)
-    return frame.to_numpy() if is_array else frame
+    return frame if isinstance(X, pd.DataFrame) else frame.to_numpy()
+
+
+def without_columns(X: Any, drop: Any) -> Any:
+    if not (names := _listed(drop)):
+        return X
+    frame = pd.DataFrame(X := as_pandas(X))
+    if absent := [name for name in names if name not in frame]:
+        raise CoveyError(f"drop names {listing(absent)}, but X has no such column.")
+    frame = frame.drop(columns=names)
+    return frame if isinstance(X, pd.DataFrame) else frame.to_numpy()
+
+
+def _listed(names: Any) -> list[Any]:
+    return [names] if isinstance(names, str | int) else list(names)
 
 
 def check_in_memory(
     X: Any, y: Any, read: Labelled, groups: Any, keep: Collection[Any], options: dict[str, Any]
-) -> tuple[list[Finding], np.ndarray | None]:
-    """The findings, and the groups that an estimate needs.
+) -> tuple[list[Finding], Prepared | None]:
+    """The findings; and if `X` can be read, the table with the groups and batches that were found.
 
     Where the command would change a column, this asks: the estimator must get what it will get
     in use. `groups` are values, or what the command's option takes.
     """
     findings, note_of_reader = list(out_of_order(X, y=y, groups=groups)), reading_note(X)
     if (frame := as_frame(X)) is None:
-        return findings, None if isinstance(groups, str) else groups
+        return findings, None
     target = getattr(y, "name", None) or "y"
-    kept = frozenset([keep] if isinstance(keep, str) else keep) | {*note_of_reader.get("kept", ())}
+    kept = frozenset(_listed(keep)) | {*note_of_reader.get("kept", ())}
     index, frame = frame.index, frame.reset_index(drop=True)
+    dropped = frame.filter(_listed(options.get("drop", ())), axis=1)
+    frame = frame.drop(columns=dropped.columns) if dropped.shape[1] else frame
     is_column = np.ndim(y) == 1 and not getattr(getattr(y, "dtype", None), "names", None)
     cells = np.asarray(y) if is_column else read.outcome.strata(read.labels)
     table = Prepared(
         frame,
         pd.Series(cells, name=target).astype("category"),
         _kept=kept,
+        _dropped=dropped,
         _lines=index if index.dtype.kind in "iu" else np.arange(len(index)),
         _is_matrix=note_of_reader.get("is_matrix", False),
         _is_unrelated=isinstance(groups, str) and groups == "none" and groups not in frame,
@@ -95,7 +108,9 @@ def check_in_memory(
     columns = columns_to_check(frame.loc[:, [t.kind != "M" for t in frame.dtypes.tolist()]])
     as_text = list(_numbers_as_text(columns, kept, table._row_name))
     columns = [own for own in columns if not any(own.name in f.columns for f in as_text)]
-    table = _with_groups(table, columns, index, groups, note_of_reader.get("groups"))
+    table = _with_groups(
+        table, columns + tallies_of(dropped), index, groups, note_of_reader.get("groups")
+    )
 
     names = [] if table._is_matrix else find_identifiers(columns, kept)
     unused = [own for own in columns if own.name in names] + days_of(frame)
@@ -109,16 +124,20 @@ def check_in_memory(
         findings.append(note("identifier", text, columns=names))
     explained = names + [own.columns[0] for own in as_text]
     table = replace(table, X=frame.drop(columns=explained) if explained else frame)
-    with suppress(CoveyError):  # such as no usable column, which is for the estimator to say
+    if options.get("batch") is not None:
+        table, options = _with_batch(table, options)
+    with suppress(NoUsableFeature):  # which is for the estimator to say
         table = examined(table, options.get("n_folds", 2), options, keeps_rows=True)
     findings += filter(None, map(_for_this_door, table.findings))
-    return findings, None if table.groups is None else table.groups.to_numpy()
+    return findings, table
 
 
 def as_advice(finding: Finding) -> Finding:
     """For an estimator's own ``fit``, which takes no answers and groups nothing unasked."""
     text = finding.text
-    if finding.kind == "done":
+    if finding.kind == "done" and finding.code == "batch":
+        text = f"{listing(finding.columns)} looks like a batch, and is used as a feature."
+    elif finding.kind == "done":
         text = "Some rows seem to come from one subject. Pass each row's subject as groups."
     return replace(finding, kind="note", text=text, answers=())
 
@@ -164,6 +183,15 @@ def _with_groups(
         return table
     found = subjects.groups.as_text() if subjects.is_certain else None
     return replace(table, groups=found).noting(subjects.finding)
+
+
+def _with_batch(table: Prepared, options: dict[str, Any]) -> tuple[Prepared, dict[str, Any]]:
+    """The option as names of columns. Its values, if it has those, become a sample sheet."""
+    values, name = np.atleast_1d(options["batch"]), getattr(options["batch"], "name", None)
+    if len(values) != len(table.X):
+        return table, options | {"batch": values.tolist()}
+    sheet = pd.DataFrame({name or "batch": values})
+    return replace(table, _sheet=sheet), options | {"batch": sheet.columns.tolist()}
 
 
 def _for_this_door(finding: Finding) -> Finding | None:

@@ -25,6 +25,10 @@ _LEFT_OUT = {
 _MOST_CODES = 9
 
 
+class NoUsableFeature(CoveyError):
+    pass
+
+
 def with_usable_columns(dataset: Dataset) -> Dataset:
     """Without the columns from which no model can learn, and with text as categories."""
     findings: list[Finding] = []
@@ -41,7 +45,7 @@ def with_usable_columns(dataset: Dataset) -> Dataset:
             findings.append(done(fault, text.format(listing(names)), *overrule, columns=names))
     if (faults != "").all():
         reasons = " ".join(finding.text for finding in findings)
-        raise CoveyError(
+        raise NoUsableFeature(
             "The table has no usable feature. Add columns that describe the rows, or check that "
             f"the cells were split at the right separator (--sep). {reasons}".strip()
         )

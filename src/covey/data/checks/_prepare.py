@@ -8,16 +8,18 @@ import numpy as np
 from covey._outcome import Outcome, outcome_of_file
 from covey.data._dataset import Dataset
 from covey.data.checks._afterwards import without_leaks
+from covey.data.checks._batches import with_batches
 from covey.data.checks._distinct_values import Tally, days_of, tallies_of
 from covey.data.checks._examination import Examination, strongest_genes
 from covey.data.checks._grouping import without_identifiers
 from covey.data.checks._identifiers import columns_to_check
 from covey.data.checks._predictors import notes_on_types, with_clean_cells, with_usable_columns
 from covey.data.checks._related_rows import noting_few_groups, with_related_rows
+from covey.data.checks._samples import Samples
 from covey.data.checks._target import noting_unlabelled, with_clean_target
 from covey.data.columns._numeric import is_numeric
 
-_WIDE = 100
+_WIDE, _WIDE_MATRIX = 100, 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +29,16 @@ class Prepared(Dataset):
     outcome: Outcome = field(kw_only=True)
     labels: np.ndarray = field(kw_only=True)
     n_unlabelled: int = field(default=0, kw_only=True)
+    batches: np.ndarray | None = field(default=None, kw_only=True)  # to compare rows within
+    samples: Samples | None = field(default=None, kw_only=True)
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether the numbers are genes or the like, of which some will look like anything."""
+        n_numeric = is_numeric(self.X).sum()
+        return bool(
+            n_numeric > (_WIDE_MATRIX if self._is_matrix or self._sheet is not None else _WIDE)
+        )
 
     @property
     def strata(self) -> np.ndarray:
@@ -68,12 +80,14 @@ def examined(
     own_dates = table.X.loc[:, [dtype.kind == "M" for dtype in table.X.dtypes.tolist()]]
     table = with_clean_cells(with_usable_columns(table), table.strata)
     table = with_related_rows(table, table.targets, table.strata, keeps_rows=keeps_rows)
-    table = noting_few_groups(table)
+    own_dates = own_dates.loc[table.X.index]
+    table = with_batches(table, own_dates, options.get("batch") or ())
+    if table.samples is None or not table.samples.are_batches_held_out:
+        table = noting_few_groups(table)
 
     X, dropped = table.X, table._dropped
-    is_wide = table._is_matrix or is_numeric(X).sum() > _WIDE
     columns = columns_to_check(X, list(strongest_genes(X, table.targets)))
-    dates, unused, dropped_dates = days_of(own_dates.loc[X.index]), list[Tally](), list[Tally]()
+    dates, unused, dropped_dates = days_of(own_dates), list[Tally](), list[Tally]()
     if dropped is not None:
         dropped_dates = days_of(dropped)
         unused = tallies_of(dropped.drop(columns=[own.name for own in dropped_dates]))
@@ -88,7 +102,7 @@ def examined(
         table.aside,
         table.groups,
         n_folds,
-        bool(is_wide),
+        table.is_wide,
         options,
     )
     table = without_leaks(table, examination, dates + dropped_dates)

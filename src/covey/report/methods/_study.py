@@ -8,7 +8,7 @@ from covey.report._sentences import default_words, shuffled_metric, tuning_chang
 from covey.report._words import joined, spaced
 from covey.report.methods._model import missing_value_sentences, model_sentences
 from covey.report.methods._questions import cut_off_sentences, question_sentences
-from covey.report.sections import selections
+from covey.report.sections import batch_sentences, selections
 
 _MOST_NAMED = 25
 
@@ -21,7 +21,12 @@ def methods_of(account: Account) -> dict[str, str]:
         "Data": [*_data(account)],
         "Missing values": [*missing_value_sentences(account)],
         "Model": [*model, *cut_off_sentences(account)],
-        "Validation": [*design, *_tests(account), *question_sentences(account)],
+        "Validation": [
+            *design,
+            *batch_sentences(account),
+            *_tests(account),
+            *question_sentences(account),
+        ],
         "Measures": [*account.assessment_methods()],
         "Software": [*_provenance(account)],
     }

@@ -13,6 +13,7 @@ from covey.report.sections._parts import baseline_section, sites_section, subgro
 from covey.report.sections._performance import performance_section, shuffles_section
 from covey.report.sections._risks import calibration_chart, calibration_section, decisions_section
 from covey.report.sections._rows import development_section, rows_section
+from covey.report.sections._samples import batch_sentences, samples_section
 from covey.report.sections._search import search_section
 from covey.report.sections._signature import signature_frame, signature_section
 
@@ -34,13 +35,16 @@ _SECTIONS = (
 )
 
 
-def sections_of(account: Account, mistakes: pd.DataFrame | None) -> list[Section]:
-    """Only given `mistakes` does any section name a row."""
+def sections_of(
+    account: Account, mistakes: pd.DataFrame | None, row_ids: pd.Series | None, *, ids: bool
+) -> list[Section]:
+    """Only with `ids` does any section name a row."""
     found = [
         performance_section(account),
         *account.sections(),
         *(section(account) for section in _SECTIONS),
-        mistakes_section(account, mistakes),
+        samples_section(account, row_ids, ids=ids),
+        mistakes_section(account, mistakes if ids else None),
     ]
     sections = [section for section in found if section]
     return [*sections, *filter(None, [checklist_section(account, sections)])]
