@@ -1,6 +1,6 @@
-"""The CPU time that the report adds to covey fit, with the import of matplotlib.
+"""The CPU time that the report adds to covey fit, imports included, and that of the manuscript.
 
-Each page is drawn in a new process that has loaded only what a fit loads.
+Each is made in a new process that has loaded only what fitting loads.
 """
 
 import contextlib
@@ -16,11 +16,16 @@ from covey.cli import main as covey
 
 DRAW = """
 import json, pathlib, sys, time
-from covey.study._study import _report
+import covey.evaluation, covey.models
 documents = [json.loads(pathlib.Path(path).read_bytes()) for path in sys.argv[1:]]
+covey.models.all_families(documents[0]["outcome"])
 start = time.process_time()
-assert b"<svg" in _report(*documents)["report.html"]
-print(time.process_time() - start)
+from covey.report import report_of
+report = report_of(*documents)
+assert b"<svg" in report.files()["report.html"]
+drawn = time.process_time()
+report.manuscript()
+print(drawn - start, time.process_time() - drawn)
 """
 
 
@@ -31,9 +36,10 @@ def measure(data: Path, options: list[str]) -> list[str]:
         fit_seconds, status = cpu_seconds(lambda: covey(command))
         assert status == 0
         draw = [sys.executable, "-c", DRAW, folder / "summary.json", folder / "details.json"]
-        seconds = float(subprocess.check_output(draw))
+        page, paper = map(float, subprocess.check_output(draw).split())
         size = (folder / "report.html").stat().st_size
-    return [data.name, f"{fit_seconds:.1f} s", f"{seconds:.2f} s", f"{size / 1000:.0f} kB"]
+    times = [f"{seconds:.2f} s" for seconds in (fit_seconds, page, paper)]
+    return [data.name, *times, f"{size / 1000:.0f} kB"]
 
 
 if __name__ == "__main__":
@@ -41,4 +47,4 @@ if __name__ == "__main__":
     names = ["zoo"] if arguments.quick else ["hepatitis", "zoo", "colon"]
     options = ["--folds", "3", "--repeats", "1"] if arguments.quick else []
     rows = (measure(dataset_path(arguments.shared, name), options) for name in names)
-    print_table(["Data", "Whole run", "Report", "Page"], rows)
+    print_table(["Data", "Whole run", "Report", "Manuscript", "Page"], rows)
