@@ -190,7 +190,7 @@ def test_tables_agree_with_scikit_learn():
     assert counts == confusion_matrix(held_out["label"], held_out["prediction"]).tolist()
     wrong = held_out[held_out["label"] != held_out["prediction"]]
     confidence = wrong.filter(like="probability").max(axis=1).nlargest(10)
-    listed = table(replace(page, ids=True), "The most confident")
+    listed = table(replace(page, ids=True), "The worst mistakes")
     assert [row[3] for row in listed] == [f"{p:.3g}" for p in confidence]
     assert listed[0][0] == str(confidence.index[0] + 1)
 

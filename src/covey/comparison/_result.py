@@ -3,12 +3,12 @@
 import json
 from functools import cached_property
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from covey._display import Displayed
 from covey._errors import CoveyError
 from covey._files import PathLike, write_text
 from covey.comparison import _tables
@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 FILE_NAME = "comparison.json"
 
 
-class Comparison(Displayed):
+class Comparison:
     """Models' errors on shared folds, and the tests between them. Print it for the tables.
 
     Errors are shares from 0 to 1, and means over the outer folds. Every table ends with a column
@@ -139,6 +139,9 @@ class Comparison(Displayed):
 
     def __str__(self) -> str:
         return as_text(self)
+
+    def _repr_html_(self) -> str:
+        return resolve_name("covey.report:render_comparison")(self, fragment=True)
 
     def __repr__(self) -> str:
         models, datasets = ", ".join(self.models), ", ".join(self.datasets)

@@ -2,12 +2,12 @@
 
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from covey._display import Displayed, printed
 from covey.data import Reliance
 from covey.evaluation._assessment import Assessment
 from covey.evaluation._documents import details_of, summary_of
@@ -20,7 +20,7 @@ from covey.stats import CutOff, Figure, Pooled, Predictions, Tuning
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Displayed):
+class Evaluation:
     """How a fitting procedure, or a finished model, did on held-out rows. Print it for plain words.
 
     In a notebook it displays as a report, and :mod:`covey.plots` draws its figures.
@@ -220,7 +220,15 @@ class Evaluation(Displayed):
         return details_of(self)
 
     def __str__(self) -> str:
-        return printed(self)
+        return self._report.words()
+
+    def _repr_html_(self) -> str:
+        return self._report.html(fragment=True)
+
+    @property
+    def _report(self) -> Any:
+        """The package that words results lies above this one, and is loaded only now."""
+        return resolve_name("covey.report:report_of")(self.summary(), self._details())
 
     def __repr__(self) -> str:
         low, high = self.interval

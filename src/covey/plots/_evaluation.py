@@ -11,7 +11,6 @@ from matplotlib.axes import Axes
 
 from covey._errors import CoveyError
 from covey.charts import GREY, Chart, Line, draw
-from covey.report import report_of
 
 
 def chart(evaluation: Any, name: str, *, ax: Axes | None = None) -> Axes:
@@ -130,12 +129,12 @@ def landscape(evaluation: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def _charts(evaluation: Any) -> dict[str, Chart]:
-    if not hasattr(evaluation, "_details"):
+    if not hasattr(type(evaluation), "_report"):
         raise CoveyError(
             "This plot needs the result of covey.fit or covey.evaluate, not a "
             f"{type(evaluation).__name__}."
         )
-    return report_of(evaluation.summary(), evaluation._details()).charts
+    return evaluation._report.charts
 
 
 def _found(evaluation: Any, name: str, fault: str) -> Chart:

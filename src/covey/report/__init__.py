@@ -3,14 +3,8 @@
 An outcome supplies an :class:`Account`, made of the other names here.
 """
 
+from covey._lazy import lazy_names
 from covey.report._account import Account
-from covey.report._comparison import (
-    comparison_charts,
-    densities_chart,
-    ranks_chart,
-    render_comparison,
-    roc_curves_chart,
-)
 from covey.report._contents import Answer, Cell, Row, Section, Table, figure_cell
 from covey.report._html import PAGE
 from covey.report._interval_words import jackknife_sentences
@@ -30,3 +24,9 @@ from covey.report._words import (
 from covey.report.sections import calibration_chart
 
 __all__: list[str] = []
+
+# Comparing needs scikit-learn, which the report of a study does not.
+_OF_A_COMPARISON = (
+    "comparison_charts densities_chart ranks_chart render_comparison roc_curves_chart"
+)
+__getattr__ = lazy_names(__name__, dict.fromkeys(_OF_A_COMPARISON.split(), "._comparison"))

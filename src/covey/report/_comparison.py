@@ -4,7 +4,6 @@ import textwrap
 
 import numpy as np
 
-from covey._display import as_html
 from covey.charts import GREY, Axis, Chart, Line, Mark, Text
 from covey.comparison import Comparison, sections
 from covey.report._html import render
@@ -23,11 +22,6 @@ def render_comparison(result: Comparison, *, fragment: bool = False) -> str:
         rank_charts=list(filter(None, [ranks_chart(result)])),
         versions=result._document["versions"],
     )
-
-
-@as_html.register
-def _notebook_fragment(result: Comparison) -> str:
-    return render_comparison(result, fragment=True)
 
 
 def comparison_charts(result: Comparison) -> list[Chart]:

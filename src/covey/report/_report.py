@@ -11,11 +11,9 @@ from typing import Any, get_type_hints
 
 import pandas as pd
 
-from covey._display import as_html, as_text
 from covey._errors import CoveyError
 from covey.charts import Chart, chart_file
 from covey.data import csv_bytes
-from covey.evaluation import Evaluation
 from covey.report import _sentences as say
 from covey.report._account import Account
 from covey.report._answers import data_answer, headline_answer, verdicts
@@ -141,13 +139,3 @@ def _account_type(outcome: str) -> type[Account]:
             "Upgrade with 'pip install --upgrade covey'."
         )
     return import_module(f"covey.outcomes.{outcome}.report").ACCOUNT
-
-
-@as_html.register
-def _notebook_fragment(evaluation: Evaluation) -> str:
-    return report_of(evaluation.summary(), evaluation._details()).html(fragment=True)
-
-
-@as_text.register
-def _printed(evaluation: Evaluation) -> str:
-    return report_of(evaluation.summary(), evaluation._details()).words()

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from covey._errors import CoveyError
 from covey._options import ReportOptions
-from covey.comparison import Comparison
-from covey.report import comparison_charts, figure_files, open_report, render_comparison
+from covey.report import figure_files, open_report
 from covey.study._folder import claimed, settle, write_set, written_in
 from covey.study._names import (
     COMPARISON,
@@ -32,6 +31,9 @@ def write_report(folder: Path, options: ReportOptions) -> list[str]:
         )
     with claimed(folder):
         if kind is COMPARISON:
+            from covey.comparison import Comparison
+            from covey.report import comparison_charts, render_comparison
+
             result = Comparison.load(folder)
             files, charts = {PAGE: render_comparison(result).encode()}, comparison_charts(result)
         else:

@@ -29,21 +29,21 @@ def mistakes_section(account: Account, table: pd.DataFrame | None) -> Section | 
     if table is None or table.empty:
         return None
     advice = (
-        "A confident mistake can be a wrong label or a mixed-up sample, so check these against "
+        "A bad mistake can be a wrong label or a mixed-up sample, so check these against "
         "their records."
         if account.summary.better_than_chance
         else "The model is not shown to beat chance, so this casts no doubt on their labels."
     )
     lead = (
-        f"Misclassified: {len(table):,} of {account.summary.n_rows:,} rows. {advice} Removing rows "
-        "only because they are hard would flatter the estimate. This section names patients, so "
-        "keep this page with the data."
+        f"The model was wrong about {len(table):,} of {account.summary.n_rows:,} rows in most of "
+        f"their tests. {advice} Removing rows only because they are hard would flatter the "
+        "estimate. This section names patients, so keep this page with the data."
     )
     worst = Table(
-        "The most confident mistakes",
+        "The worst mistakes",
         [capitalised(name.replace("_", " ")) for name in table],
         [list(map(value_words, line)) for line in table[:_MOST_SHOWN].astype(object).to_numpy()],
         "Rows are numbered from 1 in the order of the file, as in predictions.csv.",
         n_text_columns=table.shape[1],
     )
-    return Section("mistakes", "Misclassified rows", lead, [[worst]], place=None)
+    return Section("mistakes", "Mistakes", lead, [[worst]], place=None)
