@@ -27,6 +27,7 @@ from covey import (
 from covey.models import all_families
 from covey.optimize import PSO
 from covey.outcomes.classes._families import _forest
+from covey.outcomes.classes._learning import ClassLearning
 from covey.report import open_report, report_of
 from covey.report._answers import data_answer, verdicts
 from covey.report.methods._references import REFERENCES
@@ -198,7 +199,8 @@ def test_tables_agree_with_scikit_learn():
 def test_a_familys_own_score_is_that_of_the_family_alone(monkeypatch):
     family = _forest.FOREST_FAMILY
     as_in_blend = replace(family, plan=lambda shape: family.plan_in_blend(shape, None))
-    monkeypatch.setattr(_forest, "FOREST_FAMILY", as_in_blend)
+    families = [as_in_blend if own is family else own for own in ClassLearning.families]
+    monkeypatch.setattr(ClassLearning, "families", families)
     # These splits list their test rows out of order.
     splits = list(ShuffleSplit(2, test_size=0.4, random_state=0).split(X))
     page = said(CoveyClassifier(n_trials=2), cv=splits)
