@@ -27,7 +27,7 @@ def folder(tmp_path_factory):
             "age": rng.normal(60, 9, n_rows).round(),
             "wt": np.r_[187.25, rng.normal(110, 25, n_rows - 1).round(1)],
             "row": rng.normal(size=n_rows).round(2),
-            "born": ["Zanzibar", *rng.choice(["Île", "front row", "=1+1"], n_rows - 1)],
+            "born": ["Zanzibar", *rng.choice(["Île", "front row", "=1+1", "1-3"], n_rows - 1)],
             "site": ["Tiny clinic"] * 2 + ["A", "B"] * 59,
         }
     )
@@ -97,7 +97,7 @@ def test_tables_open_in_a_spreadsheet_with_their_accents_and_run_nothing(folder)
     content = (folder / "tables" / "characteristics.csv").read_bytes()
     assert content.startswith(b"\xef\xbb\xbf")
     values = pd.read_csv(io.BytesIO(content))["Value"].dropna()
-    assert {"'=1+1", "Île"} <= set(values.str.removesuffix(" or other"))
+    assert {"'=1+1", "'1-3", "Île"} <= set(values.str.removesuffix(" or other"))
 
 
 def test_the_same_study_gives_the_same_file(folder):

@@ -1,6 +1,7 @@
 """Each verdict agrees with the figures that are printed beside it."""
 
 import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from covey.report._verdicts import of_risks
 from covey.stats import Figure, Tuning
 
 pytestmark = pytest.mark.filterwarnings("ignore::covey.CoveyWarning")
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "results-v2" / "fit"
 INTERVAL = re.compile(r"([-+]?[\d.]+) to ([-+]?\d+\.?\d*)")
 
 
@@ -34,7 +36,7 @@ class GivenRisks(ClassifierMixin, BaseEstimator):
 
 @pytest.fixture(scope="module")
 def account():
-    return open_report(Path(__file__).parents[1] / "fixtures/results-v2/fit").account
+    return open_report(FIXTURE).account
 
 
 def changed(account, **fields):
@@ -122,16 +124,15 @@ def test_miscalibration_in_words(times, words):
     assert of_risks(ratio, Figure(1, (0.9, 1.1)), has_signal=True) == f"Risks are {words} here"
 
 
-def test_the_result_rests_only_on_the_column_that_is_ranked_first(account):
-    for column in account.details.features:
-        own = changed(account, rests_on=replace(account.summary.rests_on, column=column))
-        assert bool(reliance_words(own)) == (column == "marker")
+@pytest.mark.parametrize("column", ["age", "marker", "noise"])
+def test_the_result_rests_only_on_the_column_that_is_ranked_first(column, tmp_path, edit):
+    folder = shutil.copytree(FIXTURE, tmp_path / "run")
+    edit(folder / "summary.json", lambda summary: summary["rests_on"].update(column=column))
+    assert bool(reliance_words(open_report(folder).account)) == (column == "marker")
 
 
 def test_nobody_is_asked_whether_age_is_known_in_time(account):
-    names = ["Age" if name == "marker" else name for name in account.details.features]
-    summary = replace(account.summary, rests_on=replace(account.summary.rests_on, column="Age"))
-    own = type(account)(summary, replace(account.details, features=names))
+    own = changed(account, rests_on=replace(account.summary.rests_on, column="Age"))
     assert reliance_words(own) == "The result rests mostly on one column, 'Age'."
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from covey import __version__
 from covey.data import Task
-from covey.results import FORMAT_VERSION, shareable_details, shareable_summary
+from covey.results import FORMAT_VERSION, ranks_first, shareable_details, shareable_summary
 from covey.stats import Predictions
 
 if TYPE_CHECKING:
@@ -63,12 +63,21 @@ def summary_of(result: "Evaluation") -> dict[str, Any]:
         "weights": {family: own["weight"] for family, own in searches.items()},
         "flow": result._rows.flow,
         "cut_off": wish and wish._asdict() | {"range": [min(chosen), max(chosen)]},
+        "rests_on": _rests_on(result),
         "site": further.site,
         "batch": (result._rows.samples or {}).get("batch"),
         "by": further.by and further.by.name,
         "recalibrated": new and {key: own for key, own in vars(new).items() if key != "model"},
     }
     return shareable_summary(as_json(summary))
+
+
+def _rests_on(result: "Evaluation") -> dict[str, Any] | None:
+    if not (found := result._reliance) or not result.better_than_chance:
+        return None
+    names = [str(name) for name in result._features]
+    is_first = ranks_first(found.column, names, result._run.records, result._final)
+    return found._asdict() if is_first else None
 
 
 def details_of(result: "Evaluation") -> dict[str, Any]:

@@ -213,8 +213,7 @@ class Evaluation:
 
     def summary(self) -> dict[str, Any]:
         """The figures as plain values, as in ``summary.json``."""
-        rests_on = self._reliance._asdict() if self._reliance and self.better_than_chance else None
-        return summary_of(self) | {"rests_on": rests_on}
+        return summary_of(self)
 
     def _details(self) -> dict[str, Any]:
         return details_of(self)

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Mapping
 
-import numpy as np
-
 from covey._privacy import FEWEST_ROWS
 from covey.data import counted, quoted
 from covey.report import _verdicts
@@ -139,21 +137,10 @@ def tuning_change(account: Account) -> str:
     return estimate_words(Figure(tuning.difference, tuning.interval), 0, sign="+")
 
 
-def importances(account: Account) -> np.ndarray:
-    """Folds × columns; no folds if it was not measured."""
-    measured = [own for own in account.details.records if own.importance is not None]
-    return np.array([account.importance_of(own) for own in measured], float)
-
-
 def reliance_words(account: Account) -> str:
-    """A question, if the result rests mostly on one column and its importance agrees."""
+    """A question, if the result rests mostly on one column."""
     if not (found := account.summary.rests_on):
         return ""
-    names, rises = account.details.features, importances(account)
-    if len(rises) and found.column in names:
-        means = rises.mean(axis=0).clip(0)
-        if means[names.index(found.column)] <= means.sum() / 2:
-            return ""
     name = quoted(found.column)
     if not found.blank and _KNOWN_FROM_BIRTH & set(found.column.casefold().split("_")[:1]):
         return f"The result rests mostly on one column, {name}."

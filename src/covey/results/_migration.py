@@ -7,6 +7,7 @@ import numpy as np
 
 from covey._privacy import FEWEST_ROWS
 from covey.results._privacy import shareable_details, shareable_summary
+from covey.results._reliance import ranks_first
 
 Document = dict[str, Any]
 
@@ -33,6 +34,9 @@ def migrated(summary: Document, details: Document) -> tuple[Document, Document]:
     for pattern, words in _PRIVATE.items():
         warnings = [re.sub(pattern, words, warning, flags=re.DOTALL) for warning in warnings]
     summary = summary | {"outcome": "classes", "warnings": warnings}
+    fits = details["features"], details["records"], details["final"]
+    if (found := summary.get("rests_on")) and not ranks_first(found["column"], *fits):
+        summary["rests_on"] = None
     details = details | {"show_ids": False}
     for document in summary, details:
         document["format_version"] = FORMAT_VERSION

@@ -5,7 +5,6 @@ import numpy as np
 from covey.charts import Axis, Chart, bar_chart
 from covey.report._account import Account
 from covey.report._contents import Cell, Section, Table
-from covey.report._sentences import importances
 from covey.report._words import decimals, number, range_words, spaced
 from covey.stats import selection_stability
 
@@ -13,9 +12,10 @@ _MOST_NAMED, _MOST_BARS, _MOST_COLUMNS = 100, 30, 15
 
 
 def features_section(account: Account) -> Section | None:
-    selected, rises = selections(account), importances(account)
+    selected, records = selections(account), account.details.records
+    rises = np.array([account.importance_of(own) for own in records if own.importance is not None])
     leads, tables = [], []
-    if selected is not None and not account.details.records[0].panel:  # which has its own section
+    if selected is not None and not records[0].panel:  # which has its own section
         leads.append(_stability_words(account, selected))
         tables.append(_genes(account, selected))
     if len(rises):

@@ -63,7 +63,8 @@ def _strata_names(account: Account, samples: Samples) -> Sequence[str]:
 
 
 def _chart(samples: Samples, by: str, codes: np.ndarray, names: Sequence[str]) -> Chart:
-    x, y = samples.components.T
+    order = np.argsort(samples.components[:, 0])  # so that a point's place tells no row's number
+    (x, y), codes = samples.components[order].T, codes[order]
     labels = [shortened(name) * (len(names) <= _MOST_NAMED) for name in names]
     marks = [Points.nth(at, x[codes == at], y[codes == at], own) for at, own in enumerate(labels)]
     first, second = (f"Component {at + 1} ({own:.0%})" for at, own in enumerate(samples.shares))
