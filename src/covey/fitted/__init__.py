@@ -20,14 +20,24 @@ from covey.fitted._classes import (
     log_mean,
     log_scores,
 )
+from covey.fitted._explanation import contributions, typical_row
 from covey.fitted._file import load, model_bytes, save
-from covey.fitted._formula import Formula, Term, linear_formula
-from covey.fitted._formula_table import formula_table, lines_of
+from covey.fitted._formula import Formula, Printed, Term, Unchanged, linear_formula
+from covey.fitted._formula_table import (
+    BASELINE,
+    LOG_CPM_UNITS,
+    formula_file,
+    formula_table,
+    level_of,
+    lines_of,
+    transform_of,
+)
 from covey.fitted._inputs import MISSING_LEVEL, Panel, Preprocessor, Transform
 from covey.fitted._kernels import KernelExpansion, base_blocks, radial_basis
 from covey.fitted._linear import Linear
 from covey.fitted._model import Learner, Link, Model, Predictor
 from covey.fitted._network import INPUT_LIMIT, Network, as_shares
+from covey.fitted._published import Published
 from covey.fitted._schema import Schema
 from covey.fitted._support_vectors import (
     Machine,

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from covey._storable import storable
-from covey.fitted._formula import Formula
+from covey.fitted._formula import Formula, Printed
 from covey.fitted._network import Network
 from covey.fitted._trees import BinaryTrees
 
@@ -146,8 +146,14 @@ class ClassLink:
         probabilities = dict(zip(names, results["scores"].T, strict=True))
         return {"prediction": self.classes[results["predicted"]], **probabilities}
 
-    def printed(self, formula: Formula, recalibration: Any) -> tuple[Formula, list[Any]]:
-        """The formula with all calibration folded in, and the class of each of its sums."""
+    def explained(self, results: dict[str, np.ndarray]) -> tuple[str, np.ndarray]:
+        """The log-odds of the positive class; or of each class, against the mean of all."""
+        logs = np.log(np.maximum(results["scores"], np.finfo(float).tiny))
+        if self.positive is None:
+            return "log_odds", logs - logs.mean(axis=1, keepdims=True)
+        return "log_odds", logs[:, [self.positive]] - logs[:, [1 - self.positive]]
+
+    def printed(self, formula: Formula, recalibration: Any) -> Printed:
         classes, unit = self.classes.tolist(), np.eye(len(self.classes))
         if isinstance(own := formula.response, Calibration):
             formula = formula.mapped(
@@ -157,8 +163,8 @@ class ClassLink:
                 contrast = 2 * unit[:, [self.positive]] - 1
                 formula = formula.mapped(contrast, 0.0, Logistic(self.positive))
         if self.positive is None:
-            return formula, classes
+            return Printed(formula, classes, "odds_ratio")
         if recalibration is not None:
             slope = np.array([[recalibration.slope]])
             formula = formula.mapped(slope, recalibration.intercept, formula.response)
-        return formula, [classes[self.positive]]
+        return Printed(formula, [classes[self.positive]], "odds_ratio")

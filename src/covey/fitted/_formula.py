@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -12,12 +12,15 @@ from covey.fitted._inputs import Transform
 from covey.fitted._linear import Linear
 from covey.fitted._schema import Schema
 
+_SUREST = 1e-12
 # What a term makes of a cell `x` and its own `number`. calculator.js has the same list.
 SHAPES: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
     "": lambda x, _: x,
     "level": np.equal,
     "blank": lambda x, _: np.isnan(x),
     "log": lambda x, _: np.log(x),
+    "logit": lambda x, _: np.log(x.clip(_SUREST) / (1 - x).clip(_SUREST)),
+    "cloglog": lambda x, _: np.log(-np.log1p(-x.clip(_SUREST, 1 - _SUREST))),
     "power": np.power,
     "cube above": lambda x, number: np.maximum(x - number, 0) ** 3,
     "above": np.greater,
@@ -41,6 +44,10 @@ class Term:
     shape: str = ""
     number: float = 0.0
     fill: float = np.nan
+
+    @property
+    def has_number(self) -> bool:
+        return self.shape not in ("", "blank", "log", "logit", "cloglog")
 
     def inputs(self, values: np.ndarray) -> np.ndarray:
         """What the coefficients multiply in each row, or NaN where that is undefined."""
@@ -79,6 +86,33 @@ class Formula:
         """The formula whose sums are ``sums @ matrix + offsets``."""
         terms = [replace(term, coefficients=term.coefficients @ matrix) for term in self.terms]
         return type(self)(self.intercepts @ matrix + offsets, terms, response)
+
+    def folded(self, *steps: Calibrates | None) -> Self:
+        """The formula whose sums have been through its response and `steps`, which are linear."""
+        corners = np.eye(len(self.intercepts) + 1)[:, 1:]
+        for step in filter(None, [self.response, *steps]):
+            corners = step.apply(corners)
+        return self.mapped(corners[1:] - corners[0], corners[0], Unchanged())
+
+
+@storable("unchanged")
+@dataclass(frozen=True)
+class Unchanged:
+    def apply(self, scores: np.ndarray) -> np.ndarray:
+        return scores
+
+
+class Printed(NamedTuple):
+    """A formula as a paper gives it, with all calibration folded in.
+
+    `labels` names each sum, and `ratio` the exponential of a coefficient. `baseline` has, for some
+    times, the chance of no event where each sum is 0.
+    """
+
+    formula: Formula
+    labels: Sequence[Any] = (None,)
+    ratio: str | None = None
+    baseline: Sequence[tuple[float, np.ndarray]] = ()
 
 
 def linear_formula(

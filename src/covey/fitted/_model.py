@@ -11,7 +11,7 @@ from covey._errors import CoveyError
 from covey._storable import storable
 from covey.data import as_pandas, counted, listing, tamed
 from covey.fitted._blend import Calibrates, Mixture
-from covey.fitted._formula import Formula, linear_formula
+from covey.fitted._formula import Formula, Printed, linear_formula
 from covey.fitted._inputs import Panel
 from covey.fitted._linear import Linear
 from covey.fitted._schema import Schema
@@ -42,6 +42,12 @@ class Link(Protocol):
 
     def columns(self, results: Results, /) -> dict[str, np.ndarray]:
         """The results under the names that they have in a file of predictions."""
+
+    def explained(self, results: Results, /) -> tuple[str, np.ndarray]:
+        """The scale on which contributions add up: its name, and shape (n_rows, n_scores)."""
+
+    def printed(self, formula: Formula, recalibration: Any, /) -> Printed:
+        """For a model that is this `formula`."""
 
 
 @storable("model")
@@ -121,10 +127,13 @@ class Model:
         return self.names or list(range(self.schema.n_columns))
 
     @cached_property
+    def used_columns(self) -> np.ndarray:
+        return self.predictor.used_columns if self.panel is None else self.panel.columns
+
+    @cached_property
     def used_features(self) -> list[Any]:
-        used = self.predictor.used_columns if self.panel is None else self.panel.columns
         labels = self.labels
-        return [labels[at] for at in used.tolist()]
+        return [labels[at] for at in self.used_columns.tolist()]
 
     @cached_property
     def formula(self) -> Formula | None:
@@ -141,6 +150,11 @@ class Model:
         return linear_formula(
             member.transform, member.scorer, member.calibration, self.schema, columns
         )
+
+    @cached_property
+    def printed(self) -> Printed:
+        assert self.formula is not None
+        return self.link.printed(self.formula, self.recalibration)
 
 
 @storable("learner")

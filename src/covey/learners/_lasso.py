@@ -131,7 +131,7 @@ class Lasso(TableClassifier):
         formula = linear_formula(transform, self.linear_, softmax, self.schema_, columns)
         link = ClassLink(self.classes_, 1 if n_classes == 2 else None, np.ones(n_classes))
         names = getattr(self, "feature_names_in_", range(self.n_features_in_))
-        return lines_of(*link.printed(formula, None), names, self.schema_)
+        return lines_of(link.printed(formula, None), names, self.schema_)
 
     @property
     def intercept_(self) -> np.ndarray:
