@@ -28,7 +28,7 @@ def formula_file(model: Model) -> pd.DataFrame:
 
 
 def lines_of(printed: Printed, names: Sequence[Any], schema: Schema) -> pd.DataFrame:
-    """For each sum its intercept, its terms, and any baseline. Columns that stay empty are left out."""
+    """For each sum its intercept, its terms and any baseline."""
     formula = printed.formula
     entries = [(None, None, None, formula.intercepts, np.nan)]
     for term in formula.terms:

@@ -1,4 +1,4 @@
-"""A formula that was typed from a paper, or that covey wrote, and its terms in a table's columns."""
+"""A formula that was typed from a paper, or that covey wrote, applied to a table's columns."""
 
 import re
 from collections import defaultdict
@@ -140,7 +140,7 @@ def _line(row: dict[str, str], place: str) -> Line:
 
 def _number(cell: str, place: str, what: str) -> float:
     """Papers have dashes for minus signs, and no coefficient has a separator of thousands."""
-    number = as_number(re.sub(r"^[–‒—−-]\s*", "-", cell).replace(",", "."))
+    number = as_number(re.sub(r"^[\u2010-\u2015−-]\s*", "-", cell).replace(",", "."))
     if number is None or not np.isfinite(number):
         raise CoveyError(f"{place} needs a number as its {what}, and has {quoted(cell)}.")
     return number

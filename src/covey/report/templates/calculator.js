@@ -1,0 +1,108 @@
+// The outcome's own script comes first, and defines `results(sums, cells, link)`. That returns the
+// `columns` of covey predict, and the `contrast` of the sums that the contributions explain.
+{
+  const model = JSON.parse(document.getElementById("model").textContent);
+  const boxes = [...document.querySelectorAll("input, select")];
+  const outputs = [...document.querySelectorAll("output")];
+  const section = document.getElementById("contributions");
+
+  // As SHAPES in covey.fitted.
+  const clipped = (x) => Math.min(Math.max(x, 1e-12), 1 - 1e-12);
+  const shapes = {
+    "": (x) => x,
+    level: (x, number) => x === number,
+    blank: Number.isNaN,
+    log: Math.log,
+    logit: (x) => Math.log(clipped(x) / clipped(1 - x)),
+    cloglog: (x) => Math.log(-Math.log1p(-clipped(x))),
+    power: Math.pow,
+    "cube above": (x, number) => Math.max(x - number, 0) ** 3,
+    above: (x, number) => x > number,
+    "at least": (x, number) => x >= number,
+    below: (x, number) => x < number,
+    "at most": (x, number) => x <= number,
+  };
+
+  const input = (term, cell) => {
+    if (term.shape === "level" || term.shape === "blank") return +shapes[term.shape](cell, term.number);
+    const x = Number.isNaN(cell) ? (term.fill ?? NaN) : cell;
+    return Number.isNaN(x) ? NaN : +shapes[term.shape](x, term.number);
+  };
+
+  const total = (numbers) => numbers.reduce((first, second) => first + second, 0);
+  const added = (predictor, cell) =>
+    model.intercepts.map((_, at) => total(predictor.terms.map((term) => term.coefficients[at] * input(term, cell))));
+
+  // Some phones offer only a comma. It marks decimals, unless it could part thousands.
+  const numberIn = (text) => {
+    const plain = text.replace("\u2212", "-").replace(/^(?![-+]?[1-9]\d{0,2},\d{3}$)([^,.]*),/, "$1.");
+    return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) ? Number(plain) : NaN;
+  };
+
+  const read = (box, predictor) => {
+    const text = box.value.trim();
+    const isBlank = box.options ? box.selectedIndex === 0 : text === "";
+    const cell = isBlank ? NaN : box.options ? box.selectedIndex - 1 : numberIn(text);
+    const sums = added(predictor, cell);
+    let fault = "";
+    if (!isBlank && !Number.isFinite(cell)) fault = "Write a number, such as 1234.5.";
+    else if (!sums.every(Number.isFinite)) fault = isBlank ? "This is needed." : "The formula cannot take this value.";
+    const isOutside = predictor.low < predictor.high && (cell < predictor.low || cell > predictor.high);
+    box.setAttribute("aria-invalid", Boolean(fault) || isOutside);
+    box.parentElement.querySelector(".fault").textContent = fault || (isOutside ? "Outside the range: check the unit." : "");
+    return { predictor, text, cell, sums, isBlank, isOutside, fault };
+  };
+
+  const inWords = (value) => {
+    if (!model.isRisk) return Math.abs(value) >= 1000 ? value.toFixed(0) : String(Number(value.toPrecision(4)));
+    return value < 0.001 ? "below 0.1%" : value > 0.999 ? "above 99.9%" : `${(100 * value).toFixed(1)}%`;
+  };
+
+  const showContributions = (entries, contrast) => {
+    const parts = entries.map(({ predictor, text, sums }) => {
+      const typical = added(predictor, predictor.typical ?? NaN);
+      const size = total(contrast.map((weight, at) => weight * (sums[at] - (typical[at] || 0))));
+      return { name: predictor.name, words: `${predictor.label}: ${text || "not known"}`, size };
+    });
+    parts.sort((first, second) => Math.abs(second.size) - Math.abs(first.size));
+    const body = section.querySelector("tbody");
+    body.replaceChildren();
+    for (const { name, words, size } of parts) {
+      const row = body.insertRow();
+      Object.assign(row.dataset, { name, value: size });
+      row.insertCell().textContent = words;
+      row.insertCell().textContent = Math.abs(size) < 1e-9 ? "0" : (size > 0 ? "+" : "\u2212") + Number(Math.abs(size).toPrecision(3));
+      const bar = row.insertCell().appendChild(document.createElement("div"));
+      const width = (50 * Math.abs(size)) / (Math.abs(parts[0].size) || 1);
+      bar.className = size > 0 ? "bar raises" : "bar";
+      Object.assign(bar.style, { width: `${width}%`, marginLeft: `${size > 0 ? 50 : 50 - width}%` });
+    }
+  };
+
+  const remarkOn = (entries) => {
+    const nBlank = entries.filter((own) => own.isBlank).length;
+    if (entries.length && nBlank === entries.length) return { text: "Enter the patient\u2019s values.", stops: true };
+    if (entries.some((own) => own.fault)) return { text: "Correct the marked boxes.", stops: true };
+    if (entries.some((own) => own.isOutside)) return { text: "A value is outside the range on which the formula was tested, so do not rely on this." };
+    return { text: nBlank ? `${nBlank} of ${entries.length} values are not known, so this is less certain.` : "" };
+  };
+
+  const calculate = () => {
+    const entries = boxes.map((box, at) => read(box, model.predictors[at]));
+    const remark = remarkOn(entries);
+    const sums = model.intercepts.map((start, at) => start + total(entries.map((own) => own.sums[at])));
+    const cells = Object.fromEntries(entries.map((own) => [own.predictor.position, own.cell]));
+    const found = remark.stops ? null : results(sums, cells, model.link);
+    document.getElementById("remark").textContent = remark.text;
+    section.hidden = !found;
+    for (const output of outputs) {
+      output.dataset.value = found?.columns[output.name] ?? "";
+      output.value = found ? inWords(found.columns[output.name]) : "\u2013";
+    }
+    if (found) showContributions(entries, found.contrast);
+  };
+
+  document.forms[0].addEventListener("input", calculate);
+  document.forms[0].addEventListener("submit", (event) => event.preventDefault());
+  calculate();
+}
