@@ -54,8 +54,10 @@ def test_text_labels_are_sorted_as_numpy_does(dtype):
         encode_labels(y.mask(y == "B"), 4)
 
 
-def test_column_names_are_still_checked():
+def test_columns_are_matched_by_name():
     model = NaiveBayes().fit(FRAME, [0, 1, 0])
-    with pytest.raises(ValueError, match="same order"):
-        model.predict(FRAME.iloc[:, ::-1])
+    shuffled = FRAME.iloc[:, ::-1].assign(more=1)
+    np.testing.assert_array_equal(model.predict_proba(shuffled), model.predict_proba(FRAME))
+    with pytest.raises(ValueError, match="missing"):
+        model.predict(FRAME.iloc[:, 1:])
     assert not hasattr(model.fit(FRAME.set_axis(range(8), axis=1), [0, 1, 0]), "feature_names_in_")

@@ -51,9 +51,9 @@ def _scale(axis: Axis, values: np.ndarray) -> Scale:
     if axis.ticks is not None:
         ticks = {at: words for at, words in axis.ticks.items() if low <= at <= high}
     elif axis.is_log and high / low > 4:
-        ticks = _log_ticks(low, high)
+        ticks = log_ticks(low, high)
     else:
-        ticks = _even_ticks(low, high, axis.is_whole)
+        ticks = even_ticks(low, high, axis.is_whole)
     return Scale(limits, ticks, axis.is_log)
 
 
@@ -66,8 +66,8 @@ def _limits(values: np.ndarray, is_log: bool) -> tuple[float, float]:
     return (math.exp(low), math.exp(high)) if is_log else (low, high)
 
 
-def _even_ticks(low: float, high: float, is_whole: bool) -> dict[float, str]:
-    least = max((high - low) / 6, is_whole)
+def even_ticks(low: float, high: float, is_whole: bool, most: int = 6) -> dict[float, str]:
+    least = max((high - low) / most, is_whole)
     power = 10.0 ** math.floor(math.log10(least))
     step = next(own * power for own in (1, 2, 5, 10) if own * power >= least)
     places = max(-math.floor(math.log10(step) + 1e-9), 0)
@@ -76,7 +76,7 @@ def _even_ticks(low: float, high: float, is_whole: bool) -> dict[float, str]:
     return {n * step: format(n * step, form).replace("-", "−") for n in multiples}
 
 
-def _log_ticks(low: float, high: float) -> dict[float, str]:
+def log_ticks(low: float, high: float) -> dict[float, str]:
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     factors = (1, 2, 5) if high / low < 300 else (1,)
     places = [own * 10.0**power for power in powers[:: 1 + len(powers) // 8] for own in factors]

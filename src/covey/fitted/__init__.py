@@ -21,7 +21,7 @@ from covey.fitted._classes import (
     log_scores,
 )
 from covey.fitted._explanation import contributions, typical_row
-from covey.fitted._file import load, model_bytes, save
+from covey.fitted._file import load, may_hold_patients, model_bytes, save
 from covey.fitted._formula import Formula, Printed, Term, Unchanged, linear_formula
 from covey.fitted._formula_table import (
     BASELINE,

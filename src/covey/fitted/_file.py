@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import math
+import warnings
 import zipfile
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from covey import __version__
-from covey._errors import CoveyError
+from covey._errors import CoveyError, CoveyWarning
 from covey._files import PathLike, replacing
 from covey._storable import NAMES, class_named
 from covey.data import marks_beside
@@ -27,13 +28,15 @@ _MAX_MANIFEST_BYTES = 64 * 2**20
 _MANIFEST = "manifest.json"
 # Where a model was fitted, not what it is: a saved model has these at None.
 _LOCAL_PARAMETERS = ("store", "n_jobs")
+_WITH_ROWS = ("svm_machine", "ibk_model", "decision_table_model")
 
 
 def save(model: Any, path: PathLike) -> None:
     """Write one of covey's fitted models to `path`, replacing it only when finished.
 
-    The file holds no pickle, so it is safe to open and outlives library versions. SVMs and IBk
-    contain some of the training rows: share their files as you would share the data.
+    The file holds no pickle, so it is safe to open and outlives library versions. What
+    ``covey fit`` fits by default holds no training row. A learner that cannot do without rows, such
+    as IBk, is saved with a warning: share that file only as you would share the data.
 
     Examples
     --------
@@ -63,6 +66,14 @@ def model_bytes(model: Any) -> bytes:
     manifest["model"] = encoder.encode(model)
     manifest["sha256"] = _checksum(manifest["model"], encoder.arrays)
     entries = {_MANIFEST: json.dumps(manifest).encode(), **encoder.arrays}
+    if _names_any(entries[_MANIFEST], _WITH_ROWS):
+        warnings.warn(
+            "This model holds rows of the training table, with their outcomes, and anyone who has "
+            "its file can read them. Share it only as you would share the table. The default "
+            "model holds none.",
+            CoveyWarning,
+            stacklevel=3,
+        )
     if _is_too_large({name: len(content) for name, content in entries.items()}):
         raise CoveyError("The model is too large for a model file (2 GiB). Fit a smaller one.")
     buffer = io.BytesIO()
@@ -71,6 +82,18 @@ def model_bytes(model: Any) -> bytes:
             # A bare ZipInfo has a fixed date, so that equal models give equal files.
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
     return buffer.getvalue()
+
+
+def may_hold_patients(content: bytes) -> bool:
+    """Whether a model's file has whole rows; or single cells, as older and classic models do."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        manifest = archive.read(_MANIFEST)
+    is_old = json.loads(manifest)["format_version"] < 3
+    return is_old or _names_any(manifest, (*_WITH_ROWS, "learner"))
+
+
+def _names_any(manifest: bytes, classes: tuple[str, ...]) -> bool:
+    return any(f'"class": "{name}"'.encode() in manifest for name in classes)
 
 
 def load(path: PathLike) -> Any:

@@ -1,34 +1,73 @@
-"""scikit-learn estimators and gene scores over compiled kernels."""
+"""Solvers over compiled kernels; and scikit-learn estimators, which load on first use."""
 
-from covey.learners._base import TableClassifier
+from typing import TYPE_CHECKING
+
+from covey._lazy import lazy_names
 from covey.learners._calibration import Calibrator, calibrate
-from covey.learners._classic._base import ClassicLearner, Model, Sample, declared_sample, winners
-from covey.learners._classic._c45 import J48, PART
-from covey.learners._classic._decision_stump import DecisionStump
-from covey.learners._classic._decision_table import DecisionTable
-from covey.learners._classic._ibk import IBk
-from covey.learners._classic._naive_bayes import NaiveBayes
-from covey.learners._classic._one_r import OneR
-from covey.learners._classic._options import share, whole_number
-from covey.learners._classic._rbf_network import RBFNetwork
-from covey.learners._classic._rep_tree import REPTree
-from covey.learners._classic._smo import SMO
 from covey.learners._forest import grow_forest, grow_regression_forest
 from covey.learners._formula import input_sources, reference_inputs, weighted_columns
 from covey.learners._genes import bss_wss, tnom
 from covey.learners._kernel_ridge import KernelRidge
-from covey.learners._lasso import Lasso
 from covey.learners._lasso_path import LassoPath, Loss, ladder
 from covey.learners._logistic import COSTS, LogisticPath
-from covey.learners._mlp import MLP
 from covey.learners._mlp_training import MLPFold, MLPSetting, default_units
 from covey.learners._panels import best_columns, ranks_jointly
 from covey.learners._partition import assign_folds
 from covey.learners._preprocess import Scaling, fit_preprocessor
-from covey.learners._svm import SVM, resolve_setting
 from covey.learners._svm_ladder import MAX_ROWS, SVMFold, SVMSetting
 from covey.learners._table import Table
 from covey.learners._without_rows import without_rows
+
+if TYPE_CHECKING:
+    from covey.learners._base import TableClassifier
+    from covey.learners._classic._base import (
+        ClassicLearner,
+        Model,
+        Sample,
+        declared_sample,
+        winners,
+    )
+    from covey.learners._classic._c45 import J48, PART
+    from covey.learners._classic._decision_stump import DecisionStump
+    from covey.learners._classic._decision_table import DecisionTable
+    from covey.learners._classic._ibk import IBk
+    from covey.learners._classic._naive_bayes import NaiveBayes
+    from covey.learners._classic._one_r import OneR
+    from covey.learners._classic._options import share, whole_number
+    from covey.learners._classic._rbf_network import RBFNetwork
+    from covey.learners._classic._rep_tree import REPTree
+    from covey.learners._classic._smo import SMO
+    from covey.learners._lasso import Lasso
+    from covey.learners._mlp import MLP
+    from covey.learners._svm import SVM, resolve_setting
+
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "TableClassifier": "._base",
+        "ClassicLearner": "._classic._base",
+        "Model": "._classic._base",
+        "Sample": "._classic._base",
+        "declared_sample": "._classic._base",
+        "winners": "._classic._base",
+        "J48": "._classic._c45",
+        "PART": "._classic._c45",
+        "DecisionStump": "._classic._decision_stump",
+        "DecisionTable": "._classic._decision_table",
+        "IBk": "._classic._ibk",
+        "NaiveBayes": "._classic._naive_bayes",
+        "OneR": "._classic._one_r",
+        "share": "._classic._options",
+        "whole_number": "._classic._options",
+        "RBFNetwork": "._classic._rbf_network",
+        "REPTree": "._classic._rep_tree",
+        "SMO": "._classic._smo",
+        "Lasso": "._lasso",
+        "MLP": "._mlp",
+        "SVM": "._svm",
+        "resolve_setting": "._svm",
+    },
+)
 
 __all__ = [
     "J48",

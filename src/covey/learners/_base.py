@@ -68,7 +68,9 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         if reset and set(map(type, names)) == {str} and len(set(names)) == len(names):
             self.feature_names_in_ = np.array(names, dtype=object)
             self.n_features_in_ = len(names)
-        elif reset or names != list(getattr(self, "feature_names_in_", ())):
+        elif reset or names != (own := list(getattr(self, "feature_names_in_", ()))):
+            if not reset and own and X.columns.is_unique and set(own) <= set(names):
+                return X[own]
             validate_data(self, X, reset=reset, skip_check_array=True)
         return X
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy import uint64
-from sklearn.utils import check_array
 
 from covey.data import encode_labels
 from covey.learners._preprocess import MAX_LEVELS
@@ -62,6 +61,8 @@ def rank_markers(table: Table, rows: np.ndarray) -> np.ndarray:
 
 
 def _score_columns(scorer: Callable[..., np.ndarray], X: Any, y: Any) -> np.ndarray:
+    from sklearn.utils import check_array
+
     values = check_array(
         X, dtype=np.float64, order="C", ensure_all_finite="allow-nan", force_writeable=True
     )

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 from scipy.special import logsumexp
-from scipy.stats import rankdata
 
 from covey.learners._formula import input_sources
 from covey.learners._genes import rank_columns, rank_markers
@@ -71,7 +71,7 @@ def _forward_order(x: np.ndarray, labels: np.ndarray, is_given: np.ndarray) -> I
     inputs are ranks, which outliers cannot sway. Their correlations within classes are shrunk
     towards 0, since few rows estimate them badly.
     """
-    ranks = rankdata(x, axis=0) / len(x)
+    ranks = pd.DataFrame(x).rank().to_numpy() / len(x)
     members = np.eye(labels.max() + 1)[labels]
     counts = members.sum(axis=0)
     means = members.T @ ranks / counts[:, None]

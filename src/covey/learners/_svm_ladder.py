@@ -13,7 +13,6 @@ from itertools import accumulate, combinations
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from covey._errors import CoveyError
 from covey.fitted import Machine, base_blocks, pair_classes
@@ -116,6 +115,8 @@ class Ladder:
         for rung in slots.keys() - self._rungs.keys():
             self._rungs[rung] = solutions[slots[rung]].copy()
         if not solved.converged:
+            from sklearn.exceptions import ConvergenceWarning
+
             message = "The SVM solver stopped before converging. Scale the columns, or lower C."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return solved, solutions[0, 0]

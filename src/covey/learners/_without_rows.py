@@ -7,6 +7,7 @@ thrown away, so they are spared the work.
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass, replace
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -29,13 +30,13 @@ _MOST_KNOTS = 32
 
 
 def without_rows(
-    model: Model, values: np.ndarray, strata: np.ndarray, groups: np.ndarray | None, seed: int
+    model: Model, values: np.ndarray, strata: np.ndarray, groups: np.ndarray | None
 ) -> Model:
     """`model`, which was fitted on the encoded rows `values`, as it may be shared.
 
     `strata` and `groups` number each row's kind of outcome and its subject.
     """
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(_digest(values))
     subjects = np.arange(len(values)) if groups is None else groups
     members = _parts(replace(model, baseline=None), Member)
     transforms = {id(own.transform): own.transform for own in members}
@@ -53,6 +54,11 @@ def without_rows(
     own = _changed(replace(model, baseline=None), Member, shareable)
     fences = None if model.fences is None else _rounded_outward(model.fences)
     return replace(own, fences=fences, baseline=model.baseline)
+
+
+def _digest(values: np.ndarray) -> int:
+    """A seed that only the holder of the rows can know, so that nobody can take the noise away."""
+    return int.from_bytes(sha256(np.nan_to_num(values).astype(np.float32).tobytes()).digest())
 
 
 def _stand_ins(

@@ -10,6 +10,7 @@ from covey._model_names import BLEND, REGRESSION, model_name
 from covey.data import Task, take_rows
 from covey.fitted import Model
 from covey.folds import Memo, fixed_seed
+from covey.learners import without_rows
 from covey.models._learning import Method
 from covey.models._training_set import training_set
 from covey.optimize import check_count, resolve_optimizer
@@ -147,7 +148,10 @@ class Procedure:
 
 
 def remembering(model: Model, task: Task, procedure: Procedure) -> Model:
-    """With all that another file is read by and compared with, and the options that made it."""
+    """With all that another file is read by and compared with, and with nothing of any one row."""
+    rows = training_set(task)
+    with one_thread():
+        model = without_rows(model, rows.table.values, rows.strata, rows.groups)
     return replace(
         model,
         recipe=task.remembered(),

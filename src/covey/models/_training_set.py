@@ -116,7 +116,7 @@ def training_set(task: Task, seed: int = 0, covariates: Any = None) -> TrainingS
     """The task as covey's own models read it. What they cannot read is refused."""
     X = as_table(task.X)
     outcome, labels = task.outcome.among(task.labels)
-    schema, is_frame = Schema.infer(X), isinstance(X, pd.DataFrame)
+    schema, is_frame = Schema.infer(X).pooled(X), isinstance(X, pd.DataFrame)
     # An array may still be the caller's.
     values, fences = fenced(schema.encode(X), schema.sizes == 0, in_place=is_frame)
     names = X.columns.tolist() if isinstance(X, pd.DataFrame) else []

@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 
 from covey import __version__
 from covey.charts import legend_symbol, svg
+from covey.report._words import number
 
 PAGE = "report.html"
 
@@ -42,6 +43,7 @@ def _environment() -> Environment:
     environment.filters.update(
         svg=lambda chart: Markup(svg(chart)),
         legend_symbol=lambda mark: Markup(legend_symbol(mark)),
+        number=number,
         whole_options=_whole_options,
         left_to_right=_left_to_right,
     )

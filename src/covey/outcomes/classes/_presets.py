@@ -69,8 +69,9 @@ class Preset:
 
     def _fit(self, estimator: Any, rows: TrainingSet, design: InnerFolds) -> Model:
         options, labels = self.procedure, rows.table.labels
-        # These encode a frame themselves, and bound its wild cells.
-        X = rows.task.X if isinstance(rows.task.X, pd.DataFrame) else rows.table.values
+        X: Any = rows.table.values
+        if isinstance(rows.task.X, pd.DataFrame):  # these encode it again, and bound its wild cells
+            X = rows.schema.decode(rows.schema.encode(rows.task.X), rows.names)
         task = replace(rows.task, X=X, outcome=rows.outcome, labels=labels, groups=rows.groups)
 
         def chosen_on(train: np.ndarray) -> tuple[Task, Panel | None]:
