@@ -124,7 +124,9 @@ class Loaded(ModelAttributes):
         self.fitted_ = model
 
     def __getattr__(self, name: str) -> Any:
-        if "fitted_" not in vars(self) or hasattr(type(self), name):
+        is_own = hasattr(type(self), name) or "fitted_" not in vars(self)
+        is_wanted = "sklearn" in sys.modules or name == name.strip("_") != "predict_proba"
+        if is_own or not is_wanted:
             return object.__getattribute__(self, name)
         estimator = _estimator(self.fitted_)
         self.__class__, self.__dict__ = type(estimator), vars(estimator) | vars(self)

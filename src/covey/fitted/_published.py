@@ -50,6 +50,7 @@ class Published:
     lines: list[Line]
     baseline: dict[str, dict[float, float]] = field(default_factory=dict)
     reads_log_cpm: bool = False
+    is_column: bool = False
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -77,6 +78,12 @@ class Published:
             raise CoveyError(f"{path} names no column. Add a line for each term of the formula.")
         return cls(lines, dict(baseline), LOG_CPM_UNITS in set(cells.get("units", ())))
 
+    @classmethod
+    def of_column(cls, name: str, shape: str) -> Self:
+        """The formula that gives back a column of predictions."""
+        lines = [Line("", "", "", "", "", 0.0), Line("", "", name, "", shape, 1.0)]
+        return cls(lines, is_column=True)
+
     @property
     def labels(self) -> list[str]:
         """The class or the event of each sum. A lone sum may have none."""
@@ -86,11 +93,22 @@ class Published:
     def columns(self) -> list[str]:
         return list(dict.fromkeys(line.column for line in self.lines if line.column))
 
-    def check_intercept(self) -> None:
+    def check_plain(self, outcome: str, n_sums: int = 1) -> None:
+        """Refuse what does not suit an `outcome` without a time."""
+        if self.baseline:
+            raise CoveyError(
+                "The formula has a baseline survival, so it predicts a time to an event. Name the "
+                "column of follow-up times with --time."
+            )
+        if len(self.labels) > n_sums:
+            raise CoveyError(
+                f"The formula has sums for {listing(self.labels)}, but the outcome is {outcome}. "
+                "Name the right column with --target."
+            )
         if all(line.column for line in self.lines):
             raise CoveyError(
                 "The formula has no intercept, without which it predicts nothing. Add a line "
-                "whose column is 'intercept'; or for a Cox model, 'baseline survival'."
+                "whose column is 'intercept'."
             )
 
     def formula(self, X: pd.DataFrame) -> tuple[Formula, Schema, list[Finding]]:

@@ -9,7 +9,7 @@ import numpy as np
 from covey._errors import CoveyError
 from covey._model_names import BLEND
 from covey.data import Task
-from covey.fitted import Model
+from covey.fitted import Formula, Link, Model, Published
 from covey.folds import Results, Solver
 from covey.learners import Table
 from covey.models._family import Family
@@ -65,6 +65,8 @@ class Learning(ABC):
     plain : PlainFit
     baseline_model : str
         The ``--model`` that is fitted to the columns of ``--baseline``.
+    risk_shape : str
+        If it predicts risks, the shape of the `Term` that turns one back into a formula's sum.
     estimator_name : str
         That of the outcome's scikit-learn estimator.
     ranking : str
@@ -79,6 +81,7 @@ class Learning(ABC):
     estimator_name: ClassVar[str] = ""
     ranking: ClassVar[str] = "correlation"
     rival_rankings: ClassVar[Sequence[str]] = ()
+    risk_shape: ClassVar[str] = ""
 
     def __init__(self, outcome: Any) -> None:
         self.outcome = outcome
@@ -149,6 +152,10 @@ class Learning(ABC):
     @abstractmethod
     def estimator_predictions(self, estimator: Any, X: Any) -> Results:
         """What a link would give, from any fitted scikit-learn estimator."""
+
+    @abstractmethod
+    def published(self, sums: Formula, paper: Published) -> tuple[Formula, Link]:
+        """The predictor and the link of somebody else's formula, given its `sums`."""
 
     def lined_up(self, results: Results, outcome: Any) -> Results:
         """The results of a model that was fitted on some rows, whose `outcome` may be narrower."""

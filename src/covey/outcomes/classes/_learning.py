@@ -8,7 +8,8 @@ import numpy as np
 
 from covey._errors import CoveyError
 from covey._model_names import ENSEMBLES, LEARNERS
-from covey.fitted import Calibration, Formula, Logistic, Model, Weighting
+from covey.data import listing, match_values
+from covey.fitted import Calibration, ClassLink, Formula, Logistic, Model, Published, Weighting
 from covey.folds import Results, subjects_by_class
 from covey.learners import Calibrator, Table, best_columns
 from covey.models import (
@@ -50,6 +51,7 @@ class ClassLearning(Learning):
     baseline_model = LOGISTIC_FAMILY.name
     estimator_name = "CoveyClassifier"
     ranking = "bss_wss"
+    risk_shape = "logit"
     rival_rankings = ("lasso",)
 
     def model_names(self) -> list[str]:
@@ -127,6 +129,25 @@ class ClassLearning(Learning):
         scores = np.zeros((len(results["scores"]), self.outcome.n_classes))
         scores[:, known] = results["scores"]
         return {"predicted": known[results["predicted"]], "scores": scores}
+
+    def published(self, sums: Formula, paper: Published) -> tuple[Formula, ClassLink]:
+        """Of more than two classes, one may lack a sum: it is the reference."""
+        classes, positive, labels = self.outcome.classes, self.outcome.positive, paper.labels
+        link = ClassLink(classes, positive, np.ones(len(classes)))
+        if positive is not None and len(labels) == 1:
+            paper.check_plain("classes")
+            return replace(sums, response=Logistic(positive)), link
+        places = match_values(labels, classes.tolist())
+        if len(places) < max(len(labels), len(classes) - 1):
+            raise CoveyError(
+                f"The file has the classes {listing(classes, 10)}. A formula needs a sum for each "
+                "but one, named in its column 'class'; and --risk needs two classes."
+            )
+        paper.check_plain("classes", len(labels))
+        softmax = Calibration(1.0, np.zeros(len(classes)))
+        return sums.mapped(
+            np.eye(len(classes))[[places[own] for own in labels]], 0.0, softmax
+        ), link
 
     def check_recalibration(self, labels: np.ndarray, groups: np.ndarray | None) -> None:
         if self.outcome.positive is None:

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from covey._errors import CoveyError
-from covey.fitted import Model
+from covey.fitted import Formula, Model, Published
 from covey.models import Calibrator, Inner, Learning, PlainFit, Procedure, TrainingSet
 from covey.outcomes.numeric import _families
-from covey.outcomes.numeric._link import Line, NumberBlend, Results
+from covey.outcomes.numeric._link import Line, NumberBlend, NumberLink, Results
 from covey.outcomes.numeric._prediction_intervals import fit_link, is_non_negative
 from covey.stats import LeastSquares
 
@@ -71,6 +71,10 @@ class NumberLearning(Learning):
         if not np.isfinite(predicted).all():
             raise CoveyError(f"{type(estimator).__name__} predicted NaN or infinity for some rows.")
         return {"scores": predicted.reshape(len(predicted), 1)}
+
+    def published(self, sums: Formula, paper: Published) -> tuple[Formula, NumberLink]:
+        paper.check_plain("a number")
+        return sums, NumberLink(None, False, None, np.empty(0, int), np.empty(0))
 
     def recalibrated(self, model: Model, outputs: np.ndarray, labels: np.ndarray) -> Model:
         """The intervals are those of the new rows' errors too."""

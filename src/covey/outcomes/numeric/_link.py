@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from covey._storable import storable
-from covey.fitted import BinaryTrees
+from covey.fitted import BinaryTrees, Formula, Printed
 
 Results = dict[str, np.ndarray]
 COLUMNS = ("prediction", "low", "high")
@@ -44,10 +44,11 @@ class NumberLink:
     """Puts a 95% interval around each prediction: `reach` times the row's typical error.
 
     That error is what the trees in `spread` make of the prediction and the row's `spread_columns`,
-    in which a blank counts as its `fill`. Without trees it is 1.
+    in which a blank counts as its `fill`. Without trees it is 1. Somebody else's formula has no
+    `reach`, and so no interval.
     """
 
-    reach: tuple[float, float]
+    reach: tuple[float, float] | None
     is_non_negative: bool
     spread: BinaryTrees | None
     spread_columns: np.ndarray
@@ -57,6 +58,8 @@ class NumberLink:
     main_column: ClassVar = COLUMNS[0]
 
     def apply(self, outputs: np.ndarray, values: np.ndarray) -> Results:
+        if self.reach is None:
+            return {"scores": outputs}
         typical = np.ones((len(outputs), 1))
         if self.spread is not None:
             cells = values.take(self.spread_columns, axis=1)
@@ -68,6 +71,12 @@ class NumberLink:
 
     def columns(self, results: Results) -> dict[str, np.ndarray]:
         return dict(zip(COLUMNS, results["scores"].T, strict=False))
+
+    def explained(self, results: Results) -> tuple[str, np.ndarray]:
+        return COLUMNS[0], results["scores"][:, :1]
+
+    def printed(self, formula: Formula, recalibration: Line | None) -> Printed:
+        return Printed(formula.folded(recalibration))
 
 
 def spread_inputs(outputs: np.ndarray, cells: np.ndarray, fill: np.ndarray) -> np.ndarray:

@@ -179,6 +179,11 @@ class ClassAccount(Account):
             "those over all classes."
         )
 
+    def captions(self) -> Mapping[str, str]:
+        target, positive = self.label(self.summary.target or "the class"), self.summary.positive
+        shown = self.summary.classes if positive is None else [positive]
+        return {f"probability_{own}": f"probability that {target} is {own}" for own in shown}
+
     def mistakes(self) -> pd.DataFrame:
         return _tables.mistakes(self)
 

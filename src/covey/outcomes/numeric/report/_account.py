@@ -114,6 +114,13 @@ class NumberAccount(Account):
     def formula_words(self) -> str:
         return f"The sum is the predicted {self.summary.target or 'outcome'}."
 
+    def captions(self) -> Mapping[str, str]:
+        return {
+            "prediction": f"predicted {self.label(self.summary.target or 'outcome')}",
+            "low": "95% of such patients lie from",
+            "high": "up to",
+        }
+
     def mistakes(self) -> pd.DataFrame | None:
         """The rows that lay outside their prediction interval in most of their tests."""
         observed, scores, tested = self.details.labels, self.details.scores, self.details.folds >= 0
