@@ -12,7 +12,7 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey._findings import Finding, note
 from covey._privacy import OTHER
-from covey.data import as_number, counted, listing, match_values, quoted, read_cells, words_of
+from covey.data import as_number, counted, listing, match_values, quoted, words_of
 from covey.fitted._formula import SHAPES, Formula, Term, Unchanged
 from covey.fitted._formula_table import BASELINE, LOG_CPM_UNITS
 from covey.fitted._schema import Schema
@@ -53,8 +53,9 @@ class Published:
     is_column: bool = False
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        cells = _with_known_headings(read_cells(path), path)
+    def of(cls, cells: pd.DataFrame, path: Path) -> Self:
+        """From the `cells` of the file at `path`, as text, indexed by their lines."""
+        cells = _with_known_headings(cells, path)
         lines, baseline = [], defaultdict[str, dict[float, float]](dict)
         for number, row in cells.iterrows():
             line = _line(
