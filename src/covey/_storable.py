@@ -18,11 +18,9 @@ _HOMES = (
     "covey.outcomes.classes",
     "covey.outcomes.numeric",
     "covey.optimize",
-    "covey.learners",
-    "covey.models.estimators._bagging",
-    "covey.models.estimators._blend",
-    "covey.models.estimators._boosting",
 )
+# The rest come with these packages' estimators, which import scikit-learn.
+_ESTIMATORS = ("covey.learners", "covey.models")
 
 
 def storable(name: str) -> Callable[[Class], Class]:
@@ -43,4 +41,7 @@ def class_named(name: str) -> type:
     for home in _HOMES:
         if name not in _CLASSES:
             import_module(home)
+    for package in map(import_module, _ESTIMATORS * (name not in _CLASSES)):
+        for public in package.__all__:
+            getattr(package, public)
     return _CLASSES[name]

@@ -106,7 +106,7 @@ def test_predict_reads_new_files_by_the_recipe_of_every_released_format(folder, 
     assert main(["predict", str(folder / "from_command.covey"), str(rows), "--out", str(out)]) == 0
     expected = json.loads((folder / "probabilities.json").read_text())["from_command"]
     np.testing.assert_allclose(pd.read_csv(out).iloc[:, -3:], expected, atol=1e-6)
-    assert "External validation" in capsys.readouterr().out
+    assert "on 7 labelled rows" in capsys.readouterr().out
 
 
 def test_a_recalibrated_model_of_format_2_keeps_all_that_it_held():
@@ -158,7 +158,7 @@ def test_a_mutated_file_is_refused_or_unharmed(saved):
     ("change", "message"),
     [
         (lambda manifest, _: manifest.update(format_version=99), "Upgrade covey"),
-        (lambda manifest, _: manifest["model"]["fitted"].pop("mixture_"), "checksum"),
+        (lambda manifest, _: manifest["model"]["estimator"].pop("fitted"), "checksum"),
         (lambda _, entries: entries.pop("arrays/0.npy"), "checksum"),
         (lambda manifest, _: manifest.clear(), "damaged"),
     ],
