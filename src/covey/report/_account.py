@@ -30,6 +30,8 @@ class Account(ABC):
         The metric that judges chance, baselines, sites and subgroups, and its value for a guess.
     loss, importance_loss : str
         What the inner folds minimise, and what rises when a column is scrambled.
+    paired_interval : str
+        What kind of interval a difference between two models has.
     ratio : str
         What the exponential of a formula's coefficient is called, if it means anything.
     rankings : mapping
@@ -46,6 +48,7 @@ class Account(ABC):
     ranking_chance: ClassVar[float] = 0.5
     loss: ClassVar[str]
     importance_loss: ClassVar[str]
+    paired_interval: ClassVar[str] = "a jackknife interval, made like those of the figures"
     ratio: ClassVar[str] = ""
     rankings: ClassVar[Mapping[str, str]] = {}
     references: ClassVar[Mapping[str, str]] = {}

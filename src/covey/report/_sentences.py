@@ -99,7 +99,7 @@ def chance_words(account: Account) -> str:
     """What the verdict on chance rests on."""
     name, level = account.ranking_words, account.ranking_chance
     ends = interval_words(account.figure(account.ranking).interval, level)
-    interval = f"the {name}'s interval, {ends},"
+    interval = f"the interval of the {name}, {ends},"
     worse = (
         "Check that the outcome and the features are coded as in development."
         if account.is_external
@@ -107,9 +107,9 @@ def chance_words(account: Account) -> str:
     )
     return {
         "undefined": f"that needs the {name}, which these folds do not define.",
-        "better": f"{interval} lies above the {level:g} of guessing.",
-        "worse": f"{interval} lies below the {level:g} of guessing. {worse}",
-        "inconclusive": f"{interval} includes the {level:g} of guessing.",
+        "better": f"{interval} lies above {level:g} (a guess).",
+        "worse": f"{interval} lies below {level:g} (a guess). {worse}",
+        "inconclusive": f"{interval} includes {level:g} (a guess).",
         "overruled": f"{interval} lies above {level:g}, but see what is suspect in the data.",
     }[chance_verdict(account)]
 

@@ -11,6 +11,8 @@ _PHRASES = {
     "(95% interval ": "(95% CI ",
     "A blank or": "A missing or",
     "These rows cannot": "These data cannot",
+    "The rows studied": "Participants",
+    "training rows'": "training data's",
     "training rows": "training data",
     "test rows": "test data",
 }
@@ -21,7 +23,6 @@ _CELLS = {
     "Figure": "Measure",
     "Recall": "Sensitivity",
     "Precision": "Positive predictive value",
-    "The rows studied": "Participants",
 }
 _MOST_NAMES = 200
 _NOUN = r"\b(?P<article>[Aa] )?(?P<noun>(?i:row|feature|column|label))(?P<plural>s?)\b"

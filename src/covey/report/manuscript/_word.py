@@ -137,7 +137,7 @@ def _widths(texts: list[list[str]]) -> list[int]:
     words = np.array([max(map(len, ["", *" ".join(own).split()])) for own in columns])
     lines = np.array([max(map(len, "\n".join(own[1:]).split("\n"))) for own in columns])
     least = _LETTER * words.clip(max=20) + 2 * _PADDING
-    wanted = (0.85 * _LETTER * lines.clip(max=60) + 2 * _PADDING - least).clip(_LETTER / 2)
+    wanted = (0.85 * _LETTER * lines.clip(max=60) + 2 * _PADDING - least).clip(0) + 4 * _LETTER
     widths = least + max(_TEXT_WIDTH - least.sum(), 0) * wanted / wanted.sum()
     return (widths * _TEXT_WIDTH / widths.sum()).astype(int).tolist()
 

@@ -14,7 +14,7 @@ from covey.results import Ensemble, FamilySearch, Procedure
 Runs = dict[str, list[FamilySearch]]
 
 _MODEL_NAMES = {
-    "auto": "a blend of families",
+    "auto": "a blend of models",
     "bagging": "evolved bagging",
     "boosting": "heterogeneous boosting",
     **LEARNERS,
@@ -88,6 +88,8 @@ def model_sentences(account: Account) -> Iterator[str]:
             )
     yield from _panel(account)
     yield from account.model_methods()
+    if procedure.model:
+        yield "No rows were reweighted or resampled to balance the outcome."
 
 
 def _families(account: Account) -> Iterator[str]:

@@ -89,10 +89,8 @@ def _tests(account: Account) -> Iterator[str]:
     summary = account.summary
     if summary.tuning.verdict != "not tuned" and tuning_change(account):
         yield (
-            f"The tuned model was compared with {default_words(account)}, on the same folds, by a "
-            f"corrected resampled t interval for the difference in "
-            f"{account.metric_names[summary.metric]} (Nadeau and Bengio 2003), widened for the "
-            "limited number of rows."
+            f"The tuned model was compared with {default_words(account)}, on the same folds. The "
+            f"difference in {account.metric_names[summary.metric]} has {account.paired_interval}."
         )
     if test := summary.permutations:
         how = " in a way that kept the structure of the groups" * bool(summary.procedure.n_groups)

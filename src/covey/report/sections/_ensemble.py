@@ -34,7 +34,7 @@ def _weights(account: Account) -> Table:
         words = name if noun == name else capitalised(noun)
         rows.append([words, Cell(f"{share:.1%}", bar=share), range_words(shares, ".1%")])
     header = ["Part", "Final weight" if final else "Mean weight", f"In the {len(weights)} folds"]
-    note = "Part of the weight is shared equally, and the rest follows the inner predictions."
+    note = "Each fit set its weights by its own inner predictions."
     return Table("Composition of the blend", header, rows, note)
 
 

@@ -28,6 +28,10 @@ class ClassAccount(Account):
     ranking: ClassVar = AUC.name
     loss: ClassVar = "log-loss"
     importance_loss: ClassVar = "Brier score"
+    paired_interval: ClassVar = (
+        "a corrected resampled t interval (Nadeau and Bengio 2003), widened for the limited number "
+        "of rows"
+    )
     ratio: ClassVar = "odds ratio"
 
     @cached_property

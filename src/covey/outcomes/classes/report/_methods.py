@@ -30,8 +30,6 @@ def model_sentences(summary: ClassSummary, details: ClassDetails) -> Iterator[st
             "the rest assigned by greedy selection on the inner Brier score (Caruana et al. 2004), "
             "and then calibrated again."
         )
-    if procedure.model:
-        yield "The classes were not rebalanced."
     if procedure.decision_rule and not summary.cut_off:
         yield decision_rule(procedure.decision_rule).words(two_classes=summary.positive is not None)
 
