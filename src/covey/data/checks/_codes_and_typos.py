@@ -75,7 +75,7 @@ def odd_cell_findings(found: list[Odd], row_name: RowName) -> Iterator[Finding]:
         names = list(dict.fromkeys(odd.name for odd in odds))
         n_cells = sum(len(odd.rows) for odd in odds)
         cells = f"{counted(n_cells, 'cell')} of {listing(names)}"
-        values = " and ".join(dict.fromkeys(_shown(odd.value) for odd in odds))
+        values = " or ".join(dict.fromkeys(_shown(odd.value) for odd in odds))
         places = "; ".join(_place(odd, row_name) for odd in odds[:_MOST_NAMED]) + "."
         about: dict[str, Any] = {"columns": names, "n_cells": n_cells, "private": places}
         if verdict == "code":
@@ -85,7 +85,7 @@ def odd_cell_findings(found: list[Odd], row_name: RowName) -> Iterator[Finding]:
         elif verdict == "doubtful":
             yield question(
                 "missing-code",
-                f"In {cells}, {values} lies apart from all other values. Does it mean 'unknown'?",
+                f"In {cells}, the value {values} lies apart from all others. Does it mean 'unknown'?",
                 Answer.of("Yes, it stands for no value", missing=[odd.entry for odd in odds]),
                 Answer.of("No, it is a true value", keep=names),
                 **about,
@@ -132,12 +132,9 @@ def _zero_apart(name: Any, cells: np.ndarray) -> Iterator[Odd]:
         return
     is_signed = ((cells < 0) & ~is_code(cells) & ~np.isin(cells, _SMALL_CODES)).any()
     least, low, middle = others[[0, len(others) // 100, len(others) // 2]]
-    is_apart = (
-        least > max(0.15 * middle, 3 * np.median(np.diff(values[:6]))) and low > 0.25 * middle
-    )
+    is_apart = least > max(0.2 * middle, 4 * np.median(np.diff(values[:5]))) and low > middle / 3
     if is_apart and not is_signed:
-        is_few = len(rows) < min(3, 0.01 * len(cells))
-        yield Odd(name, 0.0, rows, "typo" if is_few else "doubtful", (least, others[-1]))
+        yield Odd(name, 0.0, rows, "typo" if len(rows) < 3 else "doubtful", (least, others[-1]))
 
 
 def _far_values(

@@ -104,7 +104,7 @@ def _with_families(dataset: Dataset, families: list[np.ndarray], strata: np.ndar
     n_groups = len(np.unique(joined))
     # Where a whole class is alike, that is the result, and no fold could be made without it.
     is_spread = np.bincount(np.unique([strata, joined], axis=1)[0])[strata].min() >= 3
-    if known.max() + 1 - n_groups < 0.02 * n_rows or not is_spread:
+    if known.max() + 1 - n_groups < max(0.02 * n_rows, 3) or not is_spread:
         return dataset
     text = (
         "Some rows are too alike for chance, as those of one subject are, and stay in one fold: "

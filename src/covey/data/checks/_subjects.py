@@ -171,7 +171,7 @@ def _by_value(column: Tally, hint: _Hint, kinship: Kinship) -> Subjects | None:
         return None
     n_values, n_rows, is_number = len(column.values), column.n_present, column.is_numeric
     is_serial = _is_serial(column) or (hint >= _Hint.ID and column.is_whole)
-    if not is_serial and is_number and n_values > 0.7 * n_rows:
+    if not is_serial and is_number and not 0.08 * n_rows < n_values <= 0.7 * n_rows:
         return None
     if hint < _Hint.ID and _is_sparse(column) and not _repeats_beyond_chance(column):
         return None

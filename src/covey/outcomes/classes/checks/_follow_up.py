@@ -111,7 +111,11 @@ def _is_follow_up(
         is_early = starts_at_zero and _quantile(values, events, 0.25) < 0.2 * values[-1]
         if is_early and (is_bare or (_TIME.search(name) and (is_status or " to " in name))):
             return True
-        if is_early and (is_status or sooner > 0.8) and _has_no_tail(values, events, censored):
+        if (
+            is_early
+            and (is_status or (sooner > 0.8 and len(uneventful) == 1))
+            and _has_no_tail(values, events, censored)
+        ):
             return True
     return is_bare and is_status and len(column.values) > 2 * _MIN_VALUES and "year" not in name
 
