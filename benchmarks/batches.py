@@ -85,7 +85,7 @@ def main() -> None:
         return f"{called} of {n_studies} (mean {np.mean(list(map(discrimination, results))):.2f})"
 
     def signal(outcome: str, shift: float, batch: list[str]) -> str:
-        studies = (study(own, outcome, "balanced", 0.9, seed, shift) for seed, own in drawn)
+        studies = (study(own, outcome, "balanced", 0.6, seed, shift) for seed, own in drawn)
         results = (evaluated(own, outcome, options.model, batch=batch) for own in studies)
         return f"{np.mean(list(map(discrimination, results))):.3f}"
 
