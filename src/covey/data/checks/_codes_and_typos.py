@@ -85,7 +85,7 @@ def odd_cell_findings(found: list[Odd], row_name: RowName) -> Iterator[Finding]:
         elif verdict == "doubtful":
             yield question(
                 "missing-code",
-                f"In {cells}, the value {values} lies apart from all others. Does it mean 'unknown'?",
+                f"In {cells}, {values} lies apart from all others. Does it mean 'unknown'?",
                 Answer.of("Yes, it stands for no value", missing=[odd.entry for odd in odds]),
                 Answer.of("No, it is a true value", keep=names),
                 **about,
