@@ -81,8 +81,13 @@ class Outcome(ABC):
     def new_labels(self, y: Any, n_rows: int) -> Labelled:
         """Read the `y` of rows on which a finished model is to be validated."""
 
-    def new_file_labels(self, dataset: "Dataset") -> Labelled:
+    def new_file_labels(self, dataset: "Dataset", **options: Any) -> Labelled:
         return self.new_labels(dataset.y, len(dataset.X))
+
+    @property
+    def aside(self) -> dict[str, Sequence[str]]:
+        """The columns that it was read from besides the target, by the option that named them."""
+        return {}
 
     def as_y(self, labels: np.ndarray, given: Any) -> Any:
         """The labels as an estimator's ``fit`` gets them. They were read from `given`."""

@@ -15,6 +15,7 @@ _CLASSES: dict[str, type] = {}
 # Where storable classes are defined, quickest to import first. A file never names a module.
 _HOMES = (
     "covey.fitted",
+    "covey.outcomes.survival",
     "covey.outcomes.classes",
     "covey.outcomes.numeric",
     "covey.optimize",

@@ -54,7 +54,7 @@ def make_task_for(model: Any, X: Any, y: Any, groups: Any = None) -> Task:
     return _task_for(X, labelled, groups, findings)
 
 
-def task_for(model: Any, dataset: Dataset, *, groups_from_ids: bool) -> Task:
+def task_for(model: Any, dataset: Dataset, *, groups_from_ids: bool, **options: Any) -> Task:
     """The task of a file that :func:`read_new` has read: its labelled rows."""
     if dataset.y is None or dataset.y.isna().all():
         raise CoveyError(
@@ -64,7 +64,7 @@ def task_for(model: Any, dataset: Dataset, *, groups_from_ids: bool) -> Task:
     findings, is_labelled = list(dataset.findings), dataset.y.notna()
     aside = {name: own[is_labelled] for name, own in dataset.aside.items()}
     with_target = replace(dataset, X=dataset.X[is_labelled], y=dataset.y[is_labelled], aside=aside)
-    labelled = outcome_of_model(model, with_target.y).new_file_labels(with_target)
+    labelled = outcome_of_model(model, with_target.y).new_file_labels(with_target, **options)
     is_labelled.loc[is_labelled] = labelled.is_labelled
     labelled = labelled._replace(labels=labelled.labels[labelled.is_labelled])
     if n_unlabelled := int((~is_labelled).sum()):

@@ -12,7 +12,7 @@ from covey.data.checks._grouping import identified, stem_asked
 from covey.data.columns._counts import to_log_cpm
 from covey.data.columns._covariates import covariate_names, with_sheet_columns
 from covey.data.columns._missing_codes import MissingCodes, as_entries
-from covey.data.columns._non_features import SITE, Aside, columns_aside
+from covey.data.columns._non_features import SITE, TIME, Aside, columns_aside
 from covey.data.columns._numeric import is_numeric
 from covey.data.columns._roles import (
     features_of,
@@ -94,7 +94,8 @@ def read(
         Features that `log_cpm` leaves alone. They may be columns of the sample sheet.
     aside : dict, optional
         Columns of the table or the sample sheet for ``evaluate``'s keywords, as in
-        ``{"site": "hospital", "baseline": ["age", "stage"]}``. The site is no feature.
+        ``{"site": "hospital", "baseline": ["age", "stage"]}``. The site is no feature, nor
+        is a follow-up ``"time"``.
     log_cpm : bool, default=False
         Turn each row's counts into log2(counts per million + 1).
     sheet : str or int, optional
@@ -146,7 +147,8 @@ def read(
         )
     aside = aside or {}
     dropped = positions_of(table, drop, "--drop")
-    dropped |= positions_of(table, aside.get(SITE) or (), f"--{SITE}")
+    for option in SITE, TIME:
+        dropped |= positions_of(table, aside.get(option) or (), f"--{option}")
     joined_by = join_visits(table, [groups_at, ids_at], target_at, dropped, missing)
     y = labels_of(*target_at, missing) if target_at else None
     group_column = groups_of(*groups_at, missing, table.findings) if groups_at else None

@@ -147,10 +147,15 @@ class LassoPath:
 
     def model(self, step: int) -> Linear:
         """The fit at ``alphas[step]``, in the units of `x`."""
-        used, found = self.coefficients([step])
-        weights = np.zeros((len(self._columns) - 1, self._loss.n_scores))
-        weights[used] = found[:-1, 0] * self._scales[used, None]
-        return Linear(weights, found[-1, 0] - self._centres[:-1] @ weights)
+        return self.models([step])
+
+    def models(self, steps: Sequence[int]) -> Linear:
+        """Several fits as one, with each step's scores side by side."""
+        used, found = self.coefficients(steps)
+        found = found.reshape(len(found), -1)
+        weights = np.zeros((len(self._columns) - 1, found.shape[1]))
+        weights[used] = found[:-1] * self._scales[used, None]
+        return Linear(weights, found[-1] - self._centres[:-1] @ weights)
 
     def coefficients(self, steps: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """The columns that any of `steps` uses, and their standardised coefficients.

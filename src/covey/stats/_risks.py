@@ -111,7 +111,10 @@ def logit(risks: np.ndarray) -> np.ndarray:
 
 
 def fit_logistic(
-    design: np.ndarray, outcome: np.ndarray, offset: np.ndarray | float = 0.0
+    design: np.ndarray,
+    outcome: np.ndarray,
+    offset: np.ndarray | float = 0.0,
+    weights: np.ndarray | float = 1.0,
 ) -> np.ndarray:
     """The coefficients of a logistic regression, by Newton's method with halved steps.
 
@@ -121,14 +124,15 @@ def fit_logistic(
 
     def loss(point: np.ndarray) -> float:
         odds = design @ point + offset
-        return float(np.sum(np.logaddexp(0, odds) - outcome * odds) + _RIDGE * point @ point / 2)
+        losses = weights * (np.logaddexp(0, odds) - outcome * odds)
+        return float(np.sum(losses) + _RIDGE * point @ point / 2)
 
     point = np.zeros(design.shape[1])
     current = loss(point)
     for _ in range(100):
         fitted = special.expit(design @ point + offset)
-        gradient = design.T @ (outcome - fitted) - _RIDGE * point
-        step = np.linalg.solve(_information(design, fitted), gradient)
+        gradient = design.T @ (weights * (outcome - fitted)) - _RIDGE * point
+        step = np.linalg.solve(_information(design, fitted, weights), gradient)
         if gradient @ step < 1e-10:
             return point + step
         while (found := loss(point + step)) > current:
@@ -175,8 +179,11 @@ def _by_row(predictions: ClassPredictions, values: np.ndarray | float) -> np.nda
     return spread.sum(axis=0) / np.maximum(predictions.tested.sum(axis=0), 1)
 
 
-def _information(design: np.ndarray, fitted: np.ndarray) -> np.ndarray:
-    return (design.T * (fitted * (1 - fitted))) @ design + _RIDGE * np.eye(design.shape[1])
+def _information(
+    design: np.ndarray, fitted: np.ndarray, weights: np.ndarray | float = 1.0
+) -> np.ndarray:
+    curvatures = weights * fitted * (1 - fitted)
+    return (design.T * curvatures) @ design + _RIDGE * np.eye(design.shape[1])
 
 
 def _squared_errors(predictions: ClassPredictions) -> np.ndarray:

@@ -7,12 +7,12 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey.data._raw import Column, Place, RawTable
 from covey.data._wording import quoted
-from covey.data.columns._roles import features_of, labels_of, places_of
+from covey.data.columns._roles import features_of, labels_of, places_of, with_dates
 from covey.data.columns._tick_boxes import with_ticks
 
 Aside = Mapping[str, Column | Sequence[Column] | None]
 
-BASELINE, SITE = "baseline", "site"
+BASELINE, SITE, TIME = "baseline", "site", "time"
 
 
 def columns_aside(
@@ -24,7 +24,8 @@ def columns_aside(
 ) -> dict[str, pd.DataFrame]:
     """For each option, its columns of the table or of the sample sheet.
 
-    A baseline's are typed as features are. Any others divide the rows, and so are categories.
+    A baseline's and a time's are typed as features are. Any others divide the rows, and so are
+    categories.
     """
     found, as_nominal = {}, places_of(table, nominal, "--nominal")
     for option, columns in aside.items():
@@ -34,11 +35,13 @@ def columns_aside(
                 raise CoveyError(
                     f"Column {quoted(home.names[at])} is the target, so --{option} cannot use it."
                 )
-            if option == BASELINE and (home, at) not in as_nominal:
+            if option == TIME:
+                parts.append(with_dates(features_of(home, [at], (), missing), ()))
+            elif option == BASELINE and (home, at) not in as_nominal:
                 parts.append(with_ticks(features_of(home, [at], (), missing), home.as_declared, []))
             else:
                 parts.append(labels_of(home, at, missing))
-        if len(parts) > 1 and option != BASELINE:
+        if len(parts) > 1 and option not in (BASELINE, TIME):
             raise CoveyError(f"--{option} takes one column. Combine these into one, or choose.")
         if parts:
             found[option] = pd.concat(parts, axis=1)

@@ -1,0 +1,123 @@
+"""Columns that hold an outcome, and tables that do not follow each subject once from time 0."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from covey._errors import CoveyError
+from covey._findings import Finding
+from covey.data import Examination, Tally, afterwards, quoted
+from covey.outcomes.survival._censoring import CENSORED
+
+_UNIT = "time|days?|weeks?|months?|mos|years?|yrs"
+_ENDPOINT = "os|pfs|dfs|rfs|efs|dss|dmfs|pfi|dfi|ttp|vital|surv|survival"
+_EVENT = "death|dead|died|relapsed?|recur|recurrence|progression|event|cens|censor|censored|cnsr"
+# Names are matched with their words run together.
+_OUTCOME = re.compile(
+    rf"(?:overall)?(?:{_ENDPOINT}|(?:{_UNIT})(?:to|until))?"
+    rf"(?:{_ENDPOINT}|{_EVENT}|followup)(?:free)?(?:survival|status|{_EVENT}|{_UNIT})*"
+)
+_ENTRY = re.compile(r"start|entry|enter|begin|trunc|^t(?:ime)?[01]$|^from$")
+# A pattern must hold in so many rows before it counts as more than chance.
+_FEWEST_ROWS = 10
+_MOST_STATUSES = 12
+
+
+def check_columns(table: Examination, time_columns: Sequence[str]) -> Iterator[Finding]:
+    times, status = table.labels.T
+    groups = None if table.groups is None else pd.factorize(table.groups)[0]
+    _refuse_visits(times, status, groups)
+    columns = [own for own in table.columns if own.name not in time_columns]
+    other_times = {}
+    for column in columns:
+        if column.is_numeric and len(column.values) > _MOST_STATUSES:
+            cells = column.cells
+            if _shares_the_follow_up(cells, times):
+                other_times[column.name] = cells
+                yield afterwards(column.name, "is the time of another outcome", certain=True)
+            elif _lies_within(cells, times):
+                _refuse_entry(column, cells, groups)
+                yield afterwards(column.name, "never exceeds the follow-up time", certain=False)
+    for column in columns:
+        is_named = bool(_OUTCOME.fullmatch("".join(column.words)))
+        if column.name in other_times or len(column.values) < 1:
+            continue
+        if _gives_away(column, status > CENSORED):
+            yield afterwards(column.name, "gives the status away", certain=True)
+        elif any(_marks(column, cells < times) for cells in other_times.values()):
+            yield afterwards(column.name, "is the status of another outcome", certain=True)
+        elif is_named:
+            reason = "is named like the time or status of another outcome"
+            yield afterwards(column.name, reason, certain=bool(other_times))
+
+
+def _shares_the_follow_up(cells: np.ndarray, times: np.ndarray) -> bool:
+    """Two outcomes have the same time wherever neither happened."""
+    n_equal = np.count_nonzero(cells == times)
+    by_chance = np.count_nonzero(cells == _shuffled(times))
+    return n_equal >= _FEWEST_ROWS + 0.05 * np.isfinite(cells).sum() + 3 * by_chance
+
+
+def _lies_within(cells: np.ndarray, times: np.ndarray) -> bool:
+    """Whether it never exceeds its row's time, as it often would another row's."""
+    if np.nanmin(cells) < 0 or (cells > times).any():
+        return False
+    return np.count_nonzero(cells > _shuffled(times)) >= _FEWEST_ROWS
+
+
+def _shuffled(times: np.ndarray) -> np.ndarray:
+    return np.random.default_rng(0).permutation(times)
+
+
+def _gives_away(column: Tally, has_ended: np.ndarray) -> bool:
+    """Whether its values, or for a measurement its blanks, all but decide the status."""
+    codes = column.codes + 1 if len(column.values) <= _MOST_STATUSES else 1 * (column.codes >= 0)
+    ended, rows = np.bincount(codes, has_ended), np.bincount(codes)
+    fewer = min(ended.sum(), len(codes) - ended.sum())
+    return fewer >= _FEWEST_ROWS and np.minimum(ended, rows - ended).sum() <= 0.05 * fewer
+
+
+def _marks(column: Tally, came_first: np.ndarray) -> bool:
+    """Whether the rows in which another time came first share a value that few others have."""
+    if not 1 < len(column.values) <= _MOST_STATUSES or came_first.sum() < _FEWEST_ROWS:
+        return False
+    has_value = column.codes + 1 == np.bincount(column.codes[came_first] + 1).argmax()
+    return has_value[came_first].mean() >= 0.98 and has_value[~came_first].mean() < 0.5
+
+
+def _refuse_entry(column: Tally, cells: np.ndarray, groups: np.ndarray | None) -> None:
+    is_entry = bool(_ENTRY.search("".join(column.words)))
+    if groups is not None and (pd.Series(cells).groupby(groups).nunique() > 1).sum() >= 5:
+        raise CoveyError(
+            f"A subject has several rows, from different times in {quoted(column.name)}. "
+            + _ONE_ROW_EACH
+        )
+    if is_entry:
+        raise CoveyError(
+            f"Rows seem to enter the study at the time in {quoted(column.name)}, which is always "
+            "before the end of their follow-up. covey cannot fit such delayed entry, and ignoring "
+            "it would understate every risk. Count each row's time from its entry: subtract "
+            f"{quoted(column.name)} from it."
+        )
+
+
+def _refuse_visits(times: np.ndarray, status: np.ndarray, groups: np.ndarray | None) -> None:
+    """In a row for each visit, only a subject's last can hold the event."""
+    if groups is None:
+        return
+    by_subject = pd.Series(times).groupby(groups)
+    first, last = (by_subject.transform(end).to_numpy() for end in ("min", "max"))
+    ends = (status > CENSORED) & (first < last)
+    if len(np.unique(groups[ends])) >= _FEWEST_ROWS and (times == last)[ends].all():
+        raise CoveyError(
+            "A subject has several rows, of which only the last can hold the event. "
+            + _ONE_ROW_EACH
+        )
+
+
+_ONE_ROW_EACH = (
+    "covey cannot fit predictors that change over time. Keep one row for each subject, with the "
+    "predictors as they were at the start, and the time and status of the whole follow-up."
+)

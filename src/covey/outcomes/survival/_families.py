@@ -1,0 +1,107 @@
+"""The kinds of model that predict a time to an event, and the settings that each tries."""
+
+import math
+from typing import Any
+
+from covey.models import Family, ParameterWords, SearchPlan, Shape
+from covey.outcomes._paths import FRIEDMAN_2010
+from covey.outcomes.survival import _solvers
+
+# The default adds a lasso from so many columns, of which only a few may matter, and a forest from
+# so many rows, which can show an interaction.
+_COLUMNS_FOR_A_LASSO, _ROWS_FOR_A_FOREST = 200, 400
+
+_PENALTY = ParameterWords("penalty", "a penalty of {:.3g}")
+
+
+def _plan(shape: Shape, branches: list[dict[str, Any]], **default: Any) -> SearchPlan:
+    """Each takes all columns, unless they are more than memory or the user allows."""
+    count = shape.gene_counts(())[0]
+    view = {"n_genes": count} if shape.selects_genes and count < shape.n_columns else {}
+    fixed = {name: [value] for name, value in view.items()}
+    return SearchPlan([branch | fixed for branch in branches], default | view)
+
+
+def _additive_plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
+    return _plan(shape, [{"penalty": _solvers.PENALTIES}], penalty=2.0)
+
+
+def _lasso_plan(shape: Shape, l1_ratios: tuple[float, ...] = (1.0, 0.5)) -> SearchPlan:
+    """Noise has gradients of about 1/√rows, and among many columns it enters soon after that."""
+    n_inputs = min(shape.n_columns, shape.max_features or shape.n_columns)
+    weakest = min(2 * n_inputs / shape.n_rows, 0.5) / math.sqrt(shape.n_rows) / 2
+    alphas = {ratio: _solvers.CauseLasso.alphas(ratio, weakest) for ratio in l1_ratios}
+    branches = [{"alpha": own, "l1_ratio": [ratio]} for ratio, own in alphas.items()]
+    default = min(alphas[1.0], key=lambda alpha: abs(alpha - 0.5 / math.sqrt(shape.n_rows)))
+    return _plan(shape, branches, alpha=default, l1_ratio=1.0)
+
+
+def _lasso_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan | None:
+    is_wide = min(shape.n_columns, shape.max_features or shape.n_columns) > _COLUMNS_FOR_A_LASSO
+    return _lasso_plan(shape, (1.0,)) if is_wide else None
+
+
+def _forest_plan(shape: Shape, n_trees: int = 300) -> SearchPlan:
+    return _plan(shape, [{"n_trees": [n_trees]}], n_trees=n_trees)
+
+
+def _forest_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan | None:
+    return _forest_plan(shape, 60) if shape.n_rows >= _ROWS_FOR_A_FOREST else None
+
+
+ADDITIVE = Family(
+    name="additive",
+    noun="additive Cox model",
+    sentence=(
+        "an additive Cox model with a ridge penalty (Verweij and van Houwelingen 1994), in which "
+        "each number entered as itself and, among up to 200 terms, also as its rank and as a small "
+        "cubic spline of that rank"
+    ),
+    references={
+        "Verweij and van Houwelingen 1994": (
+            "Verweij PJM, van Houwelingen HC (1994). Penalized likelihood in Cox regression. "
+            "Statistics in Medicine 13:2427–2436."
+        )
+    },
+    parameters={"penalty": _PENALTY},
+    solver=_solvers.AdditiveSolver,
+    plan=_additive_plan,
+    plan_in_blend=_additive_plan,
+    n_inner_folds=5,
+    is_cheap_in_bulk=True,
+)
+LASSO = Family(
+    name="lasso",
+    noun="Cox lasso",
+    sentence=(
+        "a Cox model with a lasso or elastic-net penalty (Friedman et al. 2010), in which each "
+        "category was contrasted with its commonest value"
+    ),
+    references=FRIEDMAN_2010,
+    parameters={"alpha": _PENALTY, "l1_ratio": ParameterWords("L1 share", "an L1 share of {:g}")},
+    solver=_solvers.LassoSolver,
+    plan=_lasso_plan,
+    plan_in_blend=_lasso_in_blend,
+    is_cheap_in_bulk=True,
+    has_formula=True,
+)
+FOREST = Family(
+    name="forest",
+    noun="random forest",
+    sentence=(
+        "a random forest of {n_trees} regression trees, grown on martingale residuals (Therneau "
+        "et al. 1990) and scaled to log hazard ratios by a Cox model"
+    ),
+    references={
+        "Therneau et al. 1990": (
+            "Therneau TM, Grambsch PM, Fleming TR (1990). Martingale-based residuals for survival "
+            "models. Biometrika 77:147–160."
+        )
+    },
+    parameters={"n_trees": ParameterWords("trees", "{} trees")},
+    solver=_solvers.ForestSolver,
+    plan=_forest_plan,
+    plan_in_blend=_forest_in_blend,
+    is_tuned=False,
+    n_inner_folds=5,
+)

@@ -1,0 +1,171 @@
+"""Solvers whose scores are log hazard ratios: a column for the event, and any for its rival."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from covey._privacy import FEWEST_ROWS
+from covey.fitted import Additive, AdditiveBasis, Linear, Scorer
+from covey.folds import Options, OutOfBagSolver, Prepared, Solver
+from covey.learners import LassoPath, Loss, grow_regression_forest
+from covey.outcomes._paths import PathSolver
+from covey.outcomes.survival._censoring import EVENT
+from covey.outcomes.survival._link import HazardForest, risk_sets
+
+# One over the variance that the log hazard ratio is expected to have, before any row is seen.
+PENALTIES = [2.0**power for power in range(6, -4, -1)]
+# The sizes expected of a curved number's terms: itself, its rank and its two splines.
+_SPREADS = np.array([0.7, 0.7, 0.35, 0.2])
+# Among more inputs than this, no study has events enough to learn a shape for each.
+_MOST_CURVED = 200
+_MOST_ROWS_PER_TREE = 5000
+
+
+def _cox_loss(labels: np.ndarray, cause: int) -> Loss:
+    return Loss.cox(labels[:, 0], labels[:, 1] == EVENT + cause)
+
+
+def _side_by_side(models: Sequence[Any]) -> Linear:
+    weights = np.hstack([own.weights for own in models])
+    return Linear(weights, np.concatenate([own.intercepts for own in models]))
+
+
+class RidgeSolver(Solver):
+    """Cox's model with a ridge ``penalty`` on all but the covariates."""
+
+    name = "cox-ridge"
+
+    def __init__(self, fold: Prepared, seed: int) -> None:
+        super().__init__(fold, seed)
+        terms, spreads = self._terms()
+        is_free = np.zeros(terms.shape[1], bool)
+        if fold.is_covariate is not None:
+            is_free[: len(fold.is_covariate)] = fold.is_covariate
+        spreads[is_free] = 1.0
+        alphas = np.array(PENALTIES) * max(np.square(spreads[~is_free]).sum(), 1) / len(terms)
+        self._axes: tuple[np.ndarray, np.ndarray] | None = None
+        if np.count_nonzero(~is_free) > len(terms):
+            terms, spreads, is_free, stretch = self._rotated(terms, spreads, is_free)
+            alphas /= stretch**2
+        self._paths = [
+            LassoPath(terms, loss, alphas, 0.0, free=is_free, spreads=spreads, tolerance=1e-6)
+            for loss in (_cox_loss(fold.labels, own) for own in range(fold.outcome.n_causes))
+        ]
+
+    def model(self, options: Options) -> Scorer:
+        return self._linear([PENALTIES.index(options["penalty"])])
+
+    def held_out(self, batch: Sequence[Options]) -> list[np.ndarray]:
+        steps = [PENALTIES.index(options["penalty"]) for options in batch]
+        scores = self._linear(steps).scores(self._expanded(self.fold.x_test))
+        return [scores[:, at :: len(steps)] for at in range(len(steps))]
+
+    def _terms(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.fold.x_train, np.ones(self.fold.x_train.shape[1])
+
+    def _expanded(self, x: np.ndarray) -> np.ndarray:
+        return x
+
+    def _linear(self, steps: list[int]) -> Linear:
+        """A score for each cause and step."""
+        linear = _side_by_side([path.models(steps) for path in self._paths])
+        if self._axes is None:
+            return linear
+        (terms, to_rows), n_free = self._axes, len(self._free)
+        weights = terms.T @ (to_rows @ linear.weights[n_free:])
+        weights[self._free] = linear.weights[:n_free]
+        return Linear(weights, -self._means @ weights)
+
+    def _rotated(self, terms: np.ndarray, spreads: np.ndarray, is_free: np.ndarray) -> Any:
+        """A wide table as its principal components, for which the ridge penalty is the same."""
+        self._free, self._means, deviations = np.flatnonzero(is_free), terms.mean(0), terms.std(0)
+        scales = spreads * ~is_free / np.where(deviations > 1e-9, deviations, np.inf)
+        standard = (terms - self._means) * scales
+        squares, rows = np.linalg.eigh(standard @ standard.T)
+        rows, lengths = (own[..., squares > 1e-9 * squares[-1]] for own in (rows, squares))
+        self._axes, lengths = (standard * scales, rows / lengths), np.sqrt(lengths)
+        n_free = len(self._free)
+        return (
+            np.hstack([terms[:, is_free], rows]),
+            np.r_[np.ones(n_free), lengths / lengths[-1]],
+            np.arange(n_free + len(lengths)) < n_free,
+            lengths[-1] / math.sqrt(len(terms)),
+        )
+
+
+class AdditiveSolver(RidgeSolver):
+    """Each number also enters as its rank and as a spline, penalised the more the more it bends."""
+
+    name = "cox-additive"
+
+    def model(self, options: Options) -> Scorer:
+        return Additive(self._basis, self._linear([PENALTIES.index(options["penalty"])]))
+
+    @cached_property
+    def _basis(self) -> AdditiveBasis:
+        x = self.fold.x_train
+        return AdditiveBasis.fit(x if x.shape[1] <= _MOST_CURVED else x[:, :0])
+
+    def _terms(self) -> tuple[np.ndarray, np.ndarray]:
+        basis, n_inputs = self._basis, self.fold.x_train.shape[1]
+        is_curved = np.zeros(n_inputs, bool)
+        is_curved[basis.curved] = True
+        spreads = np.where(is_curved[basis.sources(n_inputs)], _SPREADS[basis.bends(n_inputs)], 1)
+        return basis.transform(self.fold.x_train), spreads
+
+    def _expanded(self, x: np.ndarray) -> np.ndarray:
+        return self._basis.transform(x)
+
+
+class CauseLasso(PathSolver):
+    """The elastic net of one cause."""
+
+    tolerance: ClassVar = 1e-7
+
+    def __init__(self, fold: Prepared, seed: int, cause: int) -> None:
+        super().__init__(fold, seed)
+        self._cause = cause
+
+    def loss(self) -> Loss:
+        return _cox_loss(self.fold.labels, self._cause)
+
+
+class LassoSolver(Solver):
+    name = "cox-lasso"
+
+    def __init__(self, fold: Prepared, seed: int) -> None:
+        super().__init__(fold, seed)
+        self._causes = [CauseLasso(fold, seed, cause) for cause in range(fold.outcome.n_causes)]
+
+    def model(self, options: Options) -> Scorer:
+        return _side_by_side([own.model(options) for own in self._causes])
+
+    def held_out(self, batch: Sequence[Options]) -> list[np.ndarray]:
+        return list(np.concatenate([own.held_out(batch) for own in self._causes], axis=2))
+
+
+class ForestSolver(OutOfBagSolver):
+    """Regression trees on martingale residuals, which a Cox model turns into log hazard ratios."""
+
+    name = "martingale-forest"
+
+    def with_out_of_bag(self, options: Options) -> tuple[Scorer, np.ndarray]:
+        x, forests, slopes, held_out = self.fold.x_train, [], [], []
+        for sets in risk_sets(self.fold.labels, self.fold.outcome.n_causes):
+            trees, left_out = grow_regression_forest(
+                x,
+                sets.residuals(np.zeros(len(x))),
+                n_trees=options["n_trees"],
+                randomised=False,
+                max_features=math.ceil(math.sqrt(x.shape[1])),
+                min_leaf=int(np.clip(len(x) // 20, FEWEST_ROWS, 10)),
+                share=min(0.7, _MOST_ROWS_PER_TREE / len(x)),
+                seed=self.seed,
+            )
+            forests.append(trees)
+            slopes.append(sets.slope(left_out, 0.1))
+            held_out.append(slopes[-1] * left_out)
+        return HazardForest(forests, np.array(slopes)), np.column_stack(held_out)

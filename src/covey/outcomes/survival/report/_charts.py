@@ -1,0 +1,121 @@
+"""The charts of a time to an event."""
+
+import numpy as np
+
+from covey.charts import GREY, Axis, Band, Chart, Guide, Line, Mark, Points
+from covey.outcomes.survival._times import DAYS_IN
+from covey.outcomes.survival.report._records import SurvivalSummary
+from covey.report import figure_words
+
+
+def group_names(summary: SurvivalSummary) -> list[str]:
+    names = [["All rows"], ["Lower risk", "Higher risk"], ["Low risk", "Medium risk", "High risk"]]
+    return names[max(len(summary.risk_groups.groups) - 1, 0)]
+
+
+def curves_by_risk(summary: SurvivalSummary) -> Chart:
+    """Survival, as Kaplan–Meier curves are drawn; with a competing event, the incidence."""
+    curves, names = summary.risk_groups, group_names(summary)
+    marks: list[Mark] = []
+    for at, (name, group) in enumerate(zip(names, curves.groups, strict=False)):
+        heights = group.incidence if summary.competing else 1 - group.incidence
+        times = curves.times[: len(heights)]
+        marks.append(Line.nth(at, times.repeat(2)[1:], heights.repeat(2)[:-1], name))
+    highest = max((own.incidence.max(initial=0) for own in curves.groups), default=1)
+    y = Axis("Cumulative incidence", (0, min(1.15 * highest, 1) or 1))
+    if not summary.competing:
+        y = Axis("Share without the event", (0 if highest > 0.3 else 0.6, 1.01))
+    kind = "Cumulative incidence" if summary.competing else "Kaplan–Meier curves"
+    risks = [figure_words(own.observed) for own in curves.groups]
+    return Chart(
+        "risk-groups",
+        [*marks, Guide(x=summary.horizon, label="Horizon")],
+        _time_axis(summary, curves.ticks, curves.times[-1]),
+        y,
+        alternative=f"{kind} by risk group. The observed risks {summary.by_horizon} were "
+        f"{'; '.join(risks)}.",
+        title=f"{kind} by predicted risk",
+        caption="Below are the numbers at risk. A curve ends where fewer than five rows remain.",
+        size=(5.2, 4.0),
+        footer={
+            name: [f"{count:,}" for count in own.at_risk]
+            for name, own in zip(names, curves.groups, strict=False)
+        },
+    )
+
+
+def _time_axis(summary: SurvivalSummary, ticks: list[float], last: float) -> Axis:
+    unit, per = summary.unit, 1.0
+    if unit == "days" and ticks[1] >= DAYS_IN["years"]:
+        unit, per = "years", DAYS_IN["years"]
+    label = f"Time ({unit})" if unit else f"Time ({', '.join(summary.time)})".removesuffix(" ()")
+    return Axis(label, (0, last), {tick: f"{tick / per:,g}" for tick in ticks})
+
+
+def auc_over_time(summary: SurvivalSummary) -> Chart | None:
+    if len(lines := summary.over_time) < 2:
+        return None
+    times, values = [own.time for own in lines], [own.roc_auc.estimate for own in lines]
+    low, high = np.transpose([own.roc_auc.interval for own in lines])
+    last = max(1.05 * times[-1], summary.risk_groups.ticks[1])
+    listed = (f"{own.roc_auc.estimate:.2f} at {summary.time_words(own.time)}" for own in lines)
+    return Chart(
+        "auc-over-time",
+        [
+            Band(times, low, high),
+            Line(times, values, "AUC, with 95% interval"),
+            Points(times, values),
+            Guide(y=0.5, label="Chance"),
+        ],
+        _time_axis(summary, [own for own in summary.risk_groups.ticks if own <= last], last),
+        Axis("AUC for the event by that time", (min(0.4, np.nanmin([*low, 1])), 1)),
+        alternative=f"The AUC over time: {', '.join(listed)}.",
+        title="Discrimination over time",
+    )
+
+
+def roc(summary: SurvivalSummary) -> Chart:
+    auc = f"AUC {figure_words(summary.metrics['roc_auc'])}"
+    marks: list[Mark] = []
+    for at, (name, curve) in enumerate(summary.roc_curves.items()):
+        rates = np.linspace(0, 1, len(curve))
+        marks.append(Line.nth(at, [0, *rates], [0, *curve], name if at else f"{name}: {auc}"))
+    return Chart(
+        "roc",
+        [*marks, Line([0, 1], [0, 1], "Chance", GREY, "dotted", 1)],
+        Axis.of_shares("1 − specificity"),
+        Axis.of_shares("Sensitivity"),
+        alternative=f"ROC curve for the event {summary.by_horizon}: {auc}.",
+        title=f"ROC curve for the event {summary.by_horizon}",
+        caption="Rows are weighted to make up for those that were censored sooner.",
+        size=(3.8, 3.6),
+    )
+
+
+def calibration(summary: SurvivalSummary) -> Chart | None:
+    curve = summary.calibration_curve
+    bins = [own for own in curve.bins if np.isfinite(own.observed.estimate)] if curve else []
+    if not (curve and bins):
+        return None
+    given = np.array([own.predicted for own in bins])
+    observed, low, high = np.transpose([(b.observed.estimate, *b.observed.interval) for b in bins])
+    end = next((own for own in (0.1, 0.2, 0.5) if max(*given, *high) <= own), 1.0)
+    whiskers = np.column_stack([low, high, low * np.nan]).ravel()
+    ticks = {at: f"{at:g}" for at in np.linspace(0, end, 6).round(2).tolist()}
+    points = "; ".join(f"{a:.2f} and {b:.2f}" for a, b in zip(given, observed, strict=True))
+    return Chart(
+        "calibration",
+        [
+            Line([0, end], [0, end], "Perfect calibration", GREY, "dotted", 1),
+            Line(given.repeat(3), whiskers, width=1),
+            Points(given, observed, "In groups, with 95% intervals"),
+            Line.nth(1, curve.predicted, curve.observed, "Smoothed"),
+        ],
+        Axis(f"Predicted risk {summary.by_horizon}", (-0.02 * end, 1.02 * end), ticks),
+        Axis(f"Observed risk ({summary.estimator})", (-0.02 * end, 1.02 * end), ticks),
+        alternative=f"Calibration curve. Predicted and observed risks: {points}.",
+        title="Calibration curve",
+        caption="Near the diagonal, risks can be taken at face value. A point stands for about "
+        f"{np.mean([own.n_rows for own in bins]):,.0f} rows.",
+        size=(3.8, 3.6),
+    )

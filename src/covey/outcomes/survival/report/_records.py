@@ -1,0 +1,119 @@
+"""What ``summary.json`` holds for a time to an event, besides what it holds for every outcome."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from covey.outcomes.survival._times import by_words, time_words
+from covey.report import joined
+from covey.results import Development, Part, Summary
+from covey.stats import Figure
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurvivalPart(Part):
+    n_events: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurvivalDevelopment(Development):
+    n_events: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FollowUp:
+    """`n_followed` rows were free of any event at the horizon, where the risk was `observed`."""
+
+    quartiles: list[float]
+    total: float
+    n_followed: int
+    observed: Figure
+
+
+@dataclass(frozen=True, kw_only=True)
+class RiskBin:
+    n_rows: int
+    predicted: float
+    observed: Figure
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RiskGroup(RiskBin):
+    """Its curves stop where fewer than five rows are at risk."""
+
+    n_events: int
+    incidence: np.ndarray
+    at_risk: list[int]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RiskGroups:
+    """Curves are read at `times`, and the numbers at risk at `ticks`."""
+
+    times: np.ndarray
+    ticks: list[float]
+    groups: list[RiskGroup]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CalibrationCurve:
+    bins: list[RiskBin]
+    predicted: np.ndarray
+    observed: np.ndarray
+
+
+@dataclass(frozen=True, kw_only=True)
+class AtTime:
+    time: float
+    roc_auc: Figure
+    scaled_brier: Figure
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProportionalHazards:
+    """The score's hazard ratio per standard deviation, up to the time `middle` and after it."""
+
+    p_value: float
+    middle: float
+    early: Figure
+    late: Figure
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SurvivalSummary(Summary):
+    horizon: float
+    is_horizon_chosen: bool
+    time: list[str]
+    unit: str
+    event: list[str]
+    competing: list[str]
+    n_events: int
+    n_competing: int
+    n_censored: int
+    n_events_by_horizon: int
+    follow_up: FollowUp
+    risk_groups: RiskGroups
+    over_time: list[AtTime]
+    roc_curves: dict[str, np.ndarray] = field(default_factory=dict)
+    proportional_hazards: ProportionalHazards | None = None
+    calibration_curve: CalibrationCurve | None = None
+    sites: Mapping[str, SurvivalPart] = field(default_factory=dict)
+    subgroups: Mapping[str, SurvivalPart] = field(default_factory=dict)
+    development: SurvivalDevelopment | None = None
+
+    @property
+    def by_horizon(self) -> str:
+        return f"by {by_words(self.horizon, self.unit)}"
+
+    @property
+    def estimator(self) -> str:
+        """That of observed risks."""
+        return "Aalen–Johansen" if self.competing else "Kaplan–Meier"
+
+    @property
+    def rival_words(self) -> str:
+        return joined([f"“{value}”" for value in self.competing])
+
+    def time_words(self, time: float) -> str:
+        return time_words(time, self.unit)

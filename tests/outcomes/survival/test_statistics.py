@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from covey.outcomes.survival import _pairs
+from covey.outcomes.survival._censoring import AtHorizon, follow_up_quartiles, incidence
+from covey.outcomes.survival._cox import RiskSets
+from tests.outcomes.survival.cohorts import cohort
+from tests.r import from_r
+
+HORIZON = 48
+
+
+def case(competing=False, n_rows=300):
+    frame = cohort(n_rows, competing=competing)
+    frame["risk"] = (frame["age"] / 100).round(2)  # with ties
+    risks = frame["risk"].to_numpy()[None]
+    return frame, frame[["months", "status"]].to_numpy(), risks, np.zeros(risks.shape, int)
+
+
+def with_error(estimate):
+    return [estimate.value.item(), np.linalg.norm(estimate.influence)]
+
+
+def test_concordance_and_the_cox_model_match_r():
+    frame, labels, risks, cells = case()
+    program = f"""y <- Surv(d$months, d$status)
+    pairs <- function(...) with(concordance(y ~ d$risk, reverse = TRUE, ...),
+                                c(concordance, sqrt(var)))
+    fit <- coxph(y ~ age + marker, d)
+    curve <- summary(survfit(y ~ 1), times = {HORIZON})
+    base <- summary(survfit(fit, data.frame(age = 0, marker = 0)), times = {HORIZON})$cumhaz
+    result <- c(pairs(), pairs(timewt = "n/G2", ymax = {HORIZON}), 1 - curve$surv, curve$std.err,
+                coef(fit), diag(vcov(fit)), cox.zph(fit, "rank")$table[1:2, "p"], log(base),
+                resid(fit)[1:9], resid(fit, "score")[1:9, 1])"""
+    theirs = from_r(["survival"], program, frame)
+    state, sets = AtHorizon.of(labels, HORIZON), RiskSets.of(labels[:, 0], labels[:, 1] == 1)
+    x = frame[["age", "marker"]].to_numpy()
+    scores = x @ (fitted := sets.fit(x))
+    ours = np.r_[
+        with_error(_pairs.harrell(labels, risks, cells)),
+        with_error(_pairs.uno(state, labels, risks, cells)),
+        with_error(state.observed()),
+        fitted,
+        np.diag(np.linalg.inv(sets.derivatives(x, scores).hessian)),
+        sets.drift_tests(x, scores),
+        sets.baseline(scores, np.array([HORIZON])),
+        sets.residuals(scores)[:9],
+        -sets.row_gradients(x, scores)[:9, 0],
+    ]
+    np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+@pytest.mark.parametrize("competing", [False, True])
+def test_figures_at_the_horizon_match_r(competing):
+    frame, labels, risks, cells = case(competing)
+    program = f"""s <- Score(list(d$risk), Hist(months, status) ~ 1, d, times = {HORIZON},
+                             cause = 1, null.model = FALSE)
+    result <- c(s$AUC$score$AUC, s$AUC$score$se, s$Brier$score$Brier, s$Brier$score$se,
+                timepoints(cuminc(d$months, d$status), c(12, {HORIZON}))$est[1, ],
+                quantile(survfit(Surv(months, status == 0) ~ 1, d))$quantile[2])"""
+    theirs = from_r(["survival", "prodlim", "riskRegression", "cmprsk"], program, frame)
+    state = AtHorizon.of(labels, HORIZON)
+    ours = np.r_[
+        with_error(_pairs.auc(state, risks, cells)),
+        with_error(state.ratio((state.is_case - risks) ** 2, 1)),
+        incidence(labels, np.array([12, HORIZON])),
+    ]
+    np.testing.assert_allclose(ours, theirs[:-1], atol=2e-4)
+    assert follow_up_quartiles(labels)[1] == pytest.approx(theirs[-1], abs=1)
+
+
+def test_pairs_are_counted_within_cells_as_by_a_double_loop():
+    _, labels, risks, _ = case(competing=True, n_rows=120)
+    rng = np.random.default_rng(0)
+    risks, cells = np.r_[risks, rng.permutation(risks, axis=1)], rng.integers(-1, 3, (2, 120))
+    cells[1, cells[1] >= 0] += 3
+    (times, status), state = labels.T, AtHorizon.of(labels, HORIZON)
+    is_later = (times > times[:, None]) | (times == times[:, None]) & (status != 1)
+    is_spared, weights = ~is_later & (status == 2), state.weights
+    for estimate, pairs in [
+        (_pairs.harrell(labels, risks, cells), (status == 1)[:, None] * (is_later | is_spared)),
+        (
+            _pairs.uno(state, labels, risks, cells),
+            (state.is_case * weights)[:, None]
+            * (is_later * weights[:, None] + is_spared * weights),
+        ),
+    ]:
+        for value, own, cell in zip(estimate.value, risks, cells, strict=True):
+            counted = pairs * (cell == cell[:, None]) * (cell >= 0)
+            in_order = (np.sign(own[:, None] - own) + 1) / 2
+            assert value == pytest.approx((counted * in_order).sum() / counted.sum())
+
+
+def test_a_study_that_ends_at_the_horizon_reaches_it():
+    labels = np.array([[10, 1], [20, 0], [30, 1], [60, 0], [60, 0], [60, 0]], float)
+    state = AtHorizon.of(labels, 60)
+    assert state.is_reached
+    assert state.observed().value == pytest.approx(1 - 5 / 6 * 3 / 4)
+    assert not AtHorizon.of(labels, 61).is_reached
+
+
+def test_rows_without_a_comparable_pair_have_no_concordance():
+    labels, risks = np.array([[5, 0], [9, 1.0]]), np.array([[0.2, 0.4]])
+    assert np.isnan(_pairs.harrell(labels, risks, np.zeros((1, 2), int)).value).all()
