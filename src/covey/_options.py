@@ -306,6 +306,16 @@ class StudyOptions(TableOptions):
         Group.SIGNATURE,
         "The most columns that the model may read, besides the covariates: a short signature.",
     )
+    spline: Columns = option(
+        Group.TERMS, "Numbers whose effect may bend, as restricted cubic splines.", ()
+    )
+    log: Columns = option(Group.TERMS, "Numbers that enter as their logarithms.", ())
+    reference: Words = option(
+        Group.TERMS,
+        "The value of a category with which its others are compared, as in stage=I. By default "
+        "the commonest, or the 'no'. Repeat the option for each column.",
+        (),
+    )
     covariates: Columns = option(
         Group.SIGNATURE,
         "Columns, also of the sample sheet, that are always in the model. Put commas between "

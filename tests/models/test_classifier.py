@@ -7,7 +7,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from covey import CoveyClassifier, CoveyError, CoveyWarning
 from covey._model_names import all_models
-from covey.outcomes.classes._families import _family
+from covey.models import _family
 from covey.outcomes.classes._families._logistic import LogisticSolver
 
 

@@ -1,5 +1,6 @@
 """The usual unit of the outer loop: fit a procedure on some rows, and predict others."""
 
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from covey.evaluation._outer import UnitResult
 from covey.folds import Memo, Results
 from covey.models import (
     AnyProcedure,
+    Procedure,
     describe,
     describe_signature,
     predict_by_family,
@@ -43,6 +45,9 @@ class Fit(NamedTuple):
         if self.test is None:
             model = procedure.fit_in_unit(task, *memos)[0]
             record = describe(model).as_record() | describe_signature(model, task)
+            if isinstance(procedure, Procedure) and self.task == 0:  # and not of the baseline
+                found = procedure.coefficients(task)
+                record |= {"regression": asdict(found)} if found else {}
             return UnitResult({}, record, model)
         labelled = task if self.shuffle is None else task.with_labels_of(self.shuffle)
         training, X_test = procedure.fold(labelled, self.train, self.test)

@@ -131,6 +131,10 @@ def linear_formula(
         for at in np.flatnonzero(numeric == column):
             terms.append(Term(column, slopes[at], fill=float(prepared.fill[at])))
         own = np.flatnonzero(nominal == column)
+        if column not in schema.categories:
+            blanks = weights[len(numeric) + own]
+            terms += [Term(column, each, "blank") for each in blanks if each.any()]
+            continue
         by_code = dict(
             zip(prepared.levels[own].astype(int), weights[len(numeric) + own], strict=True)
         )

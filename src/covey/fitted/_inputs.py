@@ -14,9 +14,9 @@ MISSING_LEVEL = -1.0
 class Preprocessor:
     """Turns encoded rows into a finite matrix: numeric columns first, then 0/1 indicators.
 
-    A missing number becomes its column's mean. In a nominal column, missing is a value of its
-    own. Columns that are constant in training are left out. `knots` and `scores`, where they have
-    rows, map each numeric column to normal scores by interpolation.
+    A missing number becomes its column's mean, and may have an indicator too, whose level is NaN.
+    In a nominal column, missing is a value of its own. Columns that are constant in training are
+    left out. `knots` and `scores`, where they have rows, map each numeric column to normal scores.
     """
 
     numeric: np.ndarray
@@ -37,8 +37,9 @@ class Preprocessor:
         for column, (knots, scores) in enumerate(zip(self.knots, self.scores, strict=True)):
             numbers[:, column] = np.interp(numbers[:, column], knots, scores)
         if len(self.nominal):
-            codes = np.fmax(values.take(self.nominal, axis=1), MISSING_LEVEL)
-            return np.hstack([numbers, codes == self.levels])
+            cells = values.take(self.nominal, axis=1)
+            is_own = np.fmax(cells, MISSING_LEVEL) == self.levels
+            return np.hstack([numbers, is_own | (np.isnan(cells) & np.isnan(self.levels))])
         return numbers if len(self.numeric) else np.zeros((len(values), 1))
 
 

@@ -13,7 +13,7 @@ from covey.learners._logistic import COSTS, LogisticPath
 from covey.learners._mlp_training import MLPFold, MLPSetting, default_units
 from covey.learners._panels import best_columns, ranks_jointly
 from covey.learners._partition import assign_folds
-from covey.learners._preprocess import Scaling, fit_preprocessor
+from covey.learners._preprocess import Scaling, fit_preprocessor, informative_blanks
 from covey.learners._svm_ladder import MAX_ROWS, SVMFold, SVMSetting
 from covey.learners._table import Table
 from covey.learners._without_rows import without_rows

@@ -3,9 +3,7 @@
 import numpy as np
 
 from covey.fitted import Linear, Preprocessor
-
-# With fewer blank rows than this, a category's blank counts as its reference.
-_MIN_BLANKS = 10
+from covey.learners._preprocess import FEWEST_BLANKS
 
 
 def input_sources(preprocessor: Preprocessor) -> np.ndarray:
@@ -29,6 +27,6 @@ def reference_inputs(preprocessor: Preprocessor, x: np.ndarray) -> np.ndarray:
         counts = x[:, first:].sum(axis=0)
         order = np.lexsort((-counts, preprocessor.nominal))
         commonest = order[np.unique(preprocessor.nominal[order], return_index=True)[1]]
-        mask[first:] = (preprocessor.levels < 0) & (counts < _MIN_BLANKS)
-        mask[first + commonest] = True
+        mask[first:] = (preprocessor.levels < 0) & (counts < FEWEST_BLANKS)
+        mask[first + commonest] = ~np.isnan(preprocessor.levels[commonest])
     return mask

@@ -12,6 +12,9 @@ Scaling = Literal["standard", "range", "rank"]
 
 # A nominal column keeps only its commonest values, so that an identifier cannot fill the memory.
 MAX_LEVELS = 100
+# With fewer blank cells than this, a column's blanks get no coefficient of their own.
+FEWEST_BLANKS = 10
+_MOST_WITH_BLANKS = 200
 _QUANTILES = (np.arange(32) + 0.5) / 32
 
 
@@ -61,8 +64,29 @@ def _normal_scores(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return ordered[:, positions], scores / np.maximum(spread, 0.5)
 
 
+def informative_blanks(values: np.ndarray) -> np.ndarray:
+    """The columns with blanks enough to learn from, such as a test that only some patients had.
+
+    Of columns that are blank together, the first stands for all. A wide table has none.
+    """
+    if values.shape[1] > _MOST_WITH_BLANKS:
+        return np.empty(0, int)
+    is_blank = np.isnan(values)
+    counts = is_blank.sum(axis=0)
+    columns = np.flatnonzero(np.minimum(counts, len(values) - counts) >= FEWEST_BLANKS).tolist()
+    firsts = {is_blank[:, column].tobytes(): column for column in reversed(columns)}
+    return np.array(sorted(firsts.values()), int)
+
+
 def _levels(table: Table) -> tuple[np.ndarray, np.ndarray]:
-    """The column and the value of each indicator."""
+    """The column and the value of each indicator. That of a number's blanks has the value NaN."""
+    columns, levels = _category_levels(table)
+    blanks = informative_blanks(table.values)
+    blanks = blanks[table.sizes[blanks] == 0]
+    return np.append(columns, blanks), np.append(levels, np.full(len(blanks), np.nan))
+
+
+def _category_levels(table: Table) -> tuple[np.ndarray, np.ndarray]:
     nominal = np.flatnonzero(table.sizes)
     if not len(nominal):
         return nominal, np.empty(0)

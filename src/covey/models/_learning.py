@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 import numpy as np
 
 from covey._errors import CoveyError
-from covey._model_names import BLEND
+from covey._model_names import BLEND, REGRESSION
 from covey.data import Task
 from covey.fitted import Formula, Link, Model, Published
 from covey.folds import Results, Solver
@@ -16,6 +16,7 @@ from covey.models._family import Family
 from covey.models._ranking import best_columns_for
 from covey.models._training_set import Inner, TrainingSet
 from covey.models._tuning import TunedFamilies
+from covey.models.regression._method import Regression
 from covey.stats import CutOff, Likelihood
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ class Learning(ABC):
 
     families: ClassVar[Sequence[Family]]
     plain: ClassVar[PlainFit]
-    baseline_model: ClassVar[str] = "regression"
+    baseline_model: ClassVar[str] = REGRESSION
     estimator_name: ClassVar[str] = ""
     ranking: ClassVar[str] = "correlation"
     rival_rankings: ClassVar[Sequence[str]] = ()
@@ -87,9 +88,15 @@ class Learning(ABC):
         self.outcome = outcome
 
     def model_names(self) -> list[str]:
-        return [BLEND, *(family.name for family in self.families if family.stands_alone)]
+        return [
+            BLEND,
+            REGRESSION,
+            *(family.name for family in self.families if family.stands_alone),
+        ]
 
     def method(self, procedure: "Procedure") -> Method:
+        if procedure.model == REGRESSION:
+            return Regression(procedure)
         return TunedFamilies(procedure, self.families)
 
     def estimator_options(self, procedure: "Procedure") -> dict[str, Any]:
@@ -136,17 +143,24 @@ class Learning(ABC):
     def likelihood(self, labels: np.ndarray) -> Likelihood:
         """That of the plain regression: logistic, Cox's or linear."""
 
+    def likelihoods(self, labels: np.ndarray) -> list[Likelihood]:
+        """One for each output, such as a competing event's. The first is that which is reported."""
+        return [self.likelihood(labels)]
+
     @abstractmethod
     def finish_formula(
         self, model: Model, inner: Inner, rows: TrainingSet, procedure: "Procedure"
     ) -> Model:
-        """The same for the plain regression, whose one output is its shrunk linear predictor.
+        """The same for the plain regression, whose outputs are its shrunk linear predictors.
 
         Where the likelihood has an intercept, the formula's is already fitted.
         """
 
     def plain_predictions(self, scores: np.ndarray) -> Results:
-        """What a link would give, from raw scores of `plain`. Only discrimination is judged."""
+        """What a link would give, from raw scores of `plain` or from linear predictors.
+
+        Only their discrimination is judged.
+        """
         return {"scores": scores}
 
     @abstractmethod

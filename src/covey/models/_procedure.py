@@ -13,7 +13,9 @@ from covey.folds import Memo, fixed_seed
 from covey.learners import without_rows
 from covey.models._learning import Method
 from covey.models._training_set import training_set
+from covey.models.regression._coefficients import coefficients_of
 from covey.optimize import check_count, resolve_optimizer
+from covey.results import Coefficients
 from covey.runtime import one_thread
 from covey.stats import CutOff
 
@@ -99,7 +101,8 @@ class Procedure:
     def method(self, outcome: Any) -> Method:
         name = self.name(outcome)
         for option in "spline", "log", "reference":
-            if name != REGRESSION and np.size(getattr(self, option) or ()):
+            given = getattr(self, option)
+            if name != REGRESSION and given is not None and np.size(given):
                 raise CoveyError(
                     f"--{option} shapes the terms of a regression. Add --model {REGRESSION}, or "
                     "leave it out."
@@ -129,6 +132,12 @@ class Procedure:
             "covariates": [str(task.feature_names[at]) for at in rows.covariates],
             **self.method(task.outcome).describe(rows),
         }
+
+    def coefficients(self, task: Task) -> Coefficients | None:
+        """The unshrunk effects, if the model is a plain regression."""
+        if self.name(task.outcome) != REGRESSION:
+            return None
+        return coefficients_of(training_set(task, fixed_seed(self.random_state)), self)
 
     def fold(self, task: Task, train: np.ndarray, test: np.ndarray) -> tuple[Task, Any]:
         return task.take(train), take_rows(task.X, test)

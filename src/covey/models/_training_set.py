@@ -52,6 +52,13 @@ class TrainingSet:
     def strata(self) -> np.ndarray:
         return self.outcome.strata(self.table.labels)
 
+    def cells(self) -> np.ndarray:
+        """The table as numbers, with its wild cells as they are."""
+        return self.schema.encode(self.task.X)
+
+    def name_of(self, column: int) -> Any:
+        return self.task.feature_names[column]
+
     def shape(self, selection: str, max_features: int | None = None) -> Shape:
         return Shape.of(self.table, selection, max_features, self.outcome.learning.ranking)
 
@@ -83,7 +90,8 @@ class TrainingSet:
             return ()
         names: list[Any] = self.names or [*range(self.schema.n_columns)]
         positions = set()
-        for name in [columns] if np.ndim(columns) == 0 else list(columns):
+        given = [columns] if np.ndim(columns) == 0 else list(columns)
+        for name in (part for own in given for part in _names_in(own, names)):
             if name in names:
                 positions.add(names.index(name))
             elif isinstance(name, Integral) and 0 <= int(name) < len(names):
@@ -139,6 +147,12 @@ def training_set(task: Task, seed: int = 0, covariates: Any = None) -> TrainingS
         even = evened_out(values, columns, task.batches, outcome.targets(labels))
         rows = replace(rows, table=replace(table, values=even))
     return replace(rows, covariates=given)
+
+
+def _names_in(word: Any, names: list[Any]) -> list[Any]:
+    """Commas part names, unless a column has that very name."""
+    is_list = isinstance(word, str) and word not in names
+    return [part.strip() for part in word.split(",")] if is_list else [word]
 
 
 def as_table(X: Any) -> pd.DataFrame | np.ndarray:

@@ -22,7 +22,13 @@ from covey.report._csv import frame_of
 from covey.report._html import PAGE, render
 from covey.report._terminal import plain_words
 from covey.report.methods import cited_in, methods_of, model_words
-from covey.report.sections import MISTAKES, mistakes_frame, sections_of, signature_frame
+from covey.report.sections import (
+    MISTAKES,
+    coefficients_frame,
+    mistakes_frame,
+    sections_of,
+    signature_frame,
+)
 from covey.results import parse, read_documents, read_records
 
 Document = dict[str, Any]
@@ -66,7 +72,9 @@ class Report:
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that are meant for sharing, by name."""
         parts = (part for section in self.sections for part in section.parts)
-        return {own.name: frame_of(own) for own in parts if isinstance(own, Table) and own.name}
+        tables = {own.name: frame_of(own) for own in parts if isinstance(own, Table) and own.name}
+        coefficients = coefficients_frame(self.account)
+        return tables if coefficients is None else tables | {"coefficients": coefficients}
 
     def words(self, n_lines: float = math.inf) -> str:
         """The main results for a terminal, in at most `n_lines` if that can be."""

@@ -10,11 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from covey.results._regression import Coefficients
+
 
 @dataclass(frozen=True, kw_only=True)
 class InnerFolds:
     score: float = np.nan
     n_folds: int = 0
+    shrinkage: float = np.nan
     selection: str | None = None
 
 
@@ -98,6 +101,7 @@ class FitRecord:
     panel: Panel | None = None
     importance: list[float] | None = None
     signature: Signature | None = None
+    regression: Coefficients | None = None
     formula: list[FormulaLine] = field(default_factory=list)
 
 

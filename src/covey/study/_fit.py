@@ -8,6 +8,7 @@ import numpy as np
 
 from covey._errors import CoveyError
 from covey._findings import Answer, done, note
+from covey._model_names import REGRESSION
 from covey._options import FitOptions
 from covey.data import Task, task_of
 from covey.evaluation import Breakdowns, evaluate_task, saved_budget
@@ -84,11 +85,15 @@ def _procedure(options: FitOptions) -> Procedure:
         n_trials=options.trials,
         selection=options.selection,
         max_features=options.max_features,
+        spline=options.spline or None,
+        log=options.log or None,
+        reference=options.reference or None,
     )
 
 
 def _has_formula(options: FitOptions) -> bool:
-    return family_named(options.model.lower()).has_formula
+    name = options.model.lower()
+    return name == REGRESSION or family_named(name).has_formula
 
 
 def _files_of(options: FitOptions) -> list[str]:

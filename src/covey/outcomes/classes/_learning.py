@@ -115,7 +115,9 @@ class ClassLearning(Learning):
         return self.finish(model, risks, rows, procedure)
 
     def plain_predictions(self, scores: np.ndarray) -> Results:
-        probabilities = Calibration(1.0, np.zeros(scores.shape[1])).apply(scores)
+        positive, n_scores = self.outcome.positive, scores.shape[1]
+        response = Logistic(positive or 0) if n_scores == 1 else Calibration(1, np.zeros(n_scores))
+        probabilities = response.apply(scores)
         return {"predicted": probabilities.argmax(axis=1), "scores": probabilities}
 
     def estimator_predictions(self, estimator: Any, X: Any) -> Results:

@@ -4,17 +4,19 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from covey._model_names import LEARNERS
+from covey._model_names import LEARNERS, REGRESSION
 from covey.folds import OutOfBagSolver
 from covey.models import Family
 from covey.report._account import Account
 from covey.report._words import joined, range_words, value_words
+from covey.report.methods._regression import imputation_sentences, regression_sentences
 from covey.results import Ensemble, FamilySearch, Procedure
 
 Runs = dict[str, list[FamilySearch]]
 
 _MODEL_NAMES = {
     "auto": "a blend of models",
+    "regression": "a plain regression",
     "bagging": "evolved bagging",
     "boosting": "heterogeneous boosting",
     **LEARNERS,
@@ -55,22 +57,29 @@ def model_words(account: Account) -> str:
 
 
 def missing_value_sentences(account: Account) -> Iterator[str]:
-    flow = account.summary.flow
+    flow, is_regression = account.summary.flow, account.summary.procedure.model == REGRESSION
+    is_imputed = not account.is_external and (is_regression or account.details.records[0].searches)
     if flow and flow.n_incomplete == 0:
         yield "No feature had a missing value."
     elif account.is_external:
         yield "Missing values were left to the model's own handling."
+    elif is_regression:
+        yield from imputation_sentences(account)
     elif account.details.records[0].searches:
         yield (
             "No row was left out for a missing feature. A missing number was replaced by its "
             "column's mean in the training rows."
         )
+    if flow and flow.n_incomplete and account.summary.n_features <= 200 and is_imputed:
+        yield "Where a feature was missing in ten rows or more, the model could also use that fact."
 
 
 def model_sentences(account: Account) -> Iterator[str]:
     procedure, records = account.summary.procedure, account.details.records
     if records[0].searches:
         yield from _families(account)
+    elif procedure.model == REGRESSION:
+        yield from regression_sentences(account)
     elif records[0].ensemble:
         yield from _ensemble(records[0].ensemble, is_preset=procedure.model is not None)
     elif procedure.model in LEARNERS:

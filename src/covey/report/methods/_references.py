@@ -5,6 +5,26 @@ from covey.report._account import Account
 
 # Each family brings its own.
 REFERENCES = {
+    "van Buuren 2018": "van Buuren S (2018). Flexible Imputation of Missing Data, 2nd ed. CRC Press.",
+    "Gelman et al. 2008": (
+        "Gelman A, Jakulin A, Pittau MG, Su YS (2008). A weakly informative default prior "
+        "distribution for logistic and other regression models. Annals of Applied Statistics "
+        "2:1360–1383."
+    ),
+    "Harrell 2015": "Harrell FE (2015). Regression Modeling Strategies, 2nd ed. Springer.",
+    "van Houwelingen and le Cessie 1990": (
+        "van Houwelingen JC, le Cessie S (1990). Predictive value of statistical models. "
+        "Statistics in Medicine 9:1303–1325."
+    ),
+    "Liang and Zeger 1986": (
+        "Liang KY, Zeger SL (1986). Longitudinal data analysis using generalized linear models. "
+        "Biometrika 73:13–22."
+    ),
+    "Riley et al. 2020": (
+        "Riley RD, Ensor J, Snell KIE, et al. (2020). Calculating the sample size required for "
+        "developing a clinical prediction model. BMJ 368:m441."
+    ),
+    "Rubin 1987": "Rubin DB (1987). Multiple Imputation for Nonresponse in Surveys. Wiley.",
     "Ben-Dor et al. 2000": (
         "Ben-Dor A, Bruhn L, Friedman N, Nachman I, Schummer M, Yakhini Z (2000). Tissue "
         "classification with gene expression profiles. Journal of Computational Biology 7:559–583."

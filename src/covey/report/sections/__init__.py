@@ -5,6 +5,12 @@ import pandas as pd
 from covey.report._account import Account
 from covey.report._contents import Section
 from covey.report.sections._checklist import checklist_section, left_to_author
+from covey.report.sections._coefficients import (
+    coefficients_frame,
+    coefficients_section,
+    regression_of,
+    separation_words,
+)
 from covey.report.sections._ensemble import ensemble_section
 from covey.report.sections._features import features_section, selections
 from covey.report.sections._formula import formula_section
@@ -29,6 +35,7 @@ _SECTIONS = (
     search_section,
     ensemble_section,
     signature_section,
+    coefficients_section,
     formula_section,
     features_section,
     rows_section,
