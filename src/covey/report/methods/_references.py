@@ -5,7 +5,7 @@ from covey.report._account import Account
 
 # Each family brings its own.
 REFERENCES = {
-    "van Buuren 2018": "van Buuren S (2018). Flexible Imputation of Missing Data, 2nd ed. CRC Press.",
+    "van Buuren 2018": "van Buuren S (2018). Flexible Imputation of Missing Data, 2nd ed. CRC.",
     "Gelman et al. 2008": (
         "Gelman A, Jakulin A, Pittau MG, Su YS (2008). A weakly informative default prior "
         "distribution for logistic and other regression models. Annals of Applied Statistics "
