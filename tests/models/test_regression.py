@@ -81,7 +81,7 @@ def test_a_spline_spans_the_natural_cubic_splines_of_its_knots():
     found, _ = effects(table, "weight", spline=["age"])
     [curve] = found.curves
     low, *inner, high = curve.knots
-    basis = f"cr(age, knots={inner}, lower_bound={low}, upper_bound={high}) - 1"
+    basis = f"cr(age, knots={inner}, lower_bound={low}, upper_bound={high}, constraints='center')"
     fit = smf.ols(f"weight ~ {basis} + marker + stage + smoker", table).fit()
     ages = table.iloc[[0] * 41].assign(age=[*curve.points, curve.reference])
     *expected, at_reference = fit.predict(ages)

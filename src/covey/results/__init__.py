@@ -17,8 +17,8 @@ from covey.results._folder import read_documents, read_records
 from covey.results._migration import FORMAT_VERSION
 from covey.results._parsing import Misfit, parse
 from covey.results._privacy import shareable_details, shareable_summary
-from covey.results._reliance import ranks_first
 from covey.results._regression import Coefficients, Effect, EffectCurve, EffectLine
+from covey.results._reliance import ranks_first
 from covey.results._summary import (
     Development,
     Figures,
