@@ -1,60 +1,137 @@
-"""The CPU time of the honest procedure, beside a random forest's cross_val_score.
+"""The default command beside a five-line script that cross-validates a default forest.
 
-Then how one default fit grows with the rows, the classes and the levels of a category.
+`wall` times both as whole processes, `cpu` the fitting alone on one thread, `first` the run that
+compiles the kernels, and `growth` one fit as the rows, classes and levels grow.
 """
 
+import sys
+import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
 from functools import partial
+from io import StringIO
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from _command import COVEY, wall_seconds
 from _common import cpu_seconds, dataset, geometric_mean, parser, print_table
-from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import make_classification
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.impute import SimpleImputer
-from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
 from threadpoolctl import threadpool_limits
 
 import covey
+from covey._findings import Answer
 
-DATASETS = ["heart-c", "colic", "sonar", "diabetes", "vehicle", "sick", "segment", "colon", "golub"]
-
-
-def careless(X: pd.DataFrame, y: np.ndarray) -> float:
-    """The cheapest pipeline that serves the table: a frame of numbers goes in as an array."""
-    forest = RandomForestClassifier(random_state=0)
-    if not len(X.select_dtypes(exclude="number").columns):
-        model = make_pipeline(SimpleImputer(), forest)
-        return cross_val_score(model, X.to_numpy(), y, cv=10).mean()
-    encoder = make_column_transformer(
-        (SimpleImputer(), make_column_selector(dtype_include="number")),
-        remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
-    )
-    return cross_val_score(make_pipeline(encoder, forest), X, y, cv=10).mean()
+SCRIPT = """import pandas as pd
+from sklearn.model_selection import {folds}, cross_val_score
+from {module} import {forest}
+X = pd.read_csv({path!r}); y = {labels}
+print(cross_val_score({forest}(), pd.get_dummies(X).to_numpy(float), y, cv={folds}(10)).mean())
+"""
 
 
-def honest(X: pd.DataFrame, y: np.ndarray) -> Any:
-    model = covey.CoveyClassifier(random_state=0)
-    return covey.evaluate(model, X, y, cv=10, n_repeats=1, random_state=0)
+class Kind(NamedTuple):
+    """An outcome's tables, the peer's script for them, and what covey is told."""
+
+    tables: list[str]
+    script: dict[str, str]
+    options: dict[str, str]
+    estimator: str
 
 
-def contest(shared: Path, names: list[str]) -> Iterator[list[str]]:
-    ratios = []
-    for name in names:
+FOREST = {"module": "sklearn.ensemble", "labels": "X.pop(X.columns[-1])"}
+KINDS = {
+    "classes": Kind(
+        ["heart-c", "colic", "sonar", "diabetes", "vehicle", "sick", "segment", "colon", "golub"],
+        FOREST | {"forest": "RandomForestClassifier", "folds": "StratifiedKFold"},
+        {},
+        "CoveyClassifier",
+    ),
+    "numeric": Kind(
+        ["diabetes_progression", "births", "concrete", "triazines", "meats"],
+        FOREST | {"forest": "RandomForestRegressor", "folds": "KFold"},
+        {"outcome": "numeric"},
+        "CoveyRegressor",
+    ),
+    "survival": Kind(
+        ["veteran", "whas500", "gbsg2", "nki70", "nsbcd"],
+        {
+            "module": "sksurv.ensemble",
+            "forest": "RandomSurvivalForest",
+            "labels": "pd.concat([X.pop('event') == 1, X.pop('time')], axis=1).to_records(False)",
+            "folds": "KFold",
+        },
+        {"target": "event", "time": "time"},
+        "CoveySurvival",
+    ),
+}
+PARTS = ["wall", "cpu", "first", "growth"]
+
+
+class Job(NamedTuple):
+    """One plain CSV file for both sides, and the options that answer covey's questions on it."""
+
+    table: Path
+    script: Path
+    options: dict[str, Any]
+    size: str
+    estimator: str
+
+
+def job_of(shared: Path, kind: str, name: str, folder: Path) -> Job:
+    if kind == "classes":
         data = dataset(shared, name)
-        X, y = data.X, np.asarray(data.y)
-        covey.CoveyClassifier(n_trials=1).fit(X[::3], y[::3])  # loads the kernels
-        theirs, ours = (cpu_seconds(partial(job, X, y))[0] for job in (careless, honest))
+        frame = data.X.assign(**{data.y.name: data.y})
+    else:
+        frame = pd.read_csv(shared / "data" / kind / f"{name}.csv.gz")
+    table, script = folder / f"{name}.csv", folder / f"careless_{name}.py"
+    frame.to_csv(table, index=False)
+    script.write_text(SCRIPT.format(path=str(table), **KINDS[kind].script))
+    options = answered(table, KINDS[kind].options)
+    return Job(
+        table, script, options, f"{len(frame):,} × {frame.shape[1] - 1:,}", KINDS[kind].estimator
+    )
+
+
+def answered(table: Path, options: dict[str, Any]) -> dict[str, Any]:
+    """The last answer is the one that keeps the columns, and so the most work."""
+    while questions := covey.check(table, **options).questions:
+        options = questions[0].answers[-1].added_to(options)
+    return options
+
+
+def wall(job: Job) -> tuple[float, float]:
+    arguments = Answer("", job.options).arguments
+    ours = wall_seconds(*COVEY, "fit", job.table, *arguments, "--out", job.table.with_suffix(""))
+    return wall_seconds(sys.executable, job.script), ours
+
+
+def cpu(job: Job) -> tuple[float, float]:
+    """Ten folds of each, once, with the table read and the kernels loaded."""
+    *reading, fitting = job.script.read_text().splitlines()
+    exec("\n".join(reading), script := {})
+    X, y, model = script["X"], script["y"], getattr(covey, job.estimator)(random_state=0)
+    honest = partial(covey.evaluate, model, X, y, n_repeats=1, keep=list(X), groups="none")
+    with threadpool_limits(1), redirect_stdout(StringIO()):
+        honest(cv=2)
+        return cpu_seconds(partial(exec, fitting, script))[0], cpu_seconds(honest)[0]
+
+
+def contest(jobs: dict[str, Job], measure: Callable[[Job], Any]) -> Iterator[list[str]]:
+    ratios = []
+    for name, job in jobs.items():
+        theirs, ours = measure(job)
         ratios.append(ours / theirs)
-        size = f"{X.shape[0]:,} × {X.shape[1]:,}"
-        yield [name, size, f"{theirs:.2f}", f"{ours:.2f}", f"{ratios[-1]:.2f}"]
+        yield [name, job.size, f"{theirs:.2f}", f"{ours:.2f}", f"{ratios[-1]:.2f}"]
     yield ["Geometric mean", "", "", "", f"{geometric_mean(ratios):.2f}"]
+
+
+def first_run(folder: Path) -> list[str]:
+    cache = {"NUMBA_CACHE_DIR": str(folder / "kernels")}
+    first, second = (wall_seconds(*COVEY, "demo", "--out", folder / run, env=cache) for run in "ab")
+    return [f"{first:.1f}", f"{second:.1f}", f"{first / second:.1f}"]
 
 
 def synthetic(n_rows: int, n_classes: int = 2, n_levels: int = 0) -> tuple[pd.DataFrame, Any]:
@@ -88,14 +165,25 @@ def growth(n_rows: int) -> Iterator[list[str]]:
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--datasets", nargs="*", default=DATASETS)
+    arguments.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    arguments.add_argument("--outcomes", nargs="+", choices=KINDS, default=list(KINDS))
+    arguments.add_argument("--tables", nargs="+", help="only these")
     options = arguments.parse_args()
     warnings.simplefilter("ignore")
-    with threadpool_limits(1):
-        if names := options.datasets[: 1 if options.quick else None]:
-            header = ["Data", "Size", "Careless, s", "Honest, s", "Ratio"]
-            print_table(header, contest(options.shared, names))
-        print_table(["One fit on 20 columns", "CPU s", ""], growth(100 if options.quick else 500))
+    with tempfile.TemporaryDirectory() as scratch:
+        for measure in [measure for measure in (wall, cpu) if measure.__name__ in options.parts]:
+            for kind in options.outcomes:
+                names = [n for n in KINDS[kind].tables if n in (options.tables or [n])]
+                names = names[: 1 if options.quick else None]
+                jobs = {name: job_of(options.shared, kind, name, Path(scratch)) for name in names}
+                header = [f"{kind}: {measure.__name__}", "Size", "Script, s", "covey, s", "Ratio"]
+                print_table(header, contest(jobs, measure))
+        if "first" in options.parts:
+            print_table(["First run, s", "Second, s", "Ratio"], [first_run(Path(scratch))])
+    if "growth" in options.parts:
+        with threadpool_limits(1):
+            rows = growth(100 if options.quick else 500)
+            print_table(["One fit on 20 columns", "CPU s", ""], rows)
 
 
 if __name__ == "__main__":

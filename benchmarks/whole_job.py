@@ -4,16 +4,13 @@ The scripts take hours, so each is timed on the first `--inner-folds` inner fold
 and multiplied. covey always runs whole.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from _command import COVEY, wall_seconds
 from _common import cpu_seconds, dataset_path, geometric_mean, parser, print_table
 from _peers import encoder
 from sklearn.base import clone
@@ -32,7 +29,6 @@ from covey.evaluation._evaluate import count_repeats
 DATASETS = ["colic", "vehicle", "segment", "colon", "golub"]
 GRID = {"svc__C": 2.0 ** np.arange(-5, 16), "svc__gamma": 2.0 ** np.arange(-15, 4)}
 FOLDS = StratifiedKFold(10, shuffle=True, random_state=0)
-COVEY = [sys.executable, "-m", "covey"]
 
 
 def users_pipeline(data: covey.Dataset) -> tuple[Pipeline, Any]:
@@ -56,17 +52,6 @@ def careful_script(pipeline: Pipeline, X: Any, y: np.ndarray, splits: list) -> N
                 SVC(C=cost, kernel="precomputed").fit(train_kernel, y[train]).predict(test_kernel)
 
 
-def wall_seconds(command: list[str], n_runs: int = 1) -> float:
-    """The quickest of some runs of a command."""
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    times = []
-    for _ in range(n_runs):
-        start = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True, env=environment)
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def measure(path: Path, folder: Path, n_inner: int) -> list[float]:
     """Seconds of the two scripts, covey's search and the command; then the three ratios."""
     data = covey.read(path)
@@ -81,29 +66,9 @@ def measure(path: Path, folder: Path, n_inner: int) -> list[float]:
     search = covey.CoveySearchCV(pipeline, GRID, optimizer="grid", cv=FOLDS)
     clone(search).set_params(n_trials=2).fit(*rows)  # loads the kernels
     nested = cpu_seconds(lambda: covey.evaluate(search, X, y, cv=FOLDS))[0]
-    command = wall_seconds([*COVEY, "fit", str(path), "--jobs", "1", "--out", str(folder)])
+    command = wall_seconds(*COVEY, "fit", path, "--jobs", 1, "--out", folder)
     same_folds = plain * count_repeats(10, None, len(y))
     return [plain, careful, nested, command, plain / nested, careful / nested, same_folds / command]
-
-
-def start_up(folder: Path) -> None:
-    """`folder` holds the results of the demo."""
-    rows = folder / "100-rows.csv"
-    lines = (folder / "breast-cancer.csv").read_text().splitlines()[:101]
-    rows.write_text("\n".join(line.rpartition(",")[0] for line in lines))
-    baseline = wall_seconds([sys.executable, "-c", "import sklearn"], 3)
-    many = folder / "10000-rows.csv"
-    many.write_text("\n".join(line.rpartition(",")[0] for line in lines[:1] + lines[1:] * 100))
-    commands = {
-        "`covey --help`": [*COVEY, "--help"],
-        "`covey predict`, 100 rows": [*COVEY, "predict", str(folder / "model.covey"), str(rows)],
-        "`covey predict`, 10,000 rows": [*COVEY, "predict", str(folder / "model.covey"), str(many)],
-    }
-    times = {name: wall_seconds(command, 3) for name, command in commands.items()}
-    print_table(
-        ["Command", "Seconds", f"Share of `import sklearn` ({baseline:.2f} s)"],
-        ([name, f"{seconds:.2f}", f"{seconds / baseline:.2f}×"] for name, seconds in times.items()),
-    )
 
 
 def main() -> None:
@@ -116,8 +81,7 @@ def main() -> None:
     header += ["Search vs plain", "Search vs careful", "`covey fit` vs plain"]
     warnings.simplefilter("ignore", covey.CoveyWarning)
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
-        wall_seconds([*COVEY, "demo", "--out", scratch])  # fills the cache of compiled kernels
-        start_up(Path(scratch))
+        wall_seconds(*COVEY, "demo", "--out", scratch)  # fills the cache of compiled kernels
 
         def lines() -> Any:
             ratios = []
