@@ -167,9 +167,9 @@ class Learning(ABC):
     def estimator_predictions(self, estimator: Any, X: Any) -> Results:
         """What a link would give, from any fitted scikit-learn estimator."""
 
+    @abstractmethod
     def published(self, sums: Formula, paper: Published) -> tuple[Formula, Link]:
         """The predictor and the link of somebody else's formula, given its `sums`."""
-        raise NotImplementedError
 
     def lined_up(self, results: Results, outcome: Any) -> Results:
         """The results of a model that was fitted on some rows, whose `outcome` may be narrower."""

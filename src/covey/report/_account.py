@@ -166,12 +166,12 @@ class Account(ABC):
     def formula_words(self) -> str:
         """How the sum of a formula's terms becomes the prediction."""
 
+    @abstractmethod
     def captions(self) -> Mapping[str, str]:
         """The columns of predictions that the calculator shows, the main one first, in words.
 
         ``calculator.js``, beside the subclass, computes them from the formula's sums.
         """
-        raise NotImplementedError
 
     def mistakes(self) -> pd.DataFrame | None:
         """The rows that were predicted worst, the worst first, indexed by their positions."""

@@ -81,6 +81,7 @@ class FormulaLine:
     class_: str | None = None
     column: str | None = None
     level: str | None = None
+    transform: str | None = None
     coefficient: float
     fill: float | None = None
 

@@ -13,6 +13,7 @@ from covey.data.columns._tick_boxes import with_ticks
 Aside = Mapping[str, Column | Sequence[Column] | None]
 
 BASELINE, SITE, TIME = "baseline", "site", "time"
+_PREDICTORS = BASELINE, "formula", "risk"
 
 
 def columns_aside(
@@ -24,7 +25,7 @@ def columns_aside(
 ) -> dict[str, pd.DataFrame]:
     """For each option, its columns of the table or of the sample sheet.
 
-    A baseline's and a time's are typed as features are. Any others divide the rows, and so are
+    Those of a model or a time are typed as features are. Any others divide the rows, and so are
     categories.
     """
     found, as_nominal = {}, places_of(table, nominal, "--nominal")
@@ -37,11 +38,11 @@ def columns_aside(
                 )
             if option == TIME:
                 parts.append(with_dates(features_of(home, [at], (), missing), ()))
-            elif option == BASELINE and (home, at) not in as_nominal:
+            elif option in _PREDICTORS and (home, at) not in as_nominal:
                 parts.append(with_ticks(features_of(home, [at], (), missing), home.as_declared, []))
             else:
                 parts.append(labels_of(home, at, missing))
-        if len(parts) > 1 and option not in (BASELINE, TIME):
+        if len(parts) > 1 and option not in (*_PREDICTORS, TIME):
             raise CoveyError(f"--{option} takes one column. Combine these into one, or choose.")
         if parts:
             found[option] = pd.concat(parts, axis=1)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from covey._errors import CoveyError
-from covey.fitted import Mixture, Model
+from covey.fitted import Formula, Mixture, Model, Published
 from covey.models import Calibrator, Inner, Learning, PlainFit, Procedure, TrainingSet
 from covey.outcomes.survival import _families
 from covey.outcomes.survival._censoring import AtHorizon
@@ -30,6 +30,7 @@ class SurvivalLearning(Learning):
         RidgeSolver, [{"penalty": own} for own in (16.0, 4.0, 1.0)], {"penalty": 2.0}
     )
 
+    risk_shape = "cloglog"
     estimator_name = "CoveySurvival"
 
     def estimator_options(self, procedure: Procedure) -> dict[str, Any]:
@@ -105,6 +106,27 @@ class SurvivalLearning(Learning):
             risks = 1 - np.array([curve(min(horizon, curve.x[-1])) for curve in curves])
         return {"scores": np.column_stack([risks, scores])}
 
+    def published(self, sums: Formula, paper: Published) -> tuple[Formula, SurvivalLink]:
+        """A second sum is a competing event's. Without one, the first gives the risk as it is."""
+        horizon, labels = self.outcome.horizon, paper.labels
+        if paper.is_column and self.outcome.is_horizon_chosen:
+            raise CoveyError("Say with --horizon by which time these are the risks of the event.")
+        if len(labels) > self.outcome.n_causes:
+            raise CoveyError(
+                "The formula allows for a competing event. Name its status with --competing."
+            )
+        baseline = {"": {horizon: np.exp(-1)}} if paper.is_column else paper.baseline
+        known = [baseline.get(label, {}) for label in labels]
+        times = sorted(time for time in known[0] if all(time in own for own in known))
+        if horizon not in times:
+            raise CoveyError(
+                f"The formula has no baseline survival at the horizon, {horizon:g}. Add a line with "
+                "'baseline survival' as its column, that time as its level, and the paper's figure "
+                "as its coefficient. The time must be in the unit of this file's."
+            )
+        hazards = -np.log([[own[time] for own in known] for time in times])
+        return sums, SurvivalLink(horizon, np.array(times), hazards, over_time=False)
+
     def check_recalibration(self, labels: np.ndarray, groups: np.ndarray | None) -> None:
         super().check_recalibration(labels, groups)
         n_cases = self.outcome.describe(labels)["n_events_by_horizon"]
@@ -117,6 +139,11 @@ class SurvivalLearning(Learning):
     def recalibrated(self, model: Model, outputs: np.ndarray, labels: np.ndarray) -> Model:
         """The baseline is the new rows' too. The intercept is its shift at the horizon."""
         causes, horizon = self._causes(labels), self.outcome.horizon
+        if outputs.shape[1] < len(causes):
+            raise CoveyError(
+                "--recalibrate needs a model of the competing event too, which this one lacks. "
+                "Leave it out."
+            )
         slopes = np.array([sets.slope(own) for sets, own in zip(causes, outputs.T, strict=True)])
         old, new = model.link, SurvivalLink.fit(outputs * slopes, labels, horizon)
         assert isinstance(old, SurvivalLink)

@@ -10,7 +10,7 @@ import numpy as np
 
 from covey._privacy import FEWEST_ROWS
 from covey._storable import storable
-from covey.fitted import BinaryTrees
+from covey.fitted import BinaryTrees, Formula, Printed
 from covey.outcomes.survival._censoring import EVENT
 from covey.outcomes.survival._cox import RiskSets
 
@@ -75,13 +75,15 @@ class HazardBlend:
 class SurvivalLink:
     """`hazards` has each cause's cumulative hazard by each of `times`, where its output is 0.
 
-    From any `threshold` up, a risk is called high.
+    From any `threshold` up, a risk is called high. Somebody else's formula speaks only of the
+    horizon, and so is not `over_time`.
     """
 
     horizon: float
     times: np.ndarray
     hazards: np.ndarray
     threshold: float | None = None
+    over_time: bool = True
 
     estimator: ClassVar = "covey:CoveySurvival"
     main_column: ClassVar = "score"
@@ -102,7 +104,7 @@ class SurvivalLink:
         return self.hazards[self.times.searchsorted(self.horizon)]
 
     def apply(self, outputs: np.ndarray, values: np.ndarray) -> dict[str, np.ndarray]:
-        risks = self.risks(outputs, self.horizon * np.array([1, *OTHER_TIMES]))
+        risks = self.risks(outputs, self.horizon * np.array([1, *OTHER_TIMES * self.over_time]))
         # With a competing event, the hazard that matters is that of the cumulative incidence.
         score = outputs[:, 0] if outputs.shape[1] == 1 else log_hazard(risks[:, 0])
         results = {"scores": np.insert(risks, SCORE, score, axis=1)}
@@ -115,6 +117,15 @@ class SurvivalLink:
         if "predicted" in results:
             columns["prediction"] = CALLS[results["predicted"]]
         return columns
+
+    def explained(self, results: dict[str, np.ndarray]) -> tuple[str, np.ndarray]:
+        return "score", results["scores"][:, [SCORE]]
+
+    def printed(self, formula: Formula, recalibration: Rescaling | None) -> Printed:
+        labels = [None] if self.hazards.shape[1] == 1 else ["event", "competing event"]
+        by_horizon = self.times <= self.horizon
+        baseline = zip(self.times[by_horizon], np.exp(-self.hazards[by_horizon]), strict=True)
+        return Printed(formula.folded(recalibration), labels, "hazard_ratio", list(baseline))
 
     def risks(self, outputs: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Each row's cumulative incidence of the event by each of `times`.

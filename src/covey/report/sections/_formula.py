@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 
-from covey.evaluation import LOG_CPM_UNITS
+from covey.fitted import BASELINE, LOG_CPM_UNITS
 from covey.report._account import Account
 from covey.report._contents import Cell, Section, Table
 from covey.report._words import capitalised, number
@@ -35,10 +35,16 @@ def _terms(account: Account, formula: list[FormulaLine]) -> Table:
     sums = list(dict.fromkeys(line.class_ or "" for line in formula))
     terms: dict[str, list[FormulaLine]] = defaultdict(list)
     for line in formula:
-        terms[" = ".join(filter(None, [line.column, line.level])) or "Intercept"].append(line)
+        if line.column != BASELINE or line.level == formula[-1].level:
+            terms[_name(account, line)].append(line)
+    # A curve's terms nearly cancel, so they need more digits, and alone they have no meaning.
+    curved = {line.column for line in formula if (line.transform or "").startswith("cube")}
     rows: list[list[Cell | str]] = []
     for name, lines in terms.items():
-        cells = [Cell(number(own.coefficient, ".4g"), _ratio(account, own)) for own in lines]
+        if lines[0].column in curved:
+            cells = [Cell(number(own.coefficient, ".7g")) for own in lines]
+        else:
+            cells = [Cell(number(own.coefficient, ".4g"), _ratio(account, own)) for own in lines]
         if len(sums) == 1:
             cells = [Cell(cells[0].text), *[Cell(cells[0].below)] * bool(account.ratio)]
         rows.append([name, *cells, "" if lines[0].fill is None else number(lines[0].fill, ".6g")])
@@ -55,8 +61,21 @@ def _terms(account: Account, formula: list[FormulaLine]) -> Table:
     return Table("The full model", header, rows, note, folded=len(rows) > _MOST_UNFOLDED)
 
 
+def _name(account: Account, line: FormulaLine) -> str:
+    if line.column is None:
+        return "Intercept"
+    if line.column == BASELINE:
+        return f"Baseline survival by {line.level}"
+    label, (shape, _, knot) = account.label(line.column), (line.transform or "").rpartition(" ")
+    if shape == "cube above":
+        return f"({label} − {knot})³, if above {knot}".replace("− -", "+ ")
+    if line.transform:
+        return f"ln {label}" if line.transform == "log" else f"{label}, {line.transform}"
+    return label if line.level is None else f"{label} = {line.level}"
+
+
 def _ratio(account: Account, line: FormulaLine) -> str:
     """With the digits that a ratio near 1 needs, as that of one unit often is."""
-    if line.column is None or not account.ratio or line.coefficient > 700:
+    if line.column in (None, BASELINE) or not account.ratio or line.coefficient > 700:
         return ""
     return number(math.exp(line.coefficient), ".6g" if abs(line.coefficient) < 0.01 else ".4g")

@@ -100,7 +100,19 @@ class SurvivalAccount(Account):
         return self._direction(feature, event - censored, "in those with the event")
 
     def formula_words(self) -> str:
-        return f"The risk of the event {self.summary.by_horizon} is 1 − exp(−exp(sum))."
+        if self.summary.n_competing:
+            return (
+                "Each cause has its own sum, and its baseline hazard is multiplied by exp(sum). The "
+                f"risk {self.summary.by_horizon} is the cumulative incidence that follows from both."
+            )
+        return (
+            f"The risk of the event {self.summary.by_horizon} is 1 − S^exp(sum), where S is the "
+            "baseline survival by then."
+        )
+
+    def captions(self) -> Mapping[str, str]:
+        event = self.label(self.summary.target or "the event")
+        return {"risk": f"risk of the event ({event}) {self.summary.by_horizon}"}
 
     def outcome_methods(self) -> Iterable[str]:
         return _methods.outcome_sentences(self.summary)
