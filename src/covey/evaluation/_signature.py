@@ -15,7 +15,7 @@ def formula_lines(details: Document) -> pd.DataFrame | None:
     lines = (details["final"] or {}).get("formula")
     if lines is None:
         return None
-    table = pd.DataFrame(lines).astype(dict.fromkeys(["coefficient", "fill", "odds_ratio"], float))
+    table = pd.DataFrame(lines).astype(dict.fromkeys(["coefficient", "fill"], float))
     if details.get("log_cpm"):
         covariates = [details["features"][at] for at in details["final"]["panel"]["covariates"]]
         is_gene = table["fill"].notna() & ~table["column"].isin(covariates)

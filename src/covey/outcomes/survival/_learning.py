@@ -120,9 +120,9 @@ class SurvivalLearning(Learning):
         times = sorted(time for time in known[0] if all(time in own for own in known))
         if horizon not in times:
             raise CoveyError(
-                f"The formula has no baseline survival at the horizon, {horizon:g}. Add a line with "
-                "'baseline survival' as its column, that time as its level, and the paper's figure "
-                "as its coefficient. The time must be in the unit of this file's."
+                f"The formula has no baseline survival at the horizon, {horizon:g}. Add a line "
+                "with 'baseline survival' as its column, that time as its level, and the paper's "
+                "figure as its coefficient. The time must be in this file's unit."
             )
         hazards = -np.log([[own[time] for own in known] for time in times])
         return sums, SurvivalLink(horizon, np.array(times), hazards, over_time=False)

@@ -102,8 +102,8 @@ class SurvivalAccount(Account):
     def formula_words(self) -> str:
         if self.summary.n_competing:
             return (
-                "Each cause has its own sum, and its baseline hazard is multiplied by exp(sum). The "
-                f"risk {self.summary.by_horizon} is the cumulative incidence that follows from both."
+                "Each cause has its own sum, and its baseline hazard is multiplied by exp(sum). "
+                f"The risk {self.summary.by_horizon} is the cumulative incidence under both."
             )
         return (
             f"The risk of the event {self.summary.by_horizon} is 1 − S^exp(sum), where S is the "
