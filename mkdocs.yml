@@ -26,6 +26,7 @@ nav:
   - Reference:
       - commands.md
       - input-files.md
+      - checks.md
       - stored-formats.md
       - api.md
   - Background:

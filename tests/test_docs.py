@@ -104,6 +104,10 @@ def test_a_pages_code_prints_an_estimate(name, follow, capsys):
     assert "95% interval" in capsys.readouterr().out
 
 
+def test_the_page_on_checks_holds(follow):
+    follow("checks.md")
+
+
 def test_every_option_in_the_manual_exists(capsys):
     names = [command.__name__ for command in COMMANDS]
     helps = {name: (main([name, "--help"]), capsys.readouterr().out)[1] for name in names}
