@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         HeterogeneousBoostingClassifier,
     )
     from covey.optimize import minimize
+    from covey.outcomes.survival import CoveySurvival
     from covey.study import Cancelled, Study, check, fit
 
 __version__ = "0.1.0"
@@ -33,6 +34,7 @@ __all__ = [
     "CoveyClassifier",
     "CoveyError",
     "CoveySearchCV",
+    "CoveySurvival",
     "CoveyWarning",
     "Dataset",
     "Evaluation",
@@ -54,6 +56,7 @@ __all__ = [
 _SUBPACKAGES = ("learners", "optimize", "plots", "stats", "study")
 _HOMES = {
     "minimize": "optimize",
+    "CoveySurvival": "outcomes.survival",
     **dict.fromkeys(["load", "save"], "fitted"),
     **dict.fromkeys(["Cancelled", "Study", "check", "fit"], "study"),
     **dict.fromkeys(["Dataset", "read"], "data"),

@@ -45,6 +45,7 @@ Words = tuple[str, ...]
 Column = Annotated[str | None, "column"]
 Columns = Annotated[Words, "column"]
 Label = Annotated[str | None, "label"]
+Labels = Annotated[Words, "label"]
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,11 @@ class Option:
     @property
     def flag(self) -> str:
         return "--" + self.name.replace("_", "-")
+
+    @property
+    def title(self) -> str:
+        """What a form calls it."""
+        return _TITLES.get(self.name, self.name.replace("_", " ").capitalize())
 
     @property
     def type(self) -> Any:
@@ -101,6 +107,24 @@ class Option:
         raise CoveyError(f"{self.flag} takes {_KINDS[kind]}, not {value!r:.60}. {self.help}")
 
 
+# For the names that would not do as they are.
+_TITLES = {
+    "target": "Column to predict",
+    "positive": "Event, or positive class",
+    "outcome": "Kind of outcome",
+    "time": "Follow-up time",
+    "labels": "Sample sheet",
+    "where": "Rows to use",
+    "drop": "Leave out",
+    "nominal": "Read as categories",
+    "missing": "Codes for missing",
+    "by": "Subgroups",
+    "log_cpm": "Log-CPM",
+    "sheet": "Worksheet",
+    "sep": "Separator",
+    "decimal": "Decimal mark",
+    "ids": "Ids in the report",
+}
 _KINDS = {
     bool: "True or False",
     int: "a whole number",
@@ -237,7 +261,7 @@ class TableOptions(ReadOptions):
 
     target: Column = option(Group.FIRST, "The column to predict. By default the last.")
     positive: Label = option(
-        Group.FIRST, "The positive one of two classes. By default as the names say."
+        Group.FIRST, "The positive one of two classes, or the event. By default as the names say."
     )
     groups: Column = option(
         Group.FIRST,
@@ -258,10 +282,41 @@ class TableOptions(ReadOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyOptions(TableOptions):
+class TimeOptions(Options):
+    """How a time to an event is read."""
+
+    time: Columns = option(
+        Group.OUTCOME,
+        "The column of follow-up times, or two of dates as FROM,TO. The target is then the status, "
+        "and --positive the event.",
+        (),
+    )
+    competing: Labels = option(
+        Group.OUTCOME,
+        "A value of the status after which the event cannot happen, such as death from another "
+        "cause.",
+        (),
+    )
+    censored: Labels = option(
+        Group.OUTCOME, "A value of the status that only ends the follow-up.", ()
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyOptions(TimeOptions, TableOptions):
     """What is studied, and how. ``check`` takes these too, so that it sees what ``fit`` would."""
 
     model: str = option(Group.FIRST, model_help(), "auto", tuple(all_models()))
+    outcome: str | None = option(
+        Group.OUTCOME,
+        "What the target is: classes, numeric or survival. By default as its values show.",
+        choices=("classes", "numeric", "survival"),
+    )
+    horizon: float | None = option(
+        Group.OUTCOME,
+        "The time by which risks are given, in the unit of --time (days, for dates). By default a "
+        "round one that the follow-up supports.",
+    )
     metric: str | None = option(
         Group.CUT_OFF,
         "The headline and the decision rule: accuracy, balanced_accuracy, roc_auc or f1. For a "
@@ -378,7 +433,7 @@ class FitOptions(MachineOptions, SharingOptions, StudyOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValidateOptions(SharingOptions, ReadOptions):
+class ValidateOptions(TimeOptions, SharingOptions, ReadOptions):
     target: Column = option(
         Group.FIRST, "The column of true outcomes, if it is not named as in training."
     )
@@ -386,6 +441,9 @@ class ValidateOptions(SharingOptions, ReadOptions):
         Group.FIRST,
         "A column, such as the patient, whose equal rows are related. By default that of "
         "training, or an id that repeats; 'none' says that the rows are unrelated.",
+    )
+    positive: Label = option(
+        Group.OUTCOME, "The value of the status that is the event, if not as in training."
     )
     recalibrate: bool = option(
         Group.FIRST,

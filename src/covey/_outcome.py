@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # One line registers an outcome. Unless the user names one, the first that suits a table is taken.
 OUTCOMES = {
+    "survival": "covey.outcomes.survival:Survival",
     "numeric": "covey.outcomes.numeric:Numeric",
     "classes": "covey.outcomes.classes:Classes",
 }

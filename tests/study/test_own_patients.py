@@ -91,3 +91,16 @@ def test_a_recalibrated_model_knows_both_tables(run, tmp_path):
     for table in (OWN, NEW):
         with pytest.raises(CoveyError, match="no validation"):
             covey.study.validate(tmp_path / "model.covey", table[1:])
+
+
+@pytest.mark.parametrize("source", ["its folder", "memory", "an array"])
+def test_the_function_validate_leaves_them_out_too(run, source):
+    mixed = pd.concat([OWN[:90], NEW], ignore_index=True)
+    if source == "its folder":
+        model, X = covey.load(run / "model.covey"), mixed
+    else:
+        X, own = (table[["age", "marker", "noise"]] for table in (mixed, OWN))
+        X, own = (X.to_numpy(), own.to_numpy()) if source == "an array" else (X, own)
+        model = covey.CoveyClassifier("logistic", n_trials=1).fit(own, OWN["outcome"])
+    summary = covey.validate(model, X, mixed["outcome"], by=mixed["sex"]).summary()
+    assert summary["n_rows"] == sum(own["n_rows"] for own in summary["subgroups"].values()) == 50

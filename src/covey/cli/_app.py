@@ -19,6 +19,7 @@ from covey.cli._demo import demo
 from covey.cli._fit import fit
 from covey.cli._predict import predict
 from covey.cli._report import report
+from covey.cli._serve import app
 from covey.cli._terminal import (
     announcing_compilation,
     is_closed_pipe,
@@ -28,10 +29,11 @@ from covey.cli._terminal import (
 )
 from covey.cli._validate import validate
 
-COMMANDS: list[Callable[..., None]] = [fit, validate, predict, check, compare, report, demo]
-HELP = """A classifier for a small labelled table, and an honest estimate of its performance.
+COMMANDS: list[Callable[..., None]] = [fit, validate, predict, check, compare, report, demo, app]
+HELP = """A prediction model for a small labelled table, and an honest estimate of its performance.
 
-Try `covey demo`, or these on a table of your own. `covey COMMAND --help` lists the options.
+Try `covey app` in a browser, `covey demo`, or these on a table of your own.
+`covey COMMAND --help` lists the options.
 
 ```
 covey check patients.csv --target outcome
@@ -47,15 +49,15 @@ NOBODY_READS = 141  # as a shell reports a program whose pipe was closed
 def run(arguments: Sequence[str], *, owns_process: bool = False) -> int:
     if owns_process:
         _spare_the_collector()
-    app = App(
+    parser = App(
         name="covey",
         help=HELP,
         version=__version__,
     )
     for position, command in enumerate(COMMANDS):
-        app.command(command, sort_key=position)
+        parser.command(command, sort_key=position)
     try:
-        command, given, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
+        command, given, _ = parser.parse_args(arguments, exit_on_error=False, print_error=False)
         streams = plain_streams() if command in COMMANDS else nullcontext()  # help has colours
         if owns_process and command in _WITH_MODELS:
             _import_for_good()

@@ -27,13 +27,10 @@ def demo(*, out: _Folder = Path("covey-demo")) -> None:
     out
         The folder for the table and the results.
     """
-    from sklearn.datasets import load_breast_cancer
-
-    bundled = load_breast_cancer(as_frame=True)
-    table = bundled.data.assign(diagnosis=bundled.target_names[bundled.target])
-    path = out / "breast-cancer.csv"
+    example = study.EXAMPLES["diagnosis"]
+    path = out / example.file_name
     make_folder(out)
-    study.write_file(path, table.to_csv(index=False, lineterminator="\n").encode())
+    study.write_file(path, example.as_bytes())
     say(f"Wrote {path}: the Wisconsin diagnostic data of Wolberg, Street and Mangasarian.")
     say("Running: " + shell_line("covey", "fit", path, "--out", out))
     fit(path, out=out)

@@ -2,7 +2,7 @@
 
 from covey.data._dataset import Dataset
 from covey.data._in_memory import as_pandas, as_read, holds_numbers, recipe_of
-from covey.data._limits import check_training_size
+from covey.data._limits import MAX_TEXT_BYTES, check_training_size
 from covey.data._matching import Expected, match_values, read_new
 from covey.data._new_rows import (
     as_fitted,
@@ -12,6 +12,7 @@ from covey.data._new_rows import (
     positive_of,
     task_for,
 )
+from covey.data._preview import Preview
 from covey.data._raw import Layout
 from covey.data._read import read
 from covey.data._task import Task, group_codes, make_task, take_rows, task_of
@@ -28,6 +29,7 @@ from covey.data.checks._own_rows import (
     marks_file,
     marks_of,
     own_rows,
+    with_marks_of,
     without_own_rows,
 )
 from covey.data.checks._prepare import Prepared, prepare

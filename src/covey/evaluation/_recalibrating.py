@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from covey._errors import CoveyError
-from covey.data import Task
+from covey.data import Task, with_marks_of
 from covey.evaluation._out_of_fold import OutOfFold
 from covey.evaluation._outer import UnitResult
 from covey.fitted import Model, as_estimator
@@ -64,7 +64,7 @@ def recalibrate_on(task: Task, model: Model, seed: int) -> Recalibrated:
     held_out = OutOfFold.of_splits(task, splits, by_split, None).predictions
     line: Any = final.recalibration
     return Recalibrated(
-        as_estimator(final),
+        as_estimator(with_marks_of(task, final)),
         float(np.ravel(line.intercept)[0]),
         float(np.ravel(line.slope)[0]),
         getattr(final.link, "threshold", None),

@@ -9,7 +9,15 @@ import pandas as pd
 from covey import models
 from covey._errors import CoveyError, CoveyWarning
 from covey._outcome import outcome_of_model
-from covey.data import Task, as_pandas, columns_of, find_reliance, listing, make_task_for
+from covey.data import (
+    Task,
+    as_pandas,
+    columns_of,
+    find_reliance,
+    listing,
+    make_task_for,
+    without_own_rows,
+)
 from covey.evaluation._breakdowns import Breakdowns
 from covey.evaluation._documents import describe_design
 from covey.evaluation._out_of_fold import OutOfFold, of_one_model
@@ -42,8 +50,8 @@ def validate(
 ) -> Evaluation:
     """Assess a fitted model on new labelled rows: an external validation.
 
-    The model is not changed. The figures flatter if it was fitted on any of these rows, or on
-    other rows of their subjects, and the very table that it was fitted on is refused.
+    The model is not changed. Rows that it was fitted on are left out, if it is covey's and was
+    fitted in this program or loaded from its run's folder. Otherwise see to that yourself.
 
     Parameters
     ----------
@@ -101,9 +109,9 @@ def validate(
         has_columns = set(baseline.feature_names_in_) <= set(getattr(as_pandas(X), "columns", ()))
     if has_columns:
         breakdowns = replace(breakdowns, baseline=columns_of(baseline, X))
-    task = make_task_for(model, X, y, groups)
+    task, rows = without_own_rows(make_task_for(model, X, y, groups), model)
     options = {"metric": metric, "recalibrate": recalibrate, "random_state": random_state}
-    return validate_task(task, model, breakdowns, baseline, **options)
+    return validate_task(task, model, breakdowns.take(rows), baseline, **options)
 
 
 def validate_task(

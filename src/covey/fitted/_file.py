@@ -128,7 +128,8 @@ def load(path: PathLike) -> Any:
             f"{path} is damaged or is not a covey model ({type(error).__name__}: {error}). "
             "Copy it again from its source, or fit the model again."
         ) from error
-    vars(model)["_row_marks"] = marks_beside(Path(path))
+    if hasattr(model, "fitted_"):
+        model.fitted_ = replace(model.fitted_, row_marks=marks_beside(Path(path)))
     return model
 
 
@@ -214,7 +215,8 @@ class _Encoder:
 
     def _instance(self, value: Any) -> Any:
         if is_dataclass(value):
-            arguments = {f.name: getattr(value, f.name) for f in fields(value) if f.init}
+            stored = (f.name for f in fields(value) if f.init and f.metadata.get("is_stored", True))
+            arguments = {name: getattr(value, name) for name in stored}
             fitted = {}
         else:
             arguments = _portable(value.get_params(deep=False))

@@ -69,6 +69,8 @@ class Model:
         What was tried in each family, on which inner folds, and the few columns that were chosen.
     development : dict
         The size of its table, and the figures that ``covey fit`` reported.
+    row_marks : tuple
+        By which its own patients are recognised. They are saved beside it, and never in its file.
     """
 
     outcome: Any
@@ -85,6 +87,7 @@ class Model:
     panel: Panel | None = None
     development: dict[str, Any] = field(default_factory=dict)
     baseline: "Model | None" = None
+    row_marks: tuple[Any, ...] = field(default=(), metadata={"is_stored": False})
 
     def predictions(self, X: Any, n_jobs: int | None = None) -> pd.DataFrame:
         """What ``covey predict`` says of each row of a user's table."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from covey._errors import CoveyError
 from covey._model_names import BLEND, REGRESSION, model_name
-from covey.data import Task, take_rows
+from covey.data import Task, take_rows, with_marks_of
 from covey.fitted import Model
 from covey.folds import Memo, fixed_seed
 from covey.learners import without_rows
@@ -162,7 +162,7 @@ def remembering(model: Model, task: Task, procedure: Procedure) -> Model:
     with one_thread():
         model = without_rows(model, rows.table.values, rows.strata, rows.groups)
     return replace(
-        model,
+        with_marks_of(task, model),
         recipe=task.remembered(),
         development={"n_rows": len(task), **task.outcome.describe(task.labels)},
         options=task.outcome.learning.estimator_options(procedure),

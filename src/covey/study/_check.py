@@ -6,7 +6,7 @@ from typing import Any
 from covey._errors import CoveyError
 from covey._findings import Door, Finding, OpenQuestions, ask, questions_in
 from covey._options import StudyOptions
-from covey.data import Dataset, class_counts, counted, is_numeric, listing, quoted
+from covey.data import Dataset, Prepared, class_counts, counted, is_numeric, listing, quoted
 from covey.study._reading import Table, asking, prepared, read_study
 
 
@@ -27,7 +27,7 @@ class Check:
 
     dataset: Dataset | None
     findings: tuple[Finding, ...]
-    used: Dataset | None = None
+    used: Prepared | None = None
     refusal: CoveyError | None = None
 
     @property
@@ -48,6 +48,7 @@ class Check:
                 ),
                 None,
             )
+            facts["outcome"] = self.used.outcome.name
             facts["left_out"] = columns.difference(used.columns, sort=False).tolist()
         others = [own for own in self.findings if own.kind != "question"]
         return facts | {
@@ -56,10 +57,19 @@ class Check:
             "questions": [own.as_json() for own in self.questions],
         }
 
+    def facts(self) -> dict[str, str]:
+        """The few that say what a fit would work on, by their titles."""
+        if self.dataset is None or self.used is None:
+            return {}
+        lines = _lines(facts := self.summary())
+        used = {"Rows": f"{facts['n_rows_used']:,}", "Features": f"{facts['n_features_used']:,}"}
+        return {title: lines[title] for title in lines if title[0] != " "} | used
+
     def worded(self, door: Door) -> str:
         """The facts and findings, with the options spelled for the command or for Python."""
         facts = self.summary()
-        parts = [_in_words(facts)] if self.dataset else []
+        table = _lines(facts).items() if self.dataset else ()
+        parts = ["\n".join(f"{title:<11}{fact}" for title, fact in table)] if table else []
         if self.used is not None:
             warnings = [
                 f"- {own.worded(door, private=True)}"
@@ -122,7 +132,7 @@ def _as_read(dataset: Dataset) -> dict[str, Any]:
     }
 
 
-def _in_words(facts: dict[str, Any]) -> str:
+def _lines(facts: dict[str, Any]) -> dict[str, str]:
     classes = [f"{quoted(label)} {count:,}" for label, count in facts["classes"].items()]
     more = f" and {len(classes) - 12:,} more" if len(classes) > 12 else ""
     lines = {
@@ -135,8 +145,8 @@ def _in_words(facts: dict[str, Any]) -> str:
         },
         "Missing": counted(facts["n_missing"], "cell"),
         "Target": quoted(facts["target"]),
-        "Classes": ", ".join(classes[:12]) + more,
+        "Classes": (", ".join(classes[:12]) + more) * (facts.get("outcome") != "numeric"),
         "Id": facts["id"] and quoted(facts["id"]),
         "Groups": facts["n_groups"],
     }
-    return "\n".join(f"{name:<11}{fact}" for name, fact in lines.items() if fact)
+    return {title: str(fact) for title, fact in lines.items() if fact}

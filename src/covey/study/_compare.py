@@ -7,10 +7,10 @@ from pathlib import Path
 from covey._options import CompareOptions
 from covey.comparison import Comparison, Design, Plan, about, name_datasets, read_contenders
 from covey.data import csv_text
-from covey.study._folder import write_set
+from covey.study._folder import files_among, write_set
 from covey.study._names import COMPARISON, PAGE
 from covey.study._progress import Watcher
-from covey.study._reading import files_among, read_labelled
+from covey.study._reading import read_labelled
 from covey.study._workspace import store_path, workers, workspace
 
 

@@ -15,9 +15,10 @@ from covey.evaluation import Breakdowns, evaluate_task, saved_budget
 from covey.models import Procedure, family_named
 from covey.stats import CutOff
 from covey.study import _names as names
+from covey.study._folder import files_among
 from covey.study._origin import Origin
 from covey.study._progress import Watcher
-from covey.study._reading import Table, asking, files_among, prepared, read_study, row_numbers
+from covey.study._reading import Table, asking, prepared, read_study, row_numbers
 from covey.study._study import Study, study_of
 from covey.study._workspace import store_path, workers, workspace
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from covey import _files
 from covey._errors import CoveyError, CoveyWarning
-from covey.study._names import COMPARISON, RUN, Kind
+from covey.study._names import BUDGET, COMPARISON, RUN, STORE, Kind
 from covey.study._swap import finish_swap, free_folder, is_swapping, is_within, swap_in
 
 LIST = ".covey-files.json"
@@ -122,6 +122,20 @@ def write_file(path: Path, content: bytes, *, is_earlier_output: bool = False) -
         _say(f"The earlier {path.name} was different, and is now {aside}.")
     with _files.replacing(path) as file:
         file.write(content)
+
+
+def remove_study(folder: Path) -> None:
+    """Delete a run's files and its store. Any other file stays."""
+    with claimed(folder):
+        for name in [*written_in(folder, RUN), STORE, f"{STORE}-journal", BUDGET, LIST]:
+            (folder / name).unlink(missing_ok=True)
+            if "/" in name:
+                with suppress(OSError):
+                    (folder / name).parent.rmdir()  # only if nothing is left in it
+
+
+def files_among(*tables: object) -> list[Path]:
+    return [Path(table) for table in tables if isinstance(table, str | os.PathLike)]
 
 
 def _listed(folder: Path) -> dict[str, _Entry]:

@@ -11,6 +11,7 @@ PAGE = "report.html"
 MANUSCRIPT = "manuscript.docx"
 MODEL = "model.covey"
 PREDICTIONS = "predictions.csv"
+FORMULA = "formula.csv"
 GUIDE = "what-to-share.txt"
 ORIGIN = ".covey-study.json"
 STORE = "results.sqlite"
@@ -24,10 +25,10 @@ _PER_PATIENT = {
     STORE: "a cache of predictions, which lets a run resume",
 }
 _TABLES = """
-    baseline calibration characteristics classes confusion cut-offs development flow
-    likelihood-ratios metrics populations sites subgroups
+    baseline calibration characteristics classes coefficients confusion cut-offs development errors
+    flow follow-up likelihood-ratios metrics over-time populations risk-groups sites subgroups
 """
-OF_A_FORMULA = "formula.csv", "calculator.html", MANUSCRIPT
+OF_A_FORMULA = FORMULA, "calculator.html", MANUSCRIPT
 
 
 class Kind(NamedTuple):
@@ -58,25 +59,33 @@ COMPARISON = Kind(
 )
 
 
-def shareable(names: Iterable[str], *, with_ids: bool, model_has_rows: bool) -> list[str]:
-    """Those of a run's files that hold no patient."""
+def shareable(
+    names: Iterable[str], *, with_ids: bool, model: bytes | None, is_old: bool = False
+) -> list[str]:
+    """Those of a run's files that hold no patient. `is_old` results predate that promise."""
+    from covey.fitted import may_hold_patients
+
     private = {*_PER_PATIENT, ORIGIN, GUIDE}
     private |= {PAGE} if with_ids else set()
-    private |= {MODEL} if model_has_rows else set()
+    private |= {SUMMARY} if is_old else set()
+    private |= {MODEL, FORMULA} if model and may_hold_patients(model) else set()
     return sorted(set(names) - private)
 
 
 def guide(names: Iterable[str], safe: list[str]) -> str:
     """The text that says which files may leave the folder."""
+    rare = "an earlier release wrote it, so it may name a category of one patient"
     reasons = _PER_PATIENT | {
         PAGE: "it names single rows, as --ids asked",
-        MODEL: "this kind of model holds rows of the table",
+        MODEL: "this kind of model may hold rows or cells of the table",
+        SUMMARY: rare,
+        FORMULA: rare,
     }
     private = [name for name in reasons if name in {*names, STORE} and name not in safe]
     shown = dict.fromkeys(name.partition("/")[0] + "/" * ("/" in name) for name in safe)
     return "\n".join(
         [
-            "KEEP WITH THE DATA. These have a row for each patient:",
+            "KEEP WITH THE DATA. These have a row for each patient, or may give one away:",
             *(f"  {name:<20}{reasons[name]}" for name in private),
             "",
             "SAFE TO SHARE. These hold no patient:",

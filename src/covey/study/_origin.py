@@ -1,13 +1,15 @@
 """What a study was given, so that it can be repeated from any door."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from hashlib import file_digest
 from pathlib import Path
 from typing import Any, Self
 
 from covey._options import FitOptions, Options, ValidateOptions, shell_line
-from covey.study._reading import files_among
+from covey.study._folder import files_among
+from covey.study._names import ORIGIN
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,13 @@ class Origin:
                 checksum = file_digest(file, "sha256").hexdigest()
         return cls(command, list(map(_full_path, inputs)), given, checksum)
 
+    @classmethod
+    def read(cls, folder: Path) -> Self | None:
+        """None if the folder does not say, as those of earlier releases do not."""
+        with suppress(OSError, ValueError, TypeError):
+            return cls(**json.loads((folder / ORIGIN).read_bytes()))
+        return None
+
     def as_bytes(self) -> bytes:
         return json.dumps(asdict(self), indent=2).encode()
 
@@ -62,6 +71,18 @@ class Origin:
         )
         call = "covey.study.validate" if model else "covey.fit"
         return f"import covey\nstudy = {call}({', '.join([*model, data, *keywords])})"
+
+
+def picking_words(n_analyses: int, *, before_another: bool = False) -> str:
+    """What choosing among the analyses of one table does to an estimate, if there is a choice."""
+    if n_analyses + before_another < 2:
+        return ""
+    tried = "1 analysis has" if n_analyses == 1 else f"{n_analyses:,} analyses have"
+    return (
+        f"{tried} been tried on this file. If you pick the best of several, its figure flatters, "
+        "as part of its lead is luck that its interval does not allow for. Report the one that "
+        "you planned and say how many you tried, or validate your choice on new patients."
+    )
 
 
 def _full_path(given: Any) -> str | None:

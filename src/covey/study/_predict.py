@@ -27,11 +27,10 @@ from covey.data import (
     positive_of,
     quoted,
 )
-from covey.study._folder import spare_inputs, write_file
+from covey.study._folder import files_among, spare_inputs, write_file
 from covey.study._reading import (
     Table,
     asking,
-    files_among,
     fitted_model,
     read_for,
     row_numbers,

@@ -1,9 +1,7 @@
 """From a table and the options to the rows that a step works on."""
 
-import os
 from collections.abc import Callable
 from dataclasses import fields
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,8 +11,8 @@ import covey
 from covey._files import PathLike
 from covey._findings import asking_at_once
 from covey._options import ReadOptions, StudyOptions, TableOptions
-from covey.data import Dataset, Expected, Layout, Prepared, prepare, read, read_new
-from covey.study._folder import settle
+from covey.data import Dataset, Expected, Layout, Prepared, Preview, prepare, read, read_new
+from covey.study._folder import files_among, settle
 
 Table = PathLike | pd.DataFrame
 
@@ -32,8 +30,13 @@ def read_labelled(data: Table, options: TableOptions, **more: Any) -> Dataset:
     return read(data, target=target, groups=options.groups, **_reading(options), **more)
 
 
+def preview_table(data: Table, options: ReadOptions) -> Preview:
+    return Preview.of(data, _layout(options))
+
+
 def read_study(data: Table, options: StudyOptions) -> Dataset:
     aside = {"baseline": options.baseline, "site": options.site, "by": options.by}
+    aside["time"] = options.time
     return read_labelled(data, options, covariates=options.covariates, aside=aside)
 
 
@@ -41,7 +44,11 @@ def prepared(dataset: Dataset, options: StudyOptions) -> Prepared:
     """With any questions among its findings."""
     return prepare(
         dataset,
+        options.outcome,
         positive=options.positive,
+        horizon=options.horizon,
+        competing=options.competing,
+        censored=options.censored,
         batch=options.batch,
         n_folds=options.folds or 10,
         by_accuracy=options.metric in (None, "accuracy"),
@@ -58,15 +65,10 @@ def fitted_model(model: Any) -> Any:
 
 def read_for(model: Any, data: Table, options: ReadOptions, **roles: Any) -> Dataset:
     """Read a table with the columns and types of a fitted model."""
-    reading = _reading(options)
-    layout = Layout(**{field.name: reading[field.name] for field in fields(Layout)})
+    layout = _layout(options)
     return read_new(
         data, Expected.of(model), layout, drop=options.drop, log_cpm=options.log_cpm, **roles
     )
-
-
-def files_among(*tables: Any) -> list[Path]:
-    return [Path(table) for table in tables if isinstance(table, str | os.PathLike)]
 
 
 def row_numbers(dataset: Dataset) -> np.ndarray:
@@ -82,6 +84,11 @@ def with_ids(table: pd.DataFrame, ids: pd.Series | None) -> pd.DataFrame:
     name, table = str(ids.name or "id"), table.copy()
     table.insert(0, f"id_{name}" if name in table else name, ids.loc[table.index].to_numpy())
     return table
+
+
+def _layout(options: ReadOptions) -> Layout:
+    reading = _reading(options)
+    return Layout(**{field.name: reading[field.name] for field in fields(Layout)})
 
 
 def _reading(options: ReadOptions) -> dict[str, Any]:

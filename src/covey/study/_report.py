@@ -1,16 +1,19 @@
 """Drawing a folder's report again from its saved results."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
 from covey._errors import CoveyError
 from covey._options import ReportOptions
 from covey.report import figure_files, open_report
+from covey.results import FORMAT_VERSION
 from covey.study._folder import claimed, settle, write_set, written_in
 from covey.study._names import (
     COMPARISON,
     GUIDE,
     MANUSCRIPT,
+    MODEL,
     PAGE,
     PREDICTIONS,
     RUN,
@@ -44,15 +47,20 @@ def write_report(folder: Path, options: ReportOptions) -> list[str]:
             if options.manuscript:
                 files[MANUSCRIPT] = report.manuscript()
         names = {*written_in(folder, kind), *files}
-        if GUIDE in names:
-            safe = shareable(names, with_ids=options.ids, model_has_rows=False)
-            files[GUIDE] = guide(names, safe).encode()
+        if kind is RUN:
+            files[GUIDE] = _guide(folder, names, options).encode()
         # Figures that are there already are drawn again, so that none is older than the page.
         drawn = {Path(name).suffix[1:] for name in names if name.startswith("figures/")}
         for extension in sorted(drawn | set(filter(None, [options.figures]))):
             files |= figure_files(charts, extension)
         write_set(folder, files, kind=kind)
     return list(files)
+
+
+def _guide(folder: Path, names: set[str], options: ReportOptions) -> str:
+    model = (folder / MODEL).read_bytes() if (folder / MODEL).is_file() else None
+    is_old = json.loads((folder / RUN.head).read_bytes())["format_version"] < FORMAT_VERSION
+    return guide(names, shareable(names, with_ids=options.ids, model=model, is_old=is_old))
 
 
 def _latest_kind(folder: Path) -> Kind:

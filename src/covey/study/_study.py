@@ -3,6 +3,7 @@
 import io
 import json
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
@@ -17,16 +18,16 @@ import covey
 from covey._errors import CoveyError, CoveyWarning
 from covey._files import PathLike
 from covey._options import PredictOptions, ValidateOptions
-from covey.data import RowMarks, Task, csv_bytes, marks_file, marks_of
+from covey.data import Task, csv_bytes, marks_file, marks_of
 from covey.evaluation import Evaluation, formula_lines
 from covey.models import model_bytes
 from covey.report import Report, open_report, report_of
 from covey.results import read_documents
 from covey.study import _names as names
-from covey.study._folder import settle, write_set, written_in
+from covey.study._folder import files_among, settle, write_set, written_in
 from covey.study._origin import Origin
 from covey.study._python import door
-from covey.study._reading import Table, files_among, with_ids
+from covey.study._reading import Table, with_ids
 from covey.study._workspace import workspace
 
 
@@ -144,7 +145,7 @@ class Study:
     def _files(self) -> dict[str, bytes]:
         """All the files, by their names in the folder."""
         files = _drawn(self._report) | _manuscript(self._report) | self._kept
-        safe = names.shareable(files, with_ids=self._report.ids, model_has_rows=False)
+        safe = self._shareable(files, with_ids=self._report.ids)
         return files | {names.GUIDE: names.guide(files, safe).encode()}
 
     @cached_property
@@ -152,6 +153,9 @@ class Study:
         details, predictions = self._details(), self._kept.get(names.PREDICTIONS)
         report = report_of(self.summary(), details)
         return replace(report, ids=details.get("show_ids", False), row_ids=ids_in(predictions))
+
+    def _shareable(self, files: Iterable[str], *, with_ids: bool) -> list[str]:
+        return names.shareable(files, with_ids=with_ids, model=self._kept.get(names.MODEL))
 
     def _details(self) -> dict[str, Any]:
         return json.loads(self._kept[names.DETAILS])
@@ -206,9 +210,7 @@ def study_of(
     }
     if model is not None:
         files[names.MODEL] = model_bytes(model)
-        own = RowMarks.of(task.X, task.groups, model.used_features_)
-        model._row_marks = (*marks_of(model), own)
-        files[names.MARKS_FILE] = marks_file(model._row_marks, files[names.MODEL])
+        files[names.MARKS_FILE] = marks_file(marks_of(model), files[names.MODEL])
     return Study(files, model)
 
 

@@ -8,9 +8,11 @@ import numpy as np
 from covey._options import ValidateOptions
 from covey.data import Expected, Task, task_for, without_own_rows
 from covey.evaluation import Breakdowns, validate_task
+from covey.models import own_model
 from covey.study import _names as names
+from covey.study._folder import files_among
 from covey.study._origin import Origin
-from covey.study._reading import Table, asking, files_among, fitted_model, read_for, row_numbers
+from covey.study._reading import Table, asking, fitted_model, read_for, row_numbers
 from covey.study._study import Study, study_of
 from covey.study._workspace import workspace
 
@@ -43,15 +45,18 @@ def _prepare(
     model: Any, data: Table, options: ValidateOptions
 ) -> tuple[Task, Breakdowns, np.ndarray]:
     baseline = getattr(model, "baseline_", None)
+    own = own_model(model)
+    aside = {"site": options.site, "by": options.by, **(own.outcome.aside if own else {})}
     dataset = read_for(
         model,
         data,
         options,
         target=options.target,
         groups=options.groups,
-        aside={"site": options.site, "by": options.by},
+        aside=aside | ({"time": options.time} if options.time else {}),
         baseline=baseline and Expected.of(baseline),
     )
-    task = task_for(model, dataset, groups_from_ids=options.groups is None)
-    task = without_own_rows(task, model)
+    status = {name: getattr(options, name) for name in ("positive", "competing", "censored")}
+    task = task_for(model, dataset, groups_from_ids=options.groups is None, **status)
+    task, _ = without_own_rows(task, model)
     return task, Breakdowns.of_file(dataset, task), row_numbers(dataset)

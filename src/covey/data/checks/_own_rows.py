@@ -81,7 +81,13 @@ class RowMarks:
 
 def marks_of(model: Any) -> tuple[RowMarks, ...]:
     """Those of the table that `model` was fitted on, and of any that it was recalibrated on."""
-    return getattr(model, "_row_marks", ())
+    return getattr(getattr(model, "fitted_", model), "row_marks", ())
+
+
+def with_marks_of(task: "Task", model: Any) -> Any:
+    """A `Model` that also knows the rows of `task` for its own."""
+    marks = RowMarks.of(pd.DataFrame(task.X), task.groups, model.used_features)
+    return replace(model, row_marks=(*model.row_marks, marks))
 
 
 def own_rows(model: Any, X: Any, groups: Any = None) -> np.ndarray:
@@ -92,17 +98,17 @@ def own_rows(model: Any, X: Any, groups: Any = None) -> np.ndarray:
     return is_own if groups is None else _whole_groups(is_own, pd.factorize(groups)[0])
 
 
-def without_own_rows(task: "Task", model: Any) -> "Task":
-    """The task of a validation, less the patients that `model` was fitted on."""
+def without_own_rows(task: "Task", model: Any) -> tuple["Task", np.ndarray]:
+    """The task of a validation without the patients of `model`, and the rows that remain."""
     if not (is_own := own_rows(model, task.X, task.groups)).any():
-        return task
-    finding, task = leaving_out(is_own), task.take(np.flatnonzero(~is_own))
+        return task, np.arange(len(task))
+    finding, task = leaving_out(is_own), task.take(rows := np.flatnonzero(~is_own))
     if not task.outcome.can_learn_from(task.labels, None):
         raise CoveyError(
             f"{finding.text} But those cannot be judged alone. Give more new patients."
         )
     groups = None if task.groups is None else pd.factorize(task.groups)[0]
-    return replace(task, groups=groups, findings=(finding, *task.findings))
+    return replace(task, groups=groups, findings=(finding, *task.findings)), rows
 
 
 def leaving_out(is_own: np.ndarray) -> Finding:

@@ -1,0 +1,142 @@
+"""A form of the declared options, as it is being filled in. It is saved at every change."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from covey._errors import CoveyError
+from covey._findings import Answer, Finding, OpenQuestions
+from covey._options import FitOptions, Group, Option, Options, ValidateOptions
+from covey.app._library import Library
+
+# What a column can be, with the option that makes it so.
+ROLES = {
+    "keep": "Predictor",
+    "drop": "Left out",
+    "target": "Outcome",
+    "time": "Time",
+    "id": "Id",
+    "groups": "Group",
+    "site": "Site",
+    "batch": "Batch",
+    "covariates": "Always in",
+}
+_FLAG = re.compile(r"(?<![\w'\"-])--[a-z][a-z-]*")
+_BY_FLAG = {
+    option.flag: option
+    for options in (ValidateOptions, FitOptions)
+    for option in options.declared().values()
+}
+
+
+def in_the_form(message: str) -> str:
+    """A message for the command, with its flags called as the form calls them."""
+
+    def title(found: re.Match[str]) -> str:
+        return f"“{_BY_FLAG[found[0]].title}”" if found[0] in _BY_FLAG else found[0]
+
+    return _FLAG.sub(title, message)
+
+
+@dataclass
+class Form:
+    """`values` are as they were typed, and a file is its key. An error of no field is at ""."""
+
+    kind: type[Options]
+    library: Library
+    name: str
+    values: dict[str, Any] = field(init=False)
+    errors: dict[str, str] = field(default_factory=dict)
+    questions: tuple[Finding, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.values = self.library.recall(self.name) or {}
+
+    @property
+    def fields(self) -> dict[str, Option]:
+        return {name: own for name, own in self.kind.declared().items() if own.is_of_the_study}
+
+    def groups(self, shown: list[str]) -> Iterator[tuple[str, list[Option]]]:
+        """The fields besides those that are `shown` already, under their headings."""
+        others = [own for name, own in self.fields.items() if name not in shown]
+        for group in Group:
+            if members := [own for own in others if own.group is group]:
+                yield "Other choices" if group is Group.FIRST else group.value, members
+
+    def fill(self, values: Mapping[str, Any]) -> None:
+        self.values = {name: own for name, own in values.items() if own not in (None, "", [])}
+        self.library.remember(self.name, self.values)
+
+    def edit(self, change: Mapping[str, str]) -> None:
+        """Make one change: ``do`` it to the field or column of that ``name``, with a ``value``."""
+        action, name, value = (change.get(part, "") for part in ("do", "name", "value"))
+        values, option = dict(self.values), self.fields.get(name)
+        if action == "answer":
+            answer = {"id" if key == "ids" else key: own for key, own in json.loads(value).items()}
+            values = Answer("", answer).added_to(values)
+        elif action == "role":
+            values = self._with_role(name, value)
+        elif action == "type":
+            values["nominal"] = _without(values.get("nominal"), name) + [name] * (
+                value == "category"
+            )
+        elif action in ("add", "remove") and option and option.kind is tuple:
+            values[name] = _without(values.get(name), value) + [value] * bool(
+                action == "add" and value
+            )
+        elif option and option.kind is bool:
+            values[name] = None if (value == "true") == option.default else value == "true"
+        elif option or name == "data":
+            values[name] = None if option and value == str(option.default) else value
+            if name == "target":
+                values.pop("positive", None)
+        self.fill(values)
+
+    def options(self) -> Any:
+        """The options, without any that are mistyped. Those are among the `errors`."""
+        keywords = {}
+        for name, option in self.fields.items():
+            try:
+                keywords[name] = option.converted(self._parsed(option))
+            except CoveyError as error:
+                self.errors[name] = in_the_form(str(error).removesuffix(option.help))
+        return self.kind.of(keywords)
+
+    def refuse(self, error: CoveyError) -> None:
+        """Show an error at the first field that it names, of those that are filled in if any."""
+        if isinstance(error, OpenQuestions):
+            self.questions = error.questions
+            return
+        named = [name for name, own in self.fields.items() if own.flag in _FLAG.findall(str(error))]
+        spoken_of = (name for name in self.values if re.search(rf"\b{name}\b", str(error), re.I))
+        given = [name for name in [*named, *spoken_of] if name in self.values.keys() & self.fields]
+        self.errors[next(iter(given or named), "")] = in_the_form(str(error))
+
+    def _parsed(self, option: Option) -> Any:
+        value = self.values.get(option.name)
+        if value is not None and option.name == "labels":
+            return self.library.table(value)
+        if isinstance(value, str) and option.kind in (int, float):
+            with suppress(ValueError):
+                return option.kind(value)
+        return value
+
+    def _with_role(self, column: str, role: str) -> dict[str, Any]:
+        values, roles = dict(self.values), ROLES.keys() & self.fields
+        for name in roles:
+            if self.fields[name].kind is tuple:
+                values[name] = _without(values.get(name), column)
+            elif values.get(name) == column:
+                del values[name]
+        # A column that was only left out by hand goes back to being judged like any other.
+        if role in roles and not (role == "keep" and column in self.values.get("drop", ())):
+            is_list = self.fields[role].kind is tuple
+            values[role] = [*values[role], column] if is_list else column
+        return values
+
+
+def _without(words: Any, word: str) -> list[str]:
+    return [own for own in ([words] if isinstance(words, str) else words or ()) if own != word]

@@ -1,0 +1,162 @@
+"""The app's other processes: one that reads, one that compiles kernels, and one for each study."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+import warnings
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib import import_module
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, cast
+
+from covey import runtime, study
+from covey._errors import CoveyError
+from covey._options import FitOptions, ValidateOptions
+from covey.study import Origin, Progress, Watcher
+
+_CONTEXT = multiprocessing.get_context("spawn")  # the server has threads, so it must not fork
+_ENDED = (
+    "The work ended unexpectedly, most often for lack of memory. Close other programs, or use "
+    "fewer rows or columns, and try again. Nothing that was finished is lost."
+)
+
+
+@dataclass
+class Job:
+    """A running study. It `is_under_way` once nothing more can be refused or asked."""
+
+    process: Any
+    progress: Progress = field(default_factory=lambda: Progress("reading"))
+    error: CoveyError | None = None
+    is_cancelled: bool = False
+    is_under_way: threading.Event = field(default_factory=threading.Event)
+    has_ended: threading.Event = field(default_factory=threading.Event)
+
+    def cancel(self) -> None:
+        """At once: the store and the folder are built to survive a kill."""
+        self.is_cancelled = True
+        self.process.kill()
+        self.has_ended.wait()
+
+
+class Processes:
+    def __init__(self, n_jobs: int) -> None:
+        self.running: dict[Path, Job] = {}
+        self._n_jobs, self._lock = n_jobs, threading.Lock()
+        self._reader = _start_reader()
+        self._compiler = _CONTEXT.Process(target=_compile_kernels)
+        self._compiler.start()
+
+    def view(self, name: str, *arguments: Any) -> Any:
+        """The result of a function of ``_views``, from the process that reads."""
+        reader = self._reader
+        try:
+            return reader.submit(_view, name, *arguments).result()
+        except (BrokenExecutor, MemoryError) as error:
+            with self._lock:
+                if reader is self._reader:
+                    reader.shutdown(wait=False)
+                    self._reader = _start_reader()
+            raise CoveyError(_ENDED) from error
+
+    def start(self, folder: Path, origin: Origin, on_end: Callable[[Job], None]) -> Job:
+        with self._lock:
+            if folder not in self.running:
+                self._compiler.kill()  # the study compiles what it lacks, and needs the cores
+                ours, theirs = _CONTEXT.Pipe(duplex=False)
+                arguments = folder, origin, self._n_jobs, theirs
+                job = Job(_CONTEXT.Process(target=_run_study, args=arguments))
+                with theirs:
+                    job.process.start()
+                self.running[folder] = job
+                arguments_of_thread = folder, job, ours, on_end
+                threading.Thread(target=self._follow, args=arguments_of_thread, daemon=True).start()
+            return self.running[folder]
+
+    def close(self) -> None:
+        for job in list(self.running.values()):
+            job.cancel()
+        for process in multiprocessing.active_children():
+            process.kill()
+
+    def _follow(
+        self, folder: Path, job: Job, news: Connection, on_end: Callable[[Job], None]
+    ) -> None:
+        with news:
+            try:
+                while isinstance(message := news.recv(), Progress):
+                    job.progress = message
+                    if message.stage != "reading":
+                        job.is_under_way.set()
+                job.error = message
+            except (EOFError, OSError):
+                job.error = None if job.is_cancelled else CoveyError(_ENDED)
+        job.process.join()
+        try:
+            on_end(job)
+        finally:
+            with self._lock:
+                del self.running[folder]
+            job.has_ended.set()
+            job.is_under_way.set()
+
+
+def _start_reader() -> ProcessPoolExecutor:
+    reader = ProcessPoolExecutor(1, _CONTEXT, _become_child)
+    reader.submit(_view, "warm_up")
+    return reader
+
+
+def _become_child() -> None:
+    """Leave Ctrl-C to the app, end with it, and be the first to go when memory runs out."""
+
+    def end_with_parent() -> None:
+        cast(Any, multiprocessing.parent_process()).join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("500")
+    warnings.simplefilter("ignore")  # the pages and the report show what matters
+    gc.set_threshold(100_000)
+
+
+def _view(name: str, *arguments: Any) -> Any:
+    return getattr(import_module("covey.app._views"), name)(*arguments)
+
+
+def _compile_kernels() -> None:
+    _become_child()
+    if hasattr(os, "nice"):
+        os.nice(10)
+    for example in study.EXAMPLES.values():
+        table = example.make()[:80]
+        study.fit(table, **example.options, folds=2, repeats=1, jobs=1)
+
+
+def _run_study(folder: Path, origin: Origin, n_jobs: int, news: Connection) -> None:
+    _become_child()
+    *model, data = origin.inputs
+    keywords, outcome = origin.options | {"out": folder}, None
+    try:
+        if model:
+            study.validate_study(model[0], cast(str, data), ValidateOptions.of(keywords))
+        else:
+            options = FitOptions.of(keywords | {"jobs": n_jobs})
+            with runtime.forking():
+                study.fit_study(cast(str, data), options, Watcher(news.send))
+    except CoveyError as error:
+        outcome = error
+    except MemoryError:
+        outcome = CoveyError(_ENDED)
+    except Exception as error:
+        outcome = CoveyError(f"covey failed ({type(error).__name__}: {error}).")
+    news.send(outcome)
+    os._exit(0)  # everything is on disk, and unloading the libraries takes long

@@ -1,0 +1,61 @@
+"""What the reading process hands the pages: plain values, for which the server imports nothing."""
+
+from dataclasses import dataclass, field
+
+from covey._errors import CoveyError
+from covey._findings import Finding
+
+
+@dataclass(frozen=True)
+class Column:
+    """`bars` are heights from 0 to 1, and `spread` says the same in words."""
+
+    name: str
+    position: int
+    label: str
+    type: str
+    role: str
+    n_blank: int
+    bars: list[float]
+    spread: str
+    cells: list[str]
+    findings: list[Finding]
+
+
+@dataclass
+class Table:
+    """One page of a table's columns. `findings` are those that stand beside none of them."""
+
+    n_rows: int = 0
+    n_columns: int = 0
+    names: list[str] = field(default_factory=list)
+    columns: list[Column] = field(default_factory=list)
+    row_names: list[str] = field(default_factory=list)
+    page: int = 1
+    n_pages: int = 1
+    labels: list[str] = field(default_factory=list)
+    facts: dict[str, str] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    questions: tuple[Finding, ...] = ()
+    errors: list[CoveyError] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Field:
+    """One of a patient's values: a category among `choices`, or else a number."""
+
+    name: str
+    hint: str
+    choices: list[str] | None
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """The first `rows` of a file of predictions. `contributions` are those of the very first."""
+
+    n_rows: int
+    header: list[str]
+    rows: list[list[str]]
+    contributions: list[tuple[str, float]]
+    notes: list[str]
+    figures: str
