@@ -13,7 +13,7 @@ from covey.outcomes.survival._censoring import AtHorizon
 from covey.outcomes.survival._cox import CoxLikelihood, RiskSets
 from covey.outcomes.survival._link import HazardBlend, Rescaling, SurvivalLink, risk_sets
 from covey.outcomes.survival._solvers import RidgeSolver
-from covey.stats import CutOff
+from covey.stats import CutOff, Likelihood
 
 Results = dict[str, np.ndarray]
 
@@ -86,10 +86,13 @@ class SurvivalLearning(Learning):
     def likelihood(self, labels: np.ndarray) -> CoxLikelihood:
         return CoxLikelihood(self._causes(labels)[0])
 
+    def likelihoods(self, labels: np.ndarray) -> list[Likelihood]:
+        return [CoxLikelihood(sets) for sets in self._causes(labels)]
+
     def finish_formula(
         self, model: Model, inner: Inner, rows: TrainingSet, procedure: Procedure
     ) -> Model:
-        outputs = model.predictor.outputs(rows.table.values)
+        outputs = model.predictor.outputs(rows.cells())
         link = SurvivalLink.fit(outputs, rows.table.labels, self.outcome.horizon)
         link = _with_cut_off(link, procedure.cut_off, inner.outputs, inner.labels)
         return replace(model, link=link)

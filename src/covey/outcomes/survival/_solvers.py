@@ -22,6 +22,8 @@ _SPREADS = np.array([0.7, 0.7, 0.35, 0.2])
 # Among more inputs than this, no study has events enough to learn a shape for each.
 _MOST_CURVED = 200
 _MOST_ROWS_PER_TREE = 5000
+# Beyond this, finding the principal components takes less time than it saves.
+_TERMS_PER_ROW = 1.0
 
 
 def _cox_loss(labels: np.ndarray, cause: int) -> Loss:
@@ -47,7 +49,7 @@ class RidgeSolver(Solver):
         spreads[is_free] = 1.0
         alphas = np.array(PENALTIES) * max(np.square(spreads[~is_free]).sum(), 1) / len(terms)
         self._axes: tuple[np.ndarray, np.ndarray] | None = None
-        if np.count_nonzero(~is_free) > len(terms):
+        if np.count_nonzero(~is_free) > _TERMS_PER_ROW * len(terms):
             terms, spreads, is_free, stretch = self._rotated(terms, spreads, is_free)
             alphas /= stretch**2
         self._paths = [
