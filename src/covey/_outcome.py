@@ -13,6 +13,7 @@ import numpy as np
 
 from covey._errors import CoveyError
 from covey._findings import Finding
+from covey._sample_size import SampleSize
 
 if TYPE_CHECKING:
     from covey.data import Dataset, Examination
@@ -105,6 +106,10 @@ class Outcome(ABC):
     @abstractmethod
     def describe(self, labels: np.ndarray) -> dict[str, Any]:
         """Its own keys in the results of any set of rows, such as the classes' sizes."""
+
+    @abstractmethod
+    def sample_size(self, labels: np.ndarray, n_parameters: int) -> SampleSize:
+        """How many rows like these it takes to develop a model with so many parameters."""
 
     def subsets(self, labels: np.ndarray) -> list[np.ndarray]:
         """Masks of the rows that a table of characteristics shows side by side."""

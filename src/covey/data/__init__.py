@@ -39,6 +39,7 @@ from covey.data.columns._dates import as_dates
 from covey.data.columns._labels import class_counts, encode_labels, positive_class
 from covey.data.columns._numeric import is_numeric
 from covey.data.columns._outlier_bounds import fenced, tamed
+from covey.data.columns._parameters import count_parameters
 from covey.data.columns._population import describe_columns, profile, standardised_differences
 from covey.data.columns._positive import named_positive
 from covey.data.columns._value_labels import is_non_answer

@@ -76,6 +76,10 @@ class Assessment(ABC):
         figures = [self.discrimination.figure(site) for site in sites]
         return pooled_figures(figures, shared=float(share_training_rows))
 
+    def told(self, scores: np.ndarray) -> np.ndarray:
+        """The one number that a user is told, from scores of shape (n_models, n_rows, k)."""
+        return scores[..., 0]
+
     def comparable_shuffles(
         self, real: Predictions, shuffled: Sequence[Predictions]
     ) -> list[float] | None:

@@ -45,7 +45,7 @@ def summary_of(result: "Evaluation") -> dict[str, Any]:
     )
     named = ["metric", "estimate", "interval", "chance", "better_than_chance", "metrics"]
     named += ["threshold", "calibration", "baseline", "sites", "pooled_sites", "subgroups"]
-    named += ["development", "cut_offs", "net_benefit", "warnings"]
+    named += ["development", "cut_offs", "net_benefit", "sample_size", "warnings"]
     summary = {
         "format_version": FORMAT_VERSION,
         "outcome": result.outcome.name,
@@ -61,6 +61,8 @@ def summary_of(result: "Evaluation") -> dict[str, Any]:
         "procedure": result._procedure,
         "chosen": {family: own["settings"][own["best"]] for family, own in searches.items()},
         "weights": {family: own["weight"] for family, own in searches.items()},
+        "instability": result._run.instability,
+        "plain_formula": result._plain_formula,
         "flow": result._rows.flow,
         "cut_off": wish and wish._asdict() | {"range": [min(chosen), max(chosen)]},
         "rests_on": _rests_on(result),

@@ -14,8 +14,10 @@ import numpy as np
 
 from covey import models
 from covey._errors import CoveyError, CoveyWarning
+from covey._model_names import BLEND, REGRESSION
 from covey._outcome import outcome_named, outcome_of_estimator
-from covey.data import Task, as_pandas, find_reliance, make_task
+from covey._sample_size import SampleSize
+from covey.data import Task, as_pandas, as_read, count_parameters, find_reliance, make_task
 from covey.evaluation._breakdowns import Breakdowns
 from covey.evaluation._documents import as_json, describe_design
 from covey.evaluation._fits import Fit
@@ -28,7 +30,7 @@ from covey.evaluation._sites import site_predictions, site_units
 from covey.evaluation._study_rows import StudyRows
 from covey.fitted import Model, as_estimator
 from covey.folds import fixed_seed, make_splits
-from covey.models import AnyProcedure, Procedure, remembering
+from covey.models import AnyProcedure, Procedure, Regression, remembering
 from covey.optimize import check_count
 from covey.runtime import forking
 from covey.stats import CutOff, default_repeats
@@ -237,8 +239,16 @@ def evaluate_task(
         _further=further,
         _rows=StudyRows.of(task, as_estimator(finished[0]) if finished else None),
         _cut_off=procedure.cut_off,
+        sample_size=_sample_size(task, procedure),
     )
     return evaluation, as_estimator(_equipped(evaluation, *finished)) if finished else None
+
+
+def _sample_size(task: Task, procedure: AnyProcedure) -> SampleSize:
+    count = len(task.feature_names)
+    if (frame := as_read(task.X)) is not None:
+        count = count_parameters(frame, getattr(procedure, "spline", None))
+    return task.outcome.sample_size(task.labels, count)
 
 
 def _equipped(evaluation: Evaluation, model: Model, baseline: Model | None = None) -> Model:
@@ -253,8 +263,16 @@ def _is_safe_to_fork(procedure: AnyProcedure, identity: str | None) -> bool:
     return is_known and threading.active_count() == 1
 
 
+def _plain_formula(task: Task, procedure: AnyProcedure) -> Regression | None:
+    """The regression that a blend should beat, where the outcome and the table allow one."""
+    if not isinstance(procedure, Procedure) or procedure.name(task.outcome) != BLEND:
+        return None
+    rival = Regression(Procedure(REGRESSION))
+    return rival if procedure.max_features is None and rival.is_a_fair_rival(task) else None
+
+
 def _plans(
-    task: Task, fit: Fit, cv: Any, n_repeats: int, n_permutations: int, with_importance: bool
+    task: Task, fit: Fit, cv: Any, n_repeats: int, n_permutations: int, with_model: bool
 ) -> list[list[Fit]]:
     """`fit` on each split of the real labels, and then of each shuffle."""
     strata, groups, seed = task.strata, task.groups, fit.seed
@@ -265,10 +283,11 @@ def _plans(
     if cut_off := fit.procedure.cut_off:
         for train, _ in splits:
             task.outcome.learning.check_cut_off(cut_off, task.labels[train], "a training fold")
-    n_measured = len(splits) // n_repeats * with_importance
+    n_examined = len(splits) // n_repeats * with_model
+    rival = _plain_formula(task, fit.procedure) if with_model else None
     plans = [
         [
-            fit._replace(train=train, test=test, with_importance=at < n_measured)
+            fit._replace(train=train, test=test, examined=at < n_examined, rival=rival)
             for at, (train, test) in enumerate(splits)
         ]
     ]

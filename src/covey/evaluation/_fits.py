@@ -5,13 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey.data import Task
+from covey.data import Task, take_rows
 from covey.evaluation._importance import importance
+from covey.evaluation._instability import probe_rows
 from covey.evaluation._outer import UnitResult
 from covey.folds import Memo, Results
 from covey.models import (
     AnyProcedure,
     Procedure,
+    Regression,
     describe,
     describe_signature,
     predict_by_family,
@@ -24,8 +26,9 @@ class Fit(NamedTuple):
     """Fit on `train` and predict `test`; with no `test`, hand back the fitted model instead.
 
     A `shuffle` gives each row the label of another. Such a unit keeps nothing but its predictions.
-    The arrays are those of ``predict_rows``; and under a prefix, the same for any untuned model and
-    for the first few chosen columns.
+    The arrays are those of ``predict_rows``; and under a prefix, the same for any untuned model, for
+    the first few chosen columns and for a `rival`. A unit that is `examined` adds the columns'
+    importance, and scores for the rows that all such units predict.
     """
 
     procedure: AnyProcedure
@@ -33,7 +36,8 @@ class Fit(NamedTuple):
     train: np.ndarray
     test: np.ndarray | None
     shuffle: np.ndarray | None = None
-    with_importance: bool = False
+    examined: bool = False
+    rival: Regression | None = None
     task: int = 0
 
     def shared_work(self) -> list[Any]:
@@ -60,7 +64,11 @@ class Fit(NamedTuple):
         labels = task.labels[self.test]
         if by_family := predict_by_family(model, X_test, outcome):
             record["families"] = outcome.assessment.families(by_family, labels)
-        if self.with_importance:
+        if self.rival:
+            arrays |= _under("rival", self.rival.ranking_of(training, X_test))
+        if self.examined:
+            probes = take_rows(task.X, probe_rows(task))
+            arrays["probes"] = predict_rows(model, probes, outcome)["scores"]
             record |= importance(model, training, X_test, labels, self.seed)
         most = getattr(procedure.estimator or procedure, "max_features", None)
         for size, results in predict_by_panel_size(model, training, X_test, most).items():

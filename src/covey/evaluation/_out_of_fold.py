@@ -8,8 +8,10 @@ import numpy as np
 
 from covey.data import Task
 from covey.evaluation._fits import Fit
+from covey.evaluation._instability import instability_of
 from covey.evaluation._outer import UnitResult
 from covey.folds import Results, Split
+from covey.results import Instability
 from covey.stats import Predictions
 
 
@@ -17,7 +19,8 @@ from covey.stats import Predictions
 class OutOfFold:
     """The predictions of a procedure and of its untuned twin, if any, and each fold's record.
 
-    `by_panel_size` has those of a ridge regression on the first so many chosen columns.
+    `by_panel_size` has those of a ridge regression on the first so many chosen columns, and
+    `rival` those of the plain formula that a blend should beat.
     """
 
     predictions: Predictions
@@ -25,6 +28,8 @@ class OutOfFold:
     records: list[dict[str, Any]]
     test_share_ratio: float
     by_panel_size: dict[int, Predictions]
+    rival: Predictions | None = None
+    instability: Instability | None = None
 
     @classmethod
     def gather(cls, task: Task, units: Sequence[Fit], results: Sequence[UnitResult]) -> Self:
@@ -62,7 +67,9 @@ class OutOfFold:
 
         ratio = float(np.mean([len(test) / len(train) for train, test in splits]))
         by_size = {n: assembled(f"first {n}/") for n in records[0].get("panel_sizes", ())}
-        return cls(assembled(""), assembled("untuned/"), records, ratio, by_size)
+        probes = [result.arrays["probes"] for result in results if "probes" in result.arrays]
+        further = by_size, assembled("rival/"), instability_of(probes, task.outcome)
+        return cls(assembled(""), assembled("untuned/"), records, ratio, *further)
 
 
 def of_one_model(task: Task, results: Results, estimator: Any) -> Predictions:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from covey._sample_size import SampleSize
 from covey.data import Reliance
 from covey.evaluation._assessment import Assessment
 from covey.evaluation._documents import details_of, summary_of
@@ -72,6 +73,8 @@ class Evaluation:
         For each value, an object with ``n_rows``, ``classes``, ``metrics`` and ``calibration``.
     pooled_sites : Pooled or None
         The sites' AUC as ``estimate`` and ``interval``, and from five the range at a ``new_site``.
+    sample_size : SampleSize or None
+        The rows that are ``required`` by Riley's criteria, and the events ``per_parameter``.
     characteristics : list of dict
         A frame's columns, each described in ``all`` rows and ``by_class``.
     development, populations, recalibrated
@@ -96,6 +99,7 @@ class Evaluation:
     _further: FurtherPredictions
     _rows: StudyRows
     _cut_off: CutOff | None
+    sample_size: SampleSize | None = None
     development: dict[str, Any] | None = None
     populations: list[dict[str, Any]] | None = None
     recalibrated: Recalibrated | None = None
@@ -187,6 +191,13 @@ class Evaluation:
     def baseline(self) -> Baseline | None:
         run, rival, columns = self._run, self._further.baseline, self._further.baseline_columns
         return Baseline.of(columns, run.predictions, rival, run.test_share_ratio) if rival else None
+
+    @cached_property
+    def _plain_formula(self) -> Baseline | None:
+        run = self._run
+        return (
+            Baseline.of([], run.predictions, run.rival, run.test_share_ratio) if run.rival else None
+        )
 
     @cached_property
     def sites(self) -> dict[str, Part] | None:

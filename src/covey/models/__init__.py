@@ -26,6 +26,7 @@ from covey.models._predicting import FittedEstimator, own_model, predict_by_fami
 from covey.models._procedure import AnyProcedure, Procedure, remembering
 from covey.models._training_set import Inner, TrainingSet, as_table, training_set
 from covey.models._weighting import blend_weights, class_weighting
+from covey.models.regression._method import Regression
 
 if TYPE_CHECKING:
     from covey.models.estimators._any_estimator import fitted_on, outline, procedure_of

@@ -126,6 +126,14 @@ class Account(ABC):
         """For a model of risks, what a row above the cut-off is called."""
         return "high risk"
 
+    @property
+    def predicts_risks(self) -> bool:
+        return self.summary.mean_risk is not None
+
+    @property
+    def prediction_name(self) -> str:
+        return "risk" if self.predicts_risks else "prediction"
+
     def calibration_chart(self) -> Chart | None:
         """For a model of risks; see :func:`covey.report.calibration_chart`."""
         return None

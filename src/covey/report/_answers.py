@@ -6,6 +6,7 @@ from covey.report import _sentences as say
 from covey.report._account import Account
 from covey.report._contents import Answer
 from covey.report._words import capitalised, interval_words, number, point_words, spaced
+from covey.report.sections import instability_words, sample_size_words
 
 _CHANCE = {"better": "Yes", "worse": "No, it is worse", "undefined": "No verdict"}
 _TUNING = {
@@ -43,6 +44,8 @@ def verdicts(account: Account) -> list[Answer]:
         _development(account),
         _baseline(account),
         _sites(account),
+        _size(account),
+        _formula(account),
         None if account.is_external else _tuning(account),
     ]
     return [answer for answer in found if answer]
@@ -109,6 +112,22 @@ def _baseline(account: Account) -> Answer | None:
         return None
     words = say.baseline_words(account)
     return Answer("Does it add to the baseline?", _ADDS[verdict], [words], verdict != "better")
+
+
+def _size(account: Account) -> Answer | None:
+    if (size := account.summary.sample_size) is None:
+        return None
+    sentences = [sample_size_words(account), *filter(None, [instability_words(account)])]
+    verdict = "Yes" if size.is_enough else f"No, about {size.required:,} rows are needed"
+    return Answer("Was the study large enough?", verdict, sentences, not size.is_enough)
+
+
+def _formula(account: Account) -> Answer | None:
+    if not (verdict := say.formula_verdict(account)):
+        return None
+    answer = {"better": "No, the blend is better", "inconclusive": "Perhaps"}.get(verdict, "Yes")
+    text = spaced(say.formula_words(account), say.formula_advice(account))
+    return Answer("Would a plain formula do?", answer, [text])
 
 
 def _sites(account: Account) -> Answer | None:

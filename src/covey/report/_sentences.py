@@ -26,6 +26,13 @@ CLINICAL_NAMES = {
     "precision": "PPV",
     "npv": "NPV",
 }
+_AGAINST_FORMULA = {
+    "better": "The blend beats",
+    "slight": "The blend gains only a little on",
+    "worse": "The blend does worse than",
+    "equivalent": "The blend gains nothing that matters on",
+    "inconclusive": "The blend is not shown to beat",
+}
 _ADDED_VALUE = {
     "better": "The model does better than the baseline",
     "worse": "The model does worse than the baseline",
@@ -252,6 +259,33 @@ def baseline_words(account: Account) -> str:
         f"{verdict} of {columns}, whose {name} is {number(own.estimate)}: the "
         f"difference is {estimate_words(Figure(own.difference, own.interval), 0, sign='+')}."
     )
+
+
+def formula_verdict(account: Account) -> str:
+    """Whether the blend beats the plain formula by a margin that matters."""
+    own = account.summary.plain_formula
+    if not own or math.isnan(own.difference):
+        return ""
+    verdict = _verdicts.of_difference(own.verdict, own.interval)
+    # Even the most hopeful end of the interval may be a gain that nobody would miss.
+    is_small = verdict == "inconclusive" and round(own.interval[1], 2) <= _verdicts.NEGLIGIBLE
+    is_slight = verdict == "better" and round(own.difference, 3) < _verdicts.NEGLIGIBLE
+    return "equivalent" if is_small else "slight" if is_slight else verdict
+
+
+def formula_words(account: Account) -> str:
+    if not (own := account.summary.plain_formula) or not (verdict := formula_verdict(account)):
+        return ""
+    change = estimate_words(Figure(own.difference, own.interval), 0, sign="+")
+    return (
+        f"{_AGAINST_FORMULA[verdict]} a plain regression, whose {account.ranking_words} is "
+        f"{number(own.estimate)}: the difference is {change}."
+    )
+
+
+def formula_advice(account: Account) -> str:
+    is_beaten = formula_verdict(account) in ("", "better")
+    return "" if is_beaten else "For that formula, run again with --model regression."
 
 
 def sites_words(account: Account) -> str:

@@ -8,6 +8,7 @@ from functools import partial
 from covey.report import _sentences as say
 from covey.report._account import Account
 from covey.report._words import spaced
+from covey.report.sections import regression_of, separation_words
 
 _CHANCE = {
     "better": "Better than chance",
@@ -44,6 +45,9 @@ def plain_words(account: Account, n_lines: float = math.inf) -> str:
         "Baseline": [say.baseline_words(account)],
         "Sites": [say.sites_words(account)],
         "Subgroups": [say.subgroups_words(account)],
+        "Effects": [separation_words(found)] if (found := regression_of(account)) else [],
+        "Size": [summary.sample_size.words()] if summary.sample_size else [],
+        "Formula": [spaced(say.formula_words(account), say.formula_advice(account))],
         "More rows": [say.more_rows_words(account)],
         "Chosen": _chosen(account),
         "Tuning": [] if account.is_external else [_tuning(account)],
@@ -51,7 +55,8 @@ def plain_words(account: Account, n_lines: float = math.inf) -> str:
     wrapped = {label: _wrapped(label, texts) for label, texts in lines.items()}
     is_plain = summary.better_than_chance and not summary.permutations
     # The report has all of it, so what matters least gives way to keep to one screen.
-    for label in "Chosen", "More rows", "Tuning", *["Chance"] * is_plain:
+    is_large = bool(summary.sample_size and summary.sample_size.is_enough)
+    for label in "Chosen", "More rows", "Tuning", *["Size"] * is_large, *["Chance"] * is_plain:
         if sum(map(len, wrapped.values())) > n_lines:
             del wrapped[label]
     return "\n".join(line for own in wrapped.values() for line in own).replace("−", "-")

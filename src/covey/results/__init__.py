@@ -23,6 +23,8 @@ from covey.results._summary import (
     Development,
     Figures,
     Flow,
+    Instability,
+    InstabilityBand,
     MeanRisk,
     Part,
     Procedure,

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from covey._sample_size import SampleSize
 from covey.stats import Figure, Pooled, Tuning
 
 Interval = tuple[float, float]
@@ -148,6 +149,26 @@ class NetBenefit:
 
 
 @dataclass(frozen=True, kw_only=True)
+class InstabilityBand:
+    """Over rows with like predictions: the mean, the lowest and the highest among the models."""
+
+    mean: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instability:
+    """The median and 90th percentile of the range of one row's predictions by the folds' models."""
+
+    n_models: int
+    n_rows: int
+    usual_range: float
+    large_range: float
+    bands: list[InstabilityBand]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Summary(Part):
     """The figures of all rows, and what was asked besides."""
 
@@ -172,6 +193,9 @@ class Summary(Part):
     chosen: dict[str, dict[str, Any]] = field(default_factory=dict)
     weights: dict[str, float] = field(default_factory=dict)
 
+    sample_size: SampleSize | None = None
+    instability: Instability | None = None
+    plain_formula: Baseline | None = None
     baseline: Baseline | None = None
     site: str | None = None
     sites: Mapping[str, Part] = field(default_factory=dict)

@@ -1,12 +1,22 @@
 """What a fit would find in a table, without fitting."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from covey._errors import CoveyError
 from covey._findings import Door, Finding, OpenQuestions, ask, questions_in
 from covey._options import StudyOptions
-from covey.data import Dataset, Prepared, class_counts, counted, is_numeric, listing, quoted
+from covey._sample_size import SampleSize
+from covey.data import (
+    Dataset,
+    Prepared,
+    class_counts,
+    count_parameters,
+    counted,
+    is_numeric,
+    listing,
+    quoted,
+)
 from covey.study._reading import Table, asking, prepared, read_study
 
 
@@ -23,12 +33,15 @@ class Check:
         All that was done, asked or noted, each with a `kind`, a `code`, `columns` and `evidence`.
     dataset : Dataset or None
         The table as it was read. None if that needs an answer first.
+    sample_size : SampleSize or None
+        The rows that are ``required`` by Riley's criteria, and the events ``per_parameter``.
     """
 
     dataset: Dataset | None
     findings: tuple[Finding, ...]
     used: Prepared | None = None
     refusal: CoveyError | None = None
+    sample_size: SampleSize | None = None
 
     @property
     def questions(self) -> tuple[Finding, ...]:
@@ -49,6 +62,7 @@ class Check:
                 None,
             )
             facts["outcome"] = self.used.outcome.name
+            facts["sample_size"] = self.sample_size and asdict(self.sample_size)
             facts["left_out"] = columns.difference(used.columns, sort=False).tolist()
         others = [own for own in self.findings if own.kind != "question"]
         return facts | {
@@ -78,6 +92,7 @@ class Check:
             ]
             rows, features = facts["n_rows_used"], facts["n_features_used"]
             lines = [f"A fit would use {counted(rows, 'row')} and {counted(features, 'feature')}."]
+            lines += [self.sample_size.words()] if self.sample_size else []
             if warnings:
                 lines += [f"{counted(len(warnings), 'warning')}:", *warnings]
             elif not self.questions:
@@ -113,7 +128,11 @@ def check_table(data: Table, options: StudyOptions) -> Check:
     if not (stages := attempts[0]):
         return Check(None, questions)
     settled = (own for own in stages[-1].findings if own.kind != "question")
-    return Check(stages[0], (*settled, *questions), *stages[1:])
+    check = Check(stages[0], (*settled, *questions), *stages[1:])
+    if not isinstance(used := check.used, Prepared):
+        return check
+    count = count_parameters(used.X, getattr(options, "spline", None))
+    return replace(check, sample_size=used.outcome.sample_size(used.labels, count))
 
 
 def _as_read(dataset: Dataset) -> dict[str, Any]:

@@ -9,7 +9,14 @@ import numpy as np
 from covey.data import take_rows
 from covey.models._training_set import TrainingSet
 from covey.models.regression._imputation import count_imputations, imputed_designs
-from covey.models.regression._terms import Predictor, design_of, predictors_of, rounded, spans_of
+from covey.models.regression._terms import (
+    Predictor,
+    batch_terms,
+    design_of,
+    predictors_of,
+    rounded,
+    spans_of,
+)
 from covey.results import Coefficients, Effect, EffectCurve, EffectLine
 from covey.stats import Imputed, Regressed, regress
 
@@ -32,30 +39,33 @@ class _Contrast(NamedTuple):
 
 def coefficients_of(rows: TrainingSet, procedure: "Procedure") -> Coefficients:
     """With blanks, the estimates are multiply imputed, and those of complete rows stand beside."""
-    values, outcome, labels = rows.cells(), rows.outcome, rows.table.labels
+    values, outcome, labels = rows.cells(), rows.task.outcome, rows.task.labels
     predictors = predictors_of(rows, values, procedure)
     likelihood, x = outcome.learning.likelihoods(labels)[0], design_of(predictors, values)
+    batches = batch_terms(rows)
     complete = np.flatnonzero(~np.isnan(values[:, [own.column for own in predictors]]).any(axis=1))
     count, of_complete = 0, None
     if len(complete) < len(x):
         count = count_imputations(1 - len(complete) / len(x))
         # For a time to an event, these span the event and the cumulative hazard.
         strata = np.eye(rows.strata.max() + 1)[rows.strata, 1:]
-        outcomes = np.hstack([outcome.targets(labels), strata * (strata.shape[1] < _MOST_STRATA)])
+        outcomes = np.hstack(
+            [outcome.targets(labels), batches, strata * (strata.shape[1] < _MOST_STRATA)]
+        )
         designs = imputed_designs(predictors, values, outcomes, count, rows.seed)
-        fits = [regress(likelihood, design, rows.groups) for design in designs]
+        fits = [regress(likelihood, np.hstack([own, batches]), rows.groups) for own in designs]
         groups = take_rows(rows.groups, complete)
         if len(complete) >= 2 * x.shape[1] + 2 and outcome.can_learn_from(labels[complete], groups):
             own = outcome.learning.likelihoods(labels[complete])[0]
-            of_complete = regress(own, x[complete], groups)
+            of_complete = regress(own, np.hstack([x, batches])[complete], groups)
     else:
-        fits = [regress(likelihood, x, rows.groups)]
+        fits = [regress(likelihood, np.hstack([x, batches]), rows.groups)]
     table = _Table(rows, values, fits, of_complete, not likelihood.has_scale)
     parts = list(zip(predictors, spans_of(predictors), strict=True))
     is_separating = np.any([fit.is_separating for fit in fits], axis=0)
     return Coefficients(
         effect=likelihood.effect,
-        n_parameters=int(np.count_nonzero(~table.is_redundant)),
+        n_parameters=int(np.count_nonzero(~table.is_redundant[: x.shape[1]])),
         n_complete=len(complete),
         n_imputations=count,
         separating=[table.name(own) for own, span in parts if is_separating[span].any()],

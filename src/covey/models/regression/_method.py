@@ -13,6 +13,7 @@ from covey.folds import Results
 from covey.models._training_set import Inner, TrainingSet, as_table, training_set
 from covey.models.regression._terms import (
     Predictor,
+    batch_terms,
     blank_predictors,
     design_of,
     predictors_of,
@@ -23,7 +24,7 @@ from covey.stats import level_of, regress
 if TYPE_CHECKING:
     from covey.models._procedure import Procedure
 
-_MOST_PARAMETERS = 500
+_MOST_PARAMETERS, _MOST_IN_A_RIVAL = 500, 100
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,26 @@ class Regression:
                 "out with --drop, or use --model lasso."
             )
         task.outcome.learning.likelihoods(task.labels)
-        count, most = len(task.feature_names), min(len(task) // 2, _MOST_PARAMETERS)
-        if count <= most:
-            rows = training_set(task)
-            count = sum(own.width for own in predictors_of(rows, rows.cells(), self.procedure))
+        count, most = self._count_parameters(task), min(len(task) // 2, _MOST_PARAMETERS)
         if count > most:
             raise CoveyError(
                 f"A regression of these columns has {count:,} parameters, and {len(task):,} rows "
                 f"allow at most {most:,}. Leave columns out with --drop, or use --model lasso."
             )
+
+    def is_a_fair_rival(self, task: Task) -> bool:
+        """Whether anyone would fit it to this task, and it costs little beside a blend."""
+        try:
+            task.outcome.learning.likelihoods(task.labels)
+        except CoveyError:
+            return False
+        return self._count_parameters(task) <= min(len(task) // 3, _MOST_IN_A_RIVAL)
+
+    def _count_parameters(self, task: Task) -> int:
+        if len(task.feature_names) > _MOST_PARAMETERS:  # which spares a wide table the work
+            return len(task.feature_names)
+        rows = training_set(task)
+        return sum(own.width for own in predictors_of(rows, rows.cells(), self.procedure))
 
     def describe(self, rows: TrainingSet) -> dict[str, Any]:
         return {}
@@ -88,8 +100,9 @@ def _shrunk(
     """Intercepts and coefficients, with a column for each likelihood; and the first's factor."""
     likelihoods = rows.outcome.learning.likelihoods(rows.table.labels[train])
     x, groups = x[train], take_rows(rows.groups, train)
-    fits = [regress(likelihood, x, groups) for likelihood in likelihoods]
-    coefficients = np.column_stack([fit.shrinkage * fit.coefficients for fit in fits])
+    design = np.hstack([x, batch_terms(rows)[train]])
+    fits = [regress(likelihood, design, groups) for likelihood in likelihoods]
+    coefficients = np.column_stack([fit.shrinkage * fit.coefficients[: x.shape[1]] for fit in fits])
     intercepts = np.array(list(map(level_of, likelihoods, (x @ coefficients).T)))
     return intercepts, coefficients, fits[0].shrinkage
 

@@ -92,6 +92,13 @@ def blank_predictors(values: np.ndarray) -> list[Predictor]:
     return [Predictor(at, "blank", [Term(at, _UNIT, "blank")], np.eye(1)) for at in columns]
 
 
+def batch_terms(rows: TrainingSet) -> np.ndarray:
+    """Indicators of any batches. Effects are adjusted for them, but no prediction uses them."""
+    if (batches := rows.task.batches) is None:
+        return np.empty((len(rows.task), 0))
+    return 1.0 * (batches[:, None] == np.unique(batches)[1:])
+
+
 def rounded(points: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """To about a hundredth of the spread of `cells`, so that they are printed in full."""
     spread = np.ptp(np.quantile(cells, [0.25, 0.75])) or cells.std()

@@ -76,6 +76,11 @@ class ClassAssessment(Assessment):
     def pooled(self, sites: Sequence[Any], *, share_training_rows: bool) -> Pooled | None:
         return pooled_auc(sites, share_training_rows=share_training_rows)
 
+    def told(self, scores: np.ndarray) -> np.ndarray:
+        """The risk of the positive class, or else of each row's most probable one."""
+        positive, likeliest = self.outcome.positive, scores.mean(axis=0).argmax(axis=1)
+        return scores[:, np.arange(len(likeliest)), likeliest if positive is None else positive]
+
     def comparable_shuffles(self, real: Any, shuffled: Sequence[Any]) -> list[float] | None:
         """Groups of unequal size change the classes' sizes when they swap labels.
 

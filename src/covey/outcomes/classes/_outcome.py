@@ -11,6 +11,7 @@ import pandas as pd
 from covey._errors import CoveyError, CoveyWarning
 from covey._findings import Finding, note
 from covey._outcome import Labelled, Outcome
+from covey._sample_size import SampleSize, for_classes
 from covey._storable import storable
 from covey.data import (
     Dataset,
@@ -110,6 +111,12 @@ class Classes(Outcome):
     def describe(self, labels: np.ndarray) -> dict[str, Any]:
         counts = np.bincount(labels, minlength=len(self.classes)).tolist()
         return {"classes": dict(zip(map(str, self.classes), counts, strict=True))}
+
+    def sample_size(self, labels: np.ndarray, n_parameters: int) -> SampleSize:
+        sizes = np.unique(labels, return_counts=True)[1].tolist()
+        return SampleSize.of(
+            for_classes(sizes, n_parameters), len(labels), n_parameters, min(sizes)
+        )
 
     def subsets(self, labels: np.ndarray) -> list[np.ndarray]:
         return [labels == own for own in range(labels.max() + 1)]

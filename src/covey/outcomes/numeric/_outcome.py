@@ -10,6 +10,7 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey._findings import Finding
 from covey._outcome import Labelled, Outcome
+from covey._sample_size import SampleSize, for_numbers
 from covey._storable import storable
 from covey.data import Dataset, Examination, fenced, quoted, written_target
 from covey.outcomes.numeric._checks import check_numbers
@@ -70,6 +71,10 @@ class Numeric(Outcome):
 
     def describe(self, labels: np.ndarray) -> dict[str, Any]:
         return {"observed": {"mean": float(labels.mean()), "sd": float(labels.std(ddof=1))}}
+
+    def sample_size(self, labels: np.ndarray, n_parameters: int) -> SampleSize:
+        criteria = for_numbers(labels.mean(), labels.std(ddof=1), n_parameters)
+        return SampleSize.of(criteria, len(labels), n_parameters, None)
 
     def check(self, table: Examination) -> Iterator[Finding]:
         return check_numbers(table)

@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 from covey.data import counted, quoted
 from covey.report._account import Account
-from covey.report._sentences import default_words, shuffled_metric, tuning_change, was_tuned
+from covey.report._sentences import (
+    default_words,
+    formula_words,
+    shuffled_metric,
+    tuning_change,
+    was_tuned,
+)
 from covey.report._words import joined, spaced
 from covey.report.methods._model import missing_value_sentences, model_sentences
 from covey.report.methods._questions import cut_off_sentences, question_sentences
@@ -42,6 +48,8 @@ def _data(account: Account) -> Iterator[str]:
     yield from account.outcome_methods()
     if summary.flow and summary.flow.n_unlabelled:
         yield f"Another {summary.flow.n_unlabelled:,} had no outcome, and were left out."
+    if summary.sample_size:
+        yield "The size of the study was judged by published criteria (Riley et al. 2020)."
     if account.details.log_cpm:
         yield "Each row's counts were converted to log2(counts per million + 1)."
 
@@ -92,6 +100,8 @@ def _tests(account: Account) -> Iterator[str]:
             f"The tuned model was compared with {default_words(account)}, on the same folds. The "
             f"difference in {account.metric_names[summary.metric]} has {account.paired_interval}."
         )
+    if summary.plain_formula:
+        yield f"A shrunk regression on all features was tested on the same folds. {formula_words(account)}"
     if test := summary.permutations:
         how = " in a way that kept the structure of the groups" * bool(summary.procedure.n_groups)
         yield (

@@ -19,6 +19,11 @@ from covey.report.sections._parts import baseline_section, sites_section, subgro
 from covey.report.sections._performance import performance_section, shuffles_section
 from covey.report.sections._risks import calibration_chart, calibration_section, decisions_section
 from covey.report.sections._rows import development_section, rows_section
+from covey.report.sections._sample_size import (
+    instability_words,
+    sample_size_section,
+    sample_size_words,
+)
 from covey.report.sections._samples import batch_sentences, samples_section
 from covey.report.sections._search import search_section
 from covey.report.sections._signature import signature_frame, signature_section
@@ -32,6 +37,7 @@ _SECTIONS = (
     sites_section,
     subgroups_section,
     shuffles_section,
+    sample_size_section,
     search_section,
     ensemble_section,
     signature_section,

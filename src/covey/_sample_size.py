@@ -1,0 +1,121 @@
+"""How many rows it takes to develop a model, by the criteria of Riley et al. (2020).
+
+Nothing numeric is imported, as ``covey check`` reports this too.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+# Where nothing is known of a model beforehand, it is taken to explain this share of what any could.
+ANTICIPATED = 0.15
+_SHRINKAGE, _OPTIMISM, _MARGIN, _Z = 0.9, 0.05, 0.05, 1.96
+
+# The rows that each aim takes.
+Criteria = dict[str, int]
+AIMS = {
+    "shrinkage": "Overfitting by at most 10%",
+    "optimism": "Optimism in R² of at most 0.05",
+    "risk": "The overall risk to within 0.05",
+    "spread": "The residual spread to within 10%",
+    "mean": "The mean to within 10%",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleSize:
+    """`required` is the most that any of the `criteria` takes. `n_events` are of the rarest class.
+
+    `per_parameter` counts those events, or else rows.
+    """
+
+    required: int
+    n_rows: int
+    n_parameters: int
+    n_events: int | None = None
+    per_parameter: float
+    criteria: Mapping[str, int]
+
+    @classmethod
+    def of(cls, criteria: Criteria, n_rows: int, n_parameters: int, n_events: int | None) -> Self:
+        return cls(
+            required=max(criteria.values()),
+            n_rows=n_rows,
+            n_parameters=n_parameters,
+            n_events=n_events,
+            per_parameter=(n_rows if n_events is None else n_events) / n_parameters,
+            criteria=criteria,
+        )
+
+    @property
+    def is_enough(self) -> bool:
+        return self.n_rows >= self.required
+
+    def words(self) -> str:
+        counted = "rows" if self.n_events is None else "events"
+        parameters = f"{self.n_parameters:,} parameter{'s' * (self.n_parameters > 1)}"
+        return (
+            f"For {parameters}, Riley's criteria ask for {self.required:,} rows, and there are "
+            f"{'' if self.is_enough else 'only '}{self.n_rows:,}: {self.per_parameter:,.1f} "
+            f"{counted} per parameter."
+        )
+
+
+def for_classes(sizes: Sequence[int], n_parameters: int, r2: float | None = None) -> Criteria:
+    """`r2` is Cox and Snell's. Of more classes, each pair must suffice (Pate et al. 2023)."""
+    total, criteria = sum(sizes), dict[str, int]()
+    for one, other in combinations(sizes, 2):
+        share = one / (one + other)
+        most = 1 - (share**share * (1 - share) ** (1 - share)) ** 2
+        for aim, rows in _against_overfitting(n_parameters, most, r2).items():
+            criteria[aim] = max(criteria.get(aim, 0), math.ceil(rows * total / (one + other)))
+    variance = max(size / total * (1 - size / total) for size in sizes)
+    return criteria | {"risk": math.ceil((_Z / _MARGIN) ** 2 * variance)}
+
+
+def for_events(
+    rate: float, mean_time: float, horizon: float, n_parameters: int, r2: float | None = None
+) -> Criteria:
+    """`rate` is that of events in a unit of time, and `mean_time` the mean follow-up."""
+    share = rate * mean_time
+    most = -math.expm1(2 * share * (math.log(share) - 1))
+    criteria = _against_overfitting(n_parameters, most, r2)
+    # Under a constant hazard, by the delta method.
+    hazard = rate * horizon
+    criteria["risk"] = (_Z / _MARGIN * hazard * math.exp(-hazard)) ** 2 / share
+    return {aim: math.ceil(rows) for aim, rows in criteria.items()}
+
+
+def for_numbers(
+    mean: float, deviation: float, n_parameters: int, r2: float = ANTICIPATED
+) -> Criteria:
+    """Precision relative to the mean is an aim only where the mean is well away from 0."""
+
+    def shrinkage(n_rows: int) -> float:
+        apparent = (r2 * (n_rows - n_parameters - 1) + n_parameters) / (n_rows - 1)
+        return 1 + (n_parameters - 2) / (n_rows * math.log1p(-apparent))
+
+    low, high = n_parameters + 2, 10**9
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if shrinkage(middle) >= _SHRINKAGE else (middle + 1, high)
+    criteria = {
+        "shrinkage": low,
+        "optimism": math.ceil(1 + n_parameters * (1 - r2) / _OPTIMISM),
+        "spread": 234 + n_parameters,
+    }
+    if abs(mean) >= deviation > 0:
+        criteria["mean"] = math.ceil((_Z * deviation / (0.1 * mean)) ** 2 * (1 - r2))
+    return criteria
+
+
+def _against_overfitting(n_parameters: int, most: float, r2: float | None) -> dict[str, float]:
+    """`most` is the largest Cox–Snell R² that the outcome allows."""
+    explained = ANTICIPATED * most if r2 is None else r2
+    factors = {"shrinkage": _SHRINKAGE, "optimism": explained / (explained + _OPTIMISM * most)}
+    return {
+        aim: n_parameters / ((factor - 1) * math.log1p(-explained / factor))
+        for aim, factor in factors.items()
+    }
