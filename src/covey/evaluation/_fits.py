@@ -26,8 +26,8 @@ class Fit(NamedTuple):
     """Fit on `train` and predict `test`; with no `test`, hand back the fitted model instead.
 
     A `shuffle` gives each row the label of another. Such a unit keeps nothing but its predictions.
-    The arrays are those of ``predict_rows``; and under a prefix, the same for any untuned model, for
-    the first few chosen columns and for a `rival`. A unit that is `examined` adds the columns'
+    The arrays are those of ``predict_rows``; and under a prefix, the same for any untuned model,
+    for the first few chosen columns and for a `rival`. A unit that is `examined` adds the columns'
     importance, and scores for the rows that all such units predict.
     """
 

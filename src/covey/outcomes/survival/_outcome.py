@@ -10,6 +10,7 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey._findings import Finding, done, note
 from covey._outcome import Labelled, Outcome
+from covey._sample_size import SampleSize, for_events
 from covey._storable import storable
 from covey.data import Dataset, Examination, counted, listing, quoted
 from covey.outcomes.survival import _times
@@ -141,6 +142,11 @@ class Survival(Outcome):
             "n_censored": counts[CENSORED],
             "n_events_by_horizon": int(AtHorizon.of(labels, self.horizon).is_case.sum()),
         }
+
+    def sample_size(self, labels: np.ndarray, n_parameters: int) -> SampleSize:
+        n_events, times = int(np.count_nonzero(labels[:, 1] == EVENT)), labels[:, 0]
+        criteria = for_events(n_events / times.sum(), times.mean(), self.horizon, n_parameters)
+        return SampleSize.of(criteria, len(labels), n_parameters, n_events)
 
     def subsets(self, labels: np.ndarray) -> list[np.ndarray]:
         return [labels[:, 1] == status for status in range(1 + self.n_causes)]

@@ -101,7 +101,8 @@ def _tests(account: Account) -> Iterator[str]:
             f"difference in {account.metric_names[summary.metric]} has {account.paired_interval}."
         )
     if summary.plain_formula:
-        yield f"A shrunk regression on all features was tested on the same folds. {formula_words(account)}"
+        yield "A shrunk regression on all features was tested on the same folds."
+        yield formula_words(account)
     if test := summary.permutations:
         how = " in a way that kept the structure of the groups" * bool(summary.procedure.n_groups)
         yield (
