@@ -37,7 +37,7 @@ def folder(tmp_path_factory):
     pyreadstat.write_sav(table, folder / "table.sav", column_labels=labels)
     options = "--id id --model lasso --folds 3 --repeats 1 --jobs 1 --site site --baseline age"
     command = ["fit", str(folder / "table.sav"), "--out", str(folder / "run"), *options.split()]
-    assert main([*command, "--by", "born"]) == 0
+    assert main([*command, "--by", "born,age"]) == 0
     return folder / "run"
 
 
@@ -71,6 +71,11 @@ def test_it_has_a_journals_words_and_the_files_labels(paper):
     first, values = zip(*(line[:2] for line in cells(paper.tables[0])), strict=True)
     assert {"Age at entry (years)", "Weight (kg)", "row"} <= set(first)
     assert any(value.startswith("front row") for value in values)
+
+
+def test_subgroups_of_several_columns_share_a_table(paper):
+    [table] = (own for own in map(cells, paper.tables) if own[0][0] == "Subgroup")
+    assert {"born = Île", "Age at entry (years) = under 55"} <= {line[0] for line in table}
 
 
 def test_the_checklist_is_numbered_and_marks_what_is_the_authors(paper):

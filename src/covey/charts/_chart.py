@@ -199,8 +199,9 @@ def shade(share: float, colour: str = BLUE) -> str:
     return f"#{bytes(np.rint(channels).astype(int).tolist()).hex()}"
 
 
-def shortened(text: str, most: int = 26) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+def shortened(text: str, most: int = 34) -> str:
+    """Without its middle, as names that start alike often differ at their ends."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
 def writable(text: str) -> str:

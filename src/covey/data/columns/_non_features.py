@@ -14,6 +14,8 @@ Aside = Mapping[str, Column | Sequence[Column] | None]
 
 BASELINE, SITE, TIME = "baseline", "site", "time"
 _PREDICTORS = BASELINE, "formula", "risk"
+_BY = "by"
+_FEW_VALUES = 6
 
 
 def columns_aside(
@@ -40,10 +42,21 @@ def columns_aside(
                 parts.append(with_dates(features_of(home, [at], (), missing), ()))
             elif option in _PREDICTORS and (home, at) not in as_nominal:
                 parts.append(with_ticks(features_of(home, [at], (), missing), home.as_declared, []))
+            elif option == _BY and (home, at) not in as_nominal:
+                parts.append(_for_subgroups(home, at, missing))
             else:
                 parts.append(labels_of(home, at, missing))
-        if len(parts) > 1 and option not in (*_PREDICTORS, TIME):
+        if len(parts) > 1 and option not in (*_PREDICTORS, TIME, _BY):
             raise CoveyError(f"--{option} takes one column. Combine these into one, or choose.")
         if parts:
             found[option] = pd.concat(parts, axis=1)
     return found
+
+
+def _for_subgroups(table: RawTable, position: int, missing: Sequence[str]) -> pd.Series:
+    """A few values stay as they are written. Many numbers or dates may have to be banded."""
+    labels = labels_of(table, position, missing)
+    if labels.nunique() <= _FEW_VALUES:
+        return labels
+    typed = with_dates(features_of(table, [position], (), missing), ()).iloc[:, 0]
+    return typed.convert_dtypes() if typed.dtype.kind in "iufM" else labels

@@ -69,6 +69,8 @@ def _name(account: Account, line: FormulaLine) -> str:
     label, (shape, _, knot) = account.label(line.column), (line.transform or "").rpartition(" ")
     if shape == "cube above":
         return f"({label} − {knot})³, if above {knot}".replace("− -", "+ ")
+    if line.transform == "blank":
+        return f"{label} is missing"
     if line.transform:
         return f"ln {label}" if line.transform == "log" else f"{label}, {line.transform}"
     return label if line.level is None else f"{label} = {line.level}"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
-from covey.charts import Axis, Chart, Estimate, forest_chart, shortened
+from covey.charts import Axis, Chart, Estimate, forest_chart
 from covey.report._account import Account
 from covey.report._contents import Cell, Section, Table, figure_cell
 from covey.report._sentences import (
@@ -67,7 +67,8 @@ def subgroups_section(account: Account) -> Section | None:
     )
     chart = _forest(account, "subgroups", summary.subgroups, [total], lead)
     note = "One model predicted all subgroups. "
-    table = _table(account, "subgroups", summary.subgroups, str(summary.by), note)
+    head = "Subgroup" if all(" = " in name for name in summary.subgroups) else str(summary.by)
+    table = _table(account, "subgroups", summary.subgroups, head, note)
     table = replace(table, title=f"Performance by {by_words(account)}")
     advice = "Small subgroups differ by chance alone, so read the intervals."
     return Section("subgroups", "Subgroups", lead, [[chart], [table]], advice=advice)
@@ -79,7 +80,7 @@ def _forest(
     lines = []
     for value, part in parts.items():
         figure = part.metrics[account.ranking]
-        label = f"{shortened(value, 24)} ({part.n_rows:,})"
+        label = f"{value} ({part.n_rows:,})"
         lines.append(Estimate(label, figure.estimate, figure.interval))
     lines += totals
     chance, metric = account.ranking_chance, capitalised(account.ranking_words)
