@@ -31,7 +31,8 @@ class Breakdowns:
 
     @classmethod
     def of_file(cls, dataset: Dataset, task: Task) -> Self:
-        return cls.of(**{option: own.loc[task.index] for option, own in dataset.aside.items()})
+        asked = dataset.aside.keys() - task.outcome.aside
+        return cls.of(**{option: dataset.aside[option].loc[task.index] for option in asked})
 
     @classmethod
     def in_memory(cls, X: Any, **asked: Any) -> Self:

@@ -53,7 +53,7 @@ class Survival(Outcome):
         labels = labels_of_y(y, n_rows)
         is_competing = (labels[:, 1] == COMPETING).any()
         coding = replace(_PLAIN_CODING, competing=("2",)) if is_competing else _PLAIN_CODING
-        return cls._with_horizon(labels, horizon, coding)
+        return cls._with_horizon(labels, horizon, coding)._replace(findings=())
 
     @classmethod
     def from_file(cls, dataset: Dataset, *, horizon: Any = None, **options: Any) -> Labelled:
