@@ -31,7 +31,9 @@ def decimals(interval: Interval, *against: float) -> int:
     """
     ends = [end for end in interval if math.isfinite(end)]
     largest = max(map(abs, ends), default=0) or 1
-    places = 2 - (largest >= 10) - (largest >= 100)
+    # A ratio's upper end may be huge, while the lower one still needs its decimals.
+    size = min(largest, 9 * max(min(map(abs, ends), default=0), 1))
+    places = 2 - (size >= 10) - (size >= 100)
     if largest < 0.05:
         places = 1 - math.floor(math.log10(largest))
     excluded = [level for level in against if not interval[0] <= level <= interval[1]]
@@ -46,7 +48,8 @@ def interval_words(interval: Interval, *against: float, sign: str = "") -> str:
     """As in "0.71 to 0.89". Empty if undefined; only a ratio's upper end can be missing."""
     if math.isnan(interval[0]):
         return ""
-    low, high = (number(end, f"{sign},.{decimals(interval, *against)}f") for end in interval)
+    places = decimals(interval, *against)
+    low, high = (number(end, f"{sign},.{places * (abs(end) < 100)}f") for end in interval)
     return f"{low} to {high if math.isfinite(interval[1]) else '∞'}"
 
 

@@ -1,6 +1,7 @@
 """Headings, paragraphs, tables and figures, as a Word document."""
 
 import io
+import re
 import zipfile
 from collections.abc import Callable
 from typing import Any
@@ -18,7 +19,7 @@ from covey.report._contents import Cell, Table
 AUTHOR = "Author"
 _FONT = "Times New Roman"
 _TEXT_WIDTH = Cm(16.6)
-_LETTER, _PADDING = Pt(4.6), Pt(3)  # in a table
+_LETTER, _PADDING = Pt(4.4), Pt(3)  # in a table
 _SIZES = {"Normal": 11, "Title": 17, "Heading 1": 14, "Heading 2": 12, "Caption": 10}
 # More columns than this have no room for an interval beside its estimate.
 _ROOMY = 6
@@ -128,13 +129,16 @@ class WordFile:
         return paragraph
 
     def _cell_text(self, cell: Cell, joint: str) -> str:
-        return self._worded(cell.text) + f"{joint}({self._worded(cell.below)})" * bool(cell.below)
+        below = self._worded(cell.below)
+        if joint == "\n" and cell.values:  # as one short word, which no line breaks
+            below = below.replace(" to ", ",\u00a0")
+        return self._worded(cell.text) + f"{joint}({below})" * bool(below)
 
 
 def _widths(texts: list[list[str]]) -> list[int]:
     """Each column gets room for its longest word, and the rest goes where the lines are long."""
     columns = list(zip(*texts, strict=True))
-    words = np.array([max(map(len, ["", *" ".join(own).split()])) for own in columns])
+    words = np.array([max(map(len, ["", *re.split("[ \n]", " ".join(own))])) for own in columns])
     lines = np.array([max(map(len, "\n".join(own[1:]).split("\n"))) for own in columns])
     least = _LETTER * words.clip(max=20) + 2 * _PADDING
     wanted = (0.85 * _LETTER * lines.clip(max=60) + 2 * _PADDING - least).clip(0) + 4 * _LETTER
