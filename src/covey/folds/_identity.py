@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from covey.folds._code_identity import Unidentifiable, describe
 from covey.runtime import numerics
@@ -109,7 +108,7 @@ def _contents(value: Any) -> Any:
             return "categorical", categorical.categories, categorical.ordered, categorical.codes
         is_numpy = isinstance(value.dtype, np.dtype)
         return "column", str(value.dtype), value.to_numpy(None if is_numpy else object)
-    if sparse.issparse(value):
+    if hasattr(value, "tocsr"):  # a sparse matrix
         rows = value.tocsr()
         return kind.__name__, rows.shape, rows.indptr, rows.indices, rows.data
     return describe(value)

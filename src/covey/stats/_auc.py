@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import optimize
 
 from covey.stats._class_predictions import ClassPredictions
 from covey.stats._curves import precision_recall_curve
 from covey.stats._dependence import Allowance, design_effect
 from covey.stats._intervals import Interval, Z, effective_count, score_interval
+from covey.stats._roots import root
 
 AUC_ALLOWANCE = Allowance(worse=(1.1, 4.0), better=(1.6, 2.0, 6.0))
 PRECISION_ALLOWANCE = Allowance(worse=(1.4, 0.5), better=(1.6, 2.0, 10.0))
@@ -66,7 +66,7 @@ def auc_interval(predictions: ClassPredictions, area: float) -> Interval:
 
         # At an area of 0 or 1 the variance is 0 too, which is a root but not the one wanted.
         start = min(max(area, 1e-9), 1 - 1e-9)
-        return limit if abs(area - limit) < 1e-9 else optimize.brentq(excess, limit, start)
+        return limit if abs(area - limit) < 1e-9 else root(excess, limit, start)
 
     worse, better = AUC_ALLOWANCE.factors(predictions)
     # Pooling can push the AUC of a weak model far below a guess's, which says nothing of its worth.

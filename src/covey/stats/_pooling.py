@@ -3,14 +3,16 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from covey.stats._auc import auc_variance, mean_auc
 from covey.stats._class_predictions import ClassPredictions
 from covey.stats._intervals import Figure, Interval, Z
+from covey.stats._roots import root
 
 # Fewer sites say too little about how sites differ to speak for one that was not seen.
 FEWEST_TO_GENERALISE = 5
@@ -100,8 +102,10 @@ def _deviance(between: Any, values: np.ndarray, variances: np.ndarray) -> Any:
 
 def _between_sites(values: np.ndarray, variances: np.ndarray) -> float:
     """The variance of the sites' true values, by restricted maximum likelihood."""
+    from scipy.optimize import minimize_scalar  # slow to import
+
     search = {"bounds": (0, np.ptp(values) ** 2 + 1e-9), "options": {"xatol": 1e-9}}
-    return float(optimize.minimize_scalar(_deviance, args=(values, variances), **search).x)
+    return float(minimize_scalar(_deviance, args=(values, variances), **search).x)
 
 
 def _new_site(values: np.ndarray, variances: np.ndarray, common: float) -> Iterator[float]:
@@ -122,4 +126,4 @@ def _new_site(values: np.ndarray, variances: np.ndarray, common: float) -> Itera
         return np.average(special.ndtr((end - means) / deviations), weights=posterior) - share
 
     for share in 0.025, 0.975:
-        yield optimize.brentq(excess, -1e4, 1e4, args=(share,))
+        yield root(partial(excess, share=share), -1e4, 1e4)

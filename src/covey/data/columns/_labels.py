@@ -11,16 +11,16 @@ from covey.data.columns._positive import named_positive
 
 def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     """Return ``np.unique(y)`` and the position of each label in it."""
-    # Slow to import, and reading a file does not need them.
-    from sklearn.utils.multiclass import check_classification_targets
-    from sklearn.utils.validation import column_or_1d
-
     if y is None:
         raise CoveyError("A classifier requires y to be passed, but the target y is None.")
     if isinstance(y, pd.Series | pd.Categorical) and len(y) == n_rows:
         encoded = _encode_text_labels(y.array if isinstance(y, pd.Series) else y)
         if encoded is not None:
             return encoded
+    # Slow to import, and a file's labels, which are text, do not need them.
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import column_or_1d
+
     y = np.asarray(y)
     if y.ndim != 1 or y.dtype.kind not in "iubU":
         y = column_or_1d(y, warn=True)
