@@ -357,6 +357,34 @@ class StudyOptions(TimeOptions, TableOptions):
         "Columns, such as sex,age, whose values or bands each get their own figures.",
         (),
     )
+    omics: str = option(
+        Group.GENES,
+        "What the features are: counts, intensities, proportions, 'log intensities', or none to "
+        "use them as read. By default that is recognised.",
+        "auto",
+        ("auto", "counts", "intensities", "proportions", "log intensities", "none"),
+    )
+    min_detected: float | None = option(
+        Group.GENES, "The share of samples in which a feature must be detected. By default 0.1."
+    )
+    transform: str = option(
+        Group.GENES,
+        "Whether to take logarithms: auto, log or none.",
+        "auto",
+        ("auto", "log", "none"),
+    )
+    normalise: str = option(
+        Group.GENES,
+        "What to divide each sample by: auto, median (its median ratio), total or none.",
+        "auto",
+        ("auto", "median", "total", "none"),
+    )
+    blanks: str = option(
+        Group.GENES,
+        "What a blank abundance is: auto, low (below detection) or missing (not measured).",
+        "auto",
+        ("auto", "low", "missing"),
+    )
     max_features: int | None = option(
         Group.SIGNATURE,
         "The most columns that the model may read, besides the covariates: a short signature.",
@@ -433,7 +461,18 @@ class FitOptions(MachineOptions, SharingOptions, StudyOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValidateOptions(TimeOptions, SharingOptions, ReadOptions):
+class NewRowOptions(ReadOptions):
+    """How a table is read for a finished model."""
+
+    align: bool | None = option(
+        Group.GENES,
+        "The table was measured on another scale: give each feature its mean and deviation in "
+        "training. This assumes about the same mix of cases, and needs 20 samples.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidateOptions(TimeOptions, SharingOptions, NewRowOptions):
     target: Column = option(
         Group.FIRST, "The column of true outcomes, if it is not named as in training."
     )
@@ -464,7 +503,7 @@ class ValidateOptions(TimeOptions, SharingOptions, ReadOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PredictOptions(ReadOptions):
+class PredictOptions(NewRowOptions):
     target: Column = option(
         Group.FIRST, "The column of true outcomes, if it is not named as in training."
     )

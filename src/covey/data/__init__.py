@@ -3,15 +3,6 @@
 from covey.data._dataset import Dataset
 from covey.data._in_memory import as_pandas, as_read, holds_numbers, recipe_of
 from covey.data._limits import MAX_TEXT_BYTES, check_training_size
-from covey.data._matching import Expected, match_values, read_new
-from covey.data._new_rows import (
-    as_fitted,
-    class_numbers,
-    columns_of,
-    make_task_for,
-    positive_of,
-    task_for,
-)
 from covey.data._preview import Preview
 from covey.data._raw import Layout
 from covey.data._read import read
@@ -34,15 +25,40 @@ from covey.data.checks._own_rows import (
 )
 from covey.data.checks._prepare import Prepared, prepare
 from covey.data.checks._reliance import Reliance, find_reliance
-from covey.data.columns._cells import as_number
+from covey.data.columns._abundances import (
+    LOGGED,
+    Abundances,
+    Treatment,
+    blanks_are_low,
+    kind_of,
+    measured_columns,
+)
+from covey.data.columns._cells import as_number, is_non_answer
 from covey.data.columns._dates import as_dates
 from covey.data.columns._labels import class_counts, encode_labels, positive_class
-from covey.data.columns._numeric import is_numeric
+from covey.data.columns._numeric import MANY_COLUMNS, is_numeric
 from covey.data.columns._outlier_bounds import fenced, tamed
 from covey.data.columns._parameters import count_parameters
-from covey.data.columns._population import describe_columns, profile, standardised_differences
+from covey.data.columns._population import (
+    describe_columns,
+    profile,
+    remembered_columns,
+    standardised_differences,
+)
 from covey.data.columns._positive import named_positive
-from covey.data.columns._value_labels import is_non_answer
+from covey.data.new_rows._differences import differences
+from covey.data.new_rows._expected import Expected
+from covey.data.new_rows._matching import match_values
+from covey.data.new_rows._reading import frame_for, read_new
+from covey.data.new_rows._refusals import NOTE, Ranges, refusals, screened_predictions
+from covey.data.new_rows._tasks import (
+    as_fitted,
+    class_numbers,
+    columns_of,
+    make_task_for,
+    positive_of,
+    task_for,
+)
 
 __all__ = ["Dataset", "read"]
 from covey.data.columns._target_numbers import written_target

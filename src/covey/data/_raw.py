@@ -79,6 +79,8 @@ class RawTable:
         Where conditions chose these rows, their positions among all.
     as_declared : bool
         Whether columns that look like identifiers stay among the features.
+    kind : str or None
+        What the format says that the features are: "intensities" or "proportions".
     omits_zeros : bool
         Whether a column that is absent holds zeros.
     """
@@ -105,6 +107,7 @@ class RawTable:
     chosen_rows: np.ndarray | None = None
     as_declared: bool = False
     transposed: bool = False
+    kind: str | None = None
     omits_zeros: bool = False
     findings: list[Finding] = field(default_factory=list)
     repeated: list[str] = field(init=False)

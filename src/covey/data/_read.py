@@ -187,6 +187,7 @@ def read(
         "covariates": given,
         "value_labels": {table.names[at]: labels for at, (_, labels) in table.coded.items()},
         "variables": table.variables,
+        "kind": table.kind,
     }
     named = text_of(*ids_at) if ids_at else None
     dataset = Dataset(

@@ -22,7 +22,7 @@ from covey.data.checks._frames_and_arrays import (
 )
 from covey.data.checks._prepare import Prepared, prepare
 from covey.data.checks._samples import Samples
-from covey.data.columns._population import describe_columns
+from covey.data.columns._population import remembered_columns
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,7 +95,17 @@ class Task:
         frame = as_read(self.X)
         if frame is None or not all(isinstance(name, str) for name in frame.columns.tolist()):
             return self.recipe
-        return self.recipe | {"columns": describe_columns(frame)}
+        columns = remembered_columns(frame)
+        # A label may be as telling as a cell, so only those of the columns in use are kept.
+        value_labels = {
+            name: {
+                code: label
+                for code, label in labels.items()
+                if name == self.recipe["target"] or label in columns["categories"].get(name, ())
+            }
+            for name, labels in self.recipe.get("value_labels", {}).items()
+        }
+        return self.recipe | {"columns": columns, "value_labels": value_labels}
 
     def take(self, rows: np.ndarray) -> Self:
         """Some of the rows. Labels and groups keep their numbers, and nothing is checked again."""

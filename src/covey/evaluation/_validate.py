@@ -1,6 +1,7 @@
 """External validation: a finished model on labelled rows that it has never seen."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -45,6 +46,9 @@ def validate(
     by: Any = None,
     baseline: Any = None,
     metric: str | None = None,
+    drop: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    align: bool | None = None,
     recalibrate: bool = False,
     random_state: Any = 0,
 ) -> Evaluation:
@@ -69,6 +73,9 @@ def validate(
         ``covey fit --baseline`` saved with the model, if `X` has its columns.
     metric : {"accuracy", "balanced_accuracy", "roc_auc", "f1"}, optional
         The headline. By default that of a ``CoveyClassifier``, and otherwise accuracy.
+    drop, keep, align
+        The answers where a frame seems to be in other units: columns to predict without, columns
+        that are right as they are, and whether to bring each to its scale in training.
     recalibrate : bool, default=False
         Also give a copy of one of covey's models a new intercept and slope. It is in
         the result's ``recalibrated``, with figures that are cross-validated on these rows.
@@ -109,7 +116,9 @@ def validate(
         has_columns = set(baseline.feature_names_in_) <= set(getattr(as_pandas(X), "columns", ()))
     if has_columns:
         breakdowns = replace(breakdowns, baseline=columns_of(baseline, X))
-    task, rows = without_own_rows(make_task_for(model, X, y, groups), model)
+    task, predicted = make_task_for(model, X, y, groups, drop=drop, keep=keep, align=align)
+    task, others = without_own_rows(task, model)
+    rows = predicted[others]
     options = {"metric": metric, "recalibrate": recalibrate, "random_state": random_state}
     return validate_task(task, model, breakdowns.take(rows), baseline, **options)
 

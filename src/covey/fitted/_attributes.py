@@ -1,15 +1,20 @@
 """A `Model` under scikit-learn's names, as covey's estimators and `covey.load` show it."""
 
 import sys
+import warnings
+from collections.abc import Callable
+from operator import itemgetter
 from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from covey._errors import CoveyWarning
+from covey.data import counted
 from covey.fitted._classes import ClassLink
 from covey.fitted._formula_table import formula_table
-from covey.fitted._model import Learner, Model
+from covey.fitted._model import Learner, Model, Results
 
 
 class ModelAttributes:
@@ -20,11 +25,30 @@ class ModelAttributes:
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's prediction. A DataFrame's columns are matched by name."""
-        results, link = self._results(X), self.fitted_.link
+        return self._for_rows(X, self._main_column)
+
+    def _main_column(self, results: Results) -> np.ndarray:
+        link = self.fitted_.link
         return link.columns(results)[link.main_column]
 
-    def _results(self, X: Any) -> dict[str, np.ndarray]:
-        return self.fitted_.results(self.fitted_.encode(X), self.n_jobs)
+    def _for_rows(self, X: Any, part: Callable[[Results], np.ndarray]) -> np.ndarray:
+        """A `part` of the results. A study's model gives NaN where it gives no prediction."""
+        rows, model = self._laid_out(X), self.fitted_
+        found = part(model.results(model.encode_as_fitted(rows), self.n_jobs))
+        if not model.is_of_a_study:
+            return found
+        notes = model.notes(rows)
+        if (is_refused := notes != "").any():
+            message = (
+                f"No prediction for {counted(is_refused.sum(), 'row')}. {notes[is_refused][0]}"
+            )
+            warnings.warn(message, CoveyWarning, stacklevel=3)
+            found = found.astype(float if found.dtype.kind == "f" else object)
+            found[is_refused] = np.nan
+        return found
+
+    def _laid_out(self, X: Any) -> pd.DataFrame | np.ndarray:
+        return self.fitted_.laid_out(X)
 
     @property
     def n_features_in_(self) -> int:
@@ -86,7 +110,7 @@ class ModelAttributes:
 class ClassifierAttributes(ModelAttributes):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's class probabilities, in the order of ``classes_``."""
-        return self._results(X)["scores"]
+        return self._for_rows(X, itemgetter("scores"))
 
     @property
     def _link(self) -> ClassLink:

@@ -8,6 +8,7 @@ predictors could do so. In a formula the order makes no difference.
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -39,7 +40,7 @@ def contributions(model: Model, values: np.ndarray, n_jobs: int | None = None) -
         return model.link.explained(model.results(rows, n_jobs))[1]
 
     if model.formula is not None and len(model.printed.labels) == 1:
-        formula = model.printed.formula
+        formula = model.link.printed(model.formula, model.recalibration).formula
         start, parts = formula.sums(typical[None])[0], np.zeros((len(values), len(used)))
         for term in formula.terms:
             change = term.inputs(values) - term.inputs(typical[None])
@@ -57,6 +58,9 @@ def typical_row(model: Model) -> np.ndarray:
     """Encoded. A cell of which the model remembers nothing is blank."""
     columns, row = model.recipe.get("columns", {}), np.full(model.schema.n_columns, np.nan)
     row[:] = columns.get("means", np.nan)
+    if (own := model.abundances) is not None:
+        row[own.columns] = own.detected * 2**own.centre if own.is_raw else own.centre
+        row = replace(own, normalise="none").apply(row[None])[0]
     for term in model.formula.terms if model.formula else ():
         row[term.column] = row[term.column] if np.isnan(term.fill) else term.fill
     for at, declared in model.schema.categories.items():
@@ -108,7 +112,10 @@ def _teams(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each predictor's team, and its contributions if it acted as it does on the typical row."""
     used, sizes = model.used_columns, model.schema.sizes[model.used_columns]
-    deviations = model.recipe.get("columns", {}).get("deviations", np.ones(len(typical)))[used]
+    deviations = model.recipe.get("columns", {}).get("deviations", np.ones(len(typical))).copy()
+    if (treated := model.abundances) is not None and treated.transform == "log":
+        deviations[treated.columns] = treated.spread
+    deviations = deviations[used]
     steps, start = np.where(deviations > 0, deviations, 1.0), np.nan_to_num(typical[used])
     moved = np.where(sizes > 0, (start + 1) % np.maximum(sizes, 1), start + steps)
     effects = []

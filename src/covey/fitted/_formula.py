@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from covey._storable import storable
+from covey.data import Abundances
 from covey.fitted._blend import Calibrates
 from covey.fitted._inputs import Transform
 from covey.fitted._linear import Linear
@@ -19,6 +20,7 @@ SHAPES: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
     "level": np.equal,
     "blank": lambda x, _: np.isnan(x),
     "log": lambda x, _: np.log(x),
+    "log2 plus": lambda x, number: np.log2(np.maximum(x, 0) + number),
     "logit": lambda x, _: np.log(x.clip(_SUREST) / (1 - x).clip(_SUREST)),
     "cloglog": lambda x, _: np.log(-np.log1p(-x.clip(_SUREST, 1 - _SUREST))),
     "power": np.power,
@@ -145,3 +147,20 @@ def linear_formula(
             if code in by_code or blank.any():
                 terms.append(Term(column, by_code.get(code, 0.0) - blank, "level", code))
     return Formula(intercepts, terms, response)
+
+
+def on_cells(formula: Formula, abundances: Abundances | None) -> Formula:
+    """A `formula` of treated abundances, as one that treats them itself but for normalising."""
+    if abundances is None:
+        return formula
+    lows, terms = dict(zip(abundances.columns.tolist(), abundances.low.tolist(), strict=True)), []
+    for term in formula.terms:
+        if term.column in lows and not term.shape:
+            low, is_low = lows[term.column], abundances.blanks == "low"
+            if abundances.is_raw and abundances.transform == "log":
+                fill = 0.0 if is_low else 2**term.fill - low
+                term = replace(term, shape="log2 plus", number=low, fill=fill)
+            elif is_low:
+                term = replace(term, fill=0.0 if abundances.is_raw else low)
+        terms.append(term)
+    return replace(formula, terms=terms)

@@ -1,17 +1,29 @@
 """The model that ``covey fit`` fits and saves, for any outcome."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+import warnings
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import pandas as pd
 
-from covey._errors import CoveyError
+from covey._errors import CoveyError, CoveyWarning
+from covey._findings import ask
 from covey._storable import storable
-from covey.data import as_pandas, counted, listing, tamed
+from covey.data import (
+    NOTE,
+    Abundances,
+    Expected,
+    as_pandas,
+    counted,
+    differences,
+    frame_for,
+    screened_predictions,
+    tamed,
+)
 from covey.fitted._blend import Calibrates, Mixture
-from covey.fitted._formula import Formula, Printed, linear_formula
+from covey.fitted._formula import Formula, Printed, linear_formula, on_cells
 from covey.fitted._inputs import Panel
 from covey.fitted._linear import Linear
 from covey.fitted._schema import Schema
@@ -59,6 +71,8 @@ class Model:
     ----------
     names : list of str or None
         Those of all the columns that it was given, if they had names.
+    abundances : Abundances or None
+        How counts, intensities or proportions are treated, before all else.
     fences : array of shape (2, n_columns) or None
         The bounds of wild cells. A formula has none, and nor has a learner that keeps its own.
     recipe : dict
@@ -67,6 +81,8 @@ class Model:
         The parameters of the estimator that would fit it again.
     searches, inner, panel
         What was tried in each family, on which inner folds, and the few columns that were chosen.
+    importance : array of shape (n_columns,) or None
+        Each column's share of a model of many.
     development : dict
         The size of its table, and the figures that ``covey fit`` reported.
     row_marks : tuple
@@ -76,6 +92,7 @@ class Model:
     outcome: Any
     names: list[str] | None
     schema: Schema
+    abundances: Abundances | None = None
     fences: np.ndarray | None = None
     predictor: Predictor
     recalibration: Calibrates | None = None
@@ -85,22 +102,41 @@ class Model:
     searches: dict[str, Any] = field(default_factory=dict)
     inner: dict[str, Any] = field(default_factory=dict)
     panel: Panel | None = None
+    importance: np.ndarray | None = None
     development: dict[str, Any] = field(default_factory=dict)
     baseline: "Model | None" = None
     row_marks: tuple[Any, ...] = field(default=(), metadata={"is_stored": False})
 
     def predictions(self, X: Any, n_jobs: int | None = None) -> pd.DataFrame:
         """What ``covey predict`` says of each row of a user's table."""
-        columns = self.link.columns(self.results(self.encode(X), n_jobs))
-        return pd.DataFrame(columns, X.index if isinstance(X, pd.DataFrame) else None)
+        return self.predictions_as_fitted(self.laid_out(X), n_jobs)
+
+    def predictions_as_fitted(self, X: Any, n_jobs: int | None = None) -> pd.DataFrame:
+        """The same for rows that are `laid_out`."""
+        return screened_predictions(pd.DataFrame(X), self.expected, partial(self._columns, n_jobs))
+
+    def notes(self, X: Any) -> np.ndarray:
+        """Why each row that is `laid_out` gets no prediction, or ''."""
+        table = self.predictions_as_fitted(X)
+        return table[NOTE].to_numpy(object) if NOTE in table else np.full(len(table), "")
+
+    def _columns(self, n_jobs: int | None, X: pd.DataFrame) -> pd.DataFrame:
+        return pd.DataFrame(self.link.columns(self.results(self.encode_as_fitted(X), n_jobs)))
 
     def encode(self, X: Any) -> np.ndarray:
-        """A user's table as numbers. A frame is read as ``covey predict`` reads a file."""
+        """A user's table as numbers."""
+        return self.encode_as_fitted(self.laid_out(X))
+
+    def laid_out(self, X: Any) -> pd.DataFrame | np.ndarray:
+        """A table like that of training. A frame is read as ``covey predict`` reads a file."""
         X = as_pandas(X)
-        if isinstance(X, pd.DataFrame) and self.names and X.columns.tolist() != self.names:
-            if absent := [name for name in self.used_features if name not in X.columns]:
-                raise CoveyError(f"X lacks {listing(absent)}, which the model needs.")
-            X = X.reindex(columns=self.names)
+        is_read = "target" in self.recipe
+        if isinstance(X, pd.DataFrame) and self.names and (is_read or list(X) != self.names):
+            X, findings = frame_for(self.expected, X)
+            if self.is_of_a_study:
+                ask(findings := [*findings, *differences(X, self.expected)])
+            for finding in findings:
+                warnings.warn(finding.worded("python", private=True), CoveyWarning, stacklevel=4)
         if not isinstance(X, pd.DataFrame):
             X = np.asarray(X)
             X = pd.DataFrame(X) if X.ndim == 2 else X
@@ -109,11 +145,12 @@ class Model:
                 f"X has the shape {X.shape}, but the model takes rows of "
                 f"{counted(self.schema.n_columns, 'column')}."
             )
-        return self.encode_as_fitted(X)
+        return X
 
     def encode_as_fitted(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
         """The same for rows that are already laid out and transformed as the training rows."""
         values = self.schema.encode(X)
+        values = values if self.abundances is None else self.abundances.apply(values)
         return values if self.fences is None else tamed(values, self.fences)
 
     def outputs(self, values: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
@@ -135,8 +172,26 @@ class Model:
 
     @cached_property
     def used_features(self) -> list[Any]:
-        labels = self.labels
-        return [labels[at] for at in self.used_columns.tolist()]
+        """With those by which each sample is normalised."""
+        labels, used = self.labels, self.used_columns
+        if self.abundances is not None:
+            used = np.union1d(used, self.abundances.reference_columns)
+        return [labels[at] for at in used.tolist()]
+
+    @cached_property
+    def expected(self) -> Expected:
+        expected = Expected.of_schema(self.schema, self.names, self.used_features, self.recipe)
+        shares = (
+            np.ones(self.schema.n_columns) if self.importance is None else self.importance.copy()
+        )
+        shares[[*self.schema.categories]] = 1
+        importance = {expected.names[at]: float(shares[at]) for at in self.used_columns.tolist()}
+        return replace(expected, abundances=self.abundances, importance=importance)
+
+    @property
+    def is_of_a_study(self) -> bool:
+        """A model from an estimator's own ``fit`` predicts every row, as scikit-learn asks."""
+        return "metrics" in self.development
 
     @cached_property
     def formula(self) -> Formula | None:
@@ -156,8 +211,9 @@ class Model:
 
     @cached_property
     def printed(self) -> Printed:
+        """The formula for cells as a user has them, or as they are once normalised."""
         assert self.formula is not None
-        return self.link.printed(self.formula, self.recalibration)
+        return self.link.printed(on_cells(self.formula, self.abundances), self.recalibration)
 
 
 @storable("learner")

@@ -40,7 +40,7 @@ def describe_signature(fitted: Any, task: Task) -> dict[str, Any]:
     """For a model with a panel, its ``signature`` and, if it has one, its ``formula``."""
     if (model := own_model(fitted)) is None or (panel := model.panel) is None:
         return {}
-    rows = training_set(task)
+    rows = training_set(task, omics=model.abundances)
     table, n_strata = rows.table, rows.strata.max() + 1
     most = np.clip(_MOST_CELLS // len(table.sizes), _FEWEST_ROWS, _MOST_ROWS)
     sample = stratified_sample(np.arange(len(table)), rows.strata, int(most), 0)
@@ -105,7 +105,7 @@ def predict_by_panel_size(
     """
     if (model := own_model(fitted)) is None or (panel := model.panel) is None:
         return {}
-    rows, n_covariates = training_set(training), len(panel.covariates)
+    rows, n_covariates = training_set(training, omics=model.abundances), len(panel.covariates)
     most = min(max_features or _PANEL_SIZES[-1], model.schema.n_columns - n_covariates)
     sizes = [size for size in _PANEL_SIZES if size < most and (size or n_covariates)]
     train = stratified_sample(np.arange(len(training)), rows.strata, _MOST_ROWS, 0)

@@ -7,12 +7,14 @@ import numpy as np
 
 from covey._errors import CoveyError
 from covey._model_names import BLEND, REGRESSION, model_name
-from covey.data import Task, take_rows, with_marks_of
+from covey.data import Task, Treatment, take_rows, with_marks_of
 from covey.fitted import Model
 from covey.folds import Memo, fixed_seed
 from covey.learners import without_rows
+from covey.models._feature_shares import feature_shares
 from covey.models._learning import Method
 from covey.models._training_set import training_set
+from covey.models._tuning import TunedFamilies
 from covey.models.regression._coefficients import coefficients_of
 from covey.optimize import check_count, resolve_optimizer
 from covey.results import Coefficients
@@ -73,6 +75,7 @@ class Procedure:
     spline: Any = None
     log: Any = None
     reference: Any = None
+    omics: Any = None
     cv: Any = None
     store: Any = None
     n_jobs: int | None = None
@@ -87,6 +90,7 @@ class Procedure:
             raise CoveyError(
                 f"There is no selection {self.selection!r}. Choose from {', '.join(SELECTIONS)}."
             )
+        Treatment.of(self.omics)
         check_count("max_features", self.max_features)
         if self.max_features is not None and self.selection == "none":
             raise CoveyError(
@@ -107,7 +111,13 @@ class Procedure:
                     f"--{option} shapes the terms of a regression. Add --model {REGRESSION}, or "
                     "leave it out."
                 )
-        return outcome.learning.method(replace(self, model=name))
+        method = outcome.learning.method(replace(self, model=name))
+        if Treatment.of(self.omics).kind != "none" and self.omics and not _treats_omics(method):
+            raise CoveyError(
+                f"The model {name} takes the features as they are. Choose the default or the "
+                "lasso, or leave out the options for omics."
+            )
+        return method
 
     def seeded(self, seed: int, cut_off: CutOff | None = None) -> Self:
         own = seed if self.random_state is None else self.random_state
@@ -150,16 +160,24 @@ class Procedure:
     def fit_in_unit(
         self, task: Task, memo: Any = None, *, with_untuned: bool = False
     ) -> tuple[Model, Model | None]:
-        rows = training_set(task, fixed_seed(self.random_state), self.covariates)
+        omics = Treatment.of(self.omics) if _treats_omics(self.method(task.outcome)) else None
         with one_thread():
+            seed = fixed_seed(self.random_state)
+            rows = training_set(task, seed, self.covariates, omics, self.max_features)
             method = replace(self, store=memo).method(rows.outcome)
             return method.fit(rows, with_untuned=with_untuned)
 
 
+def _treats_omics(method: Method) -> bool:
+    """A regression has the user's own terms, and a classic learner gives its published results."""
+    return isinstance(method, TunedFamilies)
+
+
 def remembering(model: Model, task: Task, procedure: Procedure) -> Model:
     """With all that another file is read by and compared with, and with nothing of any one row."""
-    rows = training_set(task)
+    rows = training_set(task, omics=model.abundances)
     with one_thread():
+        model = replace(model, importance=feature_shares(model, rows))
         model = without_rows(model, rows.table.values, rows.strata, rows.groups)
     return replace(
         with_marks_of(task, model),

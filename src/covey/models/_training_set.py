@@ -10,13 +10,24 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
-from covey.data import Task, as_pandas, fenced, group_codes, listing, quoted, tamed
+from covey.data import (
+    Abundances,
+    Task,
+    Treatment,
+    as_pandas,
+    fenced,
+    group_codes,
+    listing,
+    quoted,
+    tamed,
+)
 from covey.fitted import Model, Schema
 from covey.folds import HeldOut, Memo, Split, make_splits, stratified_sample
 from covey.learners import Table
 from covey.models._batch_effects import evened_out
 from covey.models._description import InnerFolds
 from covey.models._family import Shape
+from covey.models._omics import learn_abundances
 
 # Settings are compared on at most so many rows on each side of an inner split.
 MAX_TUNING_ROWS = 2500
@@ -47,6 +58,7 @@ class TrainingSet:
     schema: Schema
     fences: np.ndarray
     covariates: tuple[int, ...] = ()
+    abundances: Abundances | None = None
 
     @cached_property
     def strata(self) -> np.ndarray:
@@ -54,7 +66,11 @@ class TrainingSet:
 
     def cells(self) -> np.ndarray:
         """The table as numbers, with its wild cells as they are."""
-        return self.schema.encode(self.task.X)
+        return self._encoded(self.task.X)
+
+    def _encoded(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
+        values = self.schema.encode(X)
+        return values if self.abundances is None else self.abundances.apply(values)
 
     def name_of(self, column: int) -> Any:
         return self.task.feature_names[column]
@@ -105,7 +121,7 @@ class TrainingSet:
 
     def with_unlabelled(self, X: Any) -> Self:
         """Add rows at the end, to be predicted. They get any labels, which must not be read."""
-        values = np.vstack([self.table.values, tamed(self.schema.encode(as_table(X)), self.fences)])
+        values = np.vstack([self.table.values, tamed(self._encoded(as_table(X)), self.fences)])
         labels = self.table.labels[np.arange(len(values)) % len(self.table)]
         return replace(self, table=replace(self.table, values=values, labels=labels))
 
@@ -114,19 +130,28 @@ class TrainingSet:
         own: dict[str, Any] = {
             "names": self.names,
             "schema": self.schema,
+            "abundances": self.abundances,
             "fences": self.fences,
             "link": None,
         }
         return Model(outcome=self.outcome, predictor=predictor, **own | parts)
 
 
-def training_set(task: Task, seed: int = 0, covariates: Any = None) -> TrainingSet:
-    """The task as covey's own models read it. What they cannot read is refused."""
+def training_set(
+    task: Task,
+    seed: int = 0,
+    covariates: Any = None,
+    omics: Treatment | Abundances | None = None,
+    max_features: int | None = None,
+) -> TrainingSet:
+    """The task as covey's own models read it. What they cannot read is refused.
+
+    `omics` are the steps to learn for a model of `max_features`, or those that one has learned.
+    """
     X = as_table(task.X)
     outcome, labels = task.outcome.among(task.labels)
     schema, is_frame = Schema.infer(X).pooled(X), isinstance(X, pd.DataFrame)
-    # An array may still be the caller's.
-    values, fences = fenced(schema.encode(X), schema.sizes == 0, in_place=is_frame)
+    values = schema.encode(X)
     names = X.columns.tolist() if isinstance(X, pd.DataFrame) else []
     is_named = set(map(type, names)) == {str} and len(set(names)) == len(names)
     table = Table(values, schema.sizes, labels, outcome.n_classes)
@@ -139,14 +164,17 @@ def training_set(task: Task, seed: int = 0, covariates: Any = None) -> TrainingS
         seed,
         names if is_named else None,
         schema,
-        fences,
+        np.empty((2, 0)),
     )
-    given = rows.positions(covariates, "covariate")
+    rows = replace(rows, covariates=rows.positions(covariates, "covariate"))
+    own = learn_abundances(rows, omics, max_features) if isinstance(omics, Treatment) else omics
+    values = values if own is None else own.apply(values)
+    # An array may still be the caller's.
+    values, fences = fenced(values, schema.sizes == 0, in_place=is_frame)
     if task.batches is not None:
-        columns = np.setdiff1d(np.flatnonzero(schema.sizes == 0), given)
-        even = evened_out(values, columns, task.batches, outcome.targets(labels))
-        rows = replace(rows, table=replace(table, values=even))
-    return replace(rows, covariates=given)
+        columns = np.setdiff1d(np.flatnonzero(schema.sizes == 0), rows.covariates)
+        values = evened_out(values, columns, task.batches, outcome.targets(labels))
+    return replace(rows, table=replace(table, values=values), fences=fences, abundances=own)
 
 
 def _names_in(word: Any, names: list[Any]) -> list[Any]:

@@ -89,7 +89,15 @@ def _procedure(options: FitOptions) -> Procedure:
         spline=options.spline or None,
         log=options.log or None,
         reference=options.reference or None,
+        omics=_omics(options),
     )
+
+
+def _omics(options: FitOptions) -> dict[str, Any] | None:
+    given = options.keywords()
+    steps = {"kind": given.get("omics")}
+    steps |= {own: given.get(own) for own in ("min_detected", "transform", "normalise", "blanks")}
+    return {name: value for name, value in steps.items() if value is not None} or None
 
 
 def _has_formula(options: FitOptions) -> bool:

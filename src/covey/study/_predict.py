@@ -15,7 +15,9 @@ from covey._errors import CoveyError, CoveyWarning
 from covey._options import PredictOptions
 from covey._outcome import outcome_of_model
 from covey.data import (
+    NOTE,
     Dataset,
+    Expected,
     as_fitted,
     class_numbers,
     counted,
@@ -26,7 +28,9 @@ from covey.data import (
     own_rows,
     positive_of,
     quoted,
+    screened_predictions,
 )
+from covey.fitted import Model
 from covey.study._folder import files_among, spare_inputs, write_file
 from covey.study._reading import (
     Table,
@@ -49,8 +53,6 @@ class Predicted(NamedTuple):
 
 def predict_table(model: Any, data: Table, options: PredictOptions) -> Predicted:
     """`model` is a fitted one, or the path of its file."""
-    from covey.models import predict_rows
-
     out = options.out
     spare_inputs([out] if out else [], files_among(model, data, options.labels))
     fitted = fitted_model(model)
@@ -58,19 +60,32 @@ def predict_table(model: Any, data: Table, options: PredictOptions) -> Predicted
     for finding in dataset.findings:
         warnings.warn(finding.worded(private=True), CoveyWarning, stacklevel=1)
 
-    X = as_fitted(fitted, dataset.X)
-    arrays = predict_rows(fitted, X, outcome_of_model(fitted, None))
-    parts = [pd.Series(fitted.classes_[arrays["predicted"]], name="prediction")]
-    if hasattr(fitted, "predict_proba"):
-        names = [f"probability_{name}" for name in fitted.classes_]
-        parts.append(pd.DataFrame(arrays["scores"], columns=names))
-    table = pd.concat(parts, axis=1)
+    table = screened_predictions(dataset.X, Expected.of(fitted), partial(_columns, fitted))
+    if NOTE in table:
+        text = f"No prediction for {counted((table[NOTE] != '').sum(), 'row')}: see {NOTE!r}."
+        warnings.warn(text, CoveyWarning, stacklevel=1)
     if dataset.recipe["has_empty_rows"] or options.where:  # programs may take columns by position
         table.insert(0, "row", row_numbers(dataset))
     table = with_ids(table, dataset.ids)
     if out:
         write_file(out, csv_text(table).encode(), is_earlier_output=_holds_predictions(out, table))
-    return Predicted(table, _validation(fitted, dataset, **arrays))
+    return Predicted(table, _validation(fitted, dataset, table))
+
+
+def _columns(fitted: Any, X: pd.DataFrame) -> pd.DataFrame:
+    if isinstance(model := getattr(fitted, "fitted_", None), Model):
+        return pd.DataFrame(model.link.columns(model.results(model.encode_as_fitted(X))))
+    arrays = _arrays(fitted, X)
+    table = pd.DataFrame({"prediction": fitted.classes_[arrays["predicted"]]})
+    if hasattr(fitted, "predict_proba"):
+        table[[f"probability_{name}" for name in fitted.classes_]] = arrays["scores"]
+    return table
+
+
+def _arrays(fitted: Any, X: pd.DataFrame) -> dict[str, np.ndarray]:
+    from covey.models import predict_rows
+
+    return predict_rows(fitted, as_fitted(fitted, X), outcome_of_model(fitted, None))
 
 
 def _holds_predictions(path: Path, table: pd.DataFrame) -> bool:
@@ -84,12 +99,14 @@ def _holds_predictions(path: Path, table: pd.DataFrame) -> bool:
     return False
 
 
-def _validation(model: Any, data: Dataset, predicted: np.ndarray, scores: np.ndarray) -> str:
+def _validation(model: Any, data: Dataset, table: pd.DataFrame) -> str:
+    if data.y is None or not hasattr(model, "classes_"):
+        return ""
     from covey.stats import ACCURACY, METRICS, ClassPredictions, summarise
 
     classes, positive = model.classes_.tolist(), positive_of(model)
     labels = _class_numbers(data, classes)
-    rows = labels >= 0
+    rows = (labels >= 0) & table["prediction"].notna().to_numpy()
     if not rows.any():
         return ""
     try:
@@ -98,6 +115,7 @@ def _validation(model: Any, data: Dataset, predicted: np.ndarray, scores: np.nda
             rows[rows] = ~is_own
     except CoveyError as error:
         return f"There are no figures. {error}"
+    predicted, scores = map(_arrays(model, data.X).get, ("predicted", "scores"))
     # The last class stands for all that the model does not know, and is never predicted.
     predictions = ClassPredictions.of_one_model(
         labels,

@@ -10,7 +10,7 @@ import pandas as pd
 import covey
 from covey._files import PathLike
 from covey._findings import asking_at_once
-from covey._options import ReadOptions, StudyOptions, TableOptions
+from covey._options import NewRowOptions, ReadOptions, StudyOptions, TableOptions
 from covey.data import Dataset, Expected, Layout, Prepared, Preview, prepare, read, read_new
 from covey.study._folder import files_among, settle
 
@@ -63,12 +63,10 @@ def fitted_model(model: Any) -> Any:
     return model
 
 
-def read_for(model: Any, data: Table, options: ReadOptions, **roles: Any) -> Dataset:
+def read_for(model: Any, data: Table, options: NewRowOptions, **roles: Any) -> Dataset:
     """Read a table with the columns and types of a fitted model."""
-    layout = _layout(options)
-    return read_new(
-        data, Expected.of(model), layout, drop=options.drop, log_cpm=options.log_cpm, **roles
-    )
+    answers = {name: getattr(options, name) for name in ("drop", "keep", "log_cpm", "align")}
+    return read_new(data, Expected.of(model), _layout(options), **answers, **roles)
 
 
 def row_numbers(dataset: Dataset) -> np.ndarray:

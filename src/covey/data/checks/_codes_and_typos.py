@@ -10,9 +10,9 @@ import pandas as pd
 from covey._findings import Answer, Finding, done, note, question
 from covey.data._raw import spell
 from covey.data._wording import counted, folded, listing, quoted
+from covey.data.columns._cells import is_non_answer
 from covey.data.columns._numeric import MANY_COLUMNS, is_numeric, numeric_blocks
 from covey.data.columns._outlier_bounds import is_code, usual_range
-from covey.data.columns._value_labels import is_non_answer
 
 # The gaps that mark a typo, in ranges of the other cells.
 _GAP, _GAP_IF_SKEWED = 3.5, 30

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from covey._findings import Answer, OpenQuestions, question
-from covey.data._wording import counted, listing, quoted
+from covey.data._wording import counted, folded, listing, quoted
 from covey.data.columns._dates import as_duration
 
 _MISSING = frozenset(
@@ -33,7 +33,16 @@ _VALUES_BESIDE = {
 }
 _DASHES = frozenset("-–—")
 # Among words these can be real answers, as in "treatment: None".
-_MISSING_NUMBER = _MISSING | _DOTTED | _DASHES | {"missing"}
+_MISSING_NUMBER = _MISSING | _DOTTED | _DASHES
+
+_NO_ANSWER = re.compile(
+    r"(?:system |user )?missing(?: data| values?)?|unk(?:nown)?|unsure|refus(?:ed|al)(?: to \w+)?|"
+    r"(?:don.?t|do not|does not|doesn.?t) know|can.?t say|n/?a|dk|inap|inapplicable|skipped|"
+    r"no (?:answer|response|data|information)|declined?(?: to \w+)?|"
+    r"(?:prefer(?:s|red)?|(?:would )?rather) not(?: to)? (?:say|answer|disclose)|"
+    r"not (?:applicable|available|answered|asked|known|done|recorded|measured|stated|reported|"
+    r"assessed|ascertained|sure)|keine angabe|weiss nicht|unbekannt|ne sait pas|no sabe"
+)
 
 _SYMBOLS = "%$€£¥"
 _FEW_VALUES = 10
@@ -76,8 +85,15 @@ def may_be_missing(cell: str) -> bool:
     return (word := cell.lower()) in _MISSING or word in _DOTTED
 
 
+def is_non_answer(label: str) -> bool:
+    """Whether a label such as "Refused" or "99. Don't know/no answer" says that a value lacks."""
+    label = re.sub(r"^[-\d.:=)\s]+", "", folded(label)).strip("()[]. ")
+    return any(_NO_ANSWER.fullmatch(part.strip()) for part in [label, *re.split("[/,;]", label)])
+
+
 def is_missing_number(cell: str) -> bool:
-    return cell.lower() in _MISSING_NUMBER or cell == "None"
+    word = cell.lower()
+    return word in _MISSING_NUMBER or cell == "None" or bool(_NO_ANSWER.fullmatch(word))
 
 
 def marks_shown(cells: Iterable[str]) -> set[str]:

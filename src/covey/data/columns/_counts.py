@@ -5,7 +5,6 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey.data._wording import quoted
-from covey.data.columns._numeric import is_numeric, numeric_blocks
 
 # The rows in which HTSeq, STAR, DEXSeq and featureCounts count the reads that they gave to no gene.
 _HTSEQ = ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
@@ -14,8 +13,6 @@ _DEXSEQ = ("_ambiguous", "_ambiguous_readpair_position", "_empty", "_lowaqual", 
 _COUNTERS = frozenset(
     [*_STAR, *_DEXSEQ, *(start + name for name in _HTSEQ for start in ("__", "X__"))]
 )
-_MIN_GENES = 500
-_MIN_LIBRARY = 10_000  # the words of a document are counts too, but far fewer
 
 
 def find_counters(names: list[str]) -> list[str]:
@@ -26,6 +23,17 @@ def find_counters(names: list[str]) -> list[str]:
     if len(found) == 1 and found[0] not in _COUNTERS:
         found = []
     return found + (bare if len(bare) > 1 else [])
+
+
+def is_log_cpm(genes: pd.DataFrame, *, is_whole: bool) -> bool:
+    """Whether these are log-CPM already. If no gene is absent, each row's sum proves it."""
+    values = genes.to_numpy(np.float64)
+    values = values[~np.isnan(values).all(axis=1)]
+    if not len(values) or np.nanmax(values) > np.log2(1e6 + 1.5) or np.nanmin(values) < 0:
+        return False
+    if is_whole:
+        return np.allclose(np.nansum(2**values - 1, axis=1), 1e6, rtol=0.02)
+    return bool((values % 1 > 0).any())
 
 
 def to_log_cpm(X: pd.DataFrame, genes: list[str]) -> pd.DataFrame:
@@ -54,16 +62,3 @@ def to_log_cpm(X: pd.DataFrame, genes: list[str]) -> pd.DataFrame:
     if len(genes) == X.shape[1]:
         return scaled[X.columns]
     return pd.concat([scaled, X.drop(columns=genes)], axis=1)[X.columns]
-
-
-def looks_like_counts(X: pd.DataFrame) -> bool:
-    if is_numeric(X).sum() < _MIN_GENES:
-        return False
-    library, lowest = np.zeros(len(X)), np.inf
-    for _, values in numeric_blocks(X):
-        if (values < 0).any() or (np.rint(values) != values)[~np.isnan(values)].any():
-            return False
-        library += np.nansum(values, axis=1)
-        lowest = np.fmin(lowest, np.fmin.reduce(values, axis=None))
-    # Rounded array intensities are whole numbers too, but have a floor of background.
-    return bool(lowest < 5 and np.median(library) >= _MIN_LIBRARY)

@@ -1,11 +1,14 @@
 """What a table's columns look like, and how two tables differ. A model keeps the first."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from covey._privacy import FEWEST_ROWS, OTHER
 from covey.data.columns._numeric import is_numeric, numeric_blocks
+from covey.data.columns._outlier_bounds import usual_range
 
 _QUANTILES = np.array([0, 0.05, 0.95, 1])
 _QUARTILES = np.array([0.25, 0.5, 0.75])
@@ -14,7 +17,7 @@ Columns = dict[str, Any]
 
 
 def describe_columns(X: pd.DataFrame) -> Columns:
-    """The types and distributions against which a new file is read. This is part of the model file.
+    """The types and distributions of a table's columns.
 
     Returns
     -------
@@ -57,6 +60,53 @@ def describe_columns(X: pd.DataFrame) -> Columns:
         "means": moments[0],
         "deviations": moments[1],
     }
+
+
+def remembered_columns(X: pd.DataFrame) -> Columns:
+    """:func:`describe_columns` for a model file, which must not hold any one row's cell.
+
+    Rare categories are pooled. A quantile is rounded unless several rows share it, and the
+    extremes, from which wild cells are excluded, are rounded outward.
+    """
+    columns = describe_columns(X)
+    for name, counts in columns["counts"].items():
+        pooled: Counter[Any] = Counter()
+        for value, count in zip(columns["categories"][name], counts, strict=True):
+            pooled[value if count >= FEWEST_ROWS else OTHER] += count
+        columns["categories"][name], columns["counts"][name] = list(+pooled), [*(+pooled).values()]
+    quantiles, quartiles = columns["quantiles"], columns["quartiles"]
+    for at, values in numeric_blocks(X):
+        low, high = usual_range(values)[1]
+        # A wild value that many rows have is one that the model has seen.
+        low = np.where((values < low).sum(axis=0) < FEWEST_ROWS, low, quantiles[0, at])
+        high = np.where((values > high).sum(axis=0) < FEWEST_ROWS, high, quantiles[3, at])
+        median = quartiles[1, at]
+        coarse = _round_step(np.where(high > low, high - low, np.abs(high)) / 5)
+        # A skewed column's low end lies near zero, and must stay above it.
+        fine = np.fmin(coarse, _round_step(np.where(low > 0, low / 2, np.nan)))
+        inner = _round_step(np.fmax(quartiles[2, at] - quartiles[0, at], np.abs(median) / 50) / 20)
+        with np.errstate(invalid="ignore"):
+            ends = (
+                np.ceil(low / fine - 1 - 1e-9) * fine,
+                np.floor(high / coarse + 1 + 1e-9) * coarse,
+            )
+            exact = np.vstack([low, quantiles[1:3, at].clip(low, high), high, quartiles[:, at]])
+            rounded = np.rint(exact / inner) * inner
+        rounded[0], rounded[3] = np.where(low == 0, 0, ends[0]), ends[1]
+        is_shared = np.array([(values == own).sum(axis=0) >= FEWEST_ROWS for own in exact])
+        kept = np.where(is_shared, exact, rounded)
+        quantiles[:, at], quartiles[:, at] = kept[:4].clip(kept[0], kept[3]), kept[4:]
+    is_thin = len(X) - columns["n_missing"] < FEWEST_ROWS
+    for key in ("quantiles", "quartiles", "means", "deviations"):
+        columns[key][..., is_thin] = np.nan
+    return columns
+
+
+def _round_step(size: np.ndarray) -> np.ndarray:
+    """The greatest of ..., 0.5, 1, 2, 5, 10, ... that is at most `size`."""
+    size = np.where(size > 0, size, np.where(np.isnan(size), np.nan, 1))
+    power = 10.0 ** np.floor(np.log10(size))
+    return power * np.select([size >= 5 * power, size >= 2 * power], [5, 2], 1)
 
 
 def profile(columns: Columns, position: int) -> dict[str, Any]:

@@ -1,30 +1,14 @@
 """The labels that SPSS, Stata and SAS give to codes: categories, or a few points of a scale."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from covey._findings import Answer, Finding, done, question
 from covey.data._raw import RawTable
-from covey.data._wording import folded, listing, quoted
-from covey.data.columns._cells import categorical
+from covey.data._wording import listing, quoted
+from covey.data.columns._cells import categorical, is_non_answer
 from covey.data.columns._outlier_bounds import is_code
-
-_NO_ANSWER = re.compile(
-    r"(?:system |user )?missing(?: data| values?)?|unknown|unsure|refus(?:ed|al)(?: to \w+)?|"
-    r"(?:don.?t|do not|does not|doesn.?t) know|can.?t say|n/?a|dk|inap|inapplicable|skipped|"
-    r"no (?:answer|response|data|information)|declined?(?: to \w+)?|"
-    r"(?:prefer(?:s|red)?|(?:would )?rather) not(?: to)? (?:say|answer|disclose)|"
-    r"not (?:applicable|available|answered|asked|known|done|recorded|measured|stated|reported|"
-    r"assessed|ascertained|sure)|keine angabe|weiss nicht|unbekannt|ne sait pas|no sabe"
-)
-
-
-def is_non_answer(label: str) -> bool:
-    """Whether a label such as "Refused" or "99. Don't know/no answer" says that a value lacks."""
-    label = re.sub(r"^[-\d.:=)\s]+", "", folded(label)).strip("()[]. ")
-    return any(_NO_ANSWER.fullmatch(part.strip()) for part in [label, *re.split("[/,;]", label)])
 
 
 def apply_value_labels(

@@ -6,7 +6,7 @@ from itertools import combinations
 
 _FILE_NAME = re.compile(
     r".*[/\\].*|.*[._](?:[bs]am|cram|f(?:ast)?q|gz|txt|tab|tsv|csv|sf|h5|cel|idat|counts?|htseq|"
-    r"results|out|raw|mzml|fcs)",
+    r"results|out|raw|mzml|wiff|dia|d|fcs|profiled?|metaphlan\w*)|profiled_.*",
     re.IGNORECASE,
 )
 # STAR adds its own words to a sample's name with nothing between.

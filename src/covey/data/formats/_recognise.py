@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,6 +19,8 @@ from covey.data.formats._arff import is_arff, read_arff
 from covey.data.formats._excel import read_excel
 from covey.data.formats._frames import as_pandas, read_frame, read_parquet
 from covey.data.formats._libsvm import is_libsvm, read_libsvm
+from covey.data.formats._metaphlan import is_metaphlan, read_metaphlan
+from covey.data.formats._proteomics import as_proteomics
 from covey.data.formats._sample_sheet import join
 from covey.data.formats._statistical import read_statistical, statistical_format
 from covey.data.formats._text import TextFile, read_delimited
@@ -49,7 +51,8 @@ def load(
 
 
 def _with_labels(source: Source, layout: Layout, features: frozenset[str]) -> RawTable:
-    table = _read_source(source, layout)
+    table = _read_source(source, layout, features)
+    table = as_proteomics(table) or table
     blank_everywhere(table, layout.missing)
     if not table.transposed and (layout.transpose or _has_in_rows(table, features)):
         table = _genes.transposed(table, layout)
@@ -92,15 +95,15 @@ def _is_path(source: Source) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def _read_source(source: Source, layout: Layout) -> RawTable:
+def _read_source(source: Source, layout: Layout, features: Collection[str] = ()) -> RawTable:
     if _is_path(source):
-        return _read_file(Path(source), layout)
+        return _read_file(Path(source), layout, features)
     if not isinstance(frame := as_pandas(source), pd.DataFrame):
         raise CoveyError(f"Give the path of a file or a DataFrame, not a {type(source).__name__}.")
     return read_frame(frame)
 
 
-def _read_file(path: Path, layout: Layout) -> RawTable:
+def _read_file(path: Path, layout: Layout, features: Collection[str]) -> RawTable:
     with _reading(path):
         with path.open("rb") as file:
             start = file.read(80)
@@ -118,6 +121,9 @@ def _read_file(path: Path, layout: Layout) -> RawTable:
             return _genes.read_geo(text, layout)
         if _genes.is_gct(head):
             return _genes.read_gct(text, layout)
+        # A model may have learnt the whole lineages, from a table that was not read as MetaPhlAn's.
+        if is_metaphlan(head) and not any("|" in name for name in features):
+            return read_metaphlan(text, layout)
         if layout.sep is None and is_libsvm(head):
             return read_libsvm(text)
         return read_delimited(text, layout)

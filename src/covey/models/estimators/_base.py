@@ -53,10 +53,10 @@ class CoveyEstimator(ModelAttributes, BaseEstimator):
         given = self.get_params(deep=False)
         return {name: value for name, value in given.items() if name not in of_procedure}
 
-    def _results(self, X: Any) -> dict[str, np.ndarray]:
+    def _laid_out(self, X: Any) -> pd.DataFrame | np.ndarray:
         check_is_fitted(self)
         X = as_pandas(X.to_pandas() if hasattr(X, "column_names") else X)
-        return super()._results(
+        return super()._laid_out(
             X if _is_frame(X) else validate_data(self, X, reset=False, **_NUMBERS)
         )
 

@@ -45,6 +45,10 @@ class CoveyClassifier(ClassifierMixin, CoveyEstimator, ClassifierAttributes):
     covariates : list of str or int, optional
         Columns, by name or position, that are always in the model. The lasso and the logistic
         regression do not penalise them.
+    omics : str or dict, optional
+        What the features are: "counts", "intensities", "proportions", "log intensities" or
+        "none". By default that is recognised. A dict may have ``kind``, ``min_detected``,
+        ``transform``, ``normalise`` and ``blanks``, which are the options of ``covey fit``.
     spline, log : list of str or int, optional
         Columns that the model ``"regression"`` takes as restricted cubic splines, or as logarithms.
     reference : dict, optional
@@ -115,6 +119,7 @@ class CoveyClassifier(ClassifierMixin, CoveyEstimator, ClassifierAttributes):
         spline: Any = None,
         log: Any = None,
         reference: Any = None,
+        omics: Any = None,
         cv: Any = None,
         store: Any = None,
         n_jobs: int | None = None,
@@ -134,6 +139,7 @@ class CoveyClassifier(ClassifierMixin, CoveyEstimator, ClassifierAttributes):
         self.spline = spline
         self.log = log
         self.reference = reference
+        self.omics = omics
         self.cv = cv
         self.store = store
         self.n_jobs = n_jobs

@@ -29,6 +29,10 @@ class CoveyRegressor(RegressorMixin, CoveyEstimator):
         The most columns that the model may read besides the covariates.
     covariates : list of str or int, optional
         Columns that are always in the model. The elastic nets do not penalise them.
+    omics : str or dict, optional
+        What the features are: "counts", "intensities", "proportions", "log intensities" or
+        "none". By default that is recognised. A dict may have ``kind``, ``min_detected``,
+        ``transform``, ``normalise`` and ``blanks``, which are the options of ``covey fit``.
     spline, log, reference : list of str, optional
         For ``"regression"``: the columns that enter as a spline or a logarithm, and categories'
         reference values, as in ``["sex=female"]``.
@@ -71,6 +75,7 @@ class CoveyRegressor(RegressorMixin, CoveyEstimator):
         spline: Any = None,
         log: Any = None,
         reference: Any = None,
+        omics: Any = None,
         cv: Any = None,
         store: Any = None,
         n_jobs: int | None = None,
@@ -85,6 +90,7 @@ class CoveyRegressor(RegressorMixin, CoveyEstimator):
         self.spline = spline
         self.log = log
         self.reference = reference
+        self.omics = omics
         self.cv = cv
         self.store = store
         self.n_jobs = n_jobs
@@ -92,4 +98,4 @@ class CoveyRegressor(RegressorMixin, CoveyEstimator):
 
     def predict_interval(self, X: Any) -> np.ndarray:
         """Return the ends of each row's 95% prediction interval, with the shape (n_rows, 2)."""
-        return self._results(X)["scores"][:, 1:]
+        return self._for_rows(X, lambda results: results["scores"][:, 1:])

@@ -32,6 +32,10 @@ class CoveySurvival(CoveyEstimator):
         The most columns that the model may read, besides the `covariates`.
     covariates : list, optional
         Columns that are always in the model, and are not penalised.
+    omics : str or dict, optional
+        What the features are: "counts", "intensities", "proportions", "log intensities" or
+        "none". By default that is recognised. A dict may have ``kind``, ``min_detected``,
+        ``transform``, ``normalise`` and ``blanks``, which are the options of ``covey fit``.
     spline, log, reference : list, optional
         The shapes of a regression's terms.
     optimizer, n_trials, selection, cv, store, n_jobs, random_state
@@ -71,6 +75,7 @@ class CoveySurvival(CoveyEstimator):
         spline: Any = None,
         log: Any = None,
         reference: Any = None,
+        omics: Any = None,
         optimizer: Any = "auto",
         n_trials: int | None = None,
         selection: str = "auto",
@@ -89,6 +94,7 @@ class CoveySurvival(CoveyEstimator):
         self.spline = spline
         self.log = log
         self.reference = reference
+        self.omics = omics
         self.optimizer = optimizer
         self.n_trials = n_trials
         self.selection = selection

@@ -13,6 +13,7 @@
     level: (x, number) => x === number,
     blank: Number.isNaN,
     log: Math.log,
+    "log2 plus": (x, number) => Math.log2(Math.max(x, 0) + number),
     logit: (x) => Math.log(clipped(x) / clipped(1 - x)),
     cloglog: (x) => Math.log(-Math.log1p(-clipped(x))),
     power: Math.pow,

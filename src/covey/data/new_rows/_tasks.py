@@ -1,5 +1,6 @@
 """The task of labelled rows that a finished model has never seen."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -7,16 +8,20 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
-from covey._findings import as_findings
+from covey._findings import Answer, Finding, ask, done
 from covey._outcome import Labelled, outcome_of_model
 from covey.data._dataset import Dataset
-from covey.data._in_memory import as_pandas, as_read
-from covey.data._matching import match_values
+from covey.data._in_memory import as_pandas
 from covey.data._task import Task, group_codes
 from covey.data._wording import counted, listing, quoted
-from covey.data.checks._drift import drift_warnings
 from covey.data.checks._frames_and_arrays import out_of_order
 from covey.data.checks._related_rows import tidy_groups
+from covey.data.new_rows._alignment import aligned
+from covey.data.new_rows._differences import differences
+from covey.data.new_rows._expected import Expected
+from covey.data.new_rows._matching import match_values
+from covey.data.new_rows._reading import frame_for
+from covey.data.new_rows._refusals import refusals
 
 
 def class_numbers(y: pd.Series, classes: list[Any]) -> tuple[np.ndarray, list[Any]]:
@@ -41,17 +46,55 @@ def positive_of(model: Any) -> int | None:
     return None if label is None else classes.index(label)
 
 
-def make_task_for(model: Any, X: Any, y: Any, groups: Any = None) -> Task:
-    """The task of a table in memory. A frame may have more columns than the model takes."""
+def make_task_for(
+    model: Any,
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    *,
+    drop: Collection[str] = (),
+    keep: Collection[str] = (),
+    align: bool | None = None,
+) -> tuple[Task, np.ndarray]:
+    """The task of a table in memory, and the positions of its rows that can be predicted.
+
+    A frame is read as a file is, and so may have more columns than the model takes.
+    """
     findings = list(out_of_order(X, y=y, groups=groups))
-    X = columns_of(model, X)
-    if (frame := as_read(X)) is not None:
-        columns = (getattr(model, "recipe_", None) or {}).get("columns")
-        findings += drift_warnings(frame, getattr(model, "used_features_", frame.columns), columns)
-    labelled = outcome_of_model(model, y).new_labels(
-        y, X.shape[0] if hasattr(X, "shape") else len(X)
-    )
-    return _task_for(X, labelled, groups, findings)
+    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    labelled, rows = outcome_of_model(model, y).new_labels(y, n_rows), np.arange(n_rows)
+    frame, expected = as_pandas(X), _expected_of(model)
+    if expected is None or not isinstance(frame, pd.DataFrame):
+        X = columns_of(model, X)
+    else:
+        X, done_to_it = frame_for(expected, frame.assign(**dict.fromkeys(drop, np.nan)))
+        findings += done_to_it
+        X = aligned(X, expected, frame.columns.tolist(), findings) if align else X
+        findings += differences(X, expected, [*keep, *drop], asks_about_scale=align is None)
+        ask(findings)
+        rows = np.flatnonzero(_is_predicted(X, expected, findings))
+    ask(findings)
+    task = _task_for(X, labelled, groups, findings)
+    return (task if len(rows) == n_rows else task.take(rows)), rows
+
+
+def _expected_of(model: Any) -> Expected | None:
+    """None for an estimator that is not covey's, or that was fitted on an array."""
+    return Expected.of(model) if "columns" in (getattr(model, "recipe_", None) or {}) else None
+
+
+def _is_predicted(X: pd.DataFrame, expected: Expected, findings: list[Finding]) -> np.ndarray:
+    notes = refusals(X, expected)
+    if (is_refused := notes != "").all():
+        raise CoveyError(f"No row can be predicted. In the first: {notes[0]}")
+    if is_refused.any():
+        text = (
+            f"Left out as empty, or for a value unlike any in training: "
+            f"{counted(is_refused.sum(), 'row')}. The model gives them no prediction."
+        )
+        first = f"In the first: {notes[is_refused.argmax()]}"
+        findings.append(done("not-predicted", text, private=first))
+    return ~is_refused
 
 
 def task_for(model: Any, dataset: Dataset, *, groups_from_ids: bool, **options: Any) -> Task:
@@ -62,23 +105,26 @@ def task_for(model: Any, dataset: Dataset, *, groups_from_ids: bool, **options: 
             "use 'covey predict' for rows without labels."
         )
     findings, is_labelled = list(dataset.findings), dataset.y.notna()
+    n_unlabelled = int((~is_labelled).sum())
+    is_labelled.loc[is_labelled] = _is_predicted(
+        dataset.X[is_labelled], Expected.of(model), findings
+    )
     aside = {name: own[is_labelled] for name, own in dataset.aside.items()}
     with_target = replace(dataset, X=dataset.X[is_labelled], y=dataset.y[is_labelled], aside=aside)
     labelled = outcome_of_model(model, with_target.y).new_file_labels(with_target, **options)
     is_labelled.loc[is_labelled] = labelled.is_labelled
+    if n_unlabelled := n_unlabelled + int((~labelled.is_labelled).sum()):
+        text = f"Left out for lack of a label: {counted(n_unlabelled, 'row')}."
+        findings.append(done("unlabelled", text))
     labelled = labelled._replace(labels=labelled.labels[labelled.is_labelled])
-    if n_unlabelled := int((~is_labelled).sum()):
-        findings.append(f"Left out for lack of a label: {counted(n_unlabelled, 'row')}.")
     X, y = as_fitted(model, dataset.X[is_labelled]), dataset.y[is_labelled]
     groups, ids = (
         None if own is None else own[is_labelled] for own in (dataset.groups, dataset.ids)
     )
     if groups is None and groups_from_ids and ids is not None and not ids.dropna().is_unique:
         groups = ids
-        findings.append(
-            f"{quoted(ids.name)} repeats, so rows with the same value are taken to be related. If "
-            "they are not, give --groups none."
-        )
+        text = f"{quoted(ids.name)} repeats, so rows with the same value are taken to be related."
+        findings.append(done("subjects", text, Answer.of("If they are not", groups="none")))
     recipe = {"target": y.name, "groups": None if groups is None else groups.name}
     groups = None if groups is None else tidy_groups(groups, findings)
     task = _task_for(X, labelled, groups, findings)
@@ -103,4 +149,4 @@ def columns_of(model: Any, X: Any) -> Any:
 def _task_for(X: Any, labelled: Labelled, groups: Any, findings: list[Any]) -> Task:
     outcome, labels, found = labelled
     codes, y = group_codes(groups, len(labels)), outcome.as_y(labels, None)
-    return Task(X, y, outcome, labels, codes, findings=as_findings([*findings, *found]))
+    return Task(X, y, outcome, labels, codes, findings=(*findings, *found))

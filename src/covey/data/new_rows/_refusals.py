@@ -1,0 +1,208 @@
+"""The rows that get no prediction: empty ones, and those with a cell unlike anything seen."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from covey._privacy import OTHER
+from covey.data._wording import folded, listing, quoted
+from covey.data.columns._cells import is_number
+from covey.data.columns._numeric import is_numeric, numbers_at
+from covey.data.columns._outlier_bounds import is_code
+from covey.data.columns._population import Columns
+from covey.data.columns._tick_boxes import BLANK
+from covey.data.new_rows._alignment import is_failed_sample
+from covey.data.new_rows._expected import Expected
+
+NOTE = "note"
+
+_LONGEST_TAIL = 20  # in ranges of the values seen
+_COLUMNS_PER_MARGIN = 15  # among more columns, some cell of an ordinary row is far out
+_SHARE_OF_A_FAILED_ROW = 0.25
+_SMALL_CODES = (-1, -7, -8, -9)
+_CERTAIN = 1e-6
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """For each column, the ends of what training has `seen` and of what is `accepted`.
+
+    Both have the shape (2, n_columns), and NaN where nothing is known. A scale is a few whole
+    numbers whose ends are common, as are codes and grades.
+    """
+
+    seen: np.ndarray
+    accepted: np.ndarray
+    is_scale: np.ndarray
+
+    @classmethod
+    def of(cls, columns: Columns, widening: float = 1) -> Self:
+        """A symmetric column may be exceeded by most of its range, and a long tail by far more."""
+        quantiles = np.asarray(columns["quantiles"], np.float64)
+        low, usual_low, usual_high, high = quantiles
+        median = columns["quartiles"][1] if "quartiles" in columns else (usual_low + usual_high) / 2
+        n_values = columns.get("n_rows", 100) - columns.get("n_missing", 0)
+        span, widening = high - low, widening * (1 + 20 / np.maximum(n_values, 1))
+        with np.errstate(all="ignore"):
+            skew = (high - median) / (median - low)
+            margins = widening * span * np.clip([skew**-1.5, skew**1.5], 0.7, _LONGEST_TAIL)
+            least, most = low - margins[0], high + margins[1]
+            # A glucose of 6 is close to one of 60, but not in proportion.
+            is_narrow = (low > 0) & (high < 12 * low) & (usual_low < 2.5 * low)
+            least = np.where(is_narrow, np.fmax(least, low * (low / high) ** widening), least)
+        is_whole = (quantiles % 1 == 0).all(axis=0) & (span > 0) & (span <= 10)
+        is_scale = is_whole & (low == usual_low) & (high == usual_high)
+        slack = np.where(span > 1, np.fmax(1, span / 3), 0.5)
+        accepted = np.where(is_scale, [low - slack, high + slack], [least, most])
+        return cls(quantiles[[0, 3]], np.where(span > 0, accepted, np.nan), is_scale)
+
+    def is_far(self, values: np.ndarray, at: np.ndarray) -> np.ndarray:
+        """Which `values`, of the columns `at`, are not accepted."""
+        return (values < self.accepted[0, at]) | (values > self.accepted[1, at])
+
+    def is_code(self, values: np.ndarray, at: np.ndarray) -> np.ndarray:
+        """Which are beyond all that was seen, and spelled as people spell 'unknown'."""
+        low, high = self.seen[:, at]
+        gaps = np.maximum(low - values, values - high)
+        # An age of 99 or a pulse of 88 is no code just beyond the range.
+        needed = np.where(np.abs(values) < 100, 0.3, 0.05) * (high - low)
+        is_negative = np.isin(values, _SMALL_CODES) & (low >= 0)
+        return (is_code(values) & (gaps > needed)) | is_negative
+
+
+def unseen_values(X: pd.DataFrame, expected: Expected) -> dict[str, list[Any]]:
+    """For each nominal column in use, the values of `X` that the model does not know."""
+    unseen = {
+        name: [value for value in X[name].dropna().unique() if value not in values]
+        for name, values in expected.categories.items()
+        if name in expected.used and values
+    }
+    return {name: values for name, values in unseen.items() if values}
+
+
+def refusals(X: pd.DataFrame, expected: Expected) -> np.ndarray:
+    """For each row of the model's columns, why it cannot be predicted, or ''."""
+    X = X.set_axis(expected.names, axis=1)
+    is_used = X.columns.isin(list(expected.used))
+    notes = np.full(len(X), "", object)
+    if expected.columns is not None:
+        at = np.flatnonzero(is_used & is_numeric(X) & ~X.columns.isin(list(expected.categories)))
+        if expected.abundances is not None:  # a logarithm tames them
+            at = np.setdiff1d(at, expected.abundances.columns)
+        notes = _wild_cell_notes(numbers_at(X, at), at, expected.columns)
+    for name, cells in _foreign_codes(X, expected):
+        known = listing(expected.categories[name])
+        text = f"The value of {quoted(name)} is not coded as in training, which had {known}."
+        notes[X[name].isin(cells).to_numpy()] = text
+    notes[is_failed_sample(X, expected)] = (
+        "The sample is unlike those of training in most of its values."
+    )
+    notes[_is_empty(X, is_used, expected)] = "The row has none of the values that the model uses."
+    return notes
+
+
+def _foreign_codes(X: pd.DataFrame, expected: Expected) -> Iterator[tuple[str, list[Any]]]:
+    """The unknown values that are no new category, but an old one in another code: 1, or 'Male'."""
+    for name, unseen in unseen_values(X, expected).items():
+        known = [folded(value) for value in expected.categories[name] if value != OTHER]
+        are_numbers = {is_number(value) for value in known}
+        foreign = [
+            value
+            for value in unseen
+            if {is_number(word := folded(value))} != are_numbers
+            or (not is_number(word) and any(word[0] == own or word == own[0] for own in known))
+        ]
+        if foreign and known and len(are_numbers) == 1 and OTHER not in expected.categories[name]:
+            yield name, foreign
+
+
+def _is_empty(X: pd.DataFrame, is_used: np.ndarray, expected: Expected) -> np.ndarray:
+    """A row may lack the few columns that a model uses, if rows often did in training."""
+    is_blank = X.isna().to_numpy().copy()
+    ticks = [name for name, values in expected.categories.items() if values[:1] == [BLANK]]
+    if expected.used.difference(ticks):  # otherwise no tick at all is an answer
+        is_blank[:, X.columns.get_indexer(ticks)] = X[ticks].astype(object).isin([BLANK, np.nan])
+    columns = expected.columns or {}
+    n_missing = columns["n_missing"][is_used] if "n_rows" in columns else np.zeros(1)
+    is_usual = not is_used.any() or n_missing.min() >= 0.02 * columns.get("n_rows", 1)
+    return (is_blank if is_usual else is_blank[:, is_used]).all(axis=1)
+
+
+def _wild_cell_notes(values: np.ndarray, at: np.ndarray, columns: Columns) -> np.ndarray:
+    plain = Ranges.of(columns)
+    ranges = Ranges.of(columns, max(1, len(at) / _COLUMNS_PER_MARGIN))
+    is_odd = plain.is_far(values, at)
+    is_coded = plain.is_code(values, at) & (is_odd | (len(at) < 10 * _COLUMNS_PER_MARGIN))
+    is_failed = is_odd.sum(axis=1, keepdims=True) > max(1, _SHARE_OF_A_FAILED_ROW * len(at))
+    is_wild = is_coded | (is_odd & (is_failed | ranges.is_far(values, at)))
+    notes = np.full(len(values), "", object)
+    for row in np.flatnonzero(is_wild.any(axis=1)):
+        wild = np.flatnonzero(is_wild[row])
+        reasons = [
+            _reason(columns["names"][at[own]], values[row, own], plain.seen[:, at[own]])
+            for own in wild[:_MOST_NAMED]
+        ]
+        if len(wild) > _MOST_NAMED:
+            reasons.append(f"So are {len(wild) - _MOST_NAMED:,} more values.")
+        if is_coded[row, wild].all():
+            reasons.append("If that is a code for missing, empty the cell.")
+        notes[row] = " ".join(reasons)
+    return notes
+
+
+def _reason(name: str, value: float, seen: np.ndarray) -> str:
+    return (
+        f"The value {value:g} of {quoted(name)} is far outside the range that the model has seen, "
+        f"about {seen[0]:.4g} to {seen[1]:.4g}."
+    )
+
+
+def screened_predictions(
+    X: pd.DataFrame, expected: Expected, predict: Callable[[pd.DataFrame], pd.DataFrame]
+) -> pd.DataFrame:
+    """``predict(X)``, with blanks and a `note` in each row that cannot be predicted."""
+    table, notes = predict(X).set_axis(X.index), refusals(X, expected)
+    if expected.columns is not None:
+        rows = np.flatnonzero((_doubt(table) < _CERTAIN) & (notes == ""))
+        notes[rows] = _extrapolation_notes(X.iloc[rows], table.iloc[rows], expected, predict)
+    is_refused = notes != ""
+    if not is_refused.any():  # only otherwise is there a note, as programs may count the columns
+        return table
+    labels = [name for name, dtype in table.dtypes.items() if dtype.kind != "f"]
+    table = table.astype(dict.fromkeys(labels, object))
+    table.loc[is_refused] = np.nan
+    return table.assign(**{NOTE: notes})
+
+
+def _doubt(table: pd.DataFrame) -> np.ndarray:
+    """How far each row's probabilities are from certainty; 1 for predictions without any."""
+    risks = table.filter(regex="^(probability_|risk$)").to_numpy(np.float64)
+    return np.minimum(risks, 1 - risks).max(axis=1) if risks.shape[1] else np.ones(len(table))
+
+
+def _extrapolation_notes(
+    X: pd.DataFrame,
+    table: pd.DataFrame,
+    expected: Expected,
+    predict: Callable[[pd.DataFrame], pd.DataFrame],
+) -> np.ndarray:
+    """Why near-certain predictions are not given, where cells beyond the range make them so."""
+    assert expected.columns is not None
+    at = np.flatnonzero(X.columns.isin(list(expected.used)) & is_numeric(X))
+    values, (low, high) = numbers_at(X, at), Ranges.of(expected.columns).seen[:, at]
+    with np.errstate(all="ignore"):
+        excess = np.nan_to_num(np.maximum(low - values, values - high) / (high - low))
+    notes = np.full(len(X), "", object)
+    if not (excess > 0).any():
+        return notes
+    within = X.copy()
+    within[X.columns[at]] = np.where(excess > 0, values.clip(low, high), values)
+    for row in np.flatnonzero(_doubt(predict(within)) > 1e4 * np.fmax(_doubt(table), 1e-14)):
+        own = excess[row].argmax()
+        reason = _reason(expected.names[at[own]], values[row, own], np.array([low[own], high[own]]))
+        notes[row] = f"{reason} It alone would make the prediction all but certain."
+    return notes
