@@ -202,9 +202,9 @@ def evaluate_task(
     batches = [finals, *plans, [*sites.values()], rivals]
     units = [unit for batch in batches for unit in batch]
     store = procedure.store if store is None else store
-    hashes = list(map(data_hash, tasks))
+    hashes, ready = list(map(data_hash, tasks)), [procedure.prepared(task), *tasks[1:]]
     with forking() if _is_safe_to_fork(procedure, hashes[0]) else nullcontext():
-        results = run_units(tasks, hashes, units, store=store, n_jobs=n_jobs, progress=progress)
+        results = run_units(ready, hashes, units, store=store, n_jobs=n_jobs, progress=progress)
     noted = [str(warning.message) for warning in caught] + issue_warnings(results)
     remaining = iter(results)
     fitted, *tested, at_sites, of_rivals = (list(islice(remaining, len(own))) for own in batches)
@@ -232,7 +232,7 @@ def evaluate_task(
         real,
         task.index,
         task.feature_names,
-        describe_design(task, real.predictions) | procedure.describe(task) | design,
+        describe_design(task, real.predictions) | procedure.describe(ready[0]) | design,
         fitted[0].record if fitted else None,
         find_reliance(task.X, real.predictions),
         aucs,

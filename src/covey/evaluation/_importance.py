@@ -1,11 +1,12 @@
 """How much a fold's model needs each column, on the rows that it held out."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from covey.data import Task
+from covey.fitted import Encoded
 from covey.models import predict_rows
 
 MAX_IMPORTANCE_COLUMNS = 100
@@ -18,22 +19,19 @@ def importance(
 ) -> dict[str, np.ndarray]:
     """The rise in squared error when a column takes its values from random training rows.
 
-    Only a narrow frame has this ``importance``.
+    Only covey's own model of a narrow table has this ``importance``.
     """
     donors, outcome = training.X, training.outcome
-    if not isinstance(donors, pd.DataFrame) or donors.shape[1] > MAX_IMPORTANCE_COLUMNS:
+    if not isinstance(donors, Encoded) or len(donors.columns) > MAX_IMPORTANCE_COLUMNS:
         return {}
     rng = np.random.default_rng([seed, *outcome.strata(labels)[:8], len(donors)])
-    n_columns = X.shape[1]
+    n_columns = len(donors.columns)
     n_rows = min(_IMPORTANCE_ROWS // (n_columns + 1), 5 * len(X))
     rows = np.resize(rng.permutation(len(X)), n_rows)
-    both = pd.concat([X, donors])
-    columns = {}
+    values = np.tile(X.values[rows], (n_columns + 1, 1, 1))  # the last copy stays intact
     for column in range(n_columns):
-        sources = np.tile(rows, (n_columns + 1, 1))  # the last copy stays intact
-        sources[column] = len(X) + rng.integers(len(donors), size=n_rows)
-        columns[column] = both.iloc[:, column].array.take(sources.ravel())
-    altered = pd.DataFrame(columns).set_axis(X.columns, axis=1)
+        values[column, :, column] = donors.values[rng.integers(len(donors), size=n_rows), column]
+    altered = replace(X, values=values.reshape(-1, n_columns))
     scores = predict_rows(model, altered, outcome)["scores"]
     errors = outcome.assessment.errors(scores, labels[np.tile(rows, n_columns + 1)])
     means = errors.reshape(n_columns + 1, n_rows).mean(axis=1)

@@ -38,7 +38,7 @@ from covey.fitted._linear import Linear
 from covey.fitted._model import Learner, Link, Model, Predictor
 from covey.fitted._network import INPUT_LIMIT, Network, as_shares
 from covey.fitted._published import Published
-from covey.fitted._schema import Schema
+from covey.fitted._schema import Encoded, Schema
 from covey.fitted._support_vectors import (
     Machine,
     Pairwise,

@@ -26,7 +26,7 @@ from covey.fitted._blend import Calibrates, Mixture
 from covey.fitted._formula import Formula, Printed, linear_formula, on_cells
 from covey.fitted._inputs import Panel
 from covey.fitted._linear import Linear
-from covey.fitted._schema import Schema
+from covey.fitted._schema import Encoded, Schema
 from covey.runtime import one_thread
 
 Results = dict[str, np.ndarray]
@@ -147,7 +147,7 @@ class Model:
             )
         return X
 
-    def encode_as_fitted(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
+    def encode_as_fitted(self, X: pd.DataFrame | np.ndarray | Encoded) -> np.ndarray:
         """The same for rows that are already laid out and transformed as the training rows."""
         values = self.schema.encode(X)
         values = values if self.abundances is None else self.abundances.apply(values)

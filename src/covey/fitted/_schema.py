@@ -1,7 +1,7 @@
 """The one conversion from a user's table to numbers."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, Self
 
@@ -31,12 +31,11 @@ class Schema:
                     categories[position] = declared
         return cls(X.shape[1], categories)
 
-    def pooled(self, X: pd.DataFrame | np.ndarray) -> Self:
+    def pooled(self, X: "Encoded") -> Self:
         """Without the values that few rows of `X` have. They, and new ones, count as `OTHER`."""
         categories = {}
         for position, declared in self.categories.items():
-            assert isinstance(X, pd.DataFrame)
-            codes = self._encode_column(X.iloc[:, position], position)
+            codes = X.values[:, position]
             counts = np.bincount(codes[codes >= 0].astype(int), minlength=len(declared))
             is_named = (counts >= FEWEST_ROWS) & np.array([own != OTHER for own in declared], bool)
             pool = [OTHER] if counts[~is_named].any() else []
@@ -50,8 +49,10 @@ class Schema:
             sizes[position] = len(declared)
         return sizes
 
-    def encode(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
+    def encode(self, X: "pd.DataFrame | np.ndarray | Encoded") -> np.ndarray:
         """A nominal cell becomes the position of its value, or else of `OTHER`, or else NaN."""
+        if isinstance(X, Encoded):
+            return self._recoded(X)
         if isinstance(X, np.ndarray) and not self.categories:
             # numba would compile every kernel again for a read-only or a column-ordered array.
             return np.require(X, np.float64, ["C", "W", "E"])
@@ -81,6 +82,15 @@ class Schema:
             frame.isetitem(position, pd.Categorical.from_codes(codes, declared))
         return frame
 
+    def _recoded(self, X: "Encoded") -> np.ndarray:
+        changed = [at for at, own in self.categories.items() if own != X.schema.categories[at]]
+        values = X.values.copy() if changed else X.values
+        for position in changed:
+            codes = _codes(None, X.schema.categories[position], self.categories[position])
+            local = np.nan_to_num(values[:, position], nan=-1).astype(np.intp)
+            values[:, position] = np.array([*codes, np.nan])[local]
+        return values
+
     def _encode_column(self, column: pd.Series, position: int) -> np.ndarray:
         if position not in self.categories:
             try:
@@ -97,6 +107,35 @@ class Schema:
         codes = _codes(column.name, present.tolist(), self.categories[position])
         # A missing cell has the local code -1, so it takes the NaN at the end.
         return np.array([*codes, np.nan])[local]
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """A whole table as numbers, never written to, from which folds take rows without pandas.
+
+    `columns` are the names or positions, and `ordered` the positions of ordered categories.
+    """
+
+    values: np.ndarray
+    schema: Schema
+    columns: list[Any]
+    ordered: frozenset[int]
+    is_frame: bool
+
+    @classmethod
+    def of(cls, X: pd.DataFrame | np.ndarray) -> Self:
+        schema = Schema.infer(X)
+        if not isinstance(X, pd.DataFrame):
+            return cls(schema.encode(X), schema, [*range(X.shape[1])], frozenset(), False)
+        dtypes = X.dtypes.tolist() if schema.categories else []
+        ordered = frozenset(at for at in schema.categories if getattr(dtypes[at], "ordered", False))
+        return cls(schema.encode(X), schema, X.columns.tolist(), ordered, True)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return replace(self, values=self.values[rows])
 
 
 def _codes(name: Any, present: list[Any], declared: list[Any]) -> list[float]:

@@ -8,12 +8,12 @@ import numpy as np
 from covey._errors import CoveyError
 from covey._model_names import BLEND, REGRESSION, model_name
 from covey.data import Task, Treatment, take_rows, with_marks_of
-from covey.fitted import Model
+from covey.fitted import Encoded, Model
 from covey.folds import Memo, fixed_seed
 from covey.learners import without_rows
 from covey.models._feature_shares import feature_shares
 from covey.models._learning import Method
-from covey.models._training_set import training_set
+from covey.models._training_set import as_table, training_set
 from covey.models._tuning import TunedFamilies
 from covey.models.regression._coefficients import coefficients_of
 from covey.optimize import check_count, resolve_optimizer
@@ -47,6 +47,9 @@ class AnyProcedure(Protocol):
 
     def describe(self, task: Task) -> dict[str, Any]:
         """Its part of ``procedure`` in ``summary.json``."""
+
+    def prepared(self, task: Task) -> Task:
+        """The task as its folds are best taken from."""
 
     def fold(self, task: Task, train: np.ndarray, test: np.ndarray) -> tuple[Task, Any]:
         """The training task, and the table to predict."""
@@ -148,6 +151,12 @@ class Procedure:
         if self.name(task.outcome) != REGRESSION:
             return None
         return coefficients_of(training_set(task, fixed_seed(self.random_state)), self)
+
+    def prepared(self, task: Task) -> Task:
+        if hasattr(self.cv, "split"):  # which may read the user's own table
+            return task
+        X = as_table(task.X)
+        return task if isinstance(X, Encoded) else replace(task, X=Encoded.of(X))
 
     def fold(self, task: Task, train: np.ndarray, test: np.ndarray) -> tuple[Task, Any]:
         return task.take(train), take_rows(task.X, test)

@@ -21,7 +21,7 @@ from covey.data import (
     quoted,
     tamed,
 )
-from covey.fitted import Model, Schema
+from covey.fitted import Encoded, Model, Schema
 from covey.folds import HeldOut, Memo, Split, make_splits, stratified_sample
 from covey.learners import Table
 from covey.models._batch_effects import evened_out
@@ -50,6 +50,7 @@ class TrainingSet:
     """
 
     task: Task
+    encoded: Encoded
     table: Table
     outcome: Any
     groups: np.ndarray | None
@@ -66,14 +67,14 @@ class TrainingSet:
 
     def cells(self) -> np.ndarray:
         """The table as numbers, with its wild cells as they are."""
-        return self._encoded(self.task.X)
+        return self._values(self.encoded)
 
-    def _encoded(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
+    def _values(self, X: pd.DataFrame | np.ndarray | Encoded) -> np.ndarray:
         values = self.schema.encode(X)
         return values if self.abundances is None else self.abundances.apply(values)
 
     def name_of(self, column: int) -> Any:
-        return self.task.feature_names[column]
+        return self.encoded.columns[column]
 
     def shape(self, selection: str, max_features: int | None = None) -> Shape:
         return Shape.of(self.table, selection, max_features, self.outcome.learning.ranking)
@@ -121,7 +122,7 @@ class TrainingSet:
 
     def with_unlabelled(self, X: Any) -> Self:
         """Add rows at the end, to be predicted. They get any labels, which must not be read."""
-        values = np.vstack([self.table.values, tamed(self._encoded(as_table(X)), self.fences)])
+        values = np.vstack([self.table.values, tamed(self._values(as_table(X)), self.fences)])
         labels = self.table.labels[np.arange(len(values)) % len(self.table)]
         return replace(self, table=replace(self.table, values=values, labels=labels))
 
@@ -149,15 +150,16 @@ def training_set(
     `omics` are the steps to learn for a model of `max_features`, or those that one has learned.
     """
     X = as_table(task.X)
+    X = X if isinstance(X, Encoded) else Encoded.of(X)
     outcome, labels = task.outcome.among(task.labels)
-    schema, is_frame = Schema.infer(X).pooled(X), isinstance(X, pd.DataFrame)
+    schema, names = X.schema.pooled(X), X.columns
     values = schema.encode(X)
-    names = X.columns.tolist() if isinstance(X, pd.DataFrame) else []
     is_named = set(map(type, names)) == {str} and len(set(names)) == len(names)
     table = Table(values, schema.sizes, labels, outcome.n_classes)
     groups = group_codes(task.groups, len(task))
     rows = TrainingSet(
-        replace(task, X=X),
+        task,
+        X,
         table,
         outcome,
         groups,
@@ -169,8 +171,7 @@ def training_set(
     rows = replace(rows, covariates=rows.positions(covariates, "covariate"))
     own = learn_abundances(rows, omics, max_features) if isinstance(omics, Treatment) else omics
     values = values if own is None else own.apply(values)
-    # An array may still be the caller's.
-    values, fences = fenced(values, schema.sizes == 0, in_place=is_frame)
+    values, fences = fenced(values, schema.sizes == 0)
     if task.batches is not None:
         columns = np.setdiff1d(np.flatnonzero(schema.sizes == 0), rows.covariates)
         values = evened_out(values, columns, task.batches, outcome.targets(labels))
@@ -183,8 +184,10 @@ def _names_in(word: Any, names: list[Any]) -> list[Any]:
     return [part.strip() for part in word.split(",")] if is_list else [word]
 
 
-def as_table(X: Any) -> pd.DataFrame | np.ndarray:
+def as_table(X: Any) -> pd.DataFrame | np.ndarray | Encoded:
     """A frame of any library as pandas', and all else as an array of numbers."""
+    if isinstance(X, Encoded):
+        return X
     X = as_pandas(X.to_pandas() if hasattr(X, "column_names") else X)
     if hasattr(X, "toarray"):
         raise CoveyError("covey's models take no sparse matrix. Pass X.toarray().")

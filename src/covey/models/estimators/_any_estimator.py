@@ -60,6 +60,9 @@ class EstimatorProcedure:
     def describe(self, task: Task) -> dict[str, Any]:
         return {"estimator": outline(self.estimator), "tunes_itself": tunes_itself(self.estimator)}
 
+    def prepared(self, task: Task) -> Task:
+        return task
+
     def fold(self, task: Task, train: np.ndarray, test: np.ndarray) -> tuple[Task, Any]:
         """A precomputed kernel is cut along both axes."""
         X = columns_for(self.estimator, task.X, train)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from covey._errors import CoveyError
 from covey.data import listing, match_values, named_positive, quoted
@@ -124,11 +123,11 @@ def _spline(line: Predictor, cells: np.ndarray) -> Predictor:
 def _category(rows: TrainingSet, column: int, cells: np.ndarray, wish: int | None) -> Predictor:
     """Unless the user says, the reference is the first in order, the "no", or the commonest."""
     codes, counts = np.unique(cells.astype(int), return_counts=True)
-    names, frame = rows.schema.categories[column], rows.task.X
+    names = rows.schema.categories[column]
     positive = named_positive(*(names[code] for code in codes)) if len(codes) == 2 else None
     if wish in codes:
         reference = wish
-    elif isinstance(frame, pd.DataFrame) and getattr(frame.dtypes.iloc[column], "ordered", False):
+    elif column in rows.encoded.ordered:
         reference = codes[0]
     else:
         reference = codes[counts.argmax() if positive is None else 1 - positive]

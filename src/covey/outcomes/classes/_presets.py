@@ -6,7 +6,6 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 
 from covey import learners
@@ -70,8 +69,8 @@ class Preset:
     def _fit(self, estimator: Any, rows: TrainingSet, design: InnerFolds) -> Model:
         options, labels = self.procedure, rows.table.labels
         X: Any = rows.table.values
-        if isinstance(rows.task.X, pd.DataFrame):  # these encode it again, and bound its wild cells
-            X = rows.schema.decode(rows.schema.encode(rows.task.X), rows.names)
+        if rows.encoded.is_frame:  # these encode it again, and bound its wild cells
+            X = rows.schema.decode(rows.cells(), rows.names)
         task = replace(rows.task, X=X, outcome=rows.outcome, labels=labels, groups=rows.groups)
 
         def chosen_on(train: np.ndarray) -> tuple[Task, Panel | None]:
