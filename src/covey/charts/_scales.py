@@ -50,7 +50,7 @@ def _scale(axis: Axis, values: np.ndarray) -> Scale:
     low, high = sorted(limits)
     if axis.ticks is not None:
         ticks = {at: words for at, words in axis.ticks.items() if low <= at <= high}
-    elif axis.is_log and high / low > 4:
+    elif axis.is_log and high / low > 3:
         ticks = log_ticks(low, high)
     else:
         ticks = even_ticks(low, high, axis.is_whole)
@@ -78,6 +78,6 @@ def even_ticks(low: float, high: float, is_whole: bool, most: int = 6) -> dict[f
 
 def log_ticks(low: float, high: float) -> dict[float, str]:
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    factors = (1, 2, 5) if high / low < 300 else (1,)
+    factors = (1, 1.5, 2, 3, 5, 7) if high / low < 15 else (1, 2, 5) if high / low < 300 else (1,)
     places = [own * 10.0**power for power in powers[:: 1 + len(powers) // 8] for own in factors]
     return {at: f"{at:g}" for at in places if low <= at <= high}

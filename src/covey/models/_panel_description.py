@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from covey.data import Task
-from covey.fitted import formula_table
+from covey.fitted import Model, formula_table
 from covey.folds import FoldFeatures, Results, View, stratified_sample
 from covey.learners import fit_preprocessor, input_sources
 from covey.models._predicting import own_model
@@ -37,9 +37,11 @@ class SignatureFeature(TypedDict):
 
 
 def describe_signature(fitted: Any, task: Task) -> dict[str, Any]:
-    """For a model with a panel, its ``signature`` and, if it has one, its ``formula``."""
-    if (model := own_model(fitted)) is None or (panel := model.panel) is None:
+    """A model's ``signature`` if it has a panel, and its ``formula`` if it is one."""
+    if (model := own_model(fitted)) is None:
         return {}
+    if (panel := model.panel) is None:
+        return _formula_record(model)
     rows = training_set(task, omics=model.abundances)
     table, n_strata = rows.table, rows.strata.max() + 1
     most = np.clip(_MOST_CELLS // len(table.sizes), _FEWEST_ROWS, _MOST_ROWS)
@@ -74,13 +76,16 @@ def describe_signature(fitted: Any, task: Task) -> dict[str, Any]:
                 stand_ins=_stand_ins(correlations, sources),
             )
         )
-    record: dict[str, Any] = {"signature": {"features": features}}
-    if model.formula is not None:
-        formula = formula_table(model)
-        for name in formula.columns.intersection(["class", "column", "level"]):
-            formula[name] = [None if cell is None else str(cell) for cell in formula[name]]
-        record["formula"] = formula.astype(object).where(formula.notna(), None).to_dict("records")
-    return record
+    return {"signature": {"features": features}} | _formula_record(model)
+
+
+def _formula_record(model: Model) -> dict[str, Any]:
+    if model.formula is None:
+        return {}
+    formula = formula_table(model)
+    for name in formula.columns.intersection(["class", "column", "level"]):
+        formula[name] = [None if cell is None else str(cell) for cell in formula[name]]
+    return {"formula": formula.astype(object).where(formula.notna(), None).to_dict("records")}
 
 
 def _constant(column: int, n_strata: int) -> SignatureFeature:

@@ -189,7 +189,7 @@ class Account(ABC):
 
     @abstractmethod
     def outcome_methods(self) -> Iterable[str]:
-        """Sentences on what the outcome was."""
+        """Sentences on what the outcome was. The first also opens the results and the abstract."""
 
     def calibration_step(self) -> str:
         """How a fitted model's scores were calibrated, as in "Platt calibration (Platt 1999)"."""

@@ -12,6 +12,8 @@ _CHANCE = {"better": "Yes", "worse": "No, it is worse", "undefined": "No verdict
 _TUNING = {
     "better": "Yes",
     "worse": "No, it did harm",
+    "barely better": "Too little to matter",
+    "barely worse": "No difference that matters",
     "equivalent": "No difference that matters",
     "inconclusive": "These rows cannot tell",
 }

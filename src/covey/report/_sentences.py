@@ -36,6 +36,8 @@ _AGAINST_FORMULA = {
 _ADDED_VALUE = {
     "better": "The model does better than the baseline",
     "worse": "The model does worse than the baseline",
+    "barely better": "The model does better, by too little to matter, than the baseline",
+    "barely worse": "The model does worse, by too little to matter, than the baseline",
     "equivalent": "The model adds nothing that matters to the baseline",
     "inconclusive": "These rows cannot tell whether the model adds to the baseline",
 }

@@ -18,6 +18,8 @@ _CHANCE = {
 _TUNING = {
     "better": "Tuning beat the default",
     "worse": "Tuning did worse than the default",
+    "barely better": "Tuning gained too little to matter",
+    "barely worse": "Tuning lost too little to matter",
     "equivalent": "Tuning made no difference that matters",
     "inconclusive": "These rows cannot tell whether tuning beat the default",
 }

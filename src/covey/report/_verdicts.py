@@ -19,9 +19,9 @@ def against_chance(figure: Figure, chance: float) -> str:
 
 
 def of_difference(verdict: str, interval: tuple[float, float]) -> str:
-    """A paired `verdict`; but a change that is certain, and certainly small, is "equivalent"."""
+    """A paired `verdict`; but a change that is certain, and surely small, is "barely" so."""
     is_small = round(max(map(abs, interval)), 2) <= NEGLIGIBLE
-    return "equivalent" if is_small and verdict in ("better", "worse") else verdict
+    return f"barely {verdict}" if is_small and verdict in ("better", "worse") else verdict
 
 
 def risk_faults(ratio: Figure, slope: Figure, *, has_signal: bool) -> list[str]:

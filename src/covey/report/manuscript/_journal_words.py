@@ -9,7 +9,6 @@ from covey.report._account import Account
 _NOUNS = {"feature": "predictor", "column": "variable", "label": "outcome"}
 _PHRASES = {
     "(95% interval ": "(95% CI ",
-    "A blank or": "A missing or",
     "These rows cannot": "These data cannot",
     "The rows studied": "Participants",
     "training rows'": "training data's",

@@ -84,7 +84,7 @@ def _abstract(account: Account) -> str:
         study = f"developed a model ({model_words(account)})"
     return spaced(
         f"We {study} with {summary.n_features:,} features, in {summary.n_rows:,} rows.",
-        f"The outcome was {account.outcome_words()}.",
+        next(iter(account.outcome_methods())),
         f"By {design_words(account)}, it had {main_figures(account)}.",
         calibration_words(account),
     )

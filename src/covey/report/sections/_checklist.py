@@ -121,9 +121,19 @@ def checklist_section(account: Account, sections: Sequence[Section]) -> Section 
 
 def left_to_author(account: Account, numbers: Sequence[str]) -> Iterator[tuple[str, str]]:
     """What the items of these `numbers` lack. "5" stands for 5a and 5b."""
-    for item in _ITEMS:
+    for item in _items(account):
         if item.more and item.number.rstrip("abcdefg") in numbers and _applies(item, account):
             yield item.number, f"{item.topic}: {item.more}"
+
+
+def _items(account: Account) -> Iterator[_Item]:
+    """Nobody need explain missing values or a cut-off where there are none."""
+    flow = account.summary.flow
+    is_moot = {
+        "11": flow and flow.n_incomplete == flow.n_unlabelled == 0,
+        "15": account.summary.threshold is None,
+    }
+    return (item._replace(more="") if is_moot.get(item.number) else item for item in _ITEMS)
 
 
 def _applies(item: _Item, account: Account) -> bool:
@@ -132,7 +142,7 @@ def _applies(item: _Item, account: Account) -> bool:
 
 def _lines(account: Account, sections: Sequence[Section]) -> Iterator[list[str]]:
     titles = {section.name: section.title for section in sections}
-    for item in _ITEMS:
+    for item in _items(account):
         if not _applies(item, account):
             yield [item.number, item.topic, "Does not apply.", ""]
             continue

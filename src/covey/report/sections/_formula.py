@@ -48,7 +48,7 @@ def _terms(account: Account, formula: list[FormulaLine]) -> Table:
         if len(sums) == 1:
             cells = [Cell(cells[0].text), *[Cell(cells[0].below)] * bool(account.ratio)]
         rows.append([name, *cells, "" if lines[0].fill is None else number(lines[0].fill, ".6g")])
-    columns, note = ["Coefficient"], "A blank or unlisted value of a category adds nothing."
+    columns, note = ["Coefficient"], "A category's value that is not listed adds nothing."
     if len(sums) > 1:
         columns, note = sums, f"With each coefficient is its exponential. {note}"
     elif account.ratio:

@@ -36,7 +36,7 @@ def rows_section(account: Account) -> Section | None:
         lead = f"Of {flow.n_read:,} rows, {flow.n_used:,} were analysed"
     if summary.procedure.n_groups:
         lead += f", in {summary.procedure.n_groups:,} groups"
-    lead += f". The outcome was {account.outcome_words()}."
+    lead += f". {next(iter(account.outcome_methods()))}"
     if flow.n_incomplete:
         lead += f" At least one feature was missing in {flow.n_incomplete:,}; they were kept."
     rows: list[Row] = [[_flow(account, flow)], [_characteristics(account)]]
