@@ -16,8 +16,8 @@ from covey.models import (
     Regression,
     describe,
     describe_signature,
-    predict_by_family,
     predict_by_panel_size,
+    predict_fold,
     predict_rows,
 )
 
@@ -58,11 +58,10 @@ class Fit(NamedTuple):
         if self.shuffle is not None:
             return UnitResult(predict_rows(procedure.fit_in_unit(training)[0], X_test, outcome), {})
         model, untuned = procedure.fit_in_unit(training, *memos, with_untuned=True)
-        arrays, record = predict_rows(model, X_test, outcome), describe(model).as_record()
-        if untuned is not None:
-            arrays |= _under("untuned", predict_rows(untuned, X_test, outcome))
-        labels = task.labels[self.test]
-        if by_family := predict_by_family(model, X_test, outcome):
+        arrays, of_untuned, by_family = predict_fold(model, untuned, X_test, outcome)
+        arrays |= _under("untuned", of_untuned)
+        labels, record = task.labels[self.test], describe(model).as_record()
+        if by_family:
             record["families"] = outcome.assessment.families(by_family, labels)
         if self.rival:
             arrays |= _under("rival", self.rival.ranking_of(training, X_test))

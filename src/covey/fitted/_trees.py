@@ -54,8 +54,8 @@ class BinaryTrees:
         """The mean of the leaves that each row reaches."""
         return self.total(x) / len(self)
 
-    def total(self, x: np.ndarray, skipped: np.ndarray | None = None) -> np.ndarray:
-        """Sum the leaves that each row reaches, except where ``skipped[tree, row]`` is true."""
+    def total(self, x: np.ndarray) -> np.ndarray:
+        """Sum the leaves that each row reaches."""
         x, walker = np.ascontiguousarray(x, np.float64), _Walker(self, x.shape[1])
         totals = np.zeros((len(x), self.leaves.shape[1]))
         n_rows = min(max(len(x), 1), _MOST_ROWS)
@@ -64,20 +64,19 @@ class BinaryTrees:
             rows = slice(first_row, first_row + n_rows)
             for first_tree in range(0, len(self), n_trees):
                 trees = slice(first_tree, first_tree + n_trees)
-                left_out = None if skipped is None else skipped[trees, rows]
-                totals[rows] += walker.leaves(x[rows], trees, left_out).sum(axis=0)
+                totals[rows] += walker.leaves(x[rows], trees).sum(axis=0)
         return totals
 
 
 class _Walker:
     """The trees as nodes in which a leaf leads to itself, so that all rows step alike.
 
-    The splits come first, then the leaves, and last a leaf of zeros. A node's number is doubled,
-    which makes it the position of its first child.
+    The splits come first, and then the leaves. A node's number is doubled, which makes it
+    the position of its first child.
     """
 
     def __init__(self, trees: BinaryTrees, n_columns: int) -> None:
-        n_splits, n_leaves = len(trees.columns), len(trees.leaves) + 1
+        n_splits, n_leaves = len(trees.columns), len(trees.leaves)
         leads_back = (trees.children >= 0) & (trees.children <= np.arange(n_splits)[:, None])
         if leads_back.any() or trees.columns.max(initial=0) >= n_columns:
             raise CoveyError("The model's trees are damaged. Fit the model again.")
@@ -85,19 +84,17 @@ class _Walker:
         def nodes(links: np.ndarray) -> np.ndarray:
             return 2 * np.where(links < 0, n_splits + ~links, links).astype(np.intp)
 
-        self._first_leaf, self._zeros = 2 * n_splits, 2 * (n_splits + n_leaves - 1)
+        self._first_leaf = 2 * n_splits
         self._roots = nodes(trees.roots)
         self._children = nodes(np.append(trees.children, ~np.arange(n_leaves).repeat(2)))
         self._columns = np.append(trees.columns, np.zeros(n_leaves, np.intp)).repeat(2)
         self._thresholds = np.append(trees.thresholds, np.zeros(n_leaves)).repeat(2)
-        self._leaves = np.vstack([trees.leaves, np.zeros(trees.leaves.shape[1])])
+        self._leaves = trees.leaves.astype(np.float64, copy=False)
 
-    def leaves(self, x: np.ndarray, trees: slice, skipped: np.ndarray | None) -> np.ndarray:
+    def leaves(self, x: np.ndarray, trees: slice) -> np.ndarray:
         """What each row reaches in each tree, with the shape (n_trees, n_rows, n_scores)."""
         roots, cells = self._roots[trees], x.ravel()
         reached = roots.repeat(len(x))
-        if skipped is not None:
-            reached = np.where(skipped.ravel(), self._zeros, reached)
         walkers = np.flatnonzero(reached < self._first_leaf)
         nodes = reached.take(walkers)
         starts = np.tile(np.arange(0, x.size, x.shape[1]), len(roots)).take(walkers)

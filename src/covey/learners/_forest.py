@@ -113,14 +113,11 @@ def _grow(
     step = max(1, min(_ROWS_PER_CALL, _CELLS_PER_CALL // max(1, options[1])) // n_rows)
 
     parts = []
-    totals, counts = np.zeros((n_rows, n_classes)), np.zeros(n_rows, int)
+    out_of_bag = np.zeros((n_rows, n_classes + 1))
     for start in range(0, n_trees, step):
         batch = seeds[start : start + step]
         room = Room.reserve(len(batch), len(batch) * n_rows + n_classes, n_classes)
         room.leaves[:n_classes] = np.eye(n_classes)
-        in_bag = np.zeros((len(batch) if n_draws else 0, n_rows), bool)
-        parts.append(room.trees(*grow_trees(*table, n_draws, *options, batch, in_bag, room, work)))
-        if n_draws:
-            totals += parts[-1].total(x, skipped=in_bag)
-            counts += len(batch) - in_bag.sum(axis=0)
-    return BinaryTrees.join(parts), totals, counts
+        used = grow_trees(*table, n_draws, *options, batch, out_of_bag, room, work)
+        parts.append(room.trees(*used))
+    return BinaryTrees.join(parts), out_of_bag[:, :-1].copy(), out_of_bag[:, -1]

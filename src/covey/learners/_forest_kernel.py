@@ -231,6 +231,24 @@ def _centre(numbers: np.ndarray, size: int, work: Work) -> tuple[float, float]:
     return squares, first + shift
 
 
+@helper(_nrt=False, forceinline=True)
+def _add_out_of_bag(
+    values: np.ndarray, weights: np.ndarray, room: Room, root: int, totals: np.ndarray
+) -> None:
+    """To each row that was not drawn, add the leaf that it reaches, and 1 in the last column."""
+    n_outputs = room.leaves.shape[1]
+    for row in range(len(totals)):
+        if weights[row] == 0:
+            link = root
+            while link >= 0:
+                split = np.uint32(link)
+                is_above = values[np.uint32(room.columns[split]), row] > room.thresholds[split]
+                link = room.children[split, np.uint32(is_above)]
+            for output in range(n_outputs):
+                totals[row, output] += room.leaves[~link, output]
+            totals[row, n_outputs] += 1
+
+
 @kernel(_nrt=False)
 def grow_trees(
     values: np.ndarray,
@@ -244,16 +262,16 @@ def grow_trees(
     min_leaf: int,
     count_constant: bool,
     seeds: np.ndarray,
-    in_bag: np.ndarray,
+    out_of_bag: np.ndarray,
     room: Room,
     work: Work,
 ) -> tuple[int, int]:
     """Grow one tree per seed in `room`, and return the numbers of splits and leaves used.
 
     `values` has shape (n_columns, n_rows), and `by_class` lists the rows by class. The first leaves
-    of `room` are the pure ones, one per class. If `in_bag` has a row per tree, each tree grows on
-    `n_draws` rows drawn with replacement, and marks them there. If there are `numbers`, they are
-    the outcome, the labels are all 0, and a row counts once however often it was drawn.
+    of `room` are the pure ones, one per class. Each tree grows on `n_draws` rows drawn with
+    replacement, or else on all, and adds to the others' lines of `out_of_bag`. If there are
+    `numbers`, they are the outcome, the labels are all 0, and no row counts twice.
     """
     n_columns, n_rows = values.shape
     n_splits, n_leaves = 0, room.leaves.shape[1]
@@ -262,12 +280,10 @@ def grow_trees(
     for tree in range(len(seeds)):
         work.state[0] = seeds[tree]
         for row in range(n_rows):
-            weights[row] = len(in_bag) == 0
-        if len(in_bag):
-            for _ in range(n_draws):
-                row = int(_uniform(work.state) * n_rows)
-                weights[row] = 1 if len(numbers) else weights[row] + 1
-                in_bag[tree, row] = True
+            weights[row] = n_draws == 0
+        for _ in range(n_draws):
+            row = int(_uniform(work.state) * n_rows)
+            weights[row] = 1 if len(numbers) else weights[row] + 1
         n_drawn = 0
         for i in range(n_rows):
             rows[n_drawn] = by_class[i]
@@ -362,4 +378,5 @@ def grow_trees(
                 room.roots[tree] = link
             else:
                 room.children[slot >> 1, slot & 1] = link
+        _add_out_of_bag(values, weights, room, room.roots[tree], out_of_bag)
     return n_splits, n_leaves

@@ -10,7 +10,7 @@ import numpy as np
 
 from covey.fitted import KernelExpansion, radial_basis
 
-_FEWEST_CENTRES, _MOST_CENTRES = 160, 400
+_FEWEST_CENTRES, _MOST_CENTRES = 96, 400
 # Lets the centres' kernel be factorised although some of them coincide.
 _JITTER = 1e-9
 _BLOCK_ROWS = 4096

@@ -22,7 +22,7 @@ from covey.models._panel_description import (
     describe_signature,
     predict_by_panel_size,
 )
-from covey.models._predicting import FittedEstimator, own_model, predict_by_family, predict_rows
+from covey.models._predicting import FittedEstimator, own_model, predict_fold, predict_rows
 from covey.models._procedure import AnyProcedure, Procedure, remembering
 from covey.models._training_set import Inner, TrainingSet, as_table, training_set
 from covey.models._weighting import blend_weights, class_weighting

@@ -139,6 +139,12 @@ class Learning(ABC):
     ) -> Model:
         """Give its link to a `model` whose predictor is a mixture, which may be replaced too."""
 
+    def finish_twin(
+        self, model: Model, inner: Inner, rows: TrainingSet, procedure: "Procedure"
+    ) -> Model:
+        """The same for the untuned twin, of which only the headline is ever asked."""
+        return self.finish(model, inner, rows, procedure)
+
     @abstractmethod
     def likelihood(self, labels: np.ndarray) -> Likelihood:
         """That of the plain regression: logistic, Cox's or linear."""

@@ -1,10 +1,14 @@
 """What a fitted model says of some rows, whether it is covey's own or any other estimator."""
 
+from functools import partial
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from covey.fitted import Mixture, Model, ModelAttributes
 from covey.folds import Results
 from covey.models._training_set import as_table
+from covey.runtime import one_thread
 from covey.stats import decide_at
 
 
@@ -38,13 +42,22 @@ def predict_rows(fitted: Any, X: Any, outcome: Any) -> Results:
     return {"predicted": decide_at(scores, outcome.positive, fitted.threshold), "scores": scores}
 
 
-def predict_by_family(fitted: Any, X: Any, outcome: Any) -> dict[str, Results]:
-    """:func:`predict_rows` for each family of a blend on its own. Other models have none."""
-    model = own_model(fitted)
+def predict_fold(
+    fitted: Any, untuned: Any, X: Any, outcome: Any
+) -> tuple[Results, Results, dict[str, Results]]:
+    """:func:`predict_rows` for a model, for any `untuned` twin, and for each family of a blend."""
+    model, twin = own_model(fitted), own_model(untuned)
     if model is None or not isinstance(model.predictor, Mixture) or len(model.searches) < 2:
-        return {}
+        of_twin = {} if untuned is None else predict_rows(untuned, X, outcome)
+        return predict_rows(fitted, X, outcome), of_twin, {}
+    lined_up = partial(outcome.learning.lined_up, outcome=model.outcome)
     values = model.encode_as_fitted(as_table(X))
-    return {
-        family: outcome.learning.lined_up(model.link.apply(outputs, values), model.outcome)
-        for family, outputs in zip(model.searches, model.predictor.by_family(values), strict=True)
-    }
+    with one_thread():
+        by_family = model.predictor.by_family(values)
+    # On a fold's few rows the link's cost is mostly that of the call, so it gets all at once.
+    outputs = [model.predictor.weighting.combine(by_family), *by_family]
+    together = lined_up(model.link.apply(np.vstack(outputs), np.vstack([values] * len(outputs))))
+    parts = {name: np.split(own, len(outputs)) for name, own in together.items()}
+    blend, *alone = ({name: parts[name][at] for name in parts} for at in range(len(outputs)))
+    of_twin = lined_up(twin.results(values)) if twin else {}
+    return blend, of_twin, dict(zip(model.searches, alone, strict=True))

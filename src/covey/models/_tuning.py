@@ -133,7 +133,7 @@ class TunedFamilies:
         parts = self._panel(mixture, rows, str(design["selection"]))
         model = rows.model(mixture, searches=searches, inner=design, **parts)
         inner = Inner(weighting.combine(stacked), held_out.labels, held_out.rows)
-        return learning.finish(model, inner, rows, options)
+        return (learning.finish if tuned else learning.finish_twin)(model, inner, rows, options)
 
     def _panel(self, mixture: Mixture, rows: TrainingSet, method: str) -> dict[str, Any]:
         if self._only and self._only.has_formula:  # which takes the cells as they are

@@ -17,7 +17,7 @@ _PATH_WORDS = {
 }
 _ADDITIVE_L1_RATIO = 0.2
 # Each column has four terms in the additive model, so a wide table offers it only its best.
-_MOST_ADDITIVE_COLUMNS = 500
+_MOST_ADDITIVE_COLUMNS = 2000
 
 
 class LassoSolver(PathSolver):
@@ -131,14 +131,15 @@ def _additive_plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
 def _kernel_plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
     """A nearly linear kernel, which suits spectra, and narrower ones on z-scores and on ranks.
 
-    Few columns leave room for more bends.
+    Few columns leave room for more bends. In a wide table ranges take the place of ranks, and keep
+    a rarely present feature from counting for much.
     """
     view = _view(shape)
     narrowing = 1 / view.get("n_genes", shape.n_columns)
     penalties = [10 ** (power / 2) for power in range(-12, 6)]
     kernels = [("standard", 0.02, penalties), ("standard", 0.2 + narrowing, penalties[5:])]
-    if "rank" in shape.scalings:
-        kernels.append(("rank", 0.1 + narrowing, penalties[4:]))
+    if shape.n_numeric:
+        kernels.append(("rank" if "rank" in shape.scalings else "range", 0.1 + narrowing, penalties[4:]))
     branches = [
         {"scaling": [scaling], "gamma": [gamma], "penalty": own} for scaling, gamma, own in kernels
     ]

@@ -92,7 +92,7 @@ def _exact_scale(cells: np.ndarray, outcome: np.ndarray) -> str:
             with np.errstate(all="ignore"):
                 scaled = scale(other)
                 slack = np.abs(scale(other + _last_digit(other) / 2) - scaled)
-            if not np.isfinite(scaled + slack).all() or not np.ptp(scaled):
+            if not np.isfinite([scaled, slack]).all() or not np.ptp(scaled):
                 continue
             residuals, [slope] = _fit_most(scaled[:, None], one)
             allowed = _last_digit(one) / 2 + abs(slope) * slack

@@ -58,6 +58,11 @@ class NumberLearning(Learning):
             model, link=fit_link(inner.outputs, inner.labels, values, columns, rows.seed)
         )
 
+    def finish_twin(
+        self, model: Model, inner: Inner, rows: TrainingSet, procedure: Procedure
+    ) -> Model:
+        return replace(model, link=NumberLink())
+
     def likelihood(self, labels: np.ndarray) -> LeastSquares:
         return LeastSquares(labels)
 

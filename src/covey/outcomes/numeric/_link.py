@@ -1,6 +1,6 @@
 """The parts that only a saved model of a number has. All work in the outcome's own units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -44,15 +44,15 @@ class NumberLink:
     """Puts a 95% interval around each prediction: `reach` times the row's typical error.
 
     That error is what the trees in `spread` make of the prediction and the row's `spread_columns`,
-    in which a blank counts as its `fill`. Without trees it is 1. Somebody else's formula has no
-    `reach`, and so no interval.
+    in which a blank counts as its `fill`. Without trees it is 1. Without a `reach` there is no
+    interval.
     """
 
-    reach: tuple[float, float] | None
-    is_non_negative: bool
-    spread: BinaryTrees | None
-    spread_columns: np.ndarray
-    fill: np.ndarray
+    reach: tuple[float, float] | None = None
+    is_non_negative: bool = False
+    spread: BinaryTrees | None = None
+    spread_columns: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    fill: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     estimator: ClassVar = "covey.outcomes.numeric:CoveyRegressor"
     main_column: ClassVar = COLUMNS[0]
