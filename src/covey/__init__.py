@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         HeterogeneousBoostingClassifier,
     )
     from covey.optimize import minimize
+    from covey.outcomes.numeric import CoveyRegressor
     from covey.outcomes.survival import CoveySurvival
     from covey.study import Cancelled, Study, check, fit
 
@@ -33,6 +34,7 @@ __all__ = [
     "Comparison",
     "CoveyClassifier",
     "CoveyError",
+    "CoveyRegressor",
     "CoveySearchCV",
     "CoveySurvival",
     "CoveyWarning",
@@ -56,6 +58,7 @@ __all__ = [
 _SUBPACKAGES = ("learners", "optimize", "plots", "stats", "study")
 _HOMES = {
     "minimize": "optimize",
+    "CoveyRegressor": "outcomes.numeric",
     "CoveySurvival": "outcomes.survival",
     **dict.fromkeys(["load", "save"], "fitted"),
     **dict.fromkeys(["Cancelled", "Study", "check", "fit"], "study"),

@@ -322,7 +322,7 @@ class StudyOptions(TimeOptions, TableOptions):
         "The headline and the decision rule: accuracy, balanced_accuracy, roc_auc or f1. For a "
         "number r2, rmse or mae; for a time to an event concordance. By default the first.",
         None,
-        ("accuracy", "balanced_accuracy", "roc_auc", "f1"),
+        ("accuracy", "balanced_accuracy", "roc_auc", "f1", "r2", "rmse", "mae"),
     )
     threshold: float | None = option(
         Group.CUT_OFF,

@@ -198,6 +198,5 @@ def read(
     genes = X.columns[is_numeric(X) & ~X.columns.isin(given)].tolist() if log_cpm else None
     X = X if genes is None else to_log_cpm(X, genes)
     recipe = dataset.recipe | {"log_cpm": genes}
-    return noting_recipe(
-        replace(dataset, X=X, recipe=recipe, aside=set_aside, _chosen_rows=table.chosen_rows)
-    )
+    dataset = replace(dataset, _chosen_rows=table.chosen_rows, _decimal=table.decimal)
+    return noting_recipe(replace(dataset, X=X, recipe=recipe, aside=set_aside))

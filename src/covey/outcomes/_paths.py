@@ -1,11 +1,12 @@
-"""Solvers along an elastic net's path of penalties, for any outcome that names its loss."""
+"""The solver along an elastic net's path of penalties, for any outcome that names its loss."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from functools import cache
+from typing import Any, ClassVar
 
 import numpy as np
 
-from covey.fitted import Additive, AdditiveBasis, Scorer
+from covey.fitted import Linear, Scorer
 from covey.folds import Options, Prepared, Solver
 from covey.learners import LassoPath, Loss, ladder, reference_inputs
 
@@ -33,12 +34,16 @@ class PathSolver(Solver):
         raise NotImplementedError
 
     @classmethod
+    @cache
     def alphas(cls, l1_ratio: float, weakest: float = 0.0) -> list[float]:
         """Falling penalties, down to the one whose L1 part is `weakest`."""
         steps = ladder(2.0**-12 / l1_ratio, l1_ratio, cls.per_halving, cls.top)
         return [alpha for alpha in steps.tolist() if alpha * l1_ratio >= weakest]
 
     def model(self, options: Options) -> Scorer:
+        return self._linear(options)
+
+    def _linear(self, options: Options) -> Linear:
         [step] = self._steps([options], options["l1_ratio"])
         return self._path(options["l1_ratio"]).model(step)
 
@@ -53,7 +58,7 @@ class PathSolver(Solver):
     def _terms(self, x: np.ndarray) -> np.ndarray:
         return x
 
-    def _penalties(self) -> dict[str, np.ndarray | None]:
+    def _penalties(self) -> dict[str, Any]:
         fold = self.fold
         barred = reference_inputs(fold.transform.preprocessor, fold.x_train)
         return {"free": fold.is_covariate, "barred": barred}
@@ -69,28 +74,3 @@ class PathSolver(Solver):
     def _steps(self, batch: Sequence[Options], l1_ratio: float) -> list[int]:
         wanted = [options["alpha"] for options in batch]
         return np.abs(np.subtract.outer(wanted, self.alphas(l1_ratio))).argmin(axis=1).tolist()
-
-
-class AdditiveSolver(PathSolver):
-    """Each number also enters as its rank and as a spline, penalised the more the more it bends."""
-
-    per_halving: ClassVar = 1
-    tolerance: ClassVar = 1e-5
-    spreads: ClassVar = np.array([1.0, 0.7, 0.5, 0.35])
-
-    def __init__(self, fold: Prepared, seed: int) -> None:
-        super().__init__(fold, seed)
-        self._basis = AdditiveBasis.fit(fold.x_train)
-
-    def model(self, options: Options) -> Scorer:
-        [step] = self._steps([options], options["l1_ratio"])
-        return Additive(self._basis, self._path(options["l1_ratio"]).model(step))
-
-    def _terms(self, x: np.ndarray) -> np.ndarray:
-        return self._basis.transform(x)
-
-    def _penalties(self) -> dict[str, np.ndarray | None]:
-        bends, free = self._basis.bends(self.fold.x_train.shape[1]), self.fold.is_covariate
-        if free is not None:
-            free = np.pad(free, (0, len(bends) - len(free)))
-        return {"free": free, "spreads": self.spreads[bends]}

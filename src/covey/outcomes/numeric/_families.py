@@ -5,33 +5,52 @@ from typing import Any
 
 import numpy as np
 
-from covey.fitted import Linear, Scorer
+from covey.fitted import Additive, AdditiveBasis, Linear, Scorer
 from covey.folds import Options, OutOfBagSolver, Prepared, Solver
 from covey.learners import KernelRidge, Loss, grow_regression_forest
 from covey.models import Family, ParameterWords, SearchPlan, Shape
-from covey.outcomes._paths import FRIEDMAN_2010, AdditiveSolver, PathSolver
+from covey.outcomes._paths import FRIEDMAN_2010, PathSolver
 
 _PATH_WORDS = {
     "alpha": ParameterWords("penalty", "a penalty of {:.3g}"),
     "l1_ratio": ParameterWords("L1 share", "an L1 share of {:g}"),
 }
 _ADDITIVE_L1_RATIO = 0.2
+_SPREADS_BY_BENDS = np.array([1.0, 0.7, 0.5, 0.35])
 # Each column has four terms in the additive model, so a wide table offers it only its best.
 _MOST_ADDITIVE_COLUMNS = 2000
 
 
 class LassoSolver(PathSolver):
     name = "linear-lasso"
+    tolerance = 1e-6  # a tighter one predicts no better, and takes six times as long on a spectrum
 
     def loss(self) -> Loss:
         return Loss.squared(self.fold.labels)
 
 
-class AdditiveNetSolver(AdditiveSolver):
+class AdditiveSolver(LassoSolver):
+    """Each number also enters as its rank and as a spline, penalised the more the more it bends."""
+
     name = "linear-additive"
+    per_halving = 1
+    tolerance = 1e-5
 
-    def loss(self) -> Loss:
-        return Loss.squared(self.fold.labels)
+    def __init__(self, fold: Prepared, seed: int) -> None:
+        super().__init__(fold, seed)
+        self._basis = AdditiveBasis.fit(fold.x_train)
+
+    def model(self, options: Options) -> Scorer:
+        return Additive(self._basis, self._linear(options))
+
+    def _terms(self, x: np.ndarray) -> np.ndarray:
+        return self._basis.transform(x)
+
+    def _penalties(self) -> dict[str, Any]:
+        bends, free = self._basis.bends(self.fold.x_train.shape[1]), self.fold.is_covariate
+        if free is not None:
+            free = np.pad(free, (0, len(bends) - len(free)))
+        return {"free": free, "spreads": _SPREADS_BY_BENDS[bends]}
 
 
 class RidgeSolver(Solver):
@@ -124,22 +143,21 @@ def _lasso_plan(shape: Shape) -> SearchPlan:
 def _additive_plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
     view, ratio = _view(shape, _MOST_ADDITIVE_COLUMNS), _ADDITIVE_L1_RATIO
     is_wide = view.get("n_genes", shape.n_columns) > shape.n_rows
-    alphas = AdditiveNetSolver.alphas(ratio, 2.0**-7 if is_wide else 2.0**-10)
+    alphas = AdditiveSolver.alphas(ratio, 2.0**-7 if is_wide else 2.0**-10)
     return _plan(view, [{"alpha": alphas, "l1_ratio": [ratio]}], alpha=alphas[5], l1_ratio=ratio)
 
 
 def _kernel_plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
     """A nearly linear kernel, which suits spectra, and narrower ones on z-scores and on ranks.
 
-    Few columns leave room for more bends. In a wide table ranges take the place of ranks, and keep
-    a rarely present feature from counting for much.
+    Few columns leave room for more bends.
     """
     view = _view(shape)
     narrowing = 1 / view.get("n_genes", shape.n_columns)
     penalties = [10 ** (power / 2) for power in range(-12, 6)]
     kernels = [("standard", 0.02, penalties), ("standard", 0.2 + narrowing, penalties[5:])]
-    if shape.n_numeric:
-        kernels.append(("rank" if "rank" in shape.scalings else "range", 0.1 + narrowing, penalties[4:]))
+    if "rank" in shape.scalings:
+        kernels.append(("rank", 0.1 + narrowing, penalties[4:]))
     branches = [
         {"scaling": [scaling], "gamma": [gamma], "penalty": own} for scaling, gamma, own in kernels
     ]
@@ -159,7 +177,7 @@ ADDITIVE = Family(
     ),
     references=FRIEDMAN_2010,
     parameters=_PATH_WORDS,
-    solver=AdditiveNetSolver,
+    solver=AdditiveSolver,
     plan=_additive_plan,
     plan_in_blend=_additive_plan,
     is_cheap_in_bulk=True,

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from covey._errors import CoveyError
-from covey.fitted import Formula, Model, Published
+from covey.fitted import Formula, Mixture, Model, Published
 from covey.models import Calibrator, Inner, Learning, PlainFit, Procedure, TrainingSet
 from covey.outcomes.numeric import _families
 from covey.outcomes.numeric._link import Line, NumberBlend, NumberLink, Results
@@ -52,16 +52,14 @@ class NumberLearning(Learning):
         return NumberBlend(weights, line, is_non_negative(labels))
 
     def finish(self, model: Model, inner: Inner, rows: TrainingSet, procedure: Procedure) -> Model:
-        columns = model.predictor.used_columns if model.panel is None else model.panel.columns
         values = rows.table.values[inner.rows]
-        return replace(
-            model, link=fit_link(inner.outputs, inner.labels, values, columns, rows.seed)
-        )
+        link = fit_link(inner.outputs, inner.labels, values, model.used_columns, rows.seed)
+        return replace(_bounded(model, rows), link=link)
 
     def finish_twin(
         self, model: Model, inner: Inner, rows: TrainingSet, procedure: Procedure
     ) -> Model:
-        return replace(model, link=NumberLink())
+        return replace(_bounded(model, rows), link=NumberLink())
 
     def likelihood(self, labels: np.ndarray) -> LeastSquares:
         return LeastSquares(labels)
@@ -79,13 +77,29 @@ class NumberLearning(Learning):
 
     def published(self, sums: Formula, paper: Published) -> tuple[Formula, NumberLink]:
         paper.check_plain("a number")
-        return sums, NumberLink(None, False, None, np.empty(0, int), np.empty(0))
+        return sums, NumberLink()
 
     def recalibrated(self, model: Model, outputs: np.ndarray, labels: np.ndarray) -> Model:
         """The intervals are those of the new rows' errors too."""
         line, no_cells = _line(outputs[:, 0], labels, 0), np.empty((len(labels), 0))
         link = fit_link(line.apply(outputs), labels, no_cells, np.empty(0, int), seed=0)
         return replace(model, recalibration=line, link=link)
+
+
+def _bounded(model: Model, rows: TrainingSet) -> Model:
+    """A lasso keeps fences, since one wild cell would otherwise make an error without bound.
+
+    They lie half a column's range beyond its ends, and much further beyond a long tail.
+    """
+    if not isinstance(model.predictor, Mixture) or model.formula is None:
+        return model
+    fences, used = rows.fences.copy(), model.used_columns
+    if len(used := used[np.isfinite(fences[0, used])]):
+        low, middle, high = np.nanquantile(rows.table.values[:, used], [0, 0.5, 1], axis=0)
+        tails = np.array([middle - low, high - middle]) / (high - low)
+        below, above = (high - low) * np.maximum(4 * tails**3, 0.5)
+        fences[:, used] = np.clip([low - below, high + above], *fences[:, used])
+    return replace(model, predictor=model.formula, fences=fences)
 
 
 def _least_squares_weights(errors: np.ndarray) -> np.ndarray:

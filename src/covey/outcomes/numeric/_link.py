@@ -54,7 +54,7 @@ class NumberLink:
     spread_columns: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     fill: np.ndarray = field(default_factory=lambda: np.empty(0))
 
-    estimator: ClassVar = "covey.outcomes.numeric:CoveyRegressor"
+    estimator: ClassVar = "covey:CoveyRegressor"
     main_column: ClassVar = COLUMNS[0]
 
     def apply(self, outputs: np.ndarray, values: np.ndarray) -> Results:

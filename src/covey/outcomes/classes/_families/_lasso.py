@@ -1,57 +1,18 @@
 """Logistic regression with an L1 or elastic-net penalty, which leaves most columns out."""
 
-from collections.abc import Sequence
-
-import numpy as np
-
-from covey.fitted import Scorer
-from covey.folds import Options, Prepared, Solver
-from covey.learners import LassoPath, Loss, ladder, reference_inputs
+from covey.learners import Loss
 from covey.models import Family, ParameterWords, SearchPlan, Shape
+from covey.outcomes._paths import FRIEDMAN_2010, PathSolver
 
 _L1_RATIOS = (1.0, 0.5)
 
 
-def _alphas(l1_ratio: float) -> np.ndarray:
-    return ladder(2.0**-12 / l1_ratio, l1_ratio, per_halving=2)
-
-
-class LassoSolver(Solver):
+class LassoSolver(PathSolver):
     name = "lasso"
+    top = 0.5
 
-    def __init__(self, fold: Prepared, seed: int) -> None:
-        super().__init__(fold, seed)
-        self._barred = reference_inputs(fold.transform.preprocessor, fold.x_train)
-        self._paths: dict[float, LassoPath] = {}
-
-    def model(self, options: Options) -> Scorer:
-        [step] = self._steps([options])
-        return self._path(options["l1_ratio"]).model(step)
-
-    def held_out(self, batch: Sequence[Options]) -> list[np.ndarray]:
-        scores = np.empty((len(batch), len(self.fold.x_test), self.fold.n_classes))
-        ratios, steps = np.array([options["l1_ratio"] for options in batch]), self._steps(batch)
-        for ratio in set(ratios):
-            own = ratios == ratio
-            scores[own] = self._path(ratio).scores(self.fold.x_test, steps[own].tolist())
-        return list(scores)
-
-    def _path(self, l1_ratio: float) -> LassoPath:
-        fold = self.fold
-        if l1_ratio not in self._paths:
-            self._paths[l1_ratio] = LassoPath(
-                fold.x_train,
-                Loss.logistic(fold.labels, fold.n_classes),
-                _alphas(l1_ratio),
-                l1_ratio,
-                free=fold.is_covariate,
-                barred=self._barred,
-            )
-        return self._paths[l1_ratio]
-
-    @staticmethod
-    def _steps(batch: Sequence[Options]) -> np.ndarray:
-        return np.array([np.abs(_alphas(own["l1_ratio"]) - own["alpha"]).argmin() for own in batch])
+    def loss(self) -> Loss:
+        return Loss.logistic(self.fold.labels, self.fold.n_classes)
 
 
 def _plan(shape: Shape) -> SearchPlan:
@@ -62,7 +23,7 @@ def _plan(shape: Shape) -> SearchPlan:
     weakest = 2.0**-8 if most > shape.n_rows else 0.0
     space = [
         {
-            "alpha": [alpha for alpha in _alphas(ratio).tolist() if alpha * ratio >= weakest],
+            "alpha": LassoSolver.alphas(ratio, weakest),
             "l1_ratio": [ratio],
             **{name: [value] for name, value in view.items()},
         }
@@ -78,12 +39,7 @@ LASSO_FAMILY = Family(
         "a logistic regression with a lasso or elastic-net penalty (Friedman et al. 2010), in "
         "which each category was contrasted with its commonest value"
     ),
-    references={
-        "Friedman et al. 2010": (
-            "Friedman J, Hastie T, Tibshirani R (2010). Regularization paths for generalized "
-            "linear models via coordinate descent. Journal of Statistical Software 33(1):1–22."
-        )
-    },
+    references=FRIEDMAN_2010,
     parameters={
         "alpha": ParameterWords("penalty", "a penalty of {:.3g}"),
         "l1_ratio": ParameterWords("L1 share", "an L1 share of {:g}"),
