@@ -61,4 +61,5 @@ from covey.data.new_rows._tasks import (
 )
 
 __all__ = ["Dataset", "read"]
+from covey.data.columns._amounts_or_codes import MOST_IN_DOUBT, amounts_or_codes, are_numbered
 from covey.data.columns._target_numbers import written_target

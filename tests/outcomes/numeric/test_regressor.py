@@ -28,7 +28,7 @@ def blend():
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_scikit_learns_checks():
-    results = check_estimator(CoveyRegressor(), on_fail=None)
+    results = check_estimator(CoveyRegressor(n_trials=1, cv=2), on_fail=None)
     assert [
         (own["check_name"], own["exception"]) for own in results if own["status"] == "failed"
     ] == []
@@ -36,7 +36,7 @@ def test_scikit_learns_checks():
 
 def test_intervals_hold_and_are_wider_where_errors_are_larger(blend):
     low, high = blend.predict_interval(X_NEW).T
-    assert 0.92 < np.mean((low <= Y_NEW) & (Y_NEW <= high)) < 0.975
+    assert 0.92 < np.mean((low <= Y_NEW) & (high >= Y_NEW)) < 0.975
     assert (high - low)[X_NEW["age"] > 65].mean() > 2.5 * (high - low)[X_NEW["age"] < 35].mean()
 
 
@@ -96,7 +96,7 @@ def test_copies_in_a_group_do_not_narrow_the_intervals():
     X, y = split(lungs(60).loc[np.arange(60).repeat(4)])
     model = CoveyRegressor(random_state=0).fit(X, y, groups=X.index)
     low, high = model.predict_interval(X_NEW).T
-    assert np.mean((low <= Y_NEW) & (Y_NEW <= high)) > 0.85
+    assert np.mean((low <= Y_NEW) & (high >= Y_NEW)) > 0.85
 
 
 def test_a_saved_model_predicts_the_same(blend, tmp_path):

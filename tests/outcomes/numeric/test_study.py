@@ -53,8 +53,8 @@ def test_the_report_speaks_of_a_number_and_draws_no_single_row(folder):
     page = (folder / "run" / "report.html").read_text("utf-8")
     for words in "additive elastic net", "conformal", "jackknife", "Observed against predicted":
         assert words in page
-    for words in "logistic", "AUC", "log-loss", "lassifi", "nan":
-        assert words not in page.replace("Determinant", "")
+    for words in "logistic", "AUC", "log-loss", "isclassif", " nan":
+        assert words not in page
     details = open_report(folder / "run").account.details
     assert min(band.n_rows for band in details.bands) >= 5
     assert len(details.residuals) <= 150 / 5

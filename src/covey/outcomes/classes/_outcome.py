@@ -14,8 +14,11 @@ from covey._outcome import Labelled, Outcome
 from covey._sample_size import SampleSize, for_classes
 from covey._storable import storable
 from covey.data import (
+    MOST_IN_DOUBT,
     Dataset,
     Examination,
+    amounts_or_codes,
+    are_numbered,
     class_numbers,
     encode_labels,
     listing,
@@ -52,7 +55,8 @@ class Classes(Outcome):
         classes, labels = encode_labels(y, n_rows)
         if len(classes) < 2:
             raise CoveyError("A classifier needs at least two classes, but y has one class.")
-        return Labelled(cls(classes, positive_class(classes, labels, positive)), labels)
+        outcome = cls(classes, positive_class(classes, labels, positive))
+        return Labelled(outcome, labels, _doubts_about_numbers(classes, labels))
 
     @classmethod
     def from_file(cls, dataset: Dataset, **options: Any) -> Labelled:
@@ -161,3 +165,18 @@ class Classes(Outcome):
             return self, labels
         classes = self.classes[present]
         return type(self)(classes, positive_class(classes, numbers, None)), numbers
+
+
+def _doubts_about_numbers(classes: np.ndarray, labels: np.ndarray) -> list[Finding]:
+    """A measurement in whole numbers is refused, or noted if it may be numbered classes."""
+    if classes.dtype.kind not in "iuf" or amounts_or_codes(classes[labels]) == "codes":
+        return []
+    text = (
+        f"y has {len(classes):,} different numbers, each of which a classifier takes for a class. "
+        "If they are amounts, use CoveyRegressor or another regressor. If they are classes, give "
+        "them as text, with y.astype(str)."
+    )
+    is_many = len(classes) > MOST_IN_DOUBT and not are_numbered(classes)
+    if is_many and amounts_or_codes(classes[labels]) == "amounts":
+        raise CoveyError(text)
+    return [note("outcome", text)]

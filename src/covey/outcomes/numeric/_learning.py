@@ -52,8 +52,9 @@ class NumberLearning(Learning):
         return NumberBlend(weights, line, is_non_negative(labels))
 
     def finish(self, model: Model, inner: Inner, rows: TrainingSet, procedure: Procedure) -> Model:
+        groups = None if rows.groups is None else rows.groups[inner.rows]
         values = rows.table.values[inner.rows]
-        link = fit_link(inner.outputs, inner.labels, values, model.used_columns, rows.seed)
+        link = fit_link(inner.outputs, inner.labels, values, model.used_columns, groups, rows.seed)
         return replace(_bounded(model, rows), link=link)
 
     def finish_twin(
@@ -82,24 +83,26 @@ class NumberLearning(Learning):
     def recalibrated(self, model: Model, outputs: np.ndarray, labels: np.ndarray) -> Model:
         """The intervals are those of the new rows' errors too."""
         line, no_cells = _line(outputs[:, 0], labels, 0), np.empty((len(labels), 0))
-        link = fit_link(line.apply(outputs), labels, no_cells, np.empty(0, int), seed=0)
+        link = fit_link(line.apply(outputs), labels, no_cells, np.empty(0, int), None, seed=0)
         return replace(model, recalibration=line, link=link)
 
 
 def _bounded(model: Model, rows: TrainingSet) -> Model:
-    """A lasso keeps fences, since one wild cell would otherwise make an error without bound.
+    """With closer fences than a risk needs, as the error that a wild cell makes has no bound.
 
-    They lie half a column's range beyond its ends, and much further beyond a long tail.
+    They lie half a column's range beyond its ends, and much further beyond a long tail. A lasso
+    has them too.
     """
-    if not isinstance(model.predictor, Mixture) or model.formula is None:
+    if not isinstance(model.predictor, Mixture):
         return model
-    fences, used = rows.fences.copy(), model.used_columns
-    if len(used := used[np.isfinite(fences[0, used])]):
-        low, middle, high = np.nanquantile(rows.table.values[:, used], [0, 0.5, 1], axis=0)
-        tails = np.array([middle - low, high - middle]) / (high - low)
-        below, above = (high - low) * np.maximum(4 * tails**3, 0.5)
-        fences[:, used] = np.clip([low - below, high + above], *fences[:, used])
-    return replace(model, predictor=model.formula, fences=fences)
+    fences = rows.fences.copy()
+    fenced = np.flatnonzero(np.isfinite(fences[0]))
+    values = rows.table.values.take(fenced, axis=1)
+    low, high, mean = np.fmin.reduce(values), np.fmax.reduce(values), np.nanmean(values, axis=0)
+    tails = np.array([mean - low, high - mean]) / (high - low)
+    below, above = (high - low) * np.maximum(4 * tails**3, 0.5)
+    fences[:, fenced] = np.clip([low - below, high + above], *fences[:, fenced])
+    return replace(model, predictor=model.formula or model.predictor, fences=fences)
 
 
 def _least_squares_weights(errors: np.ndarray) -> np.ndarray:

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
-from covey._findings import Finding
+from covey._findings import Answer, Finding, OpenQuestions, question
 from covey._outcome import Labelled, Outcome
 from covey._sample_size import SampleSize, for_numbers
 from covey._storable import storable
-from covey.data import Dataset, Examination, fenced, quoted, written_target
+from covey.data import Dataset, Examination, amounts_or_codes, fenced, quoted, written_target
 from covey.outcomes.numeric._checks import check_numbers
-from covey.outcomes.numeric._kind import is_measurement
 
 _MOST_STRATA, _ROWS_PER_STRATUM = 5, 10
 
@@ -30,10 +29,19 @@ class Numeric(Outcome):
 
     @classmethod
     def suits(cls, dataset: Dataset, *, positive: Any = None, **options: Any) -> bool:
-        if positive is not None:
+        if positive is not None or not (target := written_target(dataset)).is_numeric:
             return False
-        target = written_target(dataset)
-        return target.is_numeric and is_measurement(target.numbers, target.name)
+        if (kind := amounts_or_codes(target.numbers)) != "either":
+            return kind == "amounts"
+        asked = question(
+            "outcome",
+            f"The target {quoted(target.name)} has {target.n_distinct_numbers} different numbers. "
+            "Are they amounts, such as a score or a count, or codes for classes?",
+            Answer.of("Amounts, so that a near miss is a small error", outcome="numeric"),
+            Answer.of("Classes, in no order", outcome="classes"),
+            columns=[target.name],
+        )
+        raise OpenQuestions([asked])
 
     @classmethod
     def suits_estimator(cls, estimator: Any, y: Any) -> bool:
@@ -59,8 +67,8 @@ class Numeric(Outcome):
     def new_labels(self, y: Any, n_rows: int) -> Labelled:
         return Labelled(self, _numbers(y, n_rows))
 
-    def new_file_labels(self, dataset: Dataset) -> Labelled:
-        return self.from_file(dataset)
+    def new_file_labels(self, dataset: Dataset, **options: Any) -> Labelled:
+        return self.from_file(dataset, **options)
 
     def strata(self, labels: np.ndarray) -> np.ndarray:
         """Bands with about equally many rows."""

@@ -14,7 +14,7 @@ from covey.fitted import BinaryTrees
 from covey.learners import grow_regression_forest
 from covey.outcomes.numeric._link import NumberLink, spread_inputs
 
-# With fewer errors, none lies as far out as one in forty.
+# With fewer errors, none lies as far out as one in forty, so they are taken to be normal.
 _FEWEST_FOR_QUANTILES = 39
 _FEWEST_IN_A_LEAF, _MOST_LEAVES = 8, 40
 # Among more columns, the trees would find only noise, so they read the prediction alone.
@@ -24,15 +24,27 @@ _LEAST_SPREAD = 0.1
 
 
 def fit_link(
-    outputs: np.ndarray, labels: np.ndarray, values: np.ndarray, columns: np.ndarray, seed: int
+    outputs: np.ndarray,
+    labels: np.ndarray,
+    values: np.ndarray,
+    columns: np.ndarray,
+    groups: np.ndarray | None,
+    seed: int,
 ) -> NumberLink:
     """`outputs` are held out. The size of an error may depend on them, and on these `columns`."""
-    errors = labels - outputs[:, 0]
-    columns = columns[: len(columns) * (len(columns) <= _MOST_COLUMNS)]
-    cells = values.take(columns, axis=1)
+    errors, is_floored = labels - outputs[:, 0], is_non_negative(labels)
+    rows = np.random.default_rng(seed).permutation(len(errors))
+    if groups is not None:  # one row of each, as a group's errors are alike
+        rows = rows[np.unique(groups[rows], return_index=True)[1]]
+    if len(rows) < _FEWEST_FOR_QUANTILES:
+        reach = float(special.stdtrit(len(rows), 0.975)) * math.sqrt(np.mean(errors**2))
+        return NumberLink((-reach, reach), is_floored)
+    columns = columns if len(columns) <= _MOST_COLUMNS else columns[:0]
+    cells, errors = values[np.ix_(rows, columns)], errors[rows]
     fill = np.nansum(cells, axis=0) / np.maximum((~np.isnan(cells)).sum(axis=0), 1)
-    spread, typical = _spread(spread_inputs(outputs, cells, fill), np.abs(errors), seed)
-    return NumberLink(_reach(errors / typical), is_non_negative(labels), spread, columns, fill)
+    spread, typical = _spread(spread_inputs(outputs[rows], cells, fill), np.abs(errors), seed)
+    low, high = np.quantile(errors / typical, [0.025, 0.975], method="weibull").tolist()
+    return NumberLink((min(low, 0.0), max(high, 0.0)), is_floored, spread, columns, fill)
 
 
 def is_non_negative(labels: np.ndarray) -> bool:
@@ -45,7 +57,7 @@ def _spread(x: np.ndarray, sizes: np.ndarray, seed: int) -> tuple[BinaryTrees | 
     They count only as far as they did foresee the sizes of those rows.
     """
     mean, ones = sizes.mean(), np.ones(len(sizes))
-    if len(sizes) < _FEWEST_FOR_QUANTILES or not mean > 0:
+    if not np.ptp(sizes):
         return None, ones
     trees, expected = grow_regression_forest(
         x,
@@ -63,11 +75,3 @@ def _spread(x: np.ndarray, sizes: np.ndarray, seed: int) -> tuple[BinaryTrees | 
         return None, ones
     leaves = mean + trust * (trees.leaves - mean)
     return replace(trees, leaves=leaves), mean + trust * foreseen
-
-
-def _reach(errors: np.ndarray) -> tuple[float, float]:
-    if len(errors) >= _FEWEST_FOR_QUANTILES:
-        low, high = np.quantile(errors, [0.025, 0.975], method="weibull")
-        return min(float(low), 0.0), max(float(high), 0.0)
-    reach = special.stdtrit(len(errors), 0.975) * math.sqrt(np.mean(errors**2))
-    return -float(reach), float(reach)
