@@ -71,3 +71,22 @@ def test_rows_that_are_alike_by_chance_are_no_copies(checked, rng, n_columns, n_
     table = table.add_prefix("q").assign(y=answers.sum(axis=1) + rng.normal(0, 9, 1500) > 0)
     assert table.duplicated().mean() > 0.03
     assert found(checked(table)) == []
+
+
+def test_a_table_of_few_answers_is_found_when_all_of_it_is_there_twice(checked, rng):
+    table = (
+        pd.DataFrame(rng.integers(1, 6, (100, 12)))
+        .add_prefix("q")
+        .assign(y=rng.integers(2, size=100))
+    )
+    for twice in (
+        pd.concat([table, table]),
+        pd.concat([table, table]).sample(frac=1, random_state=0),
+    ):
+        assert len(checked(twice).X) == 100
+
+
+def test_imputations_are_found_although_the_original_lacks_some_outcomes(checked, rng):
+    table = imputed(rng, cohort(rng, 60))
+    table.loc[:6, "outcome"] = np.nan
+    assert len(checked(table, target="outcome").X) == 60

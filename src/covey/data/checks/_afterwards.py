@@ -49,6 +49,7 @@ def without_leaks(table: "Prepared", examination: Examination, dates: list[Tally
     found = [finding for finding in findings if finding.code in LEAKS]
     if not examination.is_wide:
         found += _durations(examination.columns, dates, targets)
+    found += _serial_numbers(examination.columns, targets)
     # A column that is known only afterwards is no less so under a second name.
     times = tallies_of(table.aside["time"]) if "time" in table.aside else []
     leaks = {name for own in found for name in own.columns} | {own.name for own in times}
@@ -87,6 +88,20 @@ def _durations(columns: list[Tally], dates: list[Tally], targets: np.ndarray) ->
         if end is not dates[1] or np.nanmedian(days) < _ADULT:
             between = f"is the time from {quoted(start.name)} to {quoted(end.name)}"
             yield afterwards(column.name, between)
+
+
+def _serial_numbers(columns: list[Tally], targets: np.ndarray) -> Iterator[Finding]:
+    """A sorted measurement rarely rises in every row, but an id does, and may follow the outcome."""
+    for column in columns:
+        rises = (
+            len(column.values) == len(column.codes) >= _LEAST_ROWS
+            and (np.diff(column.codes) > 0).all()
+        )
+        is_year = column.is_numeric and 1800 < column.values[0] < 2100
+        if rises and column.is_whole and not is_year and goes_with(column, targets):
+            yield afterwards(
+                column.name, "rises in every row like an id, and goes with the outcome"
+            )
 
 
 def _near_copies(

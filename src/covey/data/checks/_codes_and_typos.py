@@ -17,7 +17,7 @@ from covey.data.columns._outlier_bounds import is_code, usual_range
 # The gaps that mark a typo, in ranges of the other cells.
 _GAP, _GAP_IF_SKEWED = 3.5, 30
 _MOST_NAMED = 8
-_SMALL_CODES = (-9, -8, -7, -1, 9)
+_SMALL_CODES = (-9, -8, -7, -1, 7, 8, 9)
 
 RowName = Callable[[int], object]
 
@@ -128,7 +128,7 @@ def _suspects(X: pd.DataFrame) -> list[tuple[int, np.ndarray]]:
 def _zero_apart(name: Any, cells: np.ndarray) -> Iterator[Odd]:
     """Counts and amounts reach down to their zeros. A blood pressure stops well short of them."""
     rows, others = np.flatnonzero(cells == 0), np.sort(cells[cells > 0])
-    if not 0 < len(rows) < len(others) or len(values := np.unique(others)) < 12:
+    if not 0 < len(rows) < 2 * len(others) or len(values := np.unique(others)) < 12:
         return
     is_signed = ((cells < 0) & ~is_code(cells) & ~np.isin(cells, _SMALL_CODES)).any()
     least, low, middle = others[[0, len(others) // 100, len(others) // 2]]
@@ -180,4 +180,11 @@ def _stands_apart(
     )
     # No scale goes below zero for just one value, unless that is its next step, as in -1, 0, 1.
     is_next_step = (values == -1) & (rest[0] < 1) & (len(rest) < 8 or (rest == np.rint(rest)).all())
-    return (gaps > far_enough) | ((values < 0) & (rest[0] >= 0) & ~is_next_step)
+    is_next_step &= counts > 0.1 * counts.sum()
+    # Surveys write 7 or 8 for "don't know" after a scale that ends well before.
+    is_after_scale = np.isin(values, (7, 8)) & (values >= rest[-1] + 3) & (np.diff(rest) == 1).all()
+    return (
+        (gaps > far_enough)
+        | (is_after_scale & is_repeated)
+        | ((values < 0) & (rest[0] >= 0) & ~is_next_step)
+    )

@@ -12,13 +12,14 @@ import pandas as pd
 from covey.data.checks._distinct_values import Tally
 from covey.data.checks._links import discord, linked
 
-_FALSE_LINKS, _FALSE_LINKS_AMONG_COPIES = 0.04, 0.4
+_FALSE_LINKS = 0.04
 _FEW, _MOST = 0.01, 0.25  # shares of the rows; fewer copies than the first cannot move a figure
 _MOST_COLUMNS = 60
 _SORTS = 6
 _LEAST_SHARED = 2 / 3  # of the cells that both rows have
 _SHORT_SCALE = 15
-_MOST_STACKED, _MOST_ALIKE = 200, 30
+_MOST_STACKED, _FEWEST_STACKED = 101, 20  # versions, and rows in each
+_MOST_ALIKE = 30
 
 
 class Copies(NamedTuple):
@@ -33,10 +34,11 @@ class Copies(NamedTuple):
     counters: list[Any]
 
 
-def find_copies(columns: list[Tally], targets: np.ndarray) -> Copies | None:
+def find_copies(columns: list[Tally], targets: np.ndarray, is_used: np.ndarray) -> Copies | None:
+    """`is_used` marks these rows among those of the file."""
     columns = sorted(columns, key=lambda own: -len(own.values))[:_MOST_COLUMNS]
     cells, n_rows = np.array([column.codes for column in columns], np.int32).T, len(targets)
-    pairs = _stacked(columns, cells, targets)
+    pairs = _stacked(cells, targets, is_used)
     pairs = _matched(columns, cells, targets) if pairs is None else pairs
     if (n_copies := len(np.unique(pairs[1]))) < max(_FEW * n_rows, 2):
         return None
@@ -53,62 +55,88 @@ def find_copies(columns: list[Tally], targets: np.ndarray) -> Copies | None:
     return Copies(families, linked(n_rows, pairs[:, is_same]), counters)
 
 
-def _stacked(columns: list[Tally], cells: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
-    """The links, if some column numbers versions of one table, each with its rows in one order."""
-    for at, counter in enumerate(columns):
-        sizes = counter.sizes
-        if len(sizes) > _MOST_STACKED or sizes[0] < 20 or (sizes * len(sizes) != len(cells)).any():
+def _stacked(cells: np.ndarray, targets: np.ndarray, is_used: np.ndarray) -> np.ndarray | None:
+    """The links, if the file is several versions of one table: each below the last, or by row."""
+    rows = np.where(is_used, is_used.cumsum() - 1, -1)
+    for n_versions in range(min(_MOST_STACKED, len(rows) // _FEWEST_STACKED), 1, -1):
+        if len(rows) % n_versions:
             continue
-        versions = np.argsort(counter.codes, kind="stable").reshape(len(sizes), -1)
-        pairs = np.array([versions[:-1].ravel(), versions[1:].ravel()])
-        others = np.delete(cells, at, axis=1)
-        # Mere neighbours agree as well where the table is sorted, or laid out by design.
-        shifted = np.array([pairs[0], np.roll(pairs[1], 1)])
-        is_alike = _differing(others, pairs).sum() < 0.35 * _differing(others, shifted).sum()
-        if is_alike and discord(targets, pairs) < 0.2 * min(discord(targets, shifted) * 2, 1):
-            return pairs
+        for versions in rows.reshape(n_versions, -1), rows.reshape(-1, n_versions).T:
+            if _are_versions(versions[-2:], cells, targets) and _are_versions(
+                versions[[0, -1]], cells, targets
+            ):
+                pairs = np.array([versions[:-1].ravel(), versions[1:].ravel()])
+                return pairs[:, pairs.min(axis=0) >= 0]
     return None
+
+
+def _are_versions(pairs: np.ndarray, cells: np.ndarray, targets: np.ndarray) -> bool:
+    """Whether these agree far more than mere neighbours, which a sorted table makes alike too."""
+    pairs = pairs[:, pairs.min(axis=0) >= 0]
+    pairs, shifted = pairs[:, :300], np.array([pairs[0], np.roll(pairs[1], 1)])[:, :300]
+    if pairs.shape[1] < _FEWEST_STACKED / 2:
+        return False
+    own, other = ((targets[a] != targets[b]).any(axis=1).mean() for a, b in (pairs, shifted))
+    if own >= 0.3 * other:
+        return False
+    own, other = (_differing(cells, links).mean(axis=0) for links in (pairs, shifted))
+    is_counter = own > 0.99
+    return bool(is_counter.sum() <= 2 and own[~is_counter].sum() < 0.55 * other[~is_counter].sum())
 
 
 def _matched(columns: list[Tally], cells: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """The links between rows whose shared cells are too rare, taken together, for a coincidence."""
-    pairs = _neighbours(cells)
+    pairs, adjacent = _neighbours(cells)
     if not pairs.size:
         return pairs
-    log_chance = _log_chance(columns, cells, pairs)
-    is_link = _discoveries(log_chance, pairs, len(cells), _FALSE_LINKS)
+    evidence, is_differing = _evidence(columns, cells, pairs), _differing(cells, pairs).any(axis=1)
+    # Answers on short scales come in patterns, so each says less than it seems.
+    weights = [1 if len(own.values) > _SHORT_SCALE else 0.4 for own in columns] + [1]
+    is_link = _discoveries(evidence @ weights, pairs, len(cells), _FALSE_LINKS)
     # Related rows flatter only through their outcome, which unrelated ones do not share.
-    if not is_link.any() or discord(targets, pairs[:, is_link]) > 0.5:
-        is_exact = (targets[pairs[0]] == targets[pairs[1]]).all(axis=1)
-        is_exact &= is_link & ~_differing(cells, pairs).any(axis=1)
-        return pairs[:, is_exact & (is_exact.sum() > 0.1 * len(cells))]
-    if len(np.unique(pairs[1, is_link])) >= _MOST * len(cells):
-        # Where many rows have a copy, less evidence will do for one that seems to have none.
-        is_open = ~np.isin(pairs, pairs[:, is_link]).all(axis=0)
-        is_open &= (targets[pairs[0]] == targets[pairs[1]]).all(axis=1)
-        n_left = len(np.unique(linked(len(cells), pairs[:, is_link])))
-        if is_open.any():
-            log_chance = _log_chance(columns, cells, own := pairs[:, is_open])
-            is_link[is_open] = _discoveries(log_chance, own, n_left, _FALSE_LINKS_AMONG_COPIES)
+    if is_link.any() and discord(targets, pairs[:, is_link]) > 0.5:
+        is_link &= (targets[pairs[0]] == targets[pairs[1]]).all(axis=1) & ~is_differing
+        is_link &= is_link.sum() > 0.1 * len(cells)
+    is_link |= _borne_out(evidence.sum(axis=1), pairs, adjacent, targets)
     # A long chain of rows that differ is a school or a town, not a subject.
     families = linked(len(cells), pairs[:, is_link])
     is_chained = np.bincount(families)[families[pairs[0]]] > _MOST_ALIKE
-    return pairs[:, is_link & ~(is_chained & _differing(cells, pairs).any(axis=1))]
+    return pairs[:, is_link & ~(is_chained & is_differing)]
 
 
-def _neighbours(cells: np.ndarray) -> np.ndarray:
-    """Pairs of rows that share most cells, found side by side after sorting by several columns."""
+def _borne_out(
+    log_chance: np.ndarray, pairs: np.ndarray, adjacent: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
+    """Less evidence will do if many such pairs share their outcome, and other neighbours do not.
+
+    The pairs that differ in their outcome then show how many of the rest are chance.
+    """
+    n_rows, is_same = len(targets), (targets[pairs[0]] == targets[pairs[1]]).all(axis=1)
+    order = np.argsort(log_chance, kind="stable")
+    by_chance = (targets != np.random.default_rng(0).permutation(targets)).any(axis=1).mean()
+    is_safe = (~is_same[order]).cumsum() <= 0.1 * by_chance * np.arange(1, len(order) + 1)
+    is_link = log_chance <= log_chance[order][is_safe].max(initial=-np.inf)
+    is_link &= is_same & _discoveries(log_chance, pairs, n_rows, 0.5)
+    if len(np.unique(pairs[1, is_link])) < _MOST * n_rows:
+        return np.zeros_like(is_link)
+    families = linked(n_rows, pairs[:, is_link])
+    strangers = adjacent[:, np.ptp(families[adjacent], axis=0) > 0]
+    return is_link & bool(strangers.size and discord(targets, strangers) > 0.6)
+
+
+def _neighbours(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of the rows that lie side by side after sorting: the pairs that share most cells, and all."""
     n_rows, n_columns = cells.shape
-    found = []
+    found, adjacent = [], []
     for start in range(min(_SORTS, n_columns)):
-        order = np.lexsort(np.roll(cells, -start, axis=1)[:, :6].T[::-1])
-        rows = cells[order]
+        order = np.lexsort(np.roll(cells, -start, axis=1)[:, :12].T[::-1])
+        rows, pairs = cells[order], np.sort([order[:-1], order[1:]], axis=0)
         n_both = ((rows[1:] >= 0) & (rows[:-1] >= 0)).sum(axis=1)
         n_shared = ((rows[1:] == rows[:-1]) & (rows[1:] >= 0)).sum(axis=1)
-        at = np.flatnonzero(n_shared >= _LEAST_SHARED * np.maximum(n_both - 1, 1))  # but a counter
-        first, second = np.sort([order[at], order[at + 1]], axis=0)
-        found.append(first * n_rows + second)
-    return np.array(np.divmod(np.unique(np.concatenate(found)), n_rows))
+        is_alike = n_shared >= _LEAST_SHARED * np.maximum(n_both - 1, 1)  # but for a counter
+        found.append(pairs[0, is_alike] * n_rows + pairs[1, is_alike])
+        adjacent.append(pairs)
+    return np.array(np.divmod(np.unique(np.concatenate(found)), n_rows)), np.hstack(adjacent)
 
 
 def _differing(cells: np.ndarray, pairs: np.ndarray) -> np.ndarray:
@@ -116,21 +144,20 @@ def _differing(cells: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     return (one != other) & (one >= 0) & (other >= 0)
 
 
-def _log_chance(columns: list[Tally], cells: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """For each pair, that a row drawn at random would share as much with its first."""
+def _evidence(columns: list[Tally], cells: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """The log of the chance that two rows share each cell, and last of the ways to differ."""
     one, other = cells[pairs]
     is_shared = (one == other) & (one >= 0)
-    log_chance = np.zeros(pairs.shape[1])
+    evidence = np.zeros((pairs.shape[1], len(columns) + 1))
     for at, (column, novelty) in enumerate(zip(columns, _novelty(columns), strict=True)):
         # Copies make their own values look common, so the pair itself is hardly counted.
         share = (column.sizes[one[:, at]] - (1.5 if column.is_whole else 1.8)) / column.n_present
-        # Answers on short scales come in patterns, so each says less than it seems.
-        weight = 1 if len(column.values) > _SHORT_SCALE else 0.4
-        log_chance += weight * np.log(np.where(is_shared[:, at], share / novelty, 1).clip(0, 1))
+        evidence[:, at] = np.log(np.where(is_shared[:, at], share / novelty, 1).clip(0, 1))
     # Any other cells might have been the ones to differ, unless it is always the same one.
     differs, n_columns = _differing(cells, pairs), len(columns)
     ways = np.cumsum(np.log(np.arange(n_columns, 0, -1) / np.arange(1, n_columns + 1)))
-    return log_chance + np.append(0, ways)[differs[:, differs.mean(axis=0) < 0.9].sum(axis=1)]
+    evidence[:, -1] = np.append(0, ways)[differs[:, differs.mean(axis=0) < 0.9].sum(axis=1)]
+    return evidence
 
 
 def _discoveries(

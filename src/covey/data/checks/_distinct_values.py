@@ -74,6 +74,13 @@ class Tally:
         middles = (self.sizes.cumsum() - self.sizes / 2) / max(self.n_present, 1)
         return np.append(middles, np.nan)[self.codes]
 
+    @cached_property
+    def equal_and_neighbouring_pairs(self) -> tuple[int, int]:
+        """Of rows, by their numbers. A measurement has about half as many of the first kind."""
+        gaps, sizes = np.diff(self.values), self.sizes
+        step = np.gcd.reduce(self.values.astype(np.int64)) if self.is_whole else gaps.min()
+        return (sizes * (sizes - 1)).sum() // 2, (sizes[1:] * sizes[:-1])[gaps <= 1.5 * step].sum()
+
     def by_class(self, labels: np.ndarray) -> np.ndarray:
         """Class counts: first of the blank cells, then of each value."""
         shape = len(self.values) + 1, int(labels.max()) + 1

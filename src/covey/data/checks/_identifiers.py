@@ -40,6 +40,15 @@ def has_subject_name(name: object) -> bool:
     return bool(_SUBJECT_NAME.fullmatch(str(name)))
 
 
+def is_measured(column: Tally) -> bool:
+    """Whether whole numbers thin out towards their ends and repeat by chance, as no ids do."""
+    if not column.is_whole or len(column.values) < 20 or np.abs(column.values).max() > 1e15:
+        return False
+    n_equal, n_next = column.equal_and_neighbouring_pairs
+    least, low, high, most = np.nanquantile(column.cells, [0.01, 0.25, 0.75, 0.99])
+    return bool(n_next >= 8 and 0.2 < n_equal / n_next < 0.9 and high - low < 0.38 * (most - least))
+
+
 def is_free_text(column: Tally) -> bool:
     if len(column.values) < max(_MIN_ROWS, 0.5 * column.n_present):
         return False
@@ -78,7 +87,7 @@ def find_identifiers(columns: list[Tally], kept: Collection[str]) -> list[str]:
 
 
 def _has_id_values(column: Tally) -> bool:
-    if not column.n_present or (column.is_numeric and not column.is_whole):
+    if not column.n_present or (column.is_numeric and not column.is_whole) or is_measured(column):
         return False
     if len(column.values) > 0.5 * column.n_present:
         return True

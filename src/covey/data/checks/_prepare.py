@@ -79,7 +79,7 @@ def examined(
     """The checks of the predictors, which a file and a table in memory share."""
     own_dates = table.X.loc[:, [dtype.kind == "M" for dtype in table.X.dtypes.tolist()]]
     table = with_clean_cells(with_usable_columns(table), table.strata)
-    table = with_related_rows(table, table.targets, table.strata, keeps_rows=keeps_rows)
+    table = with_related_rows(table, keeps_rows=keeps_rows)
     own_dates = own_dates.loc[table.X.index]
     table = with_batches(table, own_dates, options.get("batch") or ())
     if table.samples is None or not table.samples.are_batches_held_out:

@@ -1,13 +1,13 @@
 """Rows of one subject stay in one fold, and copies of one record count once."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, done, note
-from covey.data._dataset import Dataset
 from covey.data._wording import counted, folded, listing, quoted
 from covey.data.checks._copies import Copies, find_copies
 from covey.data.checks._identifiers import columns_to_check
@@ -15,13 +15,14 @@ from covey.data.checks._links import linked, links_of
 from covey.data.checks._replicates import find_replicates
 from covey.data.columns._numeric import MANY_COLUMNS, is_numeric, numeric_blocks
 
+if TYPE_CHECKING:
+    from covey.data.checks._prepare import Prepared
+
 UNRELATED = Answer.of("If the rows are unrelated", groups="none")
 _FEW_GROUPS = 10
 
 
-def with_related_rows(
-    dataset: Dataset, targets: np.ndarray, strata: np.ndarray, *, keeps_rows: bool = False
-) -> Dataset:
+def with_related_rows(dataset: "Prepared", *, keeps_rows: bool = False) -> "Prepared":
     """Unless it `keeps_rows`, only one of a record's copies is left."""
     if dataset.groups is not None:
         findings: list[Finding] = []
@@ -29,7 +30,10 @@ def with_related_rows(
     if dataset._is_unrelated:
         return dataset
     X, rows = dataset.X, np.arange(len(dataset.X))
-    copies = find_copies(columns_to_check(X), targets)
+    targets, strata = dataset.targets, dataset.strata
+    is_used = np.isin(np.arange(len(X) + dataset.n_unlabelled), X.index)
+    is_used = is_used if is_used.sum() == len(X) else np.ones(len(X), bool)
+    copies = find_copies(columns_to_check(X), targets, is_used)
     if copies and not keeps_rows and len(rows := _one_of_each(_verified(copies, X), X)) < len(X):
         counters = [name for name in copies.counters if name not in dataset._kept]
         text = (
@@ -65,7 +69,7 @@ def tidy_groups(groups: pd.Series, findings: list[Finding]) -> pd.Series:
     return groups.astype(object).where(groups.notna(), "")
 
 
-def noting_few_groups(dataset: Dataset) -> Dataset:
+def noting_few_groups(dataset: "Prepared") -> "Prepared":
     if (groups := dataset.groups) is None or (count := groups.nunique()) >= _FEW_GROUPS:
         return dataset
     if count < 2:
@@ -97,7 +101,9 @@ def _one_of_each(records: np.ndarray, X: pd.DataFrame) -> np.ndarray:
     return np.sort(order[np.unique(records[order], return_index=True)[1]])
 
 
-def _with_families(dataset: Dataset, families: list[np.ndarray], strata: np.ndarray) -> Dataset:
+def _with_families(
+    dataset: "Prepared", families: list[np.ndarray], strata: np.ndarray
+) -> "Prepared":
     n_rows, groups = len(strata), dataset.groups
     known = np.arange(n_rows) if groups is None else pd.factorize(groups)[0]
     joined = linked(n_rows, np.hstack([links_of(own) for own in (known, *families)]))

@@ -14,7 +14,7 @@ from covey._findings import Answer, Finding, done, question
 from covey.data._raw import spell
 from covey.data._wording import folded, quoted, vocabulary
 from covey.data.checks._distinct_values import Tally
-from covey.data.checks._identifiers import has_id_name, has_subject_name, is_free_text
+from covey.data.checks._identifiers import has_id_name, has_subject_name, is_free_text, is_measured
 from covey.data.checks._related_rows import UNRELATED
 from covey.data.checks._resemblance import Kinship, pairs_of
 
@@ -106,6 +106,8 @@ def find_subjects(
             and not column.is_whole
             and len(column.values) > 0.5 * column.n_present
         ):
+            continue
+        if column.name not in ids and is_measured(column):
             continue
         hint = _Hint.SUBJECT if column.name in ids else _hint(column)
         if len(column.values) < _MIN_UNNAMED and hint < _Hint.SUBJECT:
@@ -301,12 +303,7 @@ def _is_sparse(column: Tally) -> bool:
 
 
 def _repeats_beyond_chance(column: Tally) -> bool:
-    """Whether equal numbers are far more common than neighbouring ones, unlike measured ones."""
-    n_equal = (column.sizes * (column.sizes - 1)).sum() / 2
-    gaps = np.diff(column.values)
-    step = np.gcd.reduce(column.values.astype(np.int64)) if column.is_whole else gaps.min()
-    is_next = gaps <= 1.5 * step
-    n_next = (column.sizes[1:] * column.sizes[:-1])[is_next].sum()
+    n_equal, n_next = column.equal_and_neighbouring_pairs
     return bool(n_equal >= 0.05 * column.n_present and (n_equal > n_next or _is_regular(column)))
 
 

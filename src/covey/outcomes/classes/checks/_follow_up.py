@@ -108,6 +108,13 @@ def _is_follow_up(
         values = column.values - (0 if starts_at_zero else column.values[0])
         if _ends_with_the_study(values, events, censored):
             return True
+        # Excel, SAS and Stata count a date in days, which may have lost its format.
+        if (
+            column.is_whole
+            and sooner > 0.7
+            and 10_000 < 0.7 * column.values[-1] < column.values[0] < 50_000
+        ):
+            return True
         is_early = starts_at_zero and _quantile(values, events, 0.25) < 0.2 * values[-1]
         if is_early and (is_bare or (_TIME.search(name) and (is_status or " to " in name))):
             return True
@@ -117,7 +124,8 @@ def _is_follow_up(
             and _has_no_tail(values, events, censored)
         ):
             return True
-    return is_bare and is_status and len(column.values) > 2 * _MIN_VALUES and "year" not in name
+    is_spread = len(column.values) > 2 * _MIN_VALUES and column.values[0] < 0.15 * column.values[-1]
+    return is_bare and is_status and is_spread and "year" not in name
 
 
 def _share_sooner(events: np.ndarray, censored: np.ndarray) -> float:

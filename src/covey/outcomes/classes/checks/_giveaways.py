@@ -11,7 +11,7 @@ from covey.data import Examination, Tally, afterwards, listing
 
 # A giveaway leaves at most this share of the errors made by always guessing the largest class.
 # The best honest columns of iris and of the congressional votes leave 6% and 11%.
-_ERRORS_LEFT = 0.03
+_ERRORS_LEFT, _ERRORS_LEFT_BY_A_COPY = 0.03, 0.1
 _MIN_ROWS, _MIN_ERRORS = 20, 5
 _MIN_ROWS_TO_BE_SURE, _MIN_ERRORS_TO_BE_SURE = 30, 8
 # Among many genes one may well separate a few dozen samples, by biology or by chance.
@@ -47,7 +47,7 @@ def find_giveaways(table: Examination, positive: int | None) -> Iterator[Finding
             yield afterwards(name, _GIVES_AWAY, certain=can_be_sure and is_copy)
         elif n_changes == 2 and not is_gene and can_be_sure and _is_band(column, counts):
             yield afterwards(name, _GIVES_AWAY)
-        elif errors > _ERRORS_LEFT * baseline:
+        elif errors > (_ERRORS_LEFT_BY_A_COPY if is_recoded else _ERRORS_LEFT) * baseline:
             if positive is not None and not is_gene and (reason := _one_sided(counts, positive)):
                 yield afterwards(name, reason)
         elif is_recoded:
