@@ -144,7 +144,6 @@ def test_a_code_for_unknown_is_no_class(prepared, code, kind):
     data = prepared(y=["0", "1"] * 25 + [code] * 10)
     assert found(data, "missing-code") == [(kind, "missing-code")]
     assert data.outcome.classes.tolist() == ["0", "1"] and data.n_unlabelled == 10
-    assert "selected group" in " ".join(data.warnings)
 
 
 @pytest.mark.parametrize(

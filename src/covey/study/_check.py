@@ -128,8 +128,9 @@ def check_table(data: Table, options: StudyOptions) -> Check:
     if not (stages := attempts[0]):
         return Check(None, questions)
     settled = (own for own in stages[-1].findings if own.kind != "question")
-    check = Check(stages[0], (*settled, *questions), *stages[1:])
-    if not isinstance(used := check.used, Prepared):
+    used = stages[-1] if isinstance(stages[-1], Prepared) else None
+    check = Check(stages[0], (*settled, *questions), used)
+    if used is None:
         return check
     count = count_parameters(used.X, getattr(options, "spline", None))
     return replace(check, sample_size=used.outcome.sample_size(used.labels, count))

@@ -53,7 +53,12 @@ def without_leaks(table: "Prepared", examination: Examination, dates: list[Tally
     # A column that is known only afterwards is no less so under a second name.
     times = tallies_of(table.aside["time"]) if "time" in table.aside else []
     leaks = {name for own in found for name in own.columns} | {own.name for own in times}
-    gone = times + [own for own in examination.columns if own.name not in X][:_MOST_DROPPED]
+    gone = (
+        times
+        + [own for own in examination.columns if own.name not in X and not _rises(own)][
+            :_MOST_DROPPED
+        ]
+    )
     found += _near_copies(
         [c for c in examination.columns if c.name in unsettled], gone, leaks, targets
     )
@@ -91,17 +96,18 @@ def _durations(columns: list[Tally], dates: list[Tally], targets: np.ndarray) ->
 
 
 def _serial_numbers(columns: list[Tally], targets: np.ndarray) -> Iterator[Finding]:
-    """A sorted measurement rarely rises in every row, but an id does, and may follow the outcome."""
+    """A sorted measurement rarely rises in every row. An id does, and may follow the outcome."""
     for column in columns:
-        rises = (
-            len(column.values) == len(column.codes) >= _LEAST_ROWS
-            and (np.diff(column.codes) > 0).all()
-        )
         is_year = column.is_numeric and 1800 < column.values[0] < 2100
-        if rises and column.is_whole and not is_year and goes_with(column, targets):
+        if _rises(column) and not is_year and goes_with(column, targets):
             yield afterwards(
                 column.name, "rises in every row like an id, and goes with the outcome"
             )
+
+
+def _rises(column: Tally) -> bool:
+    is_distinct = len(column.values) == len(column.codes) >= _LEAST_ROWS
+    return bool(is_distinct and column.is_whole and (np.diff(column.codes) > 0).all())
 
 
 def _near_copies(

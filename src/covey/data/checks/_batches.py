@@ -137,7 +137,7 @@ def _found(
     table: "Prepared", candidates: Iterator[_Division], matrix: Matrix, findings: list[Finding]
 ) -> _Division | None:
     """The plain batches as one division. Questions about doubtful ones are added to `findings`."""
-    targets, plain, doubtful = table.targets, [], []
+    targets, plain, doubtful = table.targets, list[_Division](), list[_Division]()
     labels = set(words_of(table.y.unique().tolist()[:20])) if table.y is not None else set()
     for division in candidates:
         (name,), levels = division.names, [own for own in division.levels if own != "(blank)"]
@@ -200,7 +200,7 @@ def _handled(table: "Prepared", samples: Samples, batches: _Division) -> "Prepar
     else:
         text += "The headline, the verdict and any shuffles compare only rows of one batch."
         table = replace(table, batches=codes)
-    about = {"batch": label, "batch_names": batches.levels, "batches": codes}
+    about: dict[str, Any] = {"batch": label, "batch_names": batches.levels, "batches": codes}
     overrule = Answer.of("If it is no batch", batch=["none"])
     return replace(
         table,

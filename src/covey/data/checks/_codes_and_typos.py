@@ -39,13 +39,13 @@ class Odd(NamedTuple):
 
 def find_odd_cells(X: pd.DataFrame, strata: np.ndarray, kept: Collection[Any]) -> list[Odd]:
     """In the columns that the user has not vouched for."""
-    found, zeros = [], []
+    found, zeros = list[Odd](), list[Odd]()
     for position, usual in _suspects(X):
         name, cells = X.columns[position], X.iloc[:, position].to_numpy(np.float64)
         if name not in kept:
             found += _far_values(name, cells, usual, strata)
             zeros += _zero_apart(name, cells)
-    for position in np.flatnonzero(~is_numeric(X)):
+    for position in np.flatnonzero(~is_numeric(X)).tolist():
         if X.columns[position] not in kept:
             found += words_for_unknown(X.iloc[:, position])
     # Zeros in that many columns are amounts too small to detect.
@@ -182,7 +182,10 @@ def _stands_apart(
     is_next_step = (values == -1) & (rest[0] < 1) & (len(rest) < 8 or (rest == np.rint(rest)).all())
     is_next_step &= counts > 0.1 * counts.sum()
     # Surveys write 7 or 8 for "don't know" after a scale that ends well before.
-    is_after_scale = np.isin(values, (7, 8)) & (values >= rest[-1] + 3) & (np.diff(rest) == 1).all()
+    is_after_scale = np.isin(values, (7, 8)) & (np.diff(rest) == 1).all()
+    is_after_scale &= (
+        1 in (rest[0], rest[-1]) and values[values > rest[-1]].min(initial=9) >= rest[-1] + 3
+    )
     return (
         (gaps > far_enough)
         | (is_after_scale & is_repeated)

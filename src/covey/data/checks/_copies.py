@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from covey.data.checks._distinct_values import Tally
-from covey.data.checks._links import discord, linked
+from covey.data.checks._links import discord, linked, links_of
 
 _FALSE_LINKS = 0.04
 _FEW, _MOST = 0.01, 0.25  # shares of the rows; fewer copies than the first cannot move a figure
@@ -52,6 +52,12 @@ def find_copies(columns: list[Tally], targets: np.ndarray, is_used: np.ndarray) 
         is_same &= ~differs[:, ~is_counter].any(axis=1)
     is_repeated = is_same.mean() > 0.5
     counters = [columns[at].name for at in np.flatnonzero(is_counter & is_repeated)]
+    if counters and len(np.unique(np.bincount(families)[families])) > 1:
+        # Copies with many imputed cells were missed, but agree in the columns that had no blank.
+        whole = np.column_stack([cells[:, (cells >= 0).all(axis=0) & ~is_counter], targets])
+        alike = np.unique(whole, axis=0, return_inverse=True)[1].ravel()
+        if np.bincount(alike).max() < 0.1 * n_rows:
+            families = linked(n_rows, np.hstack([pairs, links_of(alike)]))
     return Copies(families, linked(n_rows, pairs[:, is_same]), counters)
 
 
@@ -81,7 +87,8 @@ def _are_versions(pairs: np.ndarray, cells: np.ndarray, targets: np.ndarray) -> 
         return False
     own, other = (_differing(cells, links).mean(axis=0) for links in (pairs, shifted))
     is_counter = own > 0.99
-    return bool(is_counter.sum() <= 2 and own[~is_counter].sum() < 0.55 * other[~is_counter].sum())
+    own, other = own[~is_counter].sum(), other[~is_counter].sum()
+    return bool(is_counter.sum() <= 2 and other > 1 and own < 0.55 * other)
 
 
 def _matched(columns: list[Tally], cells: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -42,8 +42,8 @@ def as_frame(X: Any) -> pd.DataFrame | None:
     names = (
         given.columns if given.shape[1] <= MANY_COLUMNS else given.columns.difference(frame.columns)
     )
-    dates = [as_dates(frame[n] if n in frame else given[n]) for n in names if _is_plain(given[n])]
-    dates = [own for own in dates if own is not None]
+    found = (as_dates(frame[n] if n in frame else given[n]) for n in names if _is_plain(given[n]))
+    dates = [own for own in found if own is not None]
     others = frame.drop(columns=[own.name for own in dates], errors="ignore") if dates else frame
     return pd.concat([others, *dates], axis=1) if dates else frame
 
@@ -98,7 +98,7 @@ def check_in_memory(
         pd.Series(cells, name=target).astype("category"),
         _kept=kept,
         _dropped=dropped,
-        _lines=index if index.dtype.kind in "iu" else np.arange(len(index)),
+        _lines=index.tolist() if index.dtype.kind in "iu" else range(len(index)),
         _is_matrix=note_of_reader.get("is_matrix", False),
         _is_unrelated=isinstance(groups, str) and groups == "none" and groups not in frame,
         outcome=read.outcome,

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, done, note
-from covey.data._dataset import Dataset
 from covey.data._wording import listing
 from covey.data.checks._codes_and_typos import find_odd_cells, odd_cell_findings
 from covey.data.checks._distinct_values import Tally
 from covey.data.checks._identifiers import is_free_text
 from covey.data.checks._spellings import with_one_spelling
 from covey.data.columns._numeric import is_numeric, numeric_blocks, without_infinities
+
+if TYPE_CHECKING:
+    from covey.data.checks._prepare import Prepared
 
 _LEFT_OUT = {
     "empty": "Left out as empty: {}.",
@@ -29,7 +32,7 @@ class NoUsableFeature(CoveyError):
     pass
 
 
-def with_usable_columns(dataset: Dataset) -> Dataset:
+def with_usable_columns(dataset: "Prepared") -> "Prepared":
     """Without the columns from which no model can learn, and with text as categories."""
     findings: list[Finding] = []
     X = without_infinities(dataset.X, findings)
@@ -50,12 +53,12 @@ def with_usable_columns(dataset: Dataset) -> Dataset:
             f"the cells were split at the right separator (--sep). {reasons}".strip()
         )
     X = X.loc[:, faults == ""] if (faults != "").any() else X
-    text = [name for name in X.columns[~is_numeric(X)] if X[name].dtype != "category"]
-    X = X.astype(dict.fromkeys(text, "category")) if text else X
+    worded = [name for name in X.columns[~is_numeric(X)] if X[name].dtype != "category"]
+    X = X.astype(dict.fromkeys(worded, "category")) if worded else X
     return replace(dataset, X=X).noting(*findings)
 
 
-def with_clean_cells(dataset: Dataset, strata: np.ndarray) -> Dataset:
+def with_clean_cells(dataset: "Prepared") -> "Prepared":
     """One spelling for each category, and blanks for the codes that surely mean 'unknown'."""
     X, changed = dataset.X, {}
     for name in X.columns[~is_numeric(X)].difference(list(dataset._kept), sort=False):
@@ -67,7 +70,7 @@ def with_clean_cells(dataset: Dataset, strata: np.ndarray) -> Dataset:
         dataset = dataset.noting(done("spelling", text, overrule, columns=names))
         X = _with_columns(X, changed)
 
-    odd = find_odd_cells(X, strata, dataset._kept)
+    odd = find_odd_cells(X, dataset.strata, dataset._kept)
     codes, changed = [own for own in odd if own.verdict == "code"], {}
     for code in codes:
         column = changed.get(code.name, X[code.name])

@@ -5,8 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from covey._findings import done
 from covey._outcome import Outcome, outcome_of_file
 from covey.data._dataset import Dataset
+from covey.data._wording import counted
 from covey.data.checks._afterwards import without_leaks
 from covey.data.checks._batches import with_batches
 from covey.data.checks._distinct_values import Tally, days_of, tallies_of
@@ -16,7 +18,7 @@ from covey.data.checks._identifiers import columns_to_check
 from covey.data.checks._predictors import notes_on_types, with_clean_cells, with_usable_columns
 from covey.data.checks._related_rows import noting_few_groups, with_related_rows
 from covey.data.checks._samples import Samples
-from covey.data.checks._target import noting_unlabelled, with_clean_target
+from covey.data.checks._target import with_clean_target
 from covey.data.columns._numeric import is_numeric
 
 _WIDE, _WIDE_MATRIX = 100, 20
@@ -68,8 +70,9 @@ def prepare(
     read = outcome_of_file(dataset, outcome, **options).from_file(dataset, **options)
     table = Prepared(**vars(dataset), outcome=read.outcome, labels=read.labels)
     table = table._take(np.flatnonzero(read.is_labelled)).noting(*read.findings)
-    n_unlabelled = n_rows - len(table.X)
-    table = replace(noting_unlabelled(table, n_unlabelled), n_unlabelled=n_unlabelled)
+    if n_unlabelled := n_rows - len(table.X):
+        text = f"Left out for lack of a label: {counted(n_unlabelled, 'row')}."
+        table = replace(table, n_unlabelled=n_unlabelled).noting(done("unlabelled", text))
     return examined(table, n_folds, options)
 
 
@@ -78,7 +81,7 @@ def examined(
 ) -> Prepared:
     """The checks of the predictors, which a file and a table in memory share."""
     own_dates = table.X.loc[:, [dtype.kind == "M" for dtype in table.X.dtypes.tolist()]]
-    table = with_clean_cells(with_usable_columns(table), table.strata)
+    table = with_clean_cells(with_usable_columns(table))
     table = with_related_rows(table, keeps_rows=keeps_rows)
     own_dates = own_dates.loc[table.X.index]
     table = with_batches(table, own_dates, options.get("batch") or ())

@@ -75,7 +75,7 @@ class Matrix:
             # Squared again, so that a few large shifts count as well as many small ones.
             return float(np.square(np.square(contrasts[:, order] @ x).sum(axis=0)).sum())
 
-        seen, shuffled = effect(np.arange(len(rows))), []
+        seen, shuffled = effect(np.arange(len(rows))), list[float]()
         while len(shuffled) < _SHUFFLES:
             shuffled.append(effect(rng.permutation(len(rows))))
             if shuffled[-1] >= seen:

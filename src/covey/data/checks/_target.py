@@ -8,12 +8,10 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey._findings import Answer, done
 from covey.data._dataset import Dataset
-from covey.data._wording import counted, quoted
+from covey.data._wording import quoted
 from covey.data.checks._codes_and_typos import find_odd_cells, odd_cell_findings, words_for_unknown
 from covey.data.checks._spellings import with_one_spelling
 from covey.data.columns._cells import as_number
-
-_MANY_UNLABELLED = 0.1
 
 
 def with_clean_target(dataset: Dataset) -> Dataset:
@@ -45,16 +43,3 @@ def with_clean_target(dataset: Dataset) -> Dataset:
     y = y.cat.remove_categories(y.iloc[[row for own in odd for row in own.rows]].unique())
     missing = [*dataset.recipe.get("missing", ()), *(own.entry for own in odd)]
     return replace(dataset, y=y, recipe=dataset.recipe | {"missing": missing})
-
-
-def noting_unlabelled(dataset: Dataset, n_unlabelled: int) -> Dataset:
-    """`dataset` has the rows that are left."""
-    if not n_unlabelled:
-        return dataset
-    text = f"Left out for lack of a label: {counted(n_unlabelled, 'row')}."
-    if (share := n_unlabelled / (n_unlabelled + len(dataset.X))) >= _MANY_UNLABELLED:
-        text += (
-            f" That is {share:.0%} of the table. The rest may be a selected group, and the figures "
-            "hold only for those whose outcome gets recorded."
-        )
-    return dataset.noting(done("unlabelled", text, n_rows=n_unlabelled))

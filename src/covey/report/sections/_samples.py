@@ -8,7 +8,7 @@ import pandas as pd
 from covey.charts import Axis, Chart, Points, shortened
 from covey.data import counted
 from covey.report._account import Account
-from covey.report._contents import Section, Table
+from covey.report._contents import Row, Section, Table
 from covey.report._words import spaced
 from covey.results import Samples
 
@@ -29,7 +29,7 @@ def samples_section(account: Account, row_ids: pd.Series | None, *, ids: bool) -
         failed * bool(samples.failures),
     )
     advice = "Samples that lie together by batch, and not by outcome, show a batch effect."
-    rows = [charts, [_failures(account, samples, row_ids, ids)]]
+    rows: list[Row] = [charts, [_failures(account, samples, row_ids, ids)]]
     return Section(
         "samples", "The samples as a whole", lead, rows, advice=advice, place="supplement"
     )

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from covey._findings import Answer, Finding, question
-from covey._outcome import OUTCOMES
 from covey.data import FOLLOW_UP, Examination, Tally, listing, quoted, words_of
 
 _UNIT = (
@@ -61,8 +60,7 @@ def find_follow_up(
                 FOLLOW_UP,
                 f"The time from {quoted(start.name)} to {quoted(end.name)} looks like a follow-up, "
                 f"which ends with {quoted(table.target)}. Is it?",
-                *[Answer.of(f"Yes: {_TO_EVENT}", time=[start.name, end.name])]
-                * ("survival" in OUTCOMES),
+                Answer.of(f"Yes: {_TO_EVENT}", time=[start.name, end.name]),
                 Answer.of("No, or all were followed equally long", drop=[end.name]),
                 columns=[end.name, start.name],
             )
@@ -71,7 +69,7 @@ def find_follow_up(
 
 def _question(names: list[Any], target: Any) -> Finding:
     answers = []
-    for name in names if "survival" in OUTCOMES else ():
+    for name in names:
         others = [other for other in names if other != name]
         options = {"time": [name]} | ({"drop": others} if others else {})
         answers.append(Answer(f"{quoted(name)} is {_TO_EVENT}", options))
