@@ -41,6 +41,26 @@ def in_the_form(message: str) -> str:
     return _FLAG.sub(title, message)
 
 
+def help_of(option: Option, is_brief: bool) -> str:
+    """Its help without what concerns a command line; if `is_brief`, only the first sentence."""
+    text = re.sub(r" (Repeat the option|Put commas)[^.]*\.", "", option.help)
+    return in_the_form(re.split(r"(?<=\.) (?=[A-Z])", text)[0] if is_brief else text)
+
+
+def in_brief(facts: Mapping[str, Any]) -> str:
+    """Evidence, or an answer's options, as in "rows 120; AUC 0.98"."""
+
+    def brief(value: Any) -> str:
+        if isinstance(value, Mapping):
+            value = [f"{name}: {brief(own)}" for name, own in value.items()]
+        if isinstance(value, list | tuple):
+            return ", ".join(map(brief, value[:8]))
+        return f"{value:.3g}" if isinstance(value, float) else str(value)
+
+    named = ((name.removeprefix("n_").replace("_", " "), own) for name, own in facts.items())
+    return "; ".join(f"{name.replace('auc', 'AUC')} {brief(own)}" for name, own in named)
+
+
 @dataclass
 class Form:
     """`values` are as they were typed, and a file is its key. An error of no field is at ""."""

@@ -137,8 +137,7 @@ def _compile_kernels() -> None:
     if hasattr(os, "nice"):
         os.nice(10)
     for example in study.EXAMPLES.values():
-        table = example.make()[:80]
-        study.fit(table, **example.options, folds=2, repeats=1, jobs=1)
+        study.fit(example.make()[:150], **example.options, folds=2, repeats=1, jobs=1)
 
 
 def _run_study(folder: Path, origin: Origin, n_jobs: int, news: Connection) -> None:

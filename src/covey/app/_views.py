@@ -5,6 +5,7 @@ import warnings
 import zipfile
 from dataclasses import replace
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -18,18 +19,19 @@ from covey._findings import Finding, OpenQuestions
 from covey._options import FitOptions, PredictOptions, ReadOptions, StudyOptions
 from covey.app._forms import ROLES
 from covey.app._shown import Column, Field, Predicted, Table
-from covey.data import MAX_TEXT_BYTES, Expected, Preview, csv_bytes, profile
+from covey.data import MAX_TEXT_BYTES, Expected, csv_bytes, profile
 
 _PAGE = 40
 _ROWS = 12
 _BARS = 16
 _MOST_NAMES = 300
+_MOST_LABELS = 20
 _MOST_FIELDS = 100
 _CONTRIBUTION = "contribution_"
 
 
 def warm_up() -> None:
-    """Importing this module is the work."""
+    import_module("covey.report")
 
 
 def most_bytes() -> int:
@@ -51,8 +53,8 @@ def table(path: Path, options: FitOptions, search: str, page: int) -> Table:
     shown = Table(len(preview.table), len(preview.places), list(preview.places)[:_MOST_NAMES])
     findings, check = list[Finding](), None
     if options.target in preview.places:
-        values = preview.column(options.target, [options.target]).cat.categories
-        shown.labels = values.tolist() if len(values) <= 20 else []
+        if preview.column(options.target).nunique() <= _MOST_LABELS:
+            shown.labels = preview.column(options.target, as_categories=True).cat.categories.tolist()
     if options.target:
         try:
             check = _check(path, _only(StudyOptions, options, "model", "seed", "repeats", "trials"))
@@ -74,7 +76,9 @@ def table(path: Path, options: FitOptions, search: str, page: int) -> Table:
         own = [finding for finding in findings if _stands_beside(finding) == name]
         is_used = name in check.used.X if check and check.used else not preview.is_in_sheet(name)
         role = roles.get(name, "keep" if is_used else "drop")
-        shown.columns.append(_column(preview, name, options, positions[name], role, own))
+        is_classes = role == "target" and bool(shown.labels) and options.outcome != "numeric"
+        cells = preview.column(name, as_categories=is_classes or name in options.nominal)
+        shown.columns.append(_column(cells, positions[name], preview.label(name), role, own))
     shown.findings = [own for own in findings if _stands_beside(own) not in names]
     ids = preview.table.ids
     shown.row_names = list(map(str, (preview.table.lines if ids is None else ids)[:_ROWS]))
@@ -110,10 +114,7 @@ def _roles(options: FitOptions, check: study.Check | None) -> dict[Any, str]:
     return roles
 
 
-def _column(
-    preview: Preview, name: str, options: FitOptions, at: int, role: str, findings: list[Finding]
-) -> Column:
-    cells = preview.column(name, options.nominal)
+def _column(cells: pd.Series, at: int, label: str, role: str, findings: list[Finding]) -> Column:
     kind = {"f": "number", "M": "date"}.get(cells.dtype.kind, "category")
     present = (
         cells.replace([np.inf, -np.inf], np.nan).dropna() if kind == "number" else cells.dropna()
@@ -131,7 +132,7 @@ def _column(
         spread = f"{_cell(present.min())} to {_cell(present.max())}"
     bars = (counts / counts.max(initial=1)).round(3).tolist()
     first, n_blank = list(map(_cell, cells[:_ROWS])), int(cells.isna().sum())
-    return Column(name, at, preview.label(name), kind, role, n_blank, bars, spread, first, findings)
+    return Column(str(cells.name), at, label, kind, role, n_blank, bars, spread, first, findings)
 
 
 def _cell(value: Any) -> str:

@@ -15,7 +15,7 @@ from starlette.routing import Route
 
 from covey import __version__
 from covey._errors import CoveyError
-from covey.app._forms import Form, in_the_form
+from covey.app._forms import Form, help_of, in_brief, in_the_form
 from covey.app._library import Entry, Library, NotFound
 from covey.app._processes import Job, Processes
 from covey.study import Origin
@@ -30,6 +30,8 @@ _TEMPLATES = Environment(
 _TEMPLATES.globals["version"] = __version__
 _TEMPLATES.filters.update(
     zip=zip,
+    help_of=help_of,
+    in_brief=in_brief,
     in_the_form=in_the_form,
     as_json=lambda options: json.dumps(dict(options), default=str),
     when=lambda seconds: datetime.fromtimestamp(seconds).strftime("%d %b %Y, %H:%M"),

@@ -1,7 +1,8 @@
 """A table as it is read, before any column has a role. It is shown a few columns at a time."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -17,6 +18,7 @@ from covey.data.formats._recognise import load
 class Preview:
     table: RawTable
     missing: Sequence[str]
+    _spelled: dict[str, pd.Series] = field(default_factory=dict)
 
     @classmethod
     def of(cls, source: Source, layout: Layout) -> Self:
@@ -38,12 +40,12 @@ class Preview:
         """What the file calls the column besides its name, with any unit."""
         return ", ".join(self.places[name][0].variables.get(name, {}).values())
 
-    def column(self, name: str, nominal: Collection[str] = ()) -> pd.Series:
+    def column(self, name: str, *, as_categories: bool = False) -> pd.Series:
         """With its type; or as categories, if that is asked for or the type is in doubt."""
         home, position = self.places[name]
-        if name not in nominal:
-            try:
+        if not as_categories:
+            with suppress(CoveyError):
                 return with_dates(features_of(home, [position], (), self.missing), ()).iloc[:, 0]
-            except CoveyError:
-                pass
-        return labels_of(home, position, self.missing)
+        if name not in self._spelled:  # for a column of numbers, this reads the file again
+            self._spelled[name] = labels_of(home, position, self.missing)
+        return self._spelled[name]

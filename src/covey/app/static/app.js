@@ -21,7 +21,8 @@ function morph(old, fresh) {
     if (old.getAttribute(own.name) !== own.value) old.setAttribute(own.name, own.value);
   }
   morphChildren(old, [...fresh.childNodes]);
-  const isBeingTyped = old === document.activeElement && old.matches("[type=text], [type=search]");
+  const isBeingTyped = old === document.activeElement &&
+    (old.isUnsent || old.matches("[type=text], [type=search]"));
   if (old.matches("input:not([type=file]), select") && !isBeingTyped) {
     Object.assign(old, { value, checked });
   }
@@ -113,12 +114,26 @@ async function addFiles(input, files) {
   }
 }
 
+function send(field) {
+  const value = field.type === "checkbox" ? field.checked : field.value;
+  field.isUnsent = false;
+  update({ do: field.dataset.do, name: field.dataset.name, value });
+  if (field.dataset.do === "add") field.value = "";
+}
+
+// Keys step a closed list through values that are not meant, so it waits for Enter or for Tab.
+document.addEventListener("keydown", ({ target, key }) => {
+  if (key === "Enter" && target.isUnsent) send(target);
+  target.isStepping = target.matches("select") && key !== "Enter" && key !== "Tab";
+  setTimeout(() => (target.isStepping = false));
+});
+document.addEventListener("focusout", ({ target }) => target.isUnsent && send(target));
+
 document.addEventListener("change", ({ target }) => {
   if (target.type === "file") return addFiles(target, target.files);
   if (!target.dataset.do) return;
-  const value = target.type === "checkbox" ? target.checked : target.value;
-  update({ do: target.dataset.do, name: target.dataset.name, value });
-  if (target.dataset.do === "add") target.value = "";
+  if (target.isStepping) target.isUnsent = true;
+  else send(target);
 });
 
 document.addEventListener("click", async (event) => {
