@@ -24,7 +24,9 @@ nav:
       - tutorial-genes.md
       - report.md
   - Reference:
+      - app.md
       - commands.md
+      - python.md
       - input-files.md
       - checks.md
       - stored-formats.md

@@ -98,7 +98,7 @@ def test_the_gene_expression_tutorial(follow):
     assert len(Path("new-predictions.csv").read_text().splitlines()) == 1 + 100
 
 
-@pytest.mark.parametrize("name", ["README.md", "coming-from.md", "report.md"])
+@pytest.mark.parametrize("name", ["README.md", "coming-from.md", "python.md", "report.md"])
 def test_a_pages_code_prints_an_estimate(name, follow, capsys):
     follow(name)
     assert "95% interval" in capsys.readouterr().out

@@ -54,7 +54,9 @@ def table(path: Path, options: FitOptions, search: str, page: int) -> Table:
     findings, check = list[Finding](), None
     if options.target in preview.places:
         if preview.column(options.target).nunique() <= _MOST_LABELS:
-            shown.labels = preview.column(options.target, as_categories=True).cat.categories.tolist()
+            shown.labels = preview.column(
+                options.target, as_categories=True
+            ).cat.categories.tolist()
     if options.target:
         try:
             check = _check(path, _only(StudyOptions, options, "model", "seed", "repeats", "trials"))
