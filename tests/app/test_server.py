@@ -124,7 +124,7 @@ def test_a_study_of_the_command_opens_and_only_its_own_files_are_deleted(app, tm
 @on_linux
 def test_a_study_survives_a_cancel_a_crash_and_a_restart(start_app, tmp_path):
     app = start_app(tmp_path)
-    app.choose(table := app.add(cohort(60, 3)), **QUICK, permutations=400)
+    app.choose(table := app.add(cohort(60, 3)), **QUICK, permutations=100)
     url = app.client.post(table, data={"do": "run"}).url.path
 
     def progress():
@@ -143,4 +143,4 @@ def test_a_study_survives_a_cancel_a_crash_and_a_restart(start_app, tmp_path):
     wait_until(lambda: all(map(has_ended, children)))
     app = start_app(tmp_path)
     assert "Resume" in app.client.get(url).text
-    assert 'value="400"' in app.client.get(table).text
+    assert 'value="100"' in app.client.get(table).text
