@@ -108,7 +108,7 @@ class Form:
                 action == "add" and value
             )
         elif option and option.kind is bool:
-            values[name] = None if (value == "true") == option.default else value == "true"
+            values[name] = None if (value == "true") == bool(option.default) else value == "true"
         elif option or name == "data":
             values[name] = None if option and value == str(option.default) else value
             if name == "target":

@@ -163,8 +163,9 @@ def _finished(visit: Visit) -> Entry:
 
 
 def _tab(visit: Visit, entry: Entry, tab: str, **context: Any) -> Response:
-    is_fit = entry.origin is not None and entry.origin.command == "fit"
-    n_analyses = visit.library.count_analyses(entry.origin and entry.origin.checksum) * is_fit
+    origin, n_analyses = entry.origin, 0
+    if origin and origin.command == "fit":
+        n_analyses = visit.library.count_analyses(origin.checksum)
     template = "use" if tab in ("validate", "predict") else tab
     shared = {"entry": entry, "card": visit.site.card(entry), "tab": tab}
     return page(f"study-{template}.html", picking=picking_words(n_analyses), **shared, **context)

@@ -52,12 +52,10 @@ def table(path: Path, options: FitOptions, search: str, page: int) -> Table:
         return Table(errors=[error])
     shown = Table(len(preview.table), len(preview.places), list(preview.places)[:_MOST_NAMES])
     findings, check = list[Finding](), None
-    if options.target in preview.places:
-        if preview.column(options.target).nunique() <= _MOST_LABELS:
-            shown.labels = preview.column(
-                options.target, as_categories=True
-            ).cat.categories.tolist()
-    if options.target:
+    target = options.target or ""
+    if target in preview.places and preview.column(target).nunique() <= _MOST_LABELS:
+        shown.labels = preview.column(target, as_categories=True).cat.categories.tolist()
+    if target:
         try:
             check = _check(path, _only(StudyOptions, options, "model", "seed", "repeats", "trials"))
             findings, shown.questions = list(check.findings), check.questions
@@ -67,7 +65,7 @@ def table(path: Path, options: FitOptions, search: str, page: int) -> Table:
 
     # Columns that are asked about come first, so that no question hides on a later page.
     asked = [own.columns[0] for own in shown.questions if own.columns]
-    first = [name for name in [*asked, options.target] if name in preview.places]
+    first = [name for name in [*asked, target] if name in preview.places]
     names = [name for name in dict.fromkeys([*first, *preview.places]) if _has(name, search)]
     shown.n_pages = max(-(-len(names) // _PAGE), 1)
     shown.page = min(max(page, 1), shown.n_pages)
@@ -121,7 +119,8 @@ def _column(cells: pd.Series, at: int, label: str, role: str, findings: list[Fin
     present = (
         cells.replace([np.inf, -np.inf], np.nan).dropna() if kind == "number" else cells.dropna()
     )
-    counts, spread = np.zeros(0), ""
+    counts: np.ndarray = np.zeros(0)
+    spread = ""
     if kind == "category":
         sizes = present.value_counts()
         counts, spread = sizes.to_numpy()[:_BARS], f"{len(sizes):,} values"

@@ -63,7 +63,7 @@ class Site:
             raise CoveyError("A file that this study needs is no longer here. Add it again.")
 
         def on_end(job: Job) -> None:
-            library.note_job(entry.folder, origin, job.error and str(job.error))
+            library.note_job(entry.folder, origin, str(job.error) if job.error else None)
 
         return self.processes.start(entry.folder, origin, on_end)
 

@@ -42,12 +42,11 @@ def taking(options: type[Options], **defaults: Any) -> Callable[[Command], Comma
 
 
 def _flag(option: Option, default: Any) -> inspect.Parameter:
+    is_pair = option.kind is bool and (option.group is Group.SHARING or default is not False)
     manner = cyclopts.Parameter(
         help=option.help,
         group=HEADINGS[option.group],
-        negative=f"--no-{option.flag[2:]}"
-        if option.group is Group.SHARING or default is True
-        else "",
+        negative=f"--no-{option.flag[2:]}" if is_pair else "",
         show_default=default not in (None, ()) and default is not False,
         allow_leading_hyphen=option.names == "label",
     )

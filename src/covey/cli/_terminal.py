@@ -145,8 +145,8 @@ def watching() -> Iterator[Watcher]:
         task = bar.add_task("", total=None, visible=False)
 
         def draw(event: Progress) -> None:
-            counts = {"completed": event.done, "total": event.total, "visible": event.total > 0}
-            bar.update(task, description=event.words, refresh=True, **counts)
+            bar.update(task, description=event.words, completed=event.done, total=event.total)
+            bar.update(task, visible=event.total > 0, refresh=True)
 
         yield Watcher(draw)
 

@@ -108,32 +108,27 @@ class Check:
 
 def check_table(data: Table, options: StudyOptions) -> Check:
     """A table that can be read, but not fitted, gives a `refusal` beside what was read."""
-    attempts: list[list[Dataset]] = []  # each as read, and then as prepared
+    attempts: list[Check] = []  # all but the first assume answers
 
     def attempt(options: StudyOptions) -> None:
-        attempts.append(stages := [])
-        stages.append(read_study(data, options))
-        stages.append(prepared(stages[0], options))
-        ask(stages[1].findings)
+        attempts.append(Check(None, ()))
+        dataset = read_study(data, options)
+        attempts[-1] = Check(dataset, dataset.findings)
+        used = prepared(dataset, options)
+        size = used.outcome.sample_size(used.labels, count_parameters(used.X, options.spline))
+        attempts[-1] = Check(dataset, used.findings, used, sample_size=size)
+        ask(used.findings)
 
-    questions: tuple[Finding, ...] = ()
     try:
         asking(attempt, options)
     except OpenQuestions as error:
-        questions = error.questions
+        settled = (own for own in attempts[0].findings if own.kind != "question")
+        return replace(attempts[0], findings=(*settled, *error.questions))
     except CoveyError as error:
-        if not attempts[0]:
+        if attempts[0].dataset is None:
             raise
-        return Check(attempts[0][0], attempts[0][0].findings, refusal=error)
-    if not (stages := attempts[0]):
-        return Check(None, questions)
-    settled = (own for own in stages[-1].findings if own.kind != "question")
-    used = stages[-1] if isinstance(stages[-1], Prepared) else None
-    check = Check(stages[0], (*settled, *questions), used)
-    if used is None:
-        return check
-    count = count_parameters(used.X, getattr(options, "spline", None))
-    return replace(check, sample_size=used.outcome.sample_size(used.labels, count))
+        return replace(attempts[0], refusal=error)
+    return attempts[0]
 
 
 def _as_read(dataset: Dataset) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from covey._options import CompareOptions
 from covey.comparison import Comparison, Design, Plan, about, name_datasets, read_contenders
@@ -31,7 +32,7 @@ def compare_models(data: Sequence[Path], options: CompareOptions, watch: Watcher
     for name, path in datasets.items():
         with about(name):
             datasets[name] = read_labelled(path, options)
-    folds = {"cv": options.folds, "n_repeats": options.repeats}
+    folds: dict[str, Any] = {"cv": options.folds, "n_repeats": options.repeats}
     plan = Plan(contenders, datasets, design, positive=options.positive, **folds)
     out, inputs = options.out, files_among(*data, options.labels)
     with workspace(out, COMPARISON, COMPARISON.names, inputs), workers(options) as n_jobs:

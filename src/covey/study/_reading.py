@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from covey._options import NewRowOptions, ReadOptions, StudyOptions, TableOption
 from covey.data import Dataset, Expected, Layout, Prepared, Preview, prepare, read, read_new
 from covey.study._folder import files_among, settle
 
-Table = PathLike | pd.DataFrame
+Table: TypeAlias = PathLike | pd.DataFrame
 
 _Options = TypeVar("_Options", bound=ReadOptions)
 _Result = TypeVar("_Result")

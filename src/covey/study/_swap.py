@@ -79,8 +79,8 @@ def finish_swap(folder: Path) -> None:
                     move(folder / name, folder / target)
             move(waiting, arriving)
         new = [path.relative_to(arriving) for path in arriving.rglob("*") if path.is_file()]
-        for name in sorted(new, key=lambda name: str(name) in _HEADS):
-            move(arriving / name, folder / name)
+        for path in sorted(new, key=lambda path: str(path) in _HEADS):
+            move(arriving / path, folder / path)
     except BaseException:
         for source, target in reversed(done):
             source.replace(target)

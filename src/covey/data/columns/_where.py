@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -78,7 +79,7 @@ def _parts(table: RawTable, condition: str) -> tuple[str, str, str]:
     return next(known, splits[0])
 
 
-def _ordered(column: pd.Series, value: str) -> tuple[pd.Series, object]:
+def _ordered(column: pd.Series, value: str) -> tuple[pd.Series, Any]:
     """The column and the bound as dates, or else as numbers. A year stands for its first day."""
     with suppress(ValueError):
         if (dates := as_dates(column)) is not None:
