@@ -143,7 +143,7 @@ def _sites(account: Account) -> Answer | None:
     return Answer(question, verdict, [words], is_doubtful)
 
 
-def _tuning(account: Account) -> Answer:
+def _tuning(account: Account) -> Answer | None:
     question, verdict = "Did tuning help?", say.tuning_verdict(account)
     if verdict not in _TUNING:
         is_foreign_search = (
@@ -152,8 +152,7 @@ def _tuning(account: Account) -> Answer:
         if is_foreign_search or say.was_tuned(account):
             text = "The estimator has no default settings at which it could be fitted."
             return Answer(question, "Not measured", [text])
-        text = "No search over settings was recorded, so there is no default to compare with."
-        return Answer(question, "Nothing to compare", [text])
+        return None
     name, rival = account.metric_names[account.summary.metric], say.default_words(account)
     text = f"The {name} is undefined in single folds, so it cannot be set against {rival}."
     if change := say.tuning_change(account):
