@@ -12,10 +12,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 import covey
 from covey.report import Report, open_report, report_of
-from covey.report._answers import data_answer, verdicts
+from covey.report._answers import headline_answer, verdicts
 from covey.report._sentences import reliance_words
 from covey.report._verdicts import of_risks
 from covey.stats import Figure, Tuning
+from tests.cohorts import cohort
 
 pytestmark = pytest.mark.filterwarnings("ignore::covey.CoveyWarning")
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "results-v2" / "fit"
@@ -140,7 +141,24 @@ def test_many_missing_outcomes_are_said_to_leave_a_selected_group(account):
     assert "selected" not in Report(account).words()
     own = changed(account, flow=replace(account.summary.flow, n_read=140, n_unlabelled=70))
     assert "missing in 50% of the rows" in Report(own).words()
-    assert any("selected group" in sentence for sentence in data_answer(own).sentences)
+    assert "selected group" in headline_answer(own).sentences[0]
+
+
+def test_the_flow_accounts_for_every_row_of_the_file():
+    table = cohort(120).drop(columns="hospital")
+    options = {"target": "outcome", "model": "logistic", "trials": 1, "folds": 2, "repeats": 1}
+    study = covey.fit(table[:40], jobs=1, **options)
+    new = table.assign(wave=np.arange(120) // 110)
+    new.loc[50:52, "outcome"], new.loc[60, "age"] = None, 999
+    validation = study.validate(new, where="wave=0")
+    assert dict(validation.tables["flow"].to_numpy()[:6]) == {
+        "Read": 120,
+        "Left out for lack of a label": 3,
+        "Left out: not eligible": 10,
+        "Left out: no prediction": 1,
+        "Left out: in development": 40,
+        "Analysed": 66,
+    }
 
 
 def test_an_interval_that_spans_everything_is_explained_instead(account):

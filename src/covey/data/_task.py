@@ -62,11 +62,6 @@ class Task:
     batches: np.ndarray | None = None
     samples: Samples | None = None
 
-    @property
-    def n_copies(self) -> int:
-        """The rows of the file that were left out as copies of others."""
-        return sum(own.evidence["n_rows"] for own in self.findings if own.code == "copies")
-
     def __len__(self) -> int:
         return len(self.labels)
 

@@ -1,5 +1,6 @@
 """Who was studied: the flow of rows, their characteristics, and how two populations differ."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -17,15 +18,17 @@ _FEWEST_VALUES = 10  # for a standardised difference
 class StudyRows:
     """`table` has the columns worth describing, if the task has a frame."""
 
-    flow: dict[str, int | None]
+    flow: dict[str, Any]
     table: pd.DataFrame | None
     samples: dict[str, Any] | None = None
 
     @classmethod
     def of(cls, task: Task, model: Any = None) -> Self:
         frame, names = as_pandas(task.X), task.feature_names
-        flow: dict[str, int | None] = {
-            "n_read": len(task) + task.n_unlabelled + task.n_copies,
+        left_out = dict(_left_out(task))
+        flow = {
+            "n_read": len(task) + task.n_unlabelled + sum(left_out.values()),
+            **({"left_out": left_out} if left_out else {}),
             "n_unlabelled": task.n_unlabelled,
             "n_used": len(task),
             "n_incomplete": None,
@@ -103,3 +106,15 @@ class Populations:
         old, new = (np.asarray(own["quantiles"])[:, used] for own in (then, now))
         is_telling = np.count_nonzero((np.diff(old, axis=0) > 0).all(axis=0)) >= 3
         return bool(is_telling and np.allclose(old, new, equal_nan=True))
+
+
+def _left_out(task: Task) -> Iterator[tuple[str, int]]:
+    """How many rows went for each reason, besides the lack of a label."""
+    for finding in task.findings:
+        counts = finding.evidence
+        if finding.code == "where":
+            yield finding.code, counts["n_in_file"] - counts["n_rows"]
+        elif finding.code == "own-patients":
+            yield finding.code, counts["n_own"]
+        elif finding.code in ("copies", "not-predicted"):
+            yield finding.code, counts["n_rows"]

@@ -32,7 +32,7 @@ def headline_answer(account: Account) -> Answer:
     return Answer(
         question,
         f"{capitalised(account.metric_names[metric])} {point_words(figure, precise=True)}",
-        [account.meaning(), rest],
+        [spaced(account.meaning(), say.selection_words(account)), rest],
         qualifier=f"95% interval {interval_words(figure.interval, chance)}",
         scale=(figure.estimate, figure.interval, chance) if is_share else None,
     )
@@ -56,7 +56,7 @@ def verdicts(account: Account) -> list[Answer]:
 def data_answer(account: Account) -> Answer:
     """A file and a frame have been checked, but an array has not."""
     question, summary = "What is suspect in the data?", account.summary
-    if points := [*summary.warnings, *filter(None, [say.selection_words(account)])]:
+    if points := summary.warnings:
         verdict = f"{len(points)} point{'s' * (len(points) > 1)} to check"
         return Answer(question, verdict, points, True)
     if summary.data is None and not summary.procedure.checked:

@@ -162,10 +162,11 @@ def reliance_words(account: Account) -> str:
 
 def selection_words(account: Account) -> str:
     flow = account.summary.flow
-    if not flow or flow.n_unlabelled < _MANY_UNLABELLED * flow.n_read:
+    share = flow.n_unlabelled / (flow.n_unlabelled + flow.n_used) if flow else 0
+    if share < _MANY_UNLABELLED:
         return ""
     return (
-        f"The outcome is missing in {flow.n_unlabelled / flow.n_read:.0%} of the rows. The rest "
+        f"The outcome is missing in {share:.0%} of the rows. The rest "
         "may be a selected group, such as those who were tested, and the figures hold only for "
         "people who are selected in the same way."
     )

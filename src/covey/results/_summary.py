@@ -80,8 +80,11 @@ class Procedure:
 
 @dataclass(frozen=True, kw_only=True)
 class Flow:
+    """`left_out` counts the rows that went for other reasons, by the code of the finding."""
+
     n_read: int
     n_unlabelled: int
+    left_out: dict[str, int] = field(default_factory=dict)
     n_used: int
     n_incomplete: int | None = None
 

@@ -93,7 +93,7 @@ def _is_predicted(X: pd.DataFrame, expected: Expected, findings: list[Finding]) 
             f"{counted(is_refused.sum(), 'row')}. The model gives them no prediction."
         )
         first = f"In the first: {notes[is_refused.argmax()]}"
-        findings.append(done("not-predicted", text, private=first))
+        findings.append(done("not-predicted", text, private=first, n_rows=int(is_refused.sum())))
     return ~is_refused
 
 

@@ -136,7 +136,8 @@ def _cut_offs(account: Account, risk: MeanRisk) -> Table | None:
         "With 95% intervals. PPV and NPV, the positive and negative predictive values, hold only "
         "where the outcome is as common as here.",
         advice="Picking the best-looking line flatters it: fix the cut-off on clinical grounds "
-        "with --threshold, or let --sensitivity or --specificity choose it inside each fold.",
+        "with --threshold, or let --sensitivity or --specificity choose it inside each fold."
+        * has_own,
         strong_row=0 if has_own else None,
         name="cut-offs",
     )

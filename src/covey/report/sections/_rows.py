@@ -21,6 +21,12 @@ from covey.stats import UNDEFINED
 
 _MOST_VALUES = 8
 _UNFOLDED_LINES = 45
+_REASONS = {
+    "where": "Not eligible",
+    "copies": "Copy of a record",
+    "not-predicted": "No prediction",
+    "own-patients": "In development",
+}
 _KEY = (
     "Median (lower to upper quartile), or count (percent of the rows with a value). Values that "
     f"fewer than {FEWEST_ROWS} rows have are pooled."
@@ -62,8 +68,7 @@ def development_section(account: Account) -> Section | None:
 
 def _flow(account: Account, flow: Flow) -> Table:
     left_out = {"Left out for lack of a label": flow.n_unlabelled}
-    if n_others := flow.n_read - flow.n_unlabelled - flow.n_used:
-        left_out["Left out for other reasons"] = n_others
+    left_out |= {f"Left out: {_REASONS[code].lower()}": n for code, n in flow.left_out.items()}
     kinds = account.strata or account.counts(account.summary)
     lines = {"Read": flow.n_read, **left_out, "Analysed": flow.n_used}
     lines |= {f"Of those, “{name}”": count for name, count in kinds.items()}
@@ -85,7 +90,7 @@ def _flow_chart(flow: Flow, kinds: Mapping[str, int]) -> Chart:
         return [Line(*outline, colour=GREY, width=1), text]
 
     reasons = {"Outcome missing": flow.n_unlabelled}
-    reasons["Other reasons"] = flow.n_read - flow.n_unlabelled - flow.n_used
+    reasons |= {_REASONS[code]: count for code, count in flow.left_out.items()}
     excluded = [f"Excluded (n = {flow.n_read - flow.n_used:,})"]
     excluded += [f"{reason}: {count:,}" for reason, count in reasons.items() if count]
     analysed = [f"Analysed (n = {flow.n_used:,})"]
