@@ -482,7 +482,21 @@ class ValidateOptions(TimeOptions, SharingOptions, NewRowOptions):
         "training, or an id that repeats; 'none' says that the rows are unrelated.",
     )
     positive: Label = option(
-        Group.OUTCOME, "The value of the status that is the event, if not as in training."
+        Group.OUTCOME, "The value of the outcome that is the event, if the model does not say."
+    )
+    risk: Column = option(
+        Group.FIRST, "In place of a model: the column that holds somebody's risks or predictions."
+    )
+    percent: bool = option(Group.FIRST, "The column of --risk holds percentages.", False)
+    outcome: str | None = option(
+        Group.OUTCOME,
+        "With a formula or --risk, what the target is. By default as its values show.",
+        choices=("classes", "numeric", "survival"),
+    )
+    horizon: float | None = option(
+        Group.OUTCOME,
+        "With --risk, the time by which those are the risks. With a formula, by default the last "
+        "time that has a baseline survival.",
     )
     recalibrate: bool = option(
         Group.FIRST,
@@ -509,6 +523,9 @@ class PredictOptions(NewRowOptions):
     )
     out: Path | None = option(
         Group.FIRST, "The CSV file to write. By default, the predictions are printed."
+    )
+    explain: bool = option(
+        Group.FIRST, "Add each predictor's contribution to each prediction.", False
     )
 
 

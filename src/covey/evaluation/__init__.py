@@ -1,13 +1,40 @@
-"""Honest estimates: the outer loop, and the assessment of its held-out predictions."""
+"""Honest estimates: the outer loop, and the assessment of its held-out predictions.
 
+All that fits loads on first use, so that judging predictions needs no compiled kernels.
+"""
+
+from typing import TYPE_CHECKING
+
+from covey._lazy import lazy_names
 from covey.evaluation._assessment import Assessment, Document
-from covey.evaluation._breakdowns import Breakdowns
-from covey.evaluation._budget import saved_budget
-from covey.evaluation._documents import as_json, versions
-from covey.evaluation._evaluate import count_repeats, evaluate, evaluate_task
-from covey.evaluation._outer import Progress, UnitResult, data_hash, run_units
-from covey.evaluation._result import Evaluation
-from covey.evaluation._signature import LOG_CPM_UNITS, formula_lines
-from covey.evaluation._validate import validate, validate_task
+
+if TYPE_CHECKING:
+    from covey.evaluation._breakdowns import Breakdowns
+    from covey.evaluation._budget import saved_budget
+    from covey.evaluation._documents import as_json, versions
+    from covey.evaluation._evaluate import count_repeats, evaluate, evaluate_task
+    from covey.evaluation._outer import Progress, UnitResult, data_hash, run_units
+    from covey.evaluation._result import Evaluation
+    from covey.evaluation._validate import validate, validate_task
+
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "Breakdowns": "._breakdowns",
+        "saved_budget": "._budget",
+        "as_json": "._documents",
+        "versions": "._documents",
+        "count_repeats": "._evaluate",
+        "evaluate": "._evaluate",
+        "evaluate_task": "._evaluate",
+        "Progress": "._outer",
+        "UnitResult": "._outer",
+        "data_hash": "._outer",
+        "run_units": "._outer",
+        "Evaluation": "._result",
+        "validate": "._validate",
+        "validate_task": "._validate",
+    },
+)
 
 __all__ = ["Evaluation", "evaluate", "validate"]

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from covey._errors import CoveyError
-from covey.folds import Results
+from covey.fitted import Results
 from covey.stats import Figure, Metric, Pooled, Predictions, Tuning, paired_verdict, pooled_figures
 
 Document = dict[str, Any]

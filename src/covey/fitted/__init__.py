@@ -35,7 +35,7 @@ from covey.fitted._formula_table import (
 from covey.fitted._inputs import MISSING_LEVEL, Panel, Preprocessor, Transform
 from covey.fitted._kernels import KernelExpansion, base_blocks, radial_basis
 from covey.fitted._linear import Linear
-from covey.fitted._model import Learner, Link, Model, Predictor
+from covey.fitted._model import Learner, Link, Model, Predictor, Results
 from covey.fitted._network import INPUT_LIMIT, Network, as_shares
 from covey.fitted._published import Published
 from covey.fitted._schema import Encoded, Schema

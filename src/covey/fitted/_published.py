@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -51,6 +51,7 @@ class Published:
     baseline: dict[str, dict[float, float]] = field(default_factory=dict)
     reads_log_cpm: bool = False
     is_column: bool = False
+    event: Any = None  # the value of the outcome that the user says it predicts
 
     @classmethod
     def of(cls, cells: pd.DataFrame, path: Path) -> Self:

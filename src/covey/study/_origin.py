@@ -69,7 +69,8 @@ class Origin:
             f"{name}={list(value) if isinstance(value, tuple) else value!r}"
             for name, value in self.options.items()
         )
-        call = "covey.study.validate" if model else "covey.fit"
+        call = "covey.fit" if self.command == "fit" else "covey.study.validate"
+        model = ["None"] if "risk" in self.options else model
         return f"import covey\nstudy = {call}({', '.join([*model, data, *keywords])})"
 
 

@@ -30,7 +30,8 @@ from covey.data import (
     quoted,
     screened_predictions,
 )
-from covey.fitted import Model
+from covey.fitted import ClassLink, Model, ModelAttributes, Results, contributions
+from covey.study._figures import figures_of
 from covey.study._folder import files_among, spare_inputs, write_file
 from covey.study._reading import (
     Table,
@@ -41,7 +42,7 @@ from covey.study._reading import (
     with_ids,
 )
 
-_OUR_COLUMN = re.compile(r"row|prediction|risk|score|low|high|note|(probability|contribution)_.*")
+_OUR_COLUMN = re.compile(r"row|prediction|risk|score|low|high|note|log_odds|(probability|contribution)_.*")
 
 
 class Predicted(NamedTuple):
@@ -56,11 +57,25 @@ def predict_table(model: Any, data: Table, options: PredictOptions) -> Predicted
     out = options.out
     spare_inputs([out] if out else [], files_among(model, data, options.labels))
     fitted = fitted_model(model)
-    dataset = asking(partial(read_for, fitted, data, target=options.target), options)
+    if options.explain and not isinstance(fitted, ModelAttributes):
+        raise CoveyError(
+            f"--explain needs a model from covey fit or a CoveyClassifier, not a bare "
+            f"{type(fitted).__name__}. Fit it as CoveyClassifier(model=...)."
+        )
+    read = partial(read_for, fitted, data, target=options.target)
+    dataset = asking(read, options)
     for finding in dataset.findings:
         warnings.warn(finding.worded(private=True), CoveyWarning, stacklevel=1)
 
-    table = screened_predictions(dataset.X, Expected.of(fitted), partial(_columns, fitted))
+    results = _results(fitted, dataset.X)
+
+    def predict(X: pd.DataFrame) -> pd.DataFrame:
+        return _columns(fitted, results if X is dataset.X else _results(fitted, X))
+
+    table = screened_predictions(dataset.X, Expected.of(fitted), predict)
+    is_predicted = table.iloc[:, 0].notna().to_numpy()
+    if options.explain:
+        table = _with_contributions(table, fitted.fitted_, dataset.X)
     if NOTE in table:
         text = f"No prediction for {counted((table[NOTE] != '').sum(), 'row')}: see {NOTE!r}."
         warnings.warn(text, CoveyWarning, stacklevel=1)
@@ -69,23 +84,33 @@ def predict_table(model: Any, data: Table, options: PredictOptions) -> Predicted
     table = with_ids(table, dataset.ids)
     if out:
         write_file(out, csv_text(table).encode(), is_earlier_output=_holds_predictions(out, table))
-    return Predicted(table, _validation(fitted, dataset, table))
+    if dataset.y is not None and (aside := outcome_of_model(fitted, None).aside):
+        try:
+            dataset = read(options, aside=aside)
+        except CoveyError:  # it lacks the outcome's other columns
+            return Predicted(table, "")
+    return Predicted(table, figures_of(fitted, dataset, results, is_predicted))
 
 
-def _columns(fitted: Any, X: pd.DataFrame) -> pd.DataFrame:
-    if isinstance(model := getattr(fitted, "fitted_", None), Model):
-        return pd.DataFrame(model.link.columns(model.results(model.encode_as_fitted(X))))
-    arrays = _arrays(fitted, X)
-    table = pd.DataFrame({"prediction": fitted.classes_[arrays["predicted"]]})
-    if hasattr(fitted, "predict_proba"):
-        table[[f"probability_{name}" for name in fitted.classes_]] = arrays["scores"]
-    return table
-
-
-def _arrays(fitted: Any, X: pd.DataFrame) -> dict[str, np.ndarray]:
+def _results(fitted: Any, X: pd.DataFrame) -> Results:
+    if isinstance(fitted, ModelAttributes):
+        return fitted.fitted_.results(fitted.fitted_.encode_as_fitted(X), n_jobs=-1)
     from covey.models import predict_rows
 
     return predict_rows(fitted, as_fitted(fitted, X), outcome_of_model(fitted, None))
+
+
+def _columns(fitted: Any, results: Results) -> pd.DataFrame:
+    if isinstance(fitted, ModelAttributes):
+        return pd.DataFrame(fitted.fitted_.link.columns(results))
+    table = pd.DataFrame(ClassLink(fitted.classes_, None, np.ones(1)).columns(results))
+    return table if hasattr(fitted, "predict_proba") else table[["prediction"]]
+
+
+def _with_contributions(table: pd.DataFrame, model: Model, X: pd.DataFrame) -> pd.DataFrame:
+    X = X[table.iloc[:, 0].notna()]
+    parts = contributions(model, model.encode_as_fitted(X), n_jobs=-1).set_axis(X.index)
+    return table.join(parts.drop(columns=table.columns, errors="ignore"))
 
 
 def _holds_predictions(path: Path, table: pd.DataFrame) -> bool:
@@ -97,66 +122,3 @@ def _holds_predictions(path: Path, table: pd.DataFrame) -> bool:
             is_alike = len(header) > 2 and all(map(_OUR_COLUMN.fullmatch, header[1:]))
             return is_alike or header == table.columns.tolist()
     return False
-
-
-def _validation(model: Any, data: Dataset, table: pd.DataFrame) -> str:
-    if data.y is None or not hasattr(model, "classes_"):
-        return ""
-    from covey.stats import ACCURACY, METRICS, ClassPredictions, summarise
-
-    classes, positive = model.classes_.tolist(), positive_of(model)
-    labels = _class_numbers(data, classes)
-    rows = (labels >= 0) & table["prediction"].notna().to_numpy()
-    if not rows.any():
-        return ""
-    try:
-        if (is_own := own_rows(model, data.X, data.groups)[rows]).any():
-            warnings.warn(leaving_out(is_own).text, CoveyWarning, stacklevel=1)
-            rows[rows] = ~is_own
-    except CoveyError as error:
-        return f"There are no figures. {error}"
-    predicted, scores = map(_arrays(model, data.X).get, ("predicted", "scores"))
-    # The last class stands for all that the model does not know, and is never predicted.
-    predictions = ClassPredictions.of_one_model(
-        labels,
-        predicted,
-        np.pad(scores, [(0, 0), (0, 1)]),
-        positive=positive,
-        groups=None if data.groups is None else data.groups.fillna("").to_numpy(str),
-        has_probabilities=hasattr(model, "predict_proba"),
-    ).subset(rows)
-    of_class = "" if positive is None else f" (positive class: {quoted(classes[positive])})"
-    # Without the marks of its own patients, nothing shows that these are others.
-    title = "External validation" if marks_of(model) else "Figures"
-    lines = [f"{title} on {counted(rows.sum(), 'labelled row')}{of_class}"]
-    for name, metric in summarise(predictions).items():
-        low, high = metric.interval
-        figures = f"{metric.estimate:.3f}  (95% interval {low:.3f} to {high:.3f})"
-        shown = "undefined on these rows" if np.isnan(metric.estimate) else figures
-        words = METRICS[name].words
-        words = words if len(words) < 19 else name.upper()
-        lines.append(f"  {words:<19}{shown}")
-    lines.append(
-        f"Always guessing the largest class has an accuracy of "
-        f"{ACCURACY.chance_level(predictions):.3f}. These figures flatter if "
-        "any of the rows, or their subjects, were in the training data. For calibration and a "
-        "report, use covey validate."
-    )
-    return "\n".join(lines)
-
-
-def _class_numbers(data: Dataset, classes: list[Any]) -> np.ndarray:
-    """Each row's position in `classes`: -1 without a label, and one past the end if unknown."""
-    if data.y is None:
-        return np.full(len(data.X), -1)
-    labels, unknown = class_numbers(data.y, classes)
-    knows_some = bool(((labels >= 0) & (labels < len(classes))).any())
-    if unknown:
-        outcome = "their rows count as errors" if knows_some else "there are no metrics"
-        warnings.warn(
-            f"The model does not know the labels {listing(unknown)}, so {outcome}. Its classes "
-            f"are {listing(classes, 10)}.",
-            CoveyWarning,
-            stacklevel=1,
-        )
-    return labels if knows_some else np.full(len(data.X), -1)

@@ -164,7 +164,8 @@ def validate(model: Any, data: Table, **options: Any) -> "Study":
 
     Parameters
     ----------
-    model : path or fitted model
+    model : path, fitted model or None
+        The path may be that of a ``formula.csv``. None goes with the option `risk`.
     data : path or DataFrame
 
     Returns

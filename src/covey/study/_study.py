@@ -19,9 +19,10 @@ from covey._errors import CoveyError, CoveyWarning
 from covey._files import PathLike
 from covey._options import PredictOptions, ValidateOptions
 from covey.data import Task, csv_bytes, marks_file, marks_of
-from covey.evaluation import Evaluation, formula_lines
+from covey.evaluation import Evaluation
+from covey.fitted import formula_file
 from covey.models import model_bytes
-from covey.report import Report, open_report, report_of
+from covey.report import CALCULATOR, Report, calculator_page, open_report, report_of
 from covey.results import read_documents
 from covey.study import _names as names
 from covey.study._folder import files_among, settle, write_set, written_in
@@ -170,7 +171,7 @@ class Study:
         self.folder = folder
 
 
-_NOT_DRAWN = names.ORIGIN, names.MARKS_FILE, "formula.csv"
+_NOT_DRAWN = names.ORIGIN, names.MARKS_FILE, "formula.csv", CALCULATOR
 
 
 def study_of(
@@ -197,21 +198,19 @@ def study_of(
     mark = {"run": sha256(json.dumps([summary, details]).encode()).hexdigest()[:16]}
     predictions = evaluation.predictions.copy()
     predictions.insert(0, "row", rows[predictions.index])
-    tables = {
-        names.PREDICTIONS: with_ids(predictions, task.ids),
-        "formula.csv": formula_lines(details),
-    }
-    if evaluation.recalibrated and hasattr(model, "formula_"):
-        tables["formula.csv"] = model.formula_
     files = {
         **_document_files(summary | mark, details | mark),
         names.ORIGIN: origin.as_bytes(),
-        **{name: csv_bytes(own) for name, own in tables.items() if own is not None},
+        names.PREDICTIONS: csv_bytes(with_ids(predictions, task.ids)),
     }
     if model is not None:
         files[names.MODEL] = model_bytes(model)
         files[names.MARKS_FILE] = marks_file(marks_of(model), files[names.MODEL])
-    return Study(files, model)
+    study = Study(files, model)
+    if model is not None and model.fitted_.formula is not None:
+        files["formula.csv"] = csv_bytes(formula_file(model.fitted_))
+        files[CALCULATOR] = calculator_page(model.fitted_, study._report.account).encode()
+    return study
 
 
 def ids_in(predictions: bytes | None) -> pd.Series | None:

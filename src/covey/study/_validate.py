@@ -1,27 +1,39 @@
 """External validation: a finished model on a labelled table that it has never seen."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from covey._errors import CoveyError
 from covey._options import ValidateOptions
-from covey.data import Expected, Task, task_for, without_own_rows
+from covey.data import Dataset, Expected, Task, task_for, without_own_rows
 from covey.evaluation import Breakdowns, validate_task
 from covey.models import own_model
 from covey.study import _names as names
 from covey.study._folder import files_among
 from covey.study._origin import Origin
+from covey.study._published import is_formula, read_published
 from covey.study._reading import Table, asking, fitted_model, read_for, row_numbers
 from covey.study._study import Study, study_of
 from covey.study._workspace import workspace
 
+Prepared = tuple[Any, Task, Breakdowns, np.ndarray]
+
 
 def validate_study(model: Any, data: Table, options: ValidateOptions) -> Study:
-    """`model` is a fitted one, or the path of its file."""
-    fitted = fitted_model(model)
-    task, breakdowns, rows = asking(partial(_prepare, fitted, data), options)
-    origin, out = Origin.of("validate", [model, data], options), options.out
+    """`model` is a fitted one, the path of its file or of a formula, or None with ``risk``."""
+    if (model is None) == (options.risk is None):
+        raise CoveyError(
+            "Give a model and a table; or only the table, and its column of risks with --risk."
+        )
+    prepare = partial(_prepare_published, model, data)
+    if model is not None and not is_formula(model):
+        prepare = partial(_prepare, fitted_model(model), data)
+    fitted, task, breakdowns, rows = asking(prepare, options)
+    origin = Origin.of("validate", [data] if model is None else [model, data], options)
+    out = options.out
     inputs = files_among(model, data, options.labels)
     absent = () if options.recalibrate else (names.MODEL, *names.OF_A_FORMULA)
     with workspace(out, names.RUN, set(names.RUN.names).difference(absent), inputs):
@@ -41,11 +53,12 @@ def validate_study(model: Any, data: Table, options: ValidateOptions) -> Study:
     return study
 
 
-def _prepare(
-    model: Any, data: Table, options: ValidateOptions
-) -> tuple[Task, Breakdowns, np.ndarray]:
-    baseline = getattr(model, "baseline_", None)
+def _prepare(model: Any, data: Table, options: ValidateOptions) -> Prepared:
     own = own_model(model)
+    has_other_horizon = options.horizon != getattr(own and own.outcome, "horizon", None)
+    if options.horizon is not None and has_other_horizon:
+        raise CoveyError("A saved model gives risks by its own horizon. Leave out --horizon.")
+    baseline = getattr(model, "baseline_", None)
     aside = {"site": options.site, "by": options.by, **(own.outcome.aside if own else {})}
     dataset = read_for(
         model,
@@ -56,7 +69,16 @@ def _prepare(
         aside=aside | ({"time": options.time} if options.time else {}),
         baseline=baseline and Expected.of(baseline),
     )
+    task, _ = without_own_rows(_task(model, dataset, options), model)
+    return model, task, Breakdowns.of_file(dataset, task), row_numbers(dataset)
+
+
+def _prepare_published(path: Any, data: Table, options: ValidateOptions) -> Prepared:
+    model, dataset, numbers = read_published(path and Path(path), data, options)
+    task = _task(model, dataset, options)
+    return model, task, Breakdowns.of_file(dataset, task), numbers
+
+
+def _task(model: Any, dataset: Dataset, options: ValidateOptions) -> Task:
     status = {name: getattr(options, name) for name in ("positive", "competing", "censored")}
-    task = task_for(model, dataset, groups_from_ids=options.groups is None, **status)
-    task, _ = without_own_rows(task, model)
-    return task, Breakdowns.of_file(dataset, task), row_numbers(dataset)
+    return task_for(model, dataset, groups_from_ids=options.groups is None, **status)

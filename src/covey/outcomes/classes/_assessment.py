@@ -1,13 +1,13 @@
 """How predictions of classes are judged."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from covey.charts import thinned
-from covey.evaluation import Assessment, Document, Evaluation
-from covey.folds import Results
+from covey.evaluation import Assessment, Document
+from covey.fitted import Results
 from covey.outcomes.classes._outcome import Classes
 from covey.outcomes.classes._risks import cut_off_lines, net_benefit_lines, threshold_of
 from covey.stats import (
@@ -30,6 +30,9 @@ from covey.stats import (
     rows_needed,
     summarise,
 )
+
+if TYPE_CHECKING:
+    from covey.evaluation import Evaluation
 
 
 class ClassAssessment(Assessment):
@@ -104,7 +107,7 @@ class ClassAssessment(Assessment):
     def intervals(self, predictions: Any) -> Document:
         return {"probabilities": predictions.has_probabilities, **describe_intervals(predictions)}
 
-    def summary(self, evaluation: Evaluation) -> Document:
+    def summary(self, evaluation: "Evaluation") -> Document:
         own: Any = evaluation.held_out
         positive, has_risks = self.outcome.positive_label, own.has_probabilities
         needed = rows_needed(evaluation.metric, own, evaluation.metrics)
@@ -126,7 +129,7 @@ class ClassAssessment(Assessment):
             "net_benefit": net_benefit_lines(own, evaluation.held_out_baseline),
         }
 
-    def details(self, evaluation: Evaluation) -> Document:
+    def details(self, evaluation: "Evaluation") -> Document:
         own: Any = evaluation.held_out
         rival: Any = evaluation.held_out_baseline
         details: Document = {"per_class": per_class(own)}

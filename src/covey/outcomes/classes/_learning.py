@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from covey._errors import CoveyError
+from covey._findings import Answer, OpenQuestions, question
 from covey._model_names import ENSEMBLES, LEARNERS
-from covey.data import listing, match_values
+from covey.data import listing, match_values, named_positive, quoted
 from covey.fitted import Calibration, ClassLink, Formula, Logistic, Model, Published, Weighting
 from covey.folds import Results, subjects_by_class
 from covey.learners import Calibrator, Table, best_columns
@@ -138,6 +139,7 @@ class ClassLearning(Learning):
         link = ClassLink(classes, positive, np.ones(len(classes)))
         if positive is not None and len(labels) == 1:
             paper.check_plain("classes")
+            self._check_event(paper)
             return replace(sums, response=Logistic(positive)), link
         places = match_values(labels, classes.tolist())
         if len(places) < max(len(labels), len(classes) - 1):
@@ -150,6 +152,23 @@ class ClassLearning(Learning):
         return sums.mapped(
             np.eye(len(classes))[[places[own] for own in labels]], 0.0, softmax
         ), link
+
+    def _check_event(self, paper: Published) -> None:
+        """A guess at the class whose risk a formula gives would turn every figure round."""
+        names, [label] = self.outcome.classes.tolist(), paper.labels
+        meant = match_values([label], names).get(label)
+        if meant not in (None, self.outcome.positive):
+            raise CoveyError(
+                f"The formula gives the risk of {quoted(label)}. Leave out --positive."
+            )
+        if meant is None and paper.event is None and (label or named_positive(*names) is None):
+            answers = [
+                Answer.of(f"That of {quoted(own)}", positive=str(own)) for own in names[::-1]
+            ]
+            text = (
+                f"The outcome is {quoted(names[0])} or {quoted(names[1])}. Whose risk is predicted?"
+            )
+            raise OpenQuestions([question("event", text, *answers)])
 
     def check_recalibration(self, labels: np.ndarray, groups: np.ndarray | None) -> None:
         if self.outcome.positive is None:

@@ -7,12 +7,17 @@ from typing import Any
 import numpy as np
 
 from covey._privacy import OTHER
+from covey.data import Ranges
 from covey.fitted import LOG_CPM_UNITS, Model, Term
+from covey.report._words import range_words
 
 
 @dataclass(frozen=True)
 class Predictor:
-    """A category has `levels`. A number's `low` and `high` bound it in development, if known."""
+    """A category has `levels`. A number lay from `low` to `high` in development.
+
+    Outside `accepted`, ``covey predict`` gives no prediction. NaN is unknown.
+    """
 
     position: int
     name: str
@@ -21,11 +26,22 @@ class Predictor:
     levels: list[str]
     low: float
     high: float
+    accepted: list[float]
     terms: list[Term]
 
     @property
     def has_range(self) -> bool:
         return not self.levels and self.low < self.high
+
+    @property
+    def accepted_words(self) -> str:
+        """Rounded inward, and without the negative values of what is never negative."""
+        low, high = self.accepted
+        if not low < high:
+            return ""
+        step = 10.0 ** np.floor(np.log10((self.high - self.low) / 5))
+        low = max(low, 0) if self.low >= 0 else low
+        return range_words([np.ceil(low / step) * step, np.floor(high / step) * step], ".6g")
 
     def sums(self, cells: np.ndarray) -> np.ndarray:
         """What each of the encoded `cells` adds to the formula's first sum."""
@@ -37,9 +53,13 @@ def predictors_of(model: Model) -> list[Predictor]:
     by_column = defaultdict(list)
     for term in model.printed.formula.terms:
         by_column[term.column].append(term)
-    recipe, names = model.recipe, model.labels
-    unknown = np.full((1, len(names)), np.nan)
-    ends, genes = recipe.get("columns", {}).get("quantiles", unknown), recipe.get("log_cpm") or ()
+    recipe, names, units = model.recipe, model.labels, _units_of_abundances(model)
+    seen = accepted = np.full((2, len(names)), np.nan)
+    if "columns" in recipe:
+        ranges = Ranges.among(recipe["columns"], len(by_column.keys() - model.schema.categories))
+        seen, accepted = ranges.seen, ranges.accepted.copy()
+    if model.abundances is not None:
+        accepted[:, model.abundances.columns] = np.nan
     predictors = []
     for at, terms in by_column.items():
         name = str(names[at])
@@ -47,9 +67,15 @@ def predictors_of(model: Model) -> list[Predictor]:
         levels = [
             "any other" if own == OTHER else str(own) for own in model.schema.categories.get(at, ())
         ]
-        unit = LOG_CPM_UNITS if name in genes else words.get("unit", "")
-        low, high = ends[[0, -1], at].tolist()
-        predictors.append(
-            Predictor(at, name, words.get("label", name), unit, levels, low, high, terms)
-        )
+        label, unit = words.get("label", name), units.get(name, words.get("unit", ""))
+        (low, high), ends = seen[:, at].tolist(), accepted[:, at].tolist()
+        predictors.append(Predictor(at, name, label, unit, levels, low, high, ends, terms))
     return predictors
+
+
+def _units_of_abundances(model: Model) -> dict[str, str]:
+    """What depends on a sample's other columns must be done before they are typed in."""
+    if (own := model.abundances) is not None and own.normalises:
+        names = np.array(model.labels, str)[own.columns].tolist()
+        return dict.fromkeys(names, f"normalised by the sample's {own.normalise}")
+    return dict.fromkeys(model.recipe.get("log_cpm") or (), LOG_CPM_UNITS)

@@ -48,9 +48,10 @@
     let fault = "";
     if (!isBlank && !Number.isFinite(cell)) fault = "Write a number, such as 1234.5.";
     else if (!sums.every(Number.isFinite)) fault = isBlank ? "This is needed." : "The formula cannot take this value.";
+    else if (cell < (predictor.accepted[0] ?? NaN) || cell > (predictor.accepted[1] ?? NaN)) fault = "This is not accepted: check the unit.";
     const isOutside = predictor.low < predictor.high && (cell < predictor.low || cell > predictor.high);
     box.setAttribute("aria-invalid", Boolean(fault) || isOutside);
-    box.parentElement.querySelector(".fault").textContent = fault || (isOutside ? "Outside the range: check the unit." : "");
+    box.parentElement.querySelector(".fault").textContent = fault || (isOutside ? "Outside the range seen: check the unit." : "");
     return { predictor, text, cell, sums, isBlank, isOutside, fault };
   };
 

@@ -1,0 +1,90 @@
+"""``calculator.html`` in headless Chromium, at a phone's width and without a network."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris
+
+import covey
+from tests.fitted.studies import MEASURED, OUTCOMES, table_for
+
+
+def enter(page, row):
+    """Type a row, and return the results and the contributions by their names."""
+    for box in page.locator("input, select").all():
+        cell = row[box.get_attribute("name")]
+        text = "" if pd.isna(cell) else str(cell)
+        if box.evaluate("box => box.tagName") == "INPUT":
+            box.fill(text)
+        else:
+            is_listed = text in box.evaluate("box => [...box.options].map(own => own.value)")
+            box.select_option(text if is_listed else "any other")
+    found = page.evaluate(
+        """[...document.querySelectorAll('[data-value]')].map(
+            own => [own.name ?? 'contribution_' + own.dataset.name, own.dataset.value])"""
+    )
+    return {name: float(value or "nan") for name, value in found}
+
+
+def assert_agrees(page, study, rows, n_results=1, prefix=""):
+    expected = study.predict(rows, explain=True)
+    for at, row in rows.iterrows():
+        found = {name: own for name, own in enter(page, row).items() if name.startswith(prefix)}
+        assert len(found) >= n_results
+        assert found == pytest.approx(expected.loc[at, list(found)].to_dict(), abs=1e-9)
+
+
+@pytest.mark.parametrize("outcome", OUTCOMES)
+@pytest.mark.parametrize("model", ["lasso", "regression"])
+def test_it_agrees_with_predict(studied, visit, outcome, model):
+    study = studied(outcome, model)
+    rows = table_for(outcome, seed=1)[[*MEASURED, "job"]].iloc[[1, 7]].assign(marker=[2.5, np.nan])
+    page = visit(study.folder / "calculator.html")
+    assert_agrees(page, study, rows, n_results=4)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert MEASURED[2] in page.inner_text("form")
+    assert page.locator("b, i").count() == 0
+
+
+def test_it_agrees_for_several_classes_and_for_a_competing_event(visit, tmp_path):
+    options = {"model": "lasso", "folds": 2, "repeats": 1, "jobs": 1}
+    iris = load_iris(as_frame=True).frame.drop_duplicates()
+    rivals = table_for("survival").assign(died=lambda own: own["died"].mask(own.index % 4 == 0, 2))
+    with warnings.catch_warnings(action="ignore"):
+        classes = covey.fit(iris, target="target", out=tmp_path / "a", **options)
+        options |= OUTCOMES["survival"] | {"positive": "1", "competing": "2"}
+        competing = covey.fit(rivals, out=tmp_path / "b", **options)
+    assert_agrees(visit(tmp_path / "a" / "calculator.html"), classes, iris.iloc[[3, 70], :4], 4)
+    rows = rivals[[*MEASURED, "job"]][:2]
+    assert_agrees(visit(tmp_path / "b" / "calculator.html"), competing, rows, prefix="risk")
+
+
+def test_it_says_what_it_cannot_take(studied, visit):
+    page = visit(studied("classes", "regression").folder / "calculator.html")
+    row = {"age": 60, "marker": 1.5, MEASURED[2]: 0, "job": "nurse"}
+    assert "Enter the patient" in page.inner_text("#remark")
+    assert "developed on 160 rows" in page.inner_text("body")
+    usual = enter(page, row)["probability_yes"]
+    assert enter(page, row | {"marker": "1,5"})["probability_yes"] == usual
+    for change in {"age": "sixty"}, {"age": "1,234"}, {"marker": -1}, {"age": 6000}:
+        assert np.isnan(enter(page, row | change)["probability_yes"])
+        assert page.locator("[aria-invalid=true]").count() == 1
+
+
+@pytest.mark.parametrize("outcome", OUTCOMES)
+def test_the_points_add_up_to_about_the_prediction(studied, visit, outcome):
+    study = studied(outcome, "regression")
+    page = visit(study.folder / "calculator.html")
+    *scales, totals = page.evaluate(
+        """[...document.querySelectorAll('dl')].map(list => [...list.children].slice(1).map(
+            cell => [...cell.children].map(own => own.textContent.replace('−', '-'))))"""
+    )
+    names = [box.get_attribute("name") for box in page.locator("input, select").all()]
+    chosen = [own[len(own) // 3] for own in scales]
+    results = enter(page, {name: value for name, (value, _) in zip(names, chosen, strict=True)})
+    points, values = np.array([(int(at), float(own.strip("%"))) for at, own in totals]).T
+    looked_up = np.interp(sum(int(own) for _, own in chosen), points, values)
+    exact = next(iter(results.values())) * (1 if outcome == "numeric" else 100)
+    assert looked_up == pytest.approx(exact, abs=0.3 if outcome == "numeric" else 2.5)

@@ -1,0 +1,145 @@
+"""Validating somebody else's model: a formula that was typed from a paper, or a column of risks."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special
+from sklearn.metrics import brier_score_loss, r2_score, roc_auc_score
+
+from covey.cli import main
+from tests.fitted.studies import OUTCOMES, table_for
+
+FLAGS = {
+    "classes": ["--target", "ill"],
+    "numeric": ["--target", "level"],
+    "survival": ["--target", "died", "--time", "days"],
+}
+TERMS = "age,,0.08\nage,>=70,-0.2\njob,nurse,0.9\n"
+
+
+def sums(table):
+    return 0.08 * table["age"] - 0.2 * (table["age"] >= 70) + 0.9 * (table["job"] == "nurse")
+
+
+@pytest.fixture
+def validate(tmp_path, capsys):
+    """The summary and the predictions; or if it is refused, the message."""
+
+    def run(table, formula, *flags, encoding="utf-8"):
+        table.to_csv(tmp_path / "rows.csv", index=False)
+        paths = [str(tmp_path / "rows.csv")]
+        if formula is not None:
+            (tmp_path / "formula.csv").write_text(formula, encoding)
+            paths.insert(0, str(tmp_path / "formula.csv"))
+        if main(["validate", *paths, *flags, "--out", str(tmp_path / "out")]):
+            return " ".join(capsys.readouterr().err.split())
+        summary = json.loads((tmp_path / "out" / "summary.json").read_text())
+        return summary, pd.read_csv(tmp_path / "out" / "predictions.csv")
+
+    return run
+
+
+def figures(summary):
+    return {name: own["estimate"] for name, own in summary["metrics"].items() if own}
+
+
+def test_a_logistic_formula_is_judged_as_published(validate):
+    table = table_for("classes")
+    risks, is_ill = special.expit(sums(table) - 4), table["ill"] == "yes"
+    summary, predictions = validate(
+        table, f"column,level,coefficient\n,,-4\n{TERMS}", *FLAGS["classes"]
+    )
+    np.testing.assert_allclose(predictions["probability_yes"], risks)
+    assert figures(summary)["roc_auc"] == pytest.approx(roc_auc_score(is_ill, risks))
+    assert figures(summary)["brier"] == pytest.approx(brier_score_loss(is_ill, risks))
+    as_column = validate(table.assign(score=risks), None, "--risk", "score", *FLAGS["classes"])[0]
+    assert figures(as_column) == pytest.approx(figures(summary))
+
+
+def test_a_linear_formula_is_judged_as_published(validate):
+    table = table_for("numeric")
+    summary, _ = validate(
+        table, f"column,level,coefficient\nIntercept,,16\n{TERMS}", *FLAGS["numeric"]
+    )
+    assert figures(summary)["r2"] == pytest.approx(r2_score(table["level"], sums(table) + 16))
+    as_column = validate(
+        table.assign(guess=sums(table) + 16), None, "--risk", "guess", *FLAGS["numeric"]
+    )[0]
+    assert figures(as_column) == pytest.approx(figures(summary))
+
+
+def test_a_cox_formula_is_judged_as_published(validate):
+    table = table_for("survival")
+    risks = 1 - 0.6 ** np.exp(sums(table) - 5)
+    formula = f"column,level,coefficient\n,,-5\n{TERMS}baseline survival,500,0.6\n"
+    summary, predictions = validate(table, formula, *FLAGS["survival"])
+    assert summary["horizon"] == 500
+    np.testing.assert_allclose(predictions["risk"], risks)
+    flags = "--risk", "score", *FLAGS["survival"]
+    assert "--horizon" in validate(table.assign(score=risks), None, *flags)
+    as_column = validate(table.assign(score=risks), None, *flags, "--horizon", "500")[0]
+    assert figures(as_column) == pytest.approx(figures(summary))
+    assert "--time" in validate(table, formula, "--target", "died")
+
+
+@pytest.mark.parametrize("outcome", OUTCOMES)
+def test_coveys_own_formula_predicts_as_its_model_does(studied, validate, outcome):
+    study, table = studied(outcome, "regression"), table_for(outcome, seed=1)
+    formula = (study.folder / "formula.csv").read_text("utf-8")
+    predictions = validate(table, formula, *FLAGS[outcome])[1]
+    column = {"classes": "probability_yes", "numeric": "prediction", "survival": "risk"}[outcome]
+    np.testing.assert_allclose(predictions[column], study.predict(table)[column], atol=1e-9)
+
+
+def test_a_formula_may_be_typed_as_papers_and_spreadsheets_have_it(validate):
+    table = table_for("classes")
+    formula = (
+        "Variable;Level;Transform;Beta;Odds ratio;Centre\r\n"
+        "(Intercept);;;–0,5;;\r\nAGE;;;0,08;;60\r\nmarker;;ln;;2,5;\r\njob;Nurse;;0,9;;\r\n"
+    )
+    summary, predictions = validate(table, formula, *FLAGS["classes"], encoding="cp1252")
+    known = table.dropna()
+    logits = -0.5 + 0.08 * (known["age"] - 60) + np.log(2.5) * np.log(known["marker"])
+    risks = special.expit(logits + 0.9 * (known["job"] == "nurse"))
+    np.testing.assert_allclose(predictions["probability_yes"], risks)
+    assert f"blank in 'marker': {len(table) - len(known)} rows" in " ".join(summary["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("age,,0.08", "no intercept"),
+        (",,-4\nweight,,0.1", "no column 'weight'"),
+        (",,-4\njob,nures,0.9", "Spell them alike"),
+        (",,-4\njob,,0.9", "takes 'job' as a number"),
+        (",,-4\nage,60-69,0.9", "For a band"),
+        (",,-4\nage,,0.08 (0.02)", "Line 3 of formula.csv needs a number"),
+        (",,-4\nage,,0.08\nage,,0.1", "repeats"),
+    ],
+)
+def test_a_mistyped_formula_is_refused(validate, lines, message):
+    formula = f"column,level,coefficient\n{lines}\n"
+    assert message in validate(table_for("classes"), formula, *FLAGS["classes"])
+
+
+def test_what_a_column_of_risks_leaves_open_is_asked(validate):
+    table = table_for("classes")
+    table["score"] = 100 * special.expit(sums(table) - 4)
+    flags = "--risk", "score", *FLAGS["classes"]
+    assert "--percent" in validate(table, None, *flags)
+    predictions = validate(table, None, *flags, "--percent")[1]
+    np.testing.assert_allclose(predictions["probability_yes"], table["score"] / 100)
+    coded = table.replace({"ill": {"yes": "A", "no": "B"}})
+    assert "--positive" in validate(coded, None, *flags, "--percent")
+    assert validate(coded, None, *flags, "--percent", "--positive", "A")[0]["positive"] == "A"
+
+
+def test_a_recalibrated_formula_is_written_out(validate, tmp_path):
+    formula = f"column,level,coefficient\n,,-3\n{TERMS}"
+    summary, _ = validate(table_for("classes"), formula, *FLAGS["classes"], "--recalibrate")
+    line, new = summary["recalibrated"], pd.read_csv(tmp_path / "out" / "formula.csv")
+    expected = line["slope"] * np.array([-3, 0.08, -0.2, 0.9]) + [line["intercept"], 0, 0, 0]
+    np.testing.assert_allclose(new["coefficient"], expected)
+    assert "recalibrated on 160 rows" in (tmp_path / "out" / "calculator.html").read_text()
