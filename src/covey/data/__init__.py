@@ -46,6 +46,7 @@ from covey.data.columns._population import (
     standardised_differences,
 )
 from covey.data.columns._positive import named_positive
+from covey.data.formats._as_text import read_cells
 from covey.data.new_rows._differences import differences
 from covey.data.new_rows._expected import Expected
 from covey.data.new_rows._matching import match_values

@@ -28,9 +28,8 @@ from covey.fitted._formula_table import (
     LOG_CPM_UNITS,
     formula_file,
     formula_table,
-    level_of,
     lines_of,
-    transform_of,
+    scaled_units,
 )
 from covey.fitted._inputs import MISSING_LEVEL, Panel, Preprocessor, Transform
 from covey.fitted._kernels import KernelExpansion, base_blocks, radial_basis

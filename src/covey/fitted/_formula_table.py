@@ -12,6 +12,7 @@ from covey.fitted._schema import Schema
 
 BASELINE = "(baseline survival)"
 LOG_CPM_UNITS = "log2(1 + counts per million)"
+NORMALISED = "normalised by the sample's"
 
 
 def formula_table(model: Model) -> pd.DataFrame:
@@ -20,11 +21,17 @@ def formula_table(model: Model) -> pd.DataFrame:
 
 
 def formula_file(model: Model) -> pd.DataFrame:
-    """The same, with the further column ``units`` if the formula reads log-CPM."""
-    table = formula_table(model)
-    if genes := model.recipe.get("log_cpm"):
-        table["units"] = np.where(table["column"].isin(genes), LOG_CPM_UNITS, "")
-    return table
+    """The same, with the further column ``units`` if some cells must be scaled first."""
+    table, units = formula_table(model), scaled_units(model)
+    return table.assign(units=table["column"].map(units)) if units else table
+
+
+def scaled_units(model: Model) -> dict[str, str]:
+    """For the columns that enter a formula only after scaling by the rest of their row."""
+    if (own := model.abundances) is not None and own.normalises:
+        names = np.array(model.labels, str)[own.columns].tolist()
+        return dict.fromkeys(names, f"{NORMALISED} {own.normalise}")
+    return dict.fromkeys(model.recipe.get("log_cpm") or (), LOG_CPM_UNITS)
 
 
 def lines_of(printed: Printed, names: Sequence[Any], schema: Schema) -> pd.DataFrame:
@@ -32,7 +39,7 @@ def lines_of(printed: Printed, names: Sequence[Any], schema: Schema) -> pd.DataF
     formula = printed.formula
     entries = [(None, None, None, formula.intercepts, np.nan)]
     for term in formula.terms:
-        words = level_of(term, schema), transform_of(term)
+        words = _level_of(term, schema), _transform_of(term)
         entries.append((names[term.column], *words, term.coefficients, term.fill))
     entries += [(BASELINE, f"{time:.12g}", None, own, np.nan) for time, own in printed.baseline]
     lines = [
@@ -49,14 +56,14 @@ def lines_of(printed: Printed, names: Sequence[Any], schema: Schema) -> pd.DataF
     return table.drop(columns=[own for own in ("class", "transform") if table[own].isna().all()])
 
 
-def level_of(term: Term, schema: Schema) -> Any:
+def _level_of(term: Term, schema: Schema) -> Any:
     if term.shape != "level":
         return None
     values = schema.categories.get(term.column)
     return values[int(term.number)] if values else f"{term.number:.15g}"
 
 
-def transform_of(term: Term) -> str | None:
+def _transform_of(term: Term) -> str | None:
     if term.shape in ("", "level"):
         return None
     return f"{term.shape} {term.number:.15g}" if term.has_number else term.shape

@@ -186,7 +186,9 @@ class Model:
         )
         shares[[*self.schema.categories]] = 1
         importance = {expected.names[at]: float(shares[at]) for at in self.used_columns.tolist()}
-        return replace(expected, abundances=self.abundances, importance=importance)
+        terms = self.predictor.terms if isinstance(self.predictor, Formula) else ()
+        logged = tuple(expected.names[term.column] for term in terms if term.shape == "log")
+        return replace(expected, abundances=self.abundances, importance=importance, logged=logged)
 
     @property
     def is_of_a_study(self) -> bool:

@@ -14,7 +14,7 @@ from covey._findings import Finding, note
 from covey._privacy import OTHER
 from covey.data import as_number, counted, listing, match_values, quoted, words_of
 from covey.fitted._formula import SHAPES, Formula, Term, Unchanged
-from covey.fitted._formula_table import BASELINE, LOG_CPM_UNITS
+from covey.fitted._formula_table import BASELINE, LOG_CPM_UNITS, NORMALISED
 from covey.fitted._schema import Schema
 
 _HEADINGS = {
@@ -78,7 +78,13 @@ class Published:
                 raise CoveyError(f"{line.place} repeats an earlier term. Keep one of the two.")
         if not any(line.column for line in lines):
             raise CoveyError(f"{path} names no column. Add a line for each term of the formula.")
-        return cls(lines, dict(baseline), LOG_CPM_UNITS in set(cells.get("units", ())))
+        units = set(cells.get("units", ()))
+        if any(own.startswith(NORMALISED) for own in units):
+            raise CoveyError(
+                f"{path} takes values that are normalised as its model does it. Validate the "
+                "model.covey that came with it."
+            )
+        return cls(lines, dict(baseline), LOG_CPM_UNITS in units)
 
     @classmethod
     def of_column(cls, name: str, shape: str) -> Self:

@@ -12,8 +12,16 @@ from covey._errors import CoveyError
 from covey._findings import Answer, Finding, OpenQuestions, ask, done, question
 from covey._options import ValidateOptions
 from covey._outcome import outcome_of_file
-from covey.data import Dataset, counted, fenced, is_numeric, listing, match_values, quoted
-from covey.data.formats._as_text import read_cells
+from covey.data import (
+    Dataset,
+    counted,
+    fenced,
+    is_numeric,
+    listing,
+    match_values,
+    quoted,
+    read_cells,
+)
 from covey.fitted import Model, Published, as_estimator
 from covey.study._folder import files_among
 from covey.study._reading import Table, read_labelled, row_numbers

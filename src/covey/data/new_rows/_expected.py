@@ -26,6 +26,8 @@ class Expected:
         How it treats counts, intensities or proportions.
     importance : dict
         Each column's share of the model, by name; 1 for one that it cannot do without.
+    logged : tuple of str
+        The columns whose logarithm it takes.
     """
 
     names: list[str]
@@ -35,6 +37,7 @@ class Expected:
     is_named: bool = True
     abundances: Abundances | None = None
     importance: dict[str, float] = field(default_factory=dict)
+    logged: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, model: Any) -> Self:

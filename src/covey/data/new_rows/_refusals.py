@@ -60,6 +60,11 @@ class Ranges:
         accepted = np.where(is_scale, [low - slack, high + slack], [least, most])
         return cls(quantiles[[0, 3]], np.where(span > 0, accepted, np.nan), is_scale)
 
+    @classmethod
+    def among(cls, columns: Columns, n_used: int) -> Self:
+        """What one cell may be in a row of which a model reads `n_used` numbers."""
+        return cls.of(columns, max(1, n_used / _COLUMNS_PER_MARGIN))
+
     def is_far(self, values: np.ndarray, at: np.ndarray) -> np.ndarray:
         """Which `values`, of the columns `at`, are not accepted."""
         return (values < self.accepted[0, at]) | (values > self.accepted[1, at])
@@ -94,6 +99,8 @@ def refusals(X: pd.DataFrame, expected: Expected) -> np.ndarray:
         if expected.abundances is not None:  # a logarithm tames them
             at = np.setdiff1d(at, expected.abundances.columns)
         notes = _wild_cell_notes(numbers_at(X, at), at, expected.columns)
+    for name in expected.logged:
+        notes[(X[name] <= 0).to_numpy()] = f"{quoted(name)} must be above 0, for its logarithm."
     for name, cells in _foreign_codes(X, expected):
         known = listing(expected.categories[name])
         text = f"The value of {quoted(name)} is not coded as in training, which had {known}."
@@ -134,7 +141,7 @@ def _is_empty(X: pd.DataFrame, is_used: np.ndarray, expected: Expected) -> np.nd
 
 def _wild_cell_notes(values: np.ndarray, at: np.ndarray, columns: Columns) -> np.ndarray:
     plain = Ranges.of(columns)
-    ranges = Ranges.of(columns, max(1, len(at) / _COLUMNS_PER_MARGIN))
+    ranges = Ranges.among(columns, len(at))
     is_odd = plain.is_far(values, at)
     is_coded = plain.is_code(values, at) & (is_odd | (len(at) < 10 * _COLUMNS_PER_MARGIN))
     is_failed = is_odd.sum(axis=1, keepdims=True) > max(1, _SHARE_OF_A_FAILED_ROW * len(at))

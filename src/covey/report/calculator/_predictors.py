@@ -8,7 +8,7 @@ import numpy as np
 
 from covey._privacy import OTHER
 from covey.data import Ranges
-from covey.fitted import LOG_CPM_UNITS, Model, Term
+from covey.fitted import Model, Term, scaled_units
 from covey.report._words import range_words
 
 
@@ -53,7 +53,7 @@ def predictors_of(model: Model) -> list[Predictor]:
     by_column = defaultdict(list)
     for term in model.printed.formula.terms:
         by_column[term.column].append(term)
-    recipe, names, units = model.recipe, model.labels, _units_of_abundances(model)
+    recipe, names, units = model.recipe, model.labels, scaled_units(model)
     seen = accepted = np.full((2, len(names)), np.nan)
     if "columns" in recipe:
         ranges = Ranges.among(recipe["columns"], len(by_column.keys() - model.schema.categories))
@@ -71,11 +71,3 @@ def predictors_of(model: Model) -> list[Predictor]:
         (low, high), ends = seen[:, at].tolist(), accepted[:, at].tolist()
         predictors.append(Predictor(at, name, label, unit, levels, low, high, ends, terms))
     return predictors
-
-
-def _units_of_abundances(model: Model) -> dict[str, str]:
-    """What depends on a sample's other columns must be done before they are typed in."""
-    if (own := model.abundances) is not None and own.normalises:
-        names = np.array(model.labels, str)[own.columns].tolist()
-        return dict.fromkeys(names, f"normalised by the sample's {own.normalise}")
-    return dict.fromkeys(model.recipe.get("log_cpm") or (), LOG_CPM_UNITS)
