@@ -1,6 +1,7 @@
 """``formula.csv``: a formula as a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def lines_of(printed: Printed, names: Sequence[Any], schema: Schema) -> pd.DataF
     """For each sum its intercept, its terms and any baseline."""
     formula = printed.formula
     entries = [(None, None, None, formula.intercepts, np.nan)]
-    for term in formula.terms:
+    for term in _with_references(formula.terms, schema):
         words = _level_of(term, schema), _transform_of(term)
         entries.append((names[term.column], *words, term.coefficients, term.fill))
     entries += [(BASELINE, f"{time:.12g}", None, own, np.nan) for time, own in printed.baseline]
@@ -54,6 +55,17 @@ def lines_of(printed: Printed, names: Sequence[Any], schema: Schema) -> pd.DataF
         with np.errstate(over="ignore"):
             table[printed.ratio] = np.exp(table["coefficient"]).mask(table["column"] == BASELINE)
     return table.drop(columns=[own for own in ("class", "transform") if table[own].isna().all()])
+
+
+def _with_references(terms: list[Term], schema: Schema) -> Iterator[Term]:
+    """Every value of a category gets its line, so that none is mistaken for one of the rare."""
+    for column, group in groupby(terms, lambda term: term.column):
+        own = list(group)
+        listed = {term.number for term in own if term.shape == "level"}
+        for code in range(len(schema.categories.get(column, ())) * (own[0].shape == "level")):
+            if code not in listed:
+                yield Term(column, 0 * own[0].coefficients, "level", code)
+        yield from own
 
 
 def _level_of(term: Term, schema: Schema) -> Any:
