@@ -99,7 +99,7 @@ def test_a_formula_may_be_typed_as_papers_and_spreadsheets_have_it(validate):
         "Variable;Level;Transform;Beta;Odds ratio;Centre\r\n"
         "(Intercept);;;–0,5;;\r\nAGE;;;0,08;;60\r\nmarker;;ln;;2,5;\r\njob;Nurse;;0,9;;\r\n"
     )
-    summary, predictions = validate(table, formula, *FLAGS["classes"], encoding="cp1252")
+    summary, predictions = validate(table, formula, *FLAGS["classes"], encoding="utf-8-sig")
     known = table.dropna()
     logits = -0.5 + 0.08 * (known["age"] - 60) + np.log(2.5) * np.log(known["marker"])
     risks = special.expit(logits + 0.9 * (known["job"] == "nurse"))

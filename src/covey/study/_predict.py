@@ -16,18 +16,10 @@ from covey._options import PredictOptions
 from covey._outcome import outcome_of_model
 from covey.data import (
     NOTE,
-    Dataset,
     Expected,
     as_fitted,
-    class_numbers,
     counted,
     csv_text,
-    leaving_out,
-    listing,
-    marks_of,
-    own_rows,
-    positive_of,
-    quoted,
     screened_predictions,
 )
 from covey.fitted import ClassLink, Model, ModelAttributes, Results, contributions
@@ -42,7 +34,9 @@ from covey.study._reading import (
     with_ids,
 )
 
-_OUR_COLUMN = re.compile(r"row|prediction|risk|score|low|high|note|log_odds|(probability|contribution)_.*")
+_OUR_COLUMN = re.compile(
+    r"row|prediction|risk|score|low|high|note|log_odds|(probability|contribution)_.*"
+)
 
 
 class Predicted(NamedTuple):

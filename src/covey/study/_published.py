@@ -40,7 +40,7 @@ def read_published(
 
     Also the rows that it can predict, and the numbers of all that were read.
     """
-    paper = Published.of(read_cells(path), path) if path else None
+    paper = Published.of(read_cells(path, options.encoding), path) if path else None
     role, columns = ("formula", paper.columns) if paper else ("risk", [options.risk])
     if paper and paper.reads_log_cpm:
         options = replace(options, log_cpm=True)

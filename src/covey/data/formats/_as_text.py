@@ -9,9 +9,9 @@ from covey.data._raw import Layout
 from covey.data.formats._recognise import load
 
 
-def read_cells(path: Path) -> pd.DataFrame:
+def read_cells(path: Path, encoding: str | None) -> pd.DataFrame:
     """Text by its lines, without the apostrophe that keeps a spreadsheet from running it."""
-    table = load(path, Layout(header_row=1))
+    table = load(path, Layout(encoding=encoding, header_row=1))
     cells = table.spelled(range(len(table.names)))
     frame = pd.DataFrame(
         {table.names[at]: own for at, own in cells.items()}, table.lines, dtype=object
