@@ -113,6 +113,11 @@ class Evaluation:
         return self._further.baseline
 
     @property
+    def feature_table(self) -> pd.DataFrame | None:
+        """The rows' features, if they came as a frame. Of very many, the model's first."""
+        return self._rows.table
+
+    @property
     def _assessment(self) -> Assessment:
         return self.outcome.assessment
 

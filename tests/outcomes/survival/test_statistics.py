@@ -4,6 +4,7 @@ import pytest
 from covey.outcomes.survival import _pairs
 from covey.outcomes.survival._censoring import AtHorizon, follow_up_quartiles, incidence
 from covey.outcomes.survival._cox import RiskSets
+from covey.outcomes.survival._proportional_hazards import of_columns
 from tests.outcomes.survival.cohorts import cohort
 from tests.r import from_r
 
@@ -30,7 +31,8 @@ def test_concordance_and_the_cox_model_match_r():
     curve <- summary(survfit(y ~ 1), times = {HORIZON})
     base <- summary(survfit(fit, data.frame(age = 0, marker = 0)), times = {HORIZON})$cumhaz
     result <- c(pairs(), pairs(timewt = "n/G2", ymax = {HORIZON}), 1 - curve$surv, curve$std.err,
-                coef(fit), diag(vcov(fit)), cox.zph(fit, "rank")$table[1:2, "p"], log(base),
+                coef(fit), diag(vcov(fit)), log(base),
+                cox.zph(coxph(y ~ age + stage, d))$table[1:2, "p"],
                 resid(fit)[1:9], resid(fit, "score")[1:9, 1])"""
     theirs = from_r(["survival"], program, frame)
     state, sets = AtHorizon.of(labels, HORIZON), RiskSets.of(labels[:, 0], labels[:, 1] == 1)
@@ -42,8 +44,8 @@ def test_concordance_and_the_cox_model_match_r():
         with_error(state.observed()),
         fitted,
         np.diag(np.linalg.inv(sets.derivatives(x, scores).hessian)),
-        sets.drift_tests(x, scores),
         sets.baseline(scores, np.array([HORIZON])),
+        list(of_columns(sets, frame[["age", "stage"]]).values()),
         sets.residuals(scores)[:9],
         -sets.row_gradients(x, scores)[:9, 0],
     ]
@@ -63,9 +65,12 @@ def test_figures_at_the_horizon_match_r(competing):
     ours = np.r_[
         with_error(_pairs.auc(state, risks, cells)),
         with_error(state.ratio((state.is_case - risks) ** 2, 1)),
-        incidence(labels, np.array([12, HORIZON])),
+        incidence(labels, np.array([12, HORIZON]))[0],
     ]
     np.testing.assert_allclose(ours, theirs[:-1], atol=2e-4)
+    assert incidence(labels, np.array([HORIZON]))[1] ** 0.5 == pytest.approx(
+        with_error(state.observed())[1]
+    )
     assert follow_up_quartiles(labels)[1] == pytest.approx(theirs[-1], abs=1)
 
 

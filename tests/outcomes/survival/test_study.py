@@ -9,8 +9,11 @@ from sklearn.model_selection import cross_val_score
 import covey
 from covey.cli import main
 from covey.outcomes.survival._censoring import incidence
+from covey.outcomes.survival._cox import RiskSets
 from tests.outcomes.survival.cohorts import cohort
 from tests.r import from_r
+
+pytestmark = pytest.mark.filterwarnings("ignore::covey.CoveyWarning")
 
 QUICK = {"time": "months", "horizon": 36, "folds": 3, "repeats": 1, "jobs": 1}
 PREDICTORS = ["age", "marker", "stage", "noise"]
@@ -80,7 +83,7 @@ def test_validation_reads_other_codes_and_units_and_recalibrates(folder):
     sicker = new.assign(months=new["months"] / 2)
     updated = model.validate(sicker, recalibrate=True)
     assert updated.summary()["calibration"]["observed_expected"]["interval"][0] > 1.1
-    observed = incidence(sicker[["months", "status"]].to_numpy(), np.array([36]))[0]
+    observed = incidence(sicker[["months", "status"]].to_numpy(), np.array([36]))[0].item()
     assert updated.predict(sicker)["risk"].mean() == pytest.approx(observed, abs=0.03)
     with pytest.raises(covey.CoveyError, match="does not support a horizon of 36 months"):
         model.validate(new.assign(months=new["months"] / 4))
@@ -91,7 +94,7 @@ def test_competing_events_give_the_cumulative_incidence(model):
     frame = cohort(400, competing=True)
     summary = fit(frame, model=model, positive=1, competing=2).summary()
     labels = frame[["months", "status"]].to_numpy()
-    ignored = incidence(labels * np.c_[[1] * 400, labels[:, 1] == 1], np.array([36]))[0]
+    ignored = incidence(labels * np.c_[[1] * 400, labels[:, 1] == 1], np.array([36]))[0].item()
     assert summary["mean_risk"]["observed"] < ignored - 0.04
     assert summary["mean_risk"]["predicted"] == pytest.approx(
         summary["mean_risk"]["observed"], abs=0.025
@@ -118,7 +121,8 @@ def test_a_signature_finds_its_genes_and_leaves_covariates_unshrunk():
     assert covey.CoveySurvival(max_features=3, covariates=["age"]).fit(X, y).signature_[0] == "g7"
     lasso = covey.CoveySurvival("lasso", covariates=["age"], random_state=0).fit(X, y)
     assert "g7" in lasso.signature_
-    assert lasso.formula_.set_index("column")["coefficient"]["age"] > 0.07  # it is 0.09
+    sets = RiskSets.of(frame["months"].to_numpy(), frame["status"].to_numpy() == 1)
+    assert sets.fit(X[["age"]].to_numpy(), offset=lasso.predict(X)) == pytest.approx(0, abs=1e-4)
     assert covey.CoveySurvival(random_state=0).fit(X, y).weights_["lasso"] > 0.2
 
 
@@ -158,7 +162,8 @@ def test_crossing_hazards_are_noticed():
     spread = np.where(frame["stage"] == "I", 2.0, 0.6)
     frame = frame.assign(months=30 * (frame["months"] / 60 + 0.01) ** spread, status=1)
     summary = fit(frame, horizon=12).summary()
-    assert summary["proportional_hazards"]["p_value"] < 0.001
+    tests = summary["proportional_hazards"]["columns"]
+    assert tests.pop("stage") < 1e-6 < 0.01 < min(tests.values())
 
 
 def test_the_published_validation_is_reproduced(shared):

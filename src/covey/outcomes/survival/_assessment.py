@@ -11,6 +11,7 @@ from covey.outcomes.survival import _metrics, _over_time, _risks
 from covey.outcomes.survival._censoring import AtHorizon, Estimate
 from covey.outcomes.survival._held_out import held_out
 from covey.outcomes.survival._link import RISK, SCORE
+from covey.outcomes.survival._proportional_hazards import proportional_hazards
 from covey.stats import Figure, Metric, Predictions, Tuning, judged
 
 
@@ -74,7 +75,7 @@ class SurvivalAssessment(Assessment):
                 name: _risks.roc_curve(held_out(own)) for name, own in models.items() if own
             },
             "over_time": _over_time.performance(held),
-            "proportional_hazards": _over_time.proportional_hazards(held),
+            "proportional_hazards": proportional_hazards(held, evaluation.feature_table),
         }
         return summary | (self._of_risks(evaluation) if held.has_risks else {})
 

@@ -109,10 +109,30 @@ def ratio_of_sums(top: np.ndarray, bottom: np.ndarray) -> Estimate:
     return Estimate(value[..., 0], (top - value * bottom) / total)
 
 
-def incidence(labels: np.ndarray, times: np.ndarray, cause: int = EVENT) -> np.ndarray:
-    """The observed risk of `cause` by each of the rising `times`."""
-    shares = AtHorizon.of(labels, np.inf).weights * (labels[:, 1] == cause) / len(labels)
-    return np.bincount(times.searchsorted(labels[:, 0]), shares, len(times) + 1).cumsum()[:-1]
+def incidence(labels: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The observed risk of the event by each of `times`, and its variance if rows are unrelated.
+
+    Without a competing event, these are Kaplan and Meier's and Greenwood's.
+    """
+    distinct, places = np.unique(labels[:, 0], return_inverse=True)
+    at_risk = np.bincount(places)[::-1].cumsum()[::-1]
+    own, ending = (
+        np.bincount(places, rows) / at_risk
+        for rows in (labels[:, 1] == EVENT, labels[:, 1] > CENSORED)
+    )
+    free = np.append(1.0, np.cumprod(1 - ending)[:-1])
+    risks, reached = np.cumsum(free * own), distinct.searchsorted(times, "right")
+
+    def so_far(steps: np.ndarray) -> np.ndarray:
+        return np.append(0.0, steps.cumsum())[reached]
+
+    # The delta method's sum over earlier times, as a polynomial in the risk at hand.
+    spread, mixed = ending / np.maximum(1 - ending, 1e-12) / at_risk, free * own / at_risk
+    spread[ending == 1] = 0.0
+    constant = risks**2 * spread + mixed * (free * (1 - own) + 2 * risks)
+    found = so_far(free * own)
+    variances = found * (found * so_far(spread) - 2 * so_far(risks * spread + mixed))
+    return found, np.maximum(variances + so_far(constant), 0.0)
 
 
 def n_at_risk(labels: np.ndarray, times: np.ndarray) -> np.ndarray:

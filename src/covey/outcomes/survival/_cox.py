@@ -1,6 +1,5 @@
 """Cox's partial likelihood in plain NumPy, for a few columns and no penalty. Ties are Efron's."""
 
-import math
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
@@ -107,19 +106,17 @@ class RiskSets:
                 return point + step
         return point
 
-    def drift_tests(self, x: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """For each column of a fit, the p-value that its hazard ratio stays the same over time.
+    def drift(self, x: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The scores for a change in a fit's coefficients over time, and their covariance.
 
-        It is Grambsch and Therneau's (1994) score test, against the rank of time.
+        Time is on the Kaplan–Meier scale, as in R's ``cox.zph`` (Grambsch and Therneau 1994).
         """
-        lasts = self.times[self.order].searchsorted(self.times[self.rows], "right")
-        ranks = (self.firsts + lasts) / (2 * len(x))
-        ranks, x = ranks - ranks.mean(), x - x.mean(axis=0)
-        plain, mixed, squared = (self.derivatives(x, scores, ranks**k) for k in range(3))
-        explained = mixed.hessian @ np.linalg.pinv(plain.hessian) @ mixed.hessian
-        variances = np.diag(squared.hessian - explained)
-        sizes = np.abs(mixed.gradient) / np.sqrt(np.where(variances > 1e-12, variances, np.nan))
-        return np.array([math.erfc(size / math.sqrt(2)) for size in sizes])
+        at_risk = len(x) - self.firsts - self.gone * self.n_tied
+        passed = np.append(1.0, np.cumprod(1 - 1 / at_risk))[self.n_met[self.rows] - self.n_tied]
+        passed, x = passed - passed.mean(), x - x.mean(axis=0)
+        plain, mixed, squared = (self.derivatives(x, scores, passed**k) for k in range(3))
+        explained = mixed.hessian @ np.linalg.pinv(plain.hessian, 1e-10) @ mixed.hessian
+        return mixed.gradient, squared.hessian - explained
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
         """Over each event's risk set."""

@@ -54,8 +54,7 @@ ADDITIVE = Family(
     noun="additive Cox model",
     sentence=(
         "an additive Cox model with a ridge penalty (Verweij and van Houwelingen 1994), in which "
-        "each number entered as itself and, among up to 200 terms, also as its rank and as a small "
-        "cubic spline of that rank"
+        "numbers also entered as ranks and small cubic splines (unless there were over 200 terms)"
     ),
     references={
         "Verweij and van Houwelingen 1994": (

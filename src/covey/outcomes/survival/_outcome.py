@@ -12,7 +12,7 @@ from covey._findings import Finding, done, note
 from covey._outcome import Labelled, Outcome
 from covey._sample_size import SampleSize, for_events
 from covey._storable import storable
-from covey.data import Dataset, Examination, counted, listing, quoted
+from covey.data import Dataset, Examination
 from covey.outcomes.survival import _times
 from covey.outcomes.survival._censoring import CENSORED, COMPETING, EVENT, AtHorizon
 from covey.outcomes.survival._checks import check_columns
@@ -62,7 +62,7 @@ class Survival(Outcome):
         coding = Coding.of(status, *map(options.get, _OPTIONS))
         labels = _times.labels_of(times, coding.codes(status), columns.columns[-1])
         outcome, _, found = cls._with_horizon(labels, horizon, coding, tuple(columns), unit)
-        return Labelled(outcome, labels, [_reading(coding, labels), *found])
+        return Labelled(outcome, labels, [*coding.findings(), *found])
 
     @classmethod
     def _with_horizon(
@@ -91,7 +91,7 @@ class Survival(Outcome):
         times, unit = _times.read_times(columns)
         coding = self.coding.for_new_rows(status, **{own: options.get(own) for own in _OPTIONS})
         labels = _times.labels_of(times, coding.codes(status), columns.columns[-1])
-        found = [_reading(coding, labels)]
+        found = coding.findings()
         if unit and self.unit and unit != self.unit:
             labels[:, 0] *= _times.DAYS_IN[unit] / _times.DAYS_IN[self.unit]
             found.append(done("time_unit", f"Times in {unit} were turned into {self.unit}."))
@@ -171,21 +171,6 @@ def _columns_of(dataset: Dataset) -> tuple[pd.DataFrame, pd.Series]:
 
 def _known(labels: np.ndarray) -> np.ndarray:
     return labels[~np.isnan(labels).any(axis=1)]
-
-
-def _reading(coding: Coding, labels: np.ndarray) -> Finding:
-    counts = np.bincount(_known(labels)[:, 1].astype(int), minlength=3)
-    parts = [
-        f"{listing(values)} {meaning} ({counted(counts[status], 'row')})"
-        for status, values, meaning in [
-            (EVENT, coding.event, "is the event"),
-            (COMPETING, coding.competing, "is a competing event"),
-            (CENSORED, coding.censored, "is censored"),
-        ]
-        if values
-    ]
-    text = f"In {quoted(coding.column)}, {'; '.join(parts)}."
-    return done("status", text, columns=[coding.column])
 
 
 def labels_of_y(y: Any, n_rows: int) -> np.ndarray:

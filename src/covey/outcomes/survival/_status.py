@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
-from covey._findings import Answer, OpenQuestions, question
+from covey._findings import Answer, Finding, OpenQuestions, done, question
 from covey._storable import storable
 from covey.data import listing, match_values, named_positive, quoted, words_of
 from covey.outcomes.survival._censoring import CENSORED, COMPETING, EVENT
@@ -77,6 +77,16 @@ class Coding:
                 f"one. Fit it again with --competing, or give --censored {found.competing[0]}."
             )
         return found
+
+    def findings(self) -> list[Finding]:
+        """Say so where the codes are read the other way round from most tables'."""
+        if not _is_cdisc(self.column):
+            return []
+        text = (
+            f"As in CDISC's tables, {listing(self.event)} in {quoted(self.column)} is the event, "
+            f"and {listing(self.censored) or 'no row'} is censored."
+        )
+        return [done("status", text, columns=[self.column])]
 
     def codes(self, status: pd.Series) -> np.ndarray:
         """Each row's status as a label holds it. NaN for a blank."""
@@ -153,7 +163,7 @@ def _lean(value: str) -> int:
     return {None: 0, 0: -1, 1: 1}[named_positive("neither", value)]
 
 
-def _question(column: str, event: Sequence[str], values: list[str], has_censored: bool) -> Any:
+def _question(column: str, event: Sequence[str], values: list[str], has_censored: bool) -> Finding:
     if event:
         text = f"In {quoted(column)}, {listing(event)} is the event. What is {listing(values)}?"
         answers = list(_meanings("", {}, event, values))

@@ -138,7 +138,7 @@ def by_words(time: float, unit: str) -> str:
 
 def time_words(time: float, unit: str) -> str:
     """Such as "1,826 days"; or only the number, where the unit is unknown."""
-    number = f"{time:,.0f}" if time >= 1000 else f"{time:.4g}"
+    number = f"{time:,.0f}" if time >= 100 else f"{time:.4g}"
     return f"{number} {unit.removesuffix('s') if time == 1 else unit}".strip()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from covey.charts import Chart
-from covey.data import counted
+from covey.data import counted, listing
 from covey.outcomes.survival._metrics import METRICS
 from covey.outcomes.survival.report import _charts, _methods, _sections
 from covey.outcomes.survival.report._records import SurvivalSummary
@@ -38,9 +38,10 @@ class SurvivalAccount(Account):
     def outcome_words(self) -> str:
         summary = self.summary
         rivals = f", {summary.n_competing:,} competing" * bool(summary.competing)
+        value = f" ({listing(summary.event)})" * bool(summary.time)
         return (
-            f"{counted(summary.n_events, 'event')}{rivals} and {summary.n_censored:,} censored. "
-            f"Risks are of the event {summary.by_horizon}"
+            f"{counted(summary.n_events, 'event')}{value}{rivals} and {summary.n_censored:,} "
+            f"censored. Risks are of the event {summary.by_horizon_in_full}"
         )
 
     def meaning(self) -> str:

@@ -18,11 +18,13 @@ def curves_by_risk(summary: SurvivalSummary) -> Chart:
     curves, names = summary.risk_groups, group_names(summary)
     marks: list[Mark] = []
     for at, (name, group) in enumerate(zip(names, curves.groups, strict=False)):
-        heights = group.incidence if summary.competing else 1 - group.incidence
-        times = curves.times[: len(heights)]
-        marks.append(Line.nth(at, times.repeat(2)[1:], heights.repeat(2)[:-1], name))
+        risks = np.vstack([group.incidence, *(() if group.band is None else group.band)])
+        heights, *band = (risks if summary.competing else 1 - risks).repeat(2, axis=1)[:, :-1]
+        times = curves.times[: len(group.incidence)].repeat(2)[1:]
+        line = Line.nth(-at % len(names), times, heights, name)  # the highest risk is orange
+        marks += [Band(times, *band, colour=line.colour), line] if band else [line]
     highest = max((own.incidence.max(initial=0) for own in curves.groups), default=1)
-    y = Axis("Cumulative incidence", (0, min(1.15 * highest, 1) or 1))
+    y = Axis("Cumulative incidence", (0, min(1.3 * highest, 1) or 1))
     if not summary.competing:
         y = Axis("Share without the event", (0 if highest > 0.3 else 0.6, 1.01))
     kind = "Cumulative incidence" if summary.competing else "Kaplan–Meier curves"
@@ -35,7 +37,8 @@ def curves_by_risk(summary: SurvivalSummary) -> Chart:
         alternative=f"{kind} by risk group. The observed risks {summary.by_horizon} were "
         f"{'; '.join(risks)}.",
         title=f"{kind} by predicted risk",
-        caption="Below are the numbers at risk. A curve ends where fewer than five rows remain.",
+        caption="Below are the numbers at risk. A curve ends where fewer than five rows remain."
+        + " The bands are pointwise 95% intervals." * (not summary.procedure.n_groups),
         size=(5.2, 4.0),
         footer={
             name: [f"{count:,}" for count in own.at_risk]
@@ -99,7 +102,7 @@ def calibration(summary: SurvivalSummary) -> Chart | None:
         return None
     given = np.array([own.predicted for own in bins])
     observed, low, high = np.transpose([(b.observed.estimate, *b.observed.interval) for b in bins])
-    end = next((own for own in (0.1, 0.2, 0.5) if max(*given, *high) <= own), 1.0)
+    end = next((own for own in (0.05, 0.1, 0.25, 0.5) if max(*given, *high) <= own), 1.0)
     whiskers = np.column_stack([low, high, low * np.nan]).ravel()
     ticks = {at: f"{at:g}" for at in np.linspace(0, end, 6).round(2).tolist()}
     points = "; ".join(f"{a:.2f} and {b:.2f}" for a, b in zip(given, observed, strict=True))

@@ -60,19 +60,19 @@ def outcome_sentences(summary: SurvivalSummary) -> Iterator[str]:
             "as a competing event."
         )
     chosen = ", a round time chosen from the follow-up alone" * summary.is_horizon_chosen
-    yield f"Risks are those of the event {summary.by_horizon}{chosen}."
+    yield f"Risks are those of the event {summary.by_horizon_in_full}{chosen}."
 
 
 def model_sentences(summary: SurvivalSummary, record: FitRecord) -> Iterator[str]:
     if not summary.procedure.model:
         return
-    yield "Tied times were handled by Efron's method (Efron 1977)."
     if len(record.weights) > 1:
         yield (
             "The parts' log hazard ratios were averaged, with weights from a Cox model of their "
             "inner held-out values that favoured the additive model."
         )
     if summary.procedure.model != "regression":
+        yield "Tied times were handled by Efron's method (Efron 1977)."
         is_rescaled = summary.procedure.model != "lasso" and not summary.procedure.covariates
         fitted = "baseline hazard" + ", and a factor on the log hazard ratios, were" * is_rescaled
         yield f"The {fitted}{' was' * (not is_rescaled)} estimated from inner held-out predictions."
@@ -108,10 +108,11 @@ def assessment_sentences(summary: SurvivalSummary) -> Iterator[str]:
         "being uncensored, which assumes that censoring is unrelated to risk. Observed risks are "
         f"{observed if summary.competing else 'Kaplan–Meier estimates'}."
     )
-    if summary.proportional_hazards:
+    if tests := summary.proportional_hazards:
+        each = ", and for each feature with Bonferroni's correction" * bool(tests.columns)
         yield (
-            "Proportional hazards were checked for the model's score, by a test of its Schoenfeld "
-            "residuals against the rank of time (Grambsch and Therneau 1994)."
+            "Proportional hazards were tested with Schoenfeld residuals (Grambsch and Therneau "
+            f"1994), for the model's score{each}."
         )
     scales = "the logit of a share and the logarithm of an error or a ratio"
     if is_external:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from covey.outcomes.survival._times import by_words, time_words
+from covey.outcomes.survival._times import DAYS_IN, by_words, time_words
 from covey.report import joined
 from covey.results import Development, Part, Summary
 from covey.stats import Figure
@@ -44,6 +44,7 @@ class RiskGroup(RiskBin):
 
     n_events: int
     incidence: np.ndarray
+    band: np.ndarray | None = None
     at_risk: list[int]
 
 
@@ -72,12 +73,21 @@ class AtTime:
 
 @dataclass(frozen=True, kw_only=True)
 class ProportionalHazards:
-    """The score's hazard ratio per standard deviation, up to the time `middle` and after it."""
+    """The score's hazard ratio per standard deviation, up to the time `middle` and after it.
+
+    `p_value` is that of its test, and `columns` has that of each feature in a plain Cox model.
+    """
 
     p_value: float
     middle: float
     early: Figure
     late: Figure
+    columns: dict[str, float]
+
+    @property
+    def changing(self) -> list[str]:
+        """The columns whose tests are significant after allowing for their number."""
+        return [name for name, p in self.columns.items() if p < 0.05 / len(self.columns)]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -105,6 +115,12 @@ class SurvivalSummary(Summary):
     @property
     def by_horizon(self) -> str:
         return f"by {by_words(self.horizon, self.unit)}"
+
+    @property
+    def by_horizon_in_full(self) -> str:
+        years = self.horizon * DAYS_IN.get(self.unit, 0) / DAYS_IN["years"]
+        is_round = self.unit != "years" and years > 0.9 and abs(years - round(years)) < 0.005
+        return self.by_horizon + f" ({time_words(round(years), 'years')})" * is_round
 
     @property
     def estimator(self) -> str:

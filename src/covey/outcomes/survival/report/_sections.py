@@ -2,7 +2,8 @@
 
 import math
 
-from covey.data import counted
+from covey.data import counted, listing
+from covey.outcomes.survival._times import DAYS_IN
 from covey.outcomes.survival.report import _charts
 from covey.outcomes.survival.report._records import SurvivalSummary
 from covey.report import Answer, Cell, Section, Table, figure_cell, figure_words, number, spaced
@@ -61,7 +62,7 @@ def risk_groups(summary: SurvivalSummary) -> Section:
         f"{_percent_words(groups[-1].observed)} in that of highest."
     )
     lead = spaced(follow_up_words(summary), observed_words(summary), contrast or "")
-    rows = [[_charts.curves_by_risk(summary), table], [_follow_up(summary)]]
+    rows = [[_charts.curves_by_risk(summary)], [table, _follow_up(summary)]]
     return Section("follow-up", "Follow-up and risk groups", lead, rows)
 
 
@@ -77,7 +78,9 @@ def _follow_up(summary: SurvivalSummary) -> Table:
     }
     rows: list[list[Cell | str]] = [[name, f"{count:,}"] for name, count in counts.items()]
     rows.append([f"Median follow-up{unit}", number(own.quartiles[1], ",g")])
-    rows.append([f"Total follow-up{unit}", number(own.total, ",.0f")])
+    years = own.total * DAYS_IN.get(summary.unit, 0) / DAYS_IN["years"]
+    total = "Person-years" if years else "Total follow-up"
+    rows.append([total, number(years or own.total, ",.0f")])
     note = "The median is that of the reverse Kaplan–Meier method, in which events are censored."
     return Table("Follow-up and events", ["Figure", "Value"], rows, note, name="follow-up")
 
@@ -98,24 +101,45 @@ def over_time(summary: SurvivalSummary) -> Section:
     )
     answer = proportional_hazards(summary)
     lead = " ".join(answer.sentences) if answer else "There were too few events to test for change."
-    return Section("over-time", "Over time", lead, [[_charts.auc_over_time(summary), table]])
+    rows = [[_charts.auc_over_time(summary), table], [_drifts(summary)]]
+    return Section("over-time", "Over time", lead, rows)
+
+
+def _drifts(summary: SurvivalSummary) -> Table | None:
+    if not (own := summary.proportional_hazards) or not own.columns:
+        return None
+    return Table(
+        "Tests of proportional hazards",
+        ["Column", "p"],
+        [[name, Cell(_p_words(p), values=(p,))] for name, p in own.columns.items()],
+        "From a plain Cox model of these columns, with numbers as they are. A small p means that "
+        "the column's hazard ratio changes over time, or that its effect is no straight line.",
+        name="proportional-hazards",
+        folded=not own.changing,
+    )
+
+
+def _p_words(p: float) -> str:
+    return "< 0.001" if p < 0.001 else number(p, ".2g")
 
 
 def proportional_hazards(summary: SurvivalSummary) -> Answer | None:
     own = summary.proportional_hazards
     if own is None or math.isnan(own.p_value):
         return None
-    p = f"p = {own.p_value:.2g}" if own.p_value >= 0.001 else "p < 0.001"
-    sentences = [
+    p = f"p {'= ' * (own.p_value >= 0.001)}{_p_words(own.p_value)}"
+    text = (
         f"The hazard ratio for one standard deviation of the model's score was "
         f"{figure_words(own.early)} for events up to {summary.time_words(own.middle)}, and "
         f"{figure_words(own.late)} for later ones (test of proportional hazards, {p})."
-    ]
-    question = "Are hazards proportional?"
-    if own.p_value >= 0.05:
-        return Answer(question, "No change over time is shown", sentences)
-    sentences.append(
-        "So a hazard ratio is an average over the follow-up. The figures at the horizon are "
-        "measured without that assumption, and still hold."
     )
-    return Answer(question, "No, the score's effect changes over time", sentences, True)
+    question = "Are hazards proportional?"
+    if own.p_value >= 0.05 and not own.changing:
+        return Answer(question, "No change over time is shown", [text])
+    rest = spaced(
+        f"The effect of {listing(own.changing)} changed over time." * bool(own.changing),
+        "So a hazard ratio is an average over the follow-up. The figures at the horizon are "
+        "measured without that assumption, and still hold.",
+    )
+    has_ratios = summary.procedure.model in ("regression", "lasso")
+    return Answer(question, "No, effects change over time", [text, rest], has_ratios)
