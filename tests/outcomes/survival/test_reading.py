@@ -95,10 +95,10 @@ def test_a_horizon_is_chosen_and_said_or_else_checked():
     assert (read.labels[:, 0] == 0).any()
     assert read.outcome.horizon == 36
     assert any("by 36 months" in own.text for own in read.findings)
-    for horizon, reason in (109, "goes beyond it in only"), (0, "above 0"):
+    for horizon, reason in (109, "goes beyond it in"), (0, "above 0"):
         with pytest.raises(CoveyError, match=reason):
             task(cohort(), horizon=horizon)
-    with pytest.raises(CoveyError, match=r"happens by then in only 0 rows.*would do"):
+    with pytest.raises(CoveyError, match=r"happens by then in no row.*would do"):
         task(cohort().eval("months = months + 5"), horizon=3)
 
 

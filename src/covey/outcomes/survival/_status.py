@@ -61,7 +61,8 @@ class Coding:
                 "those is the event, name it with --positive."
             )
         if doubtful:
-            raise OpenQuestions([_question(column, event, doubtful, len(rest) > len(doubtful))])
+            settled = [value for value in rest if value not in doubtful]
+            raise OpenQuestions([_question(column, event, doubtful, [*ended, *settled])])
         return cls(column, event, rivals, (*ended, *rest))
 
     def for_new_rows(self, status: pd.Series, **options: Any) -> Self:
@@ -163,14 +164,15 @@ def _lean(value: str) -> int:
     return {None: 0, 0: -1, 1: 1}[named_positive("neither", value)]
 
 
-def _question(column: str, event: Sequence[str], values: list[str], has_censored: bool) -> Finding:
+def _question(column: str, event: Sequence[str], values: list[str], censored: list[str]) -> Finding:
     if event:
         text = f"In {quoted(column)}, {listing(event)} is the event. What is {listing(values)}?"
         answers = list(_meanings("", {}, event, values))
     else:
-        text = f"{quoted(column)} holds {listing(values, _MOST_VALUES)}. Which is the event?"
+        besides = f"Besides {listing(censored)} for the censored, " * bool(censored)
+        text = f"{besides}{quoted(column)} holds {listing(values)}. Which is the event?"
         answers = [
-            answer for own in values[::-1] for answer in _as_event(own, values, has_censored)
+            answer for own in values[::-1] for answer in _as_event(own, values, bool(censored))
         ]
     return question("status", text, *answers, columns=[column])
 

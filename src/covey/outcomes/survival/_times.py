@@ -83,12 +83,16 @@ def lack_of_support(labels: np.ndarray, horizon: float) -> str | None:
     state = AtHorizon.of(labels, horizon)
     n_followed, n_cases = int(state.is_followed.sum()), int(state.is_case.sum())
     if n_followed < min(_FEWEST_FOLLOWED, max(len(labels) // 10, 2)):
-        return f"follow-up goes beyond it in only {counted(n_followed, 'row')}"
+        return f"follow-up goes beyond it in {_few(n_followed)}"
     if state.uncensored[-1] < _LEAST_UNCENSORED:
         return f"over {1 - _LEAST_UNCENSORED:.0%} of rows would be lost to follow-up by then"
     if n_cases < FEWEST_EVENTS:
-        return f"the event happens by then in only {counted(n_cases, 'row')}"
+        return f"the event happens by then in {_few(n_cases)}"
     return None
+
+
+def _few(count: int) -> str:
+    return f"only {counted(count, 'row')}" if count else "no row"
 
 
 def check_horizon(labels: np.ndarray, horizon: float, unit: str, remedy: str = "") -> None:
@@ -109,7 +113,7 @@ def chosen_horizon(labels: np.ndarray, unit: str) -> float:
     event_times = np.sort(labels[labels[:, 1] == EVENT, 0])
     if len(event_times) < FEWEST_EVENTS:
         raise CoveyError(
-            f"Only {counted(len(event_times), 'row')} had the event, and a model needs at least "
+            f"The event happened in {_few(len(event_times))}, and a model needs at least "
             f"{FEWEST_EVENTS}. Check which value is the event, or add rows."
         )
     latest = np.quantile(event_times, _EVENTS_BY_CHOSEN)
