@@ -162,8 +162,6 @@ def test_whole_numbers_that_may_be_codes_are_remarked(prepared):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"y": NOISE.round(2)}, "regression"),
-        ({"y": SHUFFLED // 2 + 40}, "regression"),
         ({"y": "ill"}, "only one class, 'ill'"),
         ({"y": ["rare", *LABELS[1:]]}, "only one row has the class 'rare'"),
         ({"y": np.nan}, "is empty"),
@@ -175,6 +173,12 @@ def test_whole_numbers_that_may_be_codes_are_remarked(prepared):
 def test_a_hopeless_table_is_refused(prepared, arguments, message):
     with pytest.raises(CoveyError, match=message):
         prepared(**arguments)
+
+
+@pytest.mark.parametrize("y", [NOISE.round(2), SHUFFLED // 2 + 40])
+def test_a_measurement_is_refused_as_classes(read_text, y):
+    with pytest.raises(CoveyError, match="regression"):
+        prepare(read_text(pd.DataFrame({"x": NOISE, "y": y}).to_csv(index=False)), "classes")
 
 
 def test_columns_are_described_by_their_quantiles():

@@ -48,7 +48,7 @@ def test_pasilla_joins_once_the_suffix_is_removed(shared, write):
 def test_mount_washington_has_one_usable_label(shared):
     path = shared / "data" / "formats" / "mtwashington.arff"
     with pytest.raises(CoveyError, match=r"regression.*perhaps 'Mx'"):
-        prepare(read(path))
+        prepare(read(path), "classes")
     assert prepare(read(path, target="Mx")).X.shape == (12053 - 4883, 8)
 
 
@@ -59,7 +59,7 @@ JUSTIFIED = {
     "colic.arff": "copies",
     "diabetes.arff": "missing-code " * 4,  # pressures of 0
     "haberman.arff": "event",
-    "ionosphere.arff": "constant near-copies",
+    "ionosphere.arff": "constant copies near-copies",
     "segment.arff": "constant copies",
     "sick.arff": "empty constant",
     "zoo.arff": "identifier",

@@ -37,19 +37,20 @@ class Odd(NamedTuple):
         return f"{self.name}={spell(self.value)}"
 
 
-def find_odd_cells(X: pd.DataFrame, strata: np.ndarray, kept: Collection[Any]) -> list[Odd]:
-    """In the columns that the user has not vouched for."""
-    found, zeros = list[Odd](), list[Odd]()
+def find_odd_cells(
+    X: pd.DataFrame, strata: np.ndarray, kept: Collection[Any], *, is_wide: bool = False
+) -> list[Odd]:
+    """In the columns that the user has not vouched for. Among genes, 0 is "not detected"."""
+    found: list[Odd] = []
     for position, usual in _suspects(X):
         name, cells = X.columns[position], X.iloc[:, position].to_numpy(np.float64)
         if name not in kept:
             found += _far_values(name, cells, usual, strata)
-            zeros += _zero_apart(name, cells)
+            found += () if is_wide else _zero_apart(name, cells)
     for position in np.flatnonzero(~is_numeric(X)).tolist():
         if X.columns[position] not in kept:
             found += words_for_unknown(X.iloc[:, position])
-    # Zeros in that many columns are amounts too small to detect.
-    return found + zeros * (len(zeros) <= 20)
+    return found
 
 
 def words_for_unknown(column: pd.Series) -> list[Odd]:

@@ -70,7 +70,7 @@ def with_clean_cells(dataset: "Prepared") -> "Prepared":
         dataset = dataset.noting(done("spelling", text, overrule, columns=names))
         X = _with_columns(X, changed)
 
-    odd = find_odd_cells(X, dataset.strata, dataset._kept)
+    odd = find_odd_cells(X, dataset.strata, dataset._kept, is_wide=dataset.is_wide)
     codes, changed = [own for own in odd if own.verdict == "code"], {}
     for code in codes:
         column = changed.get(code.name, X[code.name])

@@ -19,7 +19,8 @@ from covey.data.checks._predictors import notes_on_types, with_clean_cells, with
 from covey.data.checks._related_rows import noting_few_groups, with_related_rows
 from covey.data.checks._samples import Samples
 from covey.data.checks._target import with_clean_target
-from covey.data.columns._numeric import is_numeric
+from covey.data.columns._abundances import kind_of
+from covey.data.columns._numeric import is_numeric, numbers_at
 
 _WIDE, _WIDE_MATRIX = 100, 20
 
@@ -37,10 +38,11 @@ class Prepared(Dataset):
     @property
     def is_wide(self) -> bool:
         """Whether the numbers are genes or the like, of which some will look like anything."""
-        n_numeric = is_numeric(self.X).sum()
-        return bool(
-            n_numeric > (_WIDE_MATRIX if self._is_matrix or self._sheet is not None else _WIDE)
-        )
+        numeric = np.flatnonzero(is_numeric(self.X))
+        is_matrix = self._is_matrix or self._sheet is not None
+        if len(numeric) > (_WIDE_MATRIX if is_matrix else _WIDE):
+            return True
+        return kind_of(numbers_at(self.X, numeric)) is not None
 
     @property
     def strata(self) -> np.ndarray:

@@ -20,6 +20,10 @@ def amounts_or_codes(numbers: np.ndarray) -> Literal["amounts", "codes", "either
         return "amounts"
     if is_whole and len(values) <= MOST_CODES and counts.min() > 1:
         return "codes"
+    # Neighbouring amounts are about equally common, and one row could not be a class anyway.
+    sizes = np.log(counts) - np.log(counts).mean()
+    if counts.min() == 1 and sizes[1:] @ sizes[:-1] > 0.25 * sizes @ sizes:
+        return "amounts"
     # Numbered classes lack the thin tail of a measurement.
     could_be_numbered = are_numbered(values) and counts.min() >= _FEWEST_IN_A_CLASS
     return "either" if len(values) <= MOST_IN_DOUBT or could_be_numbered else "amounts"

@@ -118,7 +118,7 @@ def _is_follow_up(
             return True
         if (
             is_early
-            and (is_status or (sooner > 0.8 and len(uneventful) == 1))
+            and ((is_status and sooner > 0.6) or (sooner > 0.8 and len(uneventful) == 1))
             and _has_no_tail(values, events, censored)
         ):
             return True
