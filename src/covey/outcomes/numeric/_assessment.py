@@ -11,7 +11,7 @@ from covey.outcomes.numeric import _metrics
 from covey.outcomes.numeric._link import COLUMNS
 from covey.stats import Figure, Metric, Predictions, Tuning, judged
 
-_MOST_BINS = 20
+_MOST_BINS = 15
 _ROWS_PER_BIN = 15  # where there are enough, for the sake of steady means
 
 

@@ -105,14 +105,14 @@ class TreeSolver(OutOfBagSolver):
 
     def with_out_of_bag(self, options: Options) -> tuple[Scorer, np.ndarray]:
         (n_rows, n_columns), randomised = self.fold.x_train.shape, options["random_thresholds"]
-        # A third of the columns is Breiman's choice. Random thresholds need more.
-        tried = max(n_columns // 2, 8) if randomised else max(n_columns // 3, 3)
+        # Most columns of a narrow table, and a third of some dozens. Random thresholds need more.
+        tried = round((2.5 if randomised else 2) * n_columns**0.5)
         trees, out_of_bag = grow_regression_forest(
             self.fold.x_train,
             self.fold.labels,
             n_trees=options["n_trees"],
             randomised=randomised,
-            max_features=min(tried, max(60, n_columns // 20)),
+            max_features=tried,
             min_leaf=2 if n_rows <= 10_000 else 5,
             seed=self.seed,
         )
@@ -172,8 +172,8 @@ ADDITIVE = Family(
     name="additive",
     noun="additive model",
     sentence=(
-        "an additive elastic net (Friedman et al. 2010), in which each number entered as itself, "
-        "as its rank and as a small spline of that rank"
+        "an additive elastic net (on each number, its rank and a small spline of that rank; "
+        "Friedman et al. 2010)"
     ),
     references=FRIEDMAN_2010,
     parameters=_PATH_WORDS,
@@ -186,8 +186,8 @@ KERNEL_RIDGE = Family(
     name="kernel_ridge",
     noun="kernel ridge",
     sentence=(
-        "a ridge regression with a radial basis kernel on at most 400 centres (Williams and Seeger "
-        "2001)"
+        "a kernel ridge regression (with a radial basis on at most 400 centres; Williams and "
+        "Seeger 2001)"
     ),
     references={
         "Williams and Seeger 2001": (

@@ -10,6 +10,8 @@ from covey.fitted import BinaryTrees, Formula, Printed
 
 Results = dict[str, np.ndarray]
 COLUMNS = ("prediction", "low", "high")
+# With fewer errors, none lies as far out as one in forty, so they are taken to be normal.
+FEWEST_FOR_QUANTILES = 39
 
 
 @storable("line")

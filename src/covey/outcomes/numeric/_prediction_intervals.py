@@ -12,10 +12,8 @@ from scipy import special
 
 from covey.fitted import BinaryTrees
 from covey.learners import grow_regression_forest
-from covey.outcomes.numeric._link import NumberLink, spread_inputs
+from covey.outcomes.numeric._link import FEWEST_FOR_QUANTILES, NumberLink, spread_inputs
 
-# With fewer errors, none lies as far out as one in forty, so they are taken to be normal.
-_FEWEST_FOR_QUANTILES = 39
 _FEWEST_IN_A_LEAF, _MOST_LEAVES = 8, 40
 # Among more columns, the trees would find only noise, so they read the prediction alone.
 _MOST_COLUMNS = 60
@@ -36,7 +34,7 @@ def fit_link(
     rows = np.random.default_rng(seed).permutation(len(errors))
     if groups is not None:  # one row of each, as a group's errors are alike
         rows = rows[np.unique(groups[rows], return_index=True)[1]]
-    if len(rows) < _FEWEST_FOR_QUANTILES:
+    if len(rows) < FEWEST_FOR_QUANTILES:
         reach = float(special.stdtrit(len(rows), 0.975)) * math.sqrt(np.mean(errors**2))
         return NumberLink((-reach, reach), is_floored)
     columns = columns if len(columns) <= _MOST_COLUMNS else columns[:0]

@@ -17,6 +17,7 @@ from covey.report import (
     Row,
     Section,
     Table,
+    capitalised,
     figure_cell,
     figure_words,
     number,
@@ -48,7 +49,7 @@ class NumberAccount(Account):
     def meaning(self) -> str:
         r2, mae = self.figure("r2"), point_words(self.figure("mae"))
         share = (
-            f"removes {math.floor(100 * r2.estimate)}% of the squared error of"
+            f"removes {min(r2.estimate, 0.99):.0%} of the squared error of"
             if r2.estimate >= 0.01
             else "does no better than"
         )
@@ -112,7 +113,22 @@ class NumberAccount(Account):
         return self._direction(feature, gap, f"where {self.summary.target or 'it'} is high")
 
     def formula_words(self) -> str:
-        return f"The sum is the predicted {self.summary.target or 'outcome'}."
+        words = f"The sum is the predicted {self.label(self.summary.target or 'outcome')}."
+        limits = "A number that lies far beyond all those of the study is first moved nearer."
+        return spaced(words, limits * (self.summary.procedure.model == "lasso"))
+
+    def blend_parts(self) -> tuple[str, Row]:
+        folds = [record.families for record in self.details.records if record.families]
+        if len(folds) < len(self.details.records):
+            return "", ()
+        sizes, rows = [fold.n_rows for fold in folds], []
+        for name in folds[0].errors:
+            squares = np.average([fold.errors.get(name, np.nan) for fold in folds], weights=sizes)
+            rows.append([capitalised(self.family(name).noun), _methods.amount(squares**0.5)])
+        rows.append(["The blend", _methods.amount(self.figure("rmse").estimate)])
+        note = "These are held-out errors, but to report the least of them would flatter it."
+        title = "Each family alone (descriptive)"
+        return "", [Table(title, ["Family", "RMSE"], rows, note, strong_row=len(rows) - 1)]
 
     def captions(self) -> Mapping[str, str]:
         return {
@@ -174,7 +190,7 @@ class NumberAccount(Account):
         return (
             f"The 95% prediction intervals held {own.coverage.estimate:.1%} ({low} to {high}) of "
             f"the {'new' if self.is_external else 'held-out'} rows. Their median width was {usual}"
-            + (f", and most lay between {narrow} and {wide}." if narrow != wide else ".")
+            + (f", and most were {narrow} to {wide} wide." if narrow != wide else ".")
         )
 
     def _beside_guessing(self) -> Table:

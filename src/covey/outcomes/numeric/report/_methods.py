@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from covey.outcomes.numeric._link import FEWEST_FOR_QUANTILES
 from covey.outcomes.numeric.report._records import NumberDetails, NumberSummary, Observed
-from covey.report import jackknife_sentences, number
+from covey.report import jackknife_sentences, joined, number
 
 REFERENCES = {
     "Lei et al. 2018": (
@@ -11,6 +12,11 @@ REFERENCES = {
         "predictive inference for regression. Journal of the American Statistical Association "
         "113:1094–1111."
     )
+}
+_IN_PLACE_OF_FOLDS = {
+    "kernel_ridge": "the kernel ridge used its exact leave-one-out predictions",
+    "extra_trees": "the trees used their out-of-bag predictions",
+    "forest": "the trees used their out-of-bag predictions",
 }
 
 
@@ -32,11 +38,13 @@ def outcome_sentences(summary: NumberSummary) -> Iterator[str]:
 
 def model_sentences(summary: NumberSummary, details: NumberDetails) -> Iterator[str]:
     record = details.records[0]
-    if {"kernel_ridge", "extra_trees", "forest"} & set(record.searches):
-        yield (
-            "Unless rows were grouped or features preselected, a kernel's inner predictions were "
-            "its exact leave-one-out ones, and those of trees were out of bag."
-        )
+    shortcuts = [
+        words
+        for family, words in _IN_PLACE_OF_FOLDS.items()
+        if family in record.searches and "n_genes" not in record.searches[family].settings[0]
+    ]
+    if shortcuts and not summary.procedure.n_groups:
+        yield f"In place of inner folds, {joined(shortcuts)}."
     if len(record.weights) > 1:
         yield (
             "The parts' predictions were averaged with non-negative, shrunken least-squares "
@@ -46,6 +54,8 @@ def model_sentences(summary: NumberSummary, details: NumberDetails) -> Iterator[
         yield (
             "Each prediction's 95% interval was a normalised conformal one (Lei et al. 2018), from "
             "the inner held-out errors divided by the size that a small forest expected of them."
+            if (summary.procedure.n_groups or summary.n_rows) >= FEWEST_FOR_QUANTILES
+            else "Each prediction's 95% interval was a t interval from the inner held-out errors."
         )
 
 
@@ -55,6 +65,8 @@ def assessment_sentences(summary: NumberSummary) -> Iterator[str]:
         "Accuracy was measured by the root mean squared error (RMSE), the mean absolute error "
         f"(MAE) and R², which is one minus the pooled squared error over that of {rival}."
     )
+    if summary.batch and not summary.procedure.external:
+        yield "For R², the errors and the outcome were first centred within each batch."
     yield (
         "Calibration was assessed by the slope of observed on predicted values, and by the "
         "intercept with that slope fixed at 1."

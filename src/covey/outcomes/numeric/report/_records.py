@@ -1,10 +1,11 @@
 """What ``summary.json`` and ``details.json`` hold for a number, besides what they hold for all."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from covey.results import Details, Development, Summary
+from covey.results import Details, Development, FitRecord, Summary
 from covey.stats import Figure
 
 
@@ -49,6 +50,19 @@ class Band:
     high: float = np.nan
 
 
+@dataclass(frozen=True, kw_only=True)
+class FamiliesAlone:
+    """Each family's mean squared error on a fold's test rows."""
+
+    n_rows: int
+    errors: dict[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumberFit(FitRecord):
+    families: FamiliesAlone | None = None
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class NumberDetails(Details):
     """`residuals` are the mean errors in equal shares of the rows, ascending."""
@@ -57,3 +71,4 @@ class NumberDetails(Details):
     scores: np.ndarray
     bands: list[Band]
     residuals: list[float]
+    records: Sequence[NumberFit]
