@@ -50,6 +50,7 @@ class Outcome(ABC):
     """
 
     name: ClassVar[str]
+    own_options: ClassVar[Sequence[str]] = ()  # those that no other outcome takes
     # The classes of its other parts, as "module:name".
     learning_path: ClassVar[str]
     assessment_path: ClassVar[str]
@@ -161,9 +162,14 @@ def outcome_named(name: str) -> type[Outcome]:
 
 def outcome_of_file(dataset: "Dataset", name: str | None = None, **options: Any) -> type[Outcome]:
     """The kind that the user named, or else the first that suits the target."""
-    if name is not None:
-        return outcome_named(name)
-    return next(kind for kind in map(outcome_named, OUTCOMES) if kind.suits(dataset, **options))
+    if name is None:
+        return next(kind for kind in map(outcome_named, OUTCOMES) if kind.suits(dataset, **options))
+    kind = outcome_named(name)
+    for other in map(outcome_named, OUTCOMES):
+        given = [own for own in other.own_options if own in dataset.aside or options.get(own)]
+        if given and other is not kind:
+            raise CoveyError(f"--{given[0]} does not go with --outcome {name}. Leave one out.")
+    return kind
 
 
 def outcome_of_estimator(estimator: Any, y: Any) -> type[Outcome]:

@@ -162,10 +162,10 @@ class Learning(ABC):
         Where the likelihood has an intercept, the formula's is already fitted.
         """
 
-    def plain_predictions(self, scores: np.ndarray) -> Results:
+    def plain_predictions(self, scores: np.ndarray, labels: np.ndarray) -> Results:
         """What a link would give, from raw scores of `plain` or from linear predictors.
 
-        Only their discrimination is judged.
+        Only their discrimination is judged. `labels` are those of the training rows.
         """
         return {"scores": scores}
 

@@ -134,4 +134,6 @@ def _plain_predictions(
     features = FoldFeatures(table, rows.outcome, None, train, test, None, (*range(n_covariates),))
     learning = rows.outcome.learning
     solver = learning.plain.solver(features.prepare(View()), rows.seed)
-    return learning.plain_predictions(solver.held_out([learning.plain.firm])[0])
+    return learning.plain_predictions(
+        solver.held_out([learning.plain.firm])[0], table.labels[train]
+    )

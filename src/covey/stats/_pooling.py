@@ -12,6 +12,7 @@ from scipy import special
 from covey.stats._auc import auc_variance, mean_auc
 from covey.stats._class_predictions import ClassPredictions
 from covey.stats._intervals import Figure, Interval, Z
+from covey.stats._jackknife import SKILL_SCALE, Scale
 from covey.stats._roots import root
 
 # Fewer sites say too little about how sites differ to speak for one that was not seen.
@@ -54,14 +55,16 @@ def pooled_auc(sites: Sequence[ClassPredictions], *, share_training_rows: bool) 
     return random_effects(np.array(values), np.array(variances), shared, special.expit)
 
 
-def pooled_figures(figures: Sequence[Figure], shared: float = 0.0) -> Pooled | None:
-    """Of any figures with an upper bound of 1, on the scale of log(1 − figure)."""
+def pooled_figures(
+    figures: Sequence[Figure], shared: float = 0.0, scale: Scale = SKILL_SCALE
+) -> Pooled | None:
+    """Of any figures, on a `scale` on which their intervals are about symmetric."""
     ends = np.array([[own.estimate, *own.interval] for own in figures]).reshape(-1, 3)
-    ends = np.log(np.maximum(1 - ends[np.isfinite(ends).all(axis=1)], 1e-4))
+    ends = scale.forth(np.minimum(ends[np.isfinite(ends).all(axis=1)], 1 - 1e-4))
     if len(ends) < 2:
         return None
-    variances = np.maximum((ends[:, 1] - ends[:, 2]) / (2 * Z), 1e-6) ** 2
-    return random_effects(-ends[:, 0], variances, shared, lambda value: -np.expm1(-value))
+    variances = np.maximum((ends[:, 2] - ends[:, 1]) / (2 * Z), 1e-6) ** 2
+    return random_effects(ends[:, 0], variances, shared, scale.back)
 
 
 def random_effects(

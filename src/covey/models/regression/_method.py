@@ -85,7 +85,7 @@ class Regression:
         predictors, x = self._design(rows)
         formula = _formula(predictors, *_shrunk(rows, x, np.arange(len(x)))[:2])
         sums = formula.sums(rows.schema.encode(as_table(X)))
-        return rows.outcome.learning.plain_predictions(sums)
+        return rows.outcome.learning.plain_predictions(sums, rows.table.labels)
 
     def _design(self, rows: TrainingSet) -> tuple[list[Predictor], np.ndarray]:
         values = rows.cells()

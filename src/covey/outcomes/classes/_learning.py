@@ -115,7 +115,7 @@ class ClassLearning(Learning):
         risks = inner._replace(outputs=response.apply(inner.outputs))
         return self.finish(model, risks, rows, procedure)
 
-    def plain_predictions(self, scores: np.ndarray) -> Results:
+    def plain_predictions(self, scores: np.ndarray, labels: np.ndarray) -> Results:
         positive, n_scores = self.outcome.positive, scores.shape[1]
         response = Logistic(positive or 0) if n_scores == 1 else Calibration(1, np.zeros(n_scores))
         probabilities = response.apply(scores)

@@ -1,7 +1,8 @@
 """How predictions of a time to an event are judged."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,7 +13,16 @@ from covey.outcomes.survival._censoring import AtHorizon, Estimate
 from covey.outcomes.survival._held_out import held_out
 from covey.outcomes.survival._link import RISK, SCORE
 from covey.outcomes.survival._proportional_hazards import proportional_hazards
-from covey.stats import Figure, Metric, Predictions, Tuning, judged
+from covey.stats import (
+    LOGIT_SCALE,
+    Figure,
+    Metric,
+    Pooled,
+    Predictions,
+    Tuning,
+    judged,
+    pooled_figures,
+)
 
 
 class SurvivalAssessment(Assessment):
@@ -58,6 +68,13 @@ class SurvivalAssessment(Assessment):
         reach = math.hypot(gap.interval[1] - gap.estimate, 0.5 / n_events)
         reach = math.inf if math.isnan(reach) else reach
         return judged(gap.estimate, reach, limit=1.0, higher_is_better=metric.higher_is_better)
+
+    def pooled(self, sites: Sequence[Predictions], *, share_training_rows: bool) -> Pooled | None:
+        """One model predicted each site, so only their mean needs an allowance for the folds."""
+        figures = [self.discrimination.figure(replace(own, cross_validated=False)) for own in sites]
+        # A site whose few pairs are all in order has no logit, and would outweigh the rest.
+        figures = [own for own in figures if 0 < own.estimate < 1]
+        return pooled_figures(figures, float(share_training_rows), LOGIT_SCALE)
 
     def summary(self, evaluation: Any) -> dict[str, Any]:
         outcome, held = self.outcome, held_out(evaluation.held_out)

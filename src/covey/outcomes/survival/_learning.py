@@ -97,8 +97,10 @@ class SurvivalLearning(Learning):
         link = _with_cut_off(link, procedure.cut_off, inner.outputs, inner.labels)
         return replace(model, link=link)
 
-    def plain_predictions(self, scores: np.ndarray) -> Results:
-        return {"scores": np.column_stack([np.full(len(scores), np.nan), scores[:, 0]])}
+    def plain_predictions(self, scores: np.ndarray, labels: np.ndarray) -> Results:
+        """A competing event reorders the risks, by as much as it is common."""
+        average = np.zeros((len(labels), scores.shape[1]))
+        return SurvivalLink.fit(average, labels, self.outcome.horizon).apply(scores, scores)
 
     def estimator_predictions(self, estimator: Any, X: Any) -> Results:
         """As in scikit-survival, ``predict`` rises with the hazard, and curves are functions."""

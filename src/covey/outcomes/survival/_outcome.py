@@ -35,13 +35,13 @@ class Survival(Outcome):
     is_horizon_chosen: bool = False
 
     name: ClassVar = "survival"
+    own_options: ClassVar = ("time", "horizon", "competing", "censored")
     learning_path: ClassVar = "covey.outcomes.survival._learning:SurvivalLearning"
     assessment_path: ClassVar = "covey.outcomes.survival._assessment:SurvivalAssessment"
 
     @classmethod
     def suits(cls, dataset: Dataset, **options: Any) -> bool:
-        asked = [options.get(name) for name in ("horizon", "competing", "censored")]
-        return "time" in dataset.aside or any(own not in (None, (), []) for own in asked)
+        return any(name in dataset.aside or options.get(name) for name in cls.own_options)
 
     @classmethod
     def suits_estimator(cls, estimator: Any, y: Any) -> bool:
