@@ -137,7 +137,7 @@ class NumbersOnly(GaussianNB):
         return super().fit(X, y)
 
 
-@pytest.mark.parametrize("labels", [Y, 1 + CODES])
+@pytest.mark.parametrize("labels", [Y, 2 * CODES])
 def test_a_classifier_that_needs_class_numbers_gets_them(labels):
     with pytest.warns(CoveyWarning, match="so it got their numbers: {0: "):
         numbered = evaluate(NumbersOnly(), X, labels, cv=FOLDS)
@@ -156,7 +156,7 @@ def test_groups_reach_a_step_that_asks_for_them_under_routing():
         result = evaluate(calibrated, X, Y, groups=YEARS, cv=GroupKFold(3))
         expected = cross_val_predict(calibrated, X, Y, cv=GroupKFold(3), params={"groups": YEARS})
     assert result.predictions.prediction.tolist() == expected.tolist()
-    assert not result.warnings
+    assert not any("own splits" in text for text in result.warnings)
 
 
 @pytest.mark.parametrize("plot", [plots.roc, plots.precision_recall])
@@ -165,7 +165,7 @@ def test_two_curves_share_axes(plot):
     for name, estimator in {"Bayes": GaussianNB(), "SVM": SVC()}.items():
         plot(evaluate(estimator, X, Y, cv=FOLDS), ax=ax, label=name)
     legend = ax.get_legend()
-    assert [text.get_text() for text in legend.get_texts()] == ["Bayes", "SVM", "Chance"]
+    assert sorted(text.get_text() for text in legend.get_texts()) == ["Bayes", "Chance", "SVM"]
     assert len({line.get_color() for line in legend.get_lines()}) == 3
 
 

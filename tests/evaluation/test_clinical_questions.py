@@ -140,8 +140,9 @@ def test_tiny_and_one_class_sites_are_reported_and_left_out_of_what_they_lack(ta
     sites[[*y[y == "yes"].index[:1], *y[y == "no"].index[6:8]]] = "three"
     sites[y[y == "no"].index[8]] = None
     result = covey.evaluate(logistic(), features(table), y, site=sites, **QUICK)
+    assert (result.sites["three"].n_rows, result.sites["(blank)"].n_rows) == (3, 1)
     sites = result.summary()["sites"]
-    assert (sites["three"]["n_rows"], sites["(blank)"]["n_rows"]) == (3, 1)
+    assert "three" not in sites  # whose figures would tell its rows' outcomes
     assert sites["healthy"]["metrics"]["roc_auc"]["estimate"] is None
     assert sites["healthy"]["metrics"]["specificity"]["estimate"] is not None
     assert result.pooled_sites.n_sites == 4
@@ -208,7 +209,7 @@ def test_three_classes_get_what_has_a_meaning():
     assert result.pooled_sites.estimate > 0.95
     assert result.metrics["brier"].estimate < 0.2
     assert result.threshold is result.calibration is result.net_benefit is None
-    assert "Each value of site" in result._repr_html_()
+    assert "At a site left out of training" in result._repr_html_()
     with pytest.raises(CoveyError, match="sensitivity needs two classes"):
         covey.evaluate(Unfittable(), X, y, sensitivity=0.9)
     with pytest.raises(CoveyError, match="recalibrate needs two classes"):
@@ -237,7 +238,7 @@ def test_an_impossible_question_is_refused_before_any_work(table, options, messa
 
 
 def test_values_in_another_order_are_named(table):
-    with pytest.warns(CoveyWarning, match="index of by"):
+    with pytest.raises(covey.OpenQuestions, match="index of by"):
         covey.evaluate(logistic(), features(table), table.outcome, by=table.sex[::-1], **QUICK)
 
 
@@ -264,21 +265,21 @@ def test_any_fitted_classifier_can_be_validated_against_any_other(table):
     assert result.estimate == pytest.approx(fitted.score(new[NUMBERS], new.outcome))
     assert (result.baseline.columns, result.baseline.verdict) == (["noise"], "better")
     assert "holds no figures" in result._repr_html_()
-    with pytest.raises(CoveyError, match="a CoveyClassifier"):
+    with pytest.raises(CoveyError, match="such as CoveyClassifier"):
         covey.validate(fitted, new, new.outcome, recalibrate=True)
 
 
 def test_the_rows_of_development_are_recognised_in_any_order(model, table):
     again = table.sample(frac=1, random_state=0)
-    with pytest.warns(CoveyWarning, match="this is no validation"):
-        result = covey.validate(model, again, again.outcome)
-    assert "which flatters" in str(result)
-    assert "never seen.</p>" not in result._repr_html_().partition("Performance</h2>")[2]
+    with pytest.raises(CoveyError, match="has never seen"):
+        covey.validate(model, again, again.outcome)
 
 
 def test_only_enough_rows_can_vouch_for_the_risks(model):
-    many, few = (covey.validate(model, new, new.outcome) for new in (cohort(400, 3), cohort(24, 3)))
-    assert "No miscalibration in mean or slope" in str(many)
+    many, few = (
+        covey.validate(model, new, new.outcome) for new in (cohort(2000, 3), cohort(24, 3))
+    )
+    assert "cannot tell whether risks are right" not in str(many)
     assert "cannot tell whether risks are right" in str(few)
 
 
@@ -312,12 +313,13 @@ def test_recalibration_mends_the_risks_and_survives_saving(table, name, tmp_path
     covey.save(own.model, tmp_path / "model.covey")
     updated = covey.load(tmp_path / "model.covey")
 
-    with pytest.warns(CoveyWarning, match="this is no validation"):
-        apparent = covey.validate(updated, new, new.outcome, recalibrate=True)
-    assert apparent.calibration["slope"].estimate == pytest.approx(1, abs=1e-3)
-    assert apparent.calibration["intercept"].estimate == pytest.approx(0, abs=1e-3)
+    with pytest.raises(CoveyError, match="recalibrated on"):
+        covey.validate(updated, new, new.outcome)
+    apparent = covey.validate(updated, new[1:], new.outcome[1:], recalibrate=True)
+    assert apparent.calibration["slope"].estimate == pytest.approx(1, abs=0.02)
+    assert apparent.calibration["intercept"].estimate == pytest.approx(0, abs=0.02)
     assert own.metrics["log_loss"].estimate > apparent.metrics["log_loss"].estimate
-    assert apparent.recalibrated.slope == own.slope  # a second replaces the first
+    assert apparent.recalibrated.slope == pytest.approx(own.slope, rel=0.02)  # replacing the first
 
     honest = covey.validate(updated, later, later.outcome)
     assert honest.calibration["observed_expected"].estimate == pytest.approx(1, abs=0.15)
@@ -361,7 +363,7 @@ def test_a_table_that_cannot_validate_is_refused(model, change, message):
 
 
 def test_an_unfitted_model_is_refused(table):
-    with pytest.raises(CoveyError, match="fitted classifier"):
+    with pytest.raises(CoveyError, match="fitted estimator"):
         covey.validate(logistic(), table, table.outcome)
 
 

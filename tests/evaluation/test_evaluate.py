@@ -47,7 +47,7 @@ def test_sixty_rows_of_noise_in_2000_columns_come_out_at_chance(model):
 def test_near_duplicates_come_out_at_chance_once_their_groups_are_named(model):
     X, y, groups = near_duplicates()
     classifier = CoveyClassifier(model, n_trials=15, cv=4)
-    assert evaluate(classifier, X, y, **SMALL).estimate > 0.9
+    assert evaluate(classifier, X, y, groups="none", **SMALL).estimate > 0.9
     grouped = evaluate(classifier, X, y, groups=groups, **SMALL)
     assert grouped.estimate < 0.65
     assert not grouped.better_than_chance
@@ -162,8 +162,8 @@ def test_leave_one_out_pools_its_auc_and_says_so():
         ({"y": np.zeros(180)}, "one class"),
         ({"y": np.arange(179) % 2}, "180 rows but y has 179"),
         ({"groups": np.arange(5)}, "one group per row"),
-        ({"groups": np.zeros(180)}, "1 group"),
-        ({"groups": near_duplicates()[1]}, "only one class"),
+        ({"groups": np.zeros(180)}, "in one group"),
+        ({"groups": near_duplicates()[1]}, "cannot be both learned and tested"),
         ({"cv": 1}, "at least 2 folds"),
         ({"metric": "error"}, "no metric"),
     ],

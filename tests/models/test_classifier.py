@@ -131,7 +131,7 @@ def test_a_family_that_fails_is_dropped_with_a_warning(monkeypatch):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"model": "svn"}, "no model 'svn'. Choose from auto, svm"),
+        ({"model": "svn"}, "no model 'svn'. Choose from auto, regression, svm"),
         ({"metric": "auc"}, "no metric 'auc'"),
         ({"optimizer": "tpe"}, "no optimizer 'tpe'"),
         ({"selection": "pca"}, "no selection 'pca'"),

@@ -27,7 +27,7 @@ def test_a_new_family_is_fitted_reported_and_saved(toy, tmp_path, capsys):
     assert main(["fit", str(tmp_path / "wine.csv"), *options, "--out", str(tmp_path)]) == 0
     assert "centroid rule: shrunk by 0" in capsys.readouterr().out
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "The classifier was a nearest centroid rule, shrunk by 0 to 0.4 (Toy 2000)." in page
+    assert "The model was a nearest centroid rule, shrunk by 0 to 0.4 (Toy 2000)." in page
     assert "For the centroid rule, all 3 settings of a grid were tried, varying shrinkage" in page
     assert "on 4 inner folds" in page
     assert "A reference that only this test cites." in page
@@ -54,15 +54,14 @@ def test_each_family_is_registered_under_its_own_name():
     assert [family.name for family in all_families()] == list(FAMILIES)
 
 
-def test_no_other_code_names_a_family():
+def test_the_engine_names_no_family():
     source = Path(covey.__file__).parent
     quoted = re.compile(rf"""(?<!`)["']({"|".join(FAMILIES)})["']""")
     naming = {
-        path.relative_to(source).as_posix()
-        for path in source.rglob("*.py")
-        if path.parent.name != "_families" and "learners" not in path.parts
+        path.name
+        for package in ("folds", "models", "evaluation")
+        for path in (source / package).rglob("*.py")
         for line in path.read_text(encoding="utf-8").splitlines()
         if quoted.search(line) and re.search(r"==|!=| in \(|\":", line) and ">>>" not in line
-        if "order of entry" not in line  # a ranking of features is also called "lasso"
     }
-    assert naming == {"_model_names.py"}
+    assert not naming

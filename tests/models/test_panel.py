@@ -9,7 +9,6 @@ from sklearn.linear_model import LogisticRegression
 import covey
 from covey import CoveyClassifier
 from covey.learners import Table, best_columns
-from covey.models import _panel
 from covey.outcomes.classes._families import _svm
 
 
@@ -99,8 +98,7 @@ def test_a_clearly_better_method_takes_over(monkeypatch):
         ranked = best_columns(table, rows, method, len(table.sizes))
         return (ranked[::-1] if method != "bss_wss" else ranked)[:count]
 
-    for module in (_panel, covey.folds._features):
-        monkeypatch.setattr(module, "best_columns", blind)
+    monkeypatch.setattr("covey.outcomes.classes._learning.best_columns", blind)
     fitted = CoveyClassifier("logistic", max_features=2, random_state=0).fit(*study())
     assert (fitted.fitted_.inner["selection"], fitted.signature_[0]) == ("bss_wss", "g0")
 

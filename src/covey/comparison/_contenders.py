@@ -59,8 +59,8 @@ def _named(estimators: list[Any] | tuple[Any, ...]) -> list[tuple[str, Any]]:
 
 def _read_spec(spec: str, design: Design) -> Any:
     model, has_optimizer, optimizer = spec.lower().partition(":")
-    model = model_name(model, all_models())
     searched = {family.name: family for family in all_families() if family.is_tuned}
+    model = model_name(model, list(dict.fromkeys([*all_models(), *searched])))
     if model not in searched:
         if has_optimizer:
             raise CoveyError(

@@ -239,15 +239,17 @@ def evaluate_task(
         _further=further,
         _rows=StudyRows.of(task, as_estimator(finished[0]) if finished else None),
         _cut_off=procedure.cut_off,
-        sample_size=_sample_size(task, procedure),
+        sample_size=_sample_size(task, fitted[0].record if fitted else {}),
     )
     return evaluation, as_estimator(_equipped(evaluation, *finished)) if finished else None
 
 
-def _sample_size(task: Task, procedure: AnyProcedure) -> SampleSize:
+def _sample_size(task: Task, final: dict[str, Any]) -> SampleSize:
     count = len(task.feature_names)
-    if (frame := as_read(task.X)) is not None:
-        count = count_parameters(frame, getattr(procedure, "spline", None))
+    if "regression" in final:
+        count = max(final["regression"]["n_parameters"], 1)
+    elif (frame := as_read(task.X)) is not None:
+        count = count_parameters(frame)
     return task.outcome.sample_size(task.labels, count)
 
 
