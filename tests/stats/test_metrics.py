@@ -256,3 +256,13 @@ def test_curves_match_scikit_learn():
     np.testing.assert_allclose(found[:2], [stated, observed])
     assert found[2].sum() == 120
     assert auc(labels, column) == pytest.approx(reference.roc_auc_score(labels, column))
+
+
+def test_decisions_that_change_at_random_leave_sensitivity_an_interval():
+    """As with a few of many columns, each repeat ranks the rows anew, but calls as many."""
+    rng, labels = np.random.default_rng(0), np.arange(100) % 2
+    risks = rng.random((3, 100))
+    folds = np.array([rng.permutation(100) // 10 for _ in range(3)])
+    arrays = labels, 1 * (risks > 0.5), np.stack([1 - risks, risks], axis=2), folds
+    low, high = RECALL.figure(ClassPredictions(*arrays, positive=1)).interval
+    assert 0.15 < low < 0.5 < high < 0.85

@@ -3,11 +3,13 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
+from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from covey._outcome import outcome_named
 from covey.charts import Chart
 from covey.models import Family, family_named
 from covey.report._contents import Answer, Row, Section
@@ -226,6 +228,11 @@ class Account(ABC):
 
     def figure(self, metric: str) -> Figure:
         return self.summary.metrics.get(metric, UNDEFINED)
+
+    def beats(self, metric: str, level: float) -> bool:
+        """Whether the metric's whole interval lies on the better side of `level`."""
+        metrics = resolve_name(outcome_named(self.summary.outcome).assessment_path).metrics
+        return bool(metrics[metric].beats(self.figure(metric).interval, level))
 
     def metric_words(self, metric: str) -> str:
         """As in "AUC 0.823 (95% interval 0.71 to 0.89)"."""

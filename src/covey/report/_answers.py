@@ -74,10 +74,9 @@ def data_answer(account: Account) -> Answer:
 def _chance(account: Account) -> Answer:
     verdict, text = say.chance_verdict(account), capitalised(say.chance_words(account))
     metric, level = account.summary.metric, account.summary.chance
-    low, high = account.figure(metric).interval
     if verdict == "inconclusive":
         text += " There may be no signal, or too few rows to show it."
-    elif verdict == "better" and (low <= level <= high or (high < level and level <= 1)):
+    elif verdict == "better" and not account.beats(metric, level):
         text += (
             f" But the {account.metric_names[metric]} is not shown to beat the "
             f"{number(level, '.2f')} of a rule that ignores the features."

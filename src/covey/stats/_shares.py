@@ -94,8 +94,12 @@ class Share:
         net = self._net(predictions, weights.sum(axis=0) * changes)
         # Decisions that change at random cancel. They change together where rankings do too.
         variance = (self.drift * (1 + 2 * instability) * net) ** 2
-        if is_measured or predictions.lacks_pairs:
+        if predictions.lacks_pairs:
             return variance
+        if is_measured:
+            # But no more than the changes that rows of one fold are seen to share.
+            seen, error = fold_drift(predictions, weights > 0, success - success.mean(axis=0))
+            return min(variance, (max(seen, 0) + error) * len(success) / (len(success) - 1))
         # The folds' differences show the drift too, but are mostly noise in a small table.
         seen, error = fold_drift(predictions, weights > 0, success)
         least = variance * max(doubt(evidence), 0.25)
@@ -141,7 +145,9 @@ def fold_drift(
         )
 
     n_pairs = max(over_pairs(np.ones(len(hits))), 1.0)
-    return over_pairs(hits - hits.mean()) / n_pairs, float(hits.var()) * math.sqrt(2 / n_pairs)
+    centred = hits - hits.mean()
+    variance = float(np.square(np.bincount(in_fold, centred)).sum() / len(hits))
+    return over_pairs(centred) / n_pairs, variance * math.sqrt(2 / n_pairs)
 
 
 def _every_row(predictions: ClassPredictions) -> Masks:
