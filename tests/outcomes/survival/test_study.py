@@ -64,7 +64,7 @@ def test_the_report_names_its_methods_and_is_drawn_again_alike(folder):
 
 
 def test_a_saved_model_predicts_risks_and_holds_no_time(folder, tmp_path):
-    new = cohort(50, seed=1)[PREDICTORS]
+    new = cohort(150, seed=1)
     new.to_csv(tmp_path / "new.csv", index=False)
     model, out = str(folder / "model.covey"), tmp_path / "risks.csv"
     assert main(["predict", model, str(tmp_path / "new.csv"), "--out", str(out)]) == 0
@@ -124,6 +124,16 @@ def test_a_signature_finds_its_genes_and_leaves_covariates_unshrunk():
     sets = RiskSets.of(frame["months"].to_numpy(), frame["status"].to_numpy() == 1)
     assert sets.fit(X[["age"]].to_numpy(), offset=lasso.predict(X)) == pytest.approx(0, abs=1e-4)
     assert covey.CoveySurvival(random_state=0).fit(X, y).weights_["lasso"] > 0.2
+
+
+def test_the_lassos_formula_gives_its_risks():
+    frame = cohort(200)
+    X = frame[["age", "marker"]]
+    model = covey.CoveySurvival("lasso", horizon=24).fit(X, frame[["status", "months"]])
+    intercept, *_, survival = model.formula_["coefficient"]
+    terms = model.formula_.set_index("column")["coefficient"]
+    sums = intercept + X @ terms[["age", "marker"]]
+    np.testing.assert_allclose(1 - survival ** np.exp(sums), model.predict_risk(X))
 
 
 def test_a_wide_ridge_is_the_same_in_principal_components(monkeypatch):

@@ -25,14 +25,32 @@ from covey.stats import (
 )
 
 
+def _at_the_cut_off(name: str, words: str) -> Metric:
+    def figure(predictions: Predictions) -> Figure:
+        return _risks.decision_figures(held_out(predictions), predictions.predicted == 1)[name]
+
+    return Metric(
+        name,
+        words,
+        value=lambda own: figure(own).estimate,
+        interval=lambda own, _: figure(own).interval,
+        chance=lambda own: math.nan,
+    )
+
+
+_DECIDED = {"recall": "sensitivity", "specificity": "specificity", "precision": "PPV", "npv": "NPV"}
+
+
 class SurvivalAssessment(Assessment):
-    metrics: ClassVar = _metrics.METRICS
+    metrics: ClassVar = _metrics.METRICS | {
+        name: _at_the_cut_off(name, words) for name, words in _DECIDED.items()
+    }
     headlines: ClassVar = ("concordance", "uno_concordance", "roc_auc")
     discrimination: ClassVar = _metrics.CONCORDANCE
 
     def figures(self, predictions: Predictions) -> dict[str, Figure]:
         held = held_out(predictions)
-        names = self.metrics if held.has_risks else self.headlines
+        names = _metrics.METRICS if held.has_risks else self.headlines
         figures = {name: self.metrics[name].figure(predictions) for name in names}
         if predictions.predicted is not None:
             figures |= _risks.decision_figures(held, predictions.predicted > 0)

@@ -67,19 +67,20 @@ class SurvivalLearning(Learning):
         weights = np.full(len(outputs), 1 / len(outputs))
         if len(outputs) > 1 and not equal:
             weights = _stacked(outputs, self._causes(labels))
-        return HazardBlend(weights, Rescaling.none(outputs.shape[2]))
+        return HazardBlend(weights)
 
     def finish(self, model: Model, inner: Inner, rows: TrainingSet, procedure: Procedure) -> Model:
-        """Hazard ratios are rescaled to fit the held-out rows, unless some are to be read."""
+        """Hazard ratios are rescaled to fit the held-out rows, unless some are unpenalised."""
         outputs, mixture = inner.outputs, model.predictor
-        if isinstance(mixture, Mixture) and model.formula is None and not rows.covariates:
+        if isinstance(mixture, Mixture) and not rows.covariates:
             causes = zip(self._causes(inner.labels), outputs.T, strict=True)
             slopes = np.array([sets.slope(own, _SLOPE_RIDGE) for sets, own in causes])
-            blend = HazardBlend(mixture.weighting.weights, Rescaling(0 * slopes, slopes))
-            model, outputs = (
-                replace(model, predictor=replace(mixture, weighting=blend)),
-                outputs * slopes,
-            )
+            line, outputs = Rescaling(0 * slopes, slopes), outputs * slopes
+            families = {
+                name: [replace(member, calibration=line) for member in members]
+                for name, members in mixture.families.items()
+            }
+            model = replace(model, predictor=replace(mixture, families=families))
         link = SurvivalLink.fit(outputs, inner.labels, self.outcome.horizon)
         return replace(model, link=_with_cut_off(link, procedure.cut_off, outputs, inner.labels))
 

@@ -64,10 +64,9 @@ class HazardBlend:
     """A weighted mean of the families' log hazard ratios."""
 
     weights: np.ndarray
-    calibration: Rescaling
 
     def combine(self, by_family: np.ndarray) -> np.ndarray:
-        return self.calibration.apply(np.tensordot(self.weights, by_family, 1))
+        return np.tensordot(self.weights, by_family, 1)
 
 
 @storable("survival_link")
@@ -104,7 +103,8 @@ class SurvivalLink:
         return self.hazards[self.times.searchsorted(self.horizon)]
 
     def apply(self, outputs: np.ndarray, values: np.ndarray) -> dict[str, np.ndarray]:
-        risks = self.risks(outputs, self.horizon * np.array([1, *OTHER_TIMES * self.over_time]))
+        times = self.horizon * np.array([1, *OTHER_TIMES * self.over_time])
+        risks = np.where(times <= self.times[-1], self.risks(outputs, times), np.nan)
         # With a competing event, the hazard that matters is that of the cumulative incidence.
         score = outputs[:, 0] if outputs.shape[1] == 1 else log_hazard(risks[:, 0])
         results = {"scores": np.insert(risks, SCORE, score, axis=1)}

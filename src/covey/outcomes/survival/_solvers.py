@@ -123,13 +123,20 @@ class AdditiveSolver(RidgeSolver):
 
 
 class CauseLasso(PathSolver):
-    """The elastic net of one cause."""
+    """The elastic net of one cause.
+
+    Noise in a gradient grows as the root of the events, and so does a competing event's penalty.
+    """
 
     tolerance: ClassVar = 1e-7
 
     def __init__(self, fold: Prepared, seed: int, cause: int) -> None:
         super().__init__(fold, seed)
-        self._cause = cause
+        counts = np.bincount(fold.labels[:, 1].astype(int), minlength=3)
+        self._cause, self._factor = cause, math.sqrt(counts[EVENT + cause] / max(counts[EVENT], 1))
+
+    def _steps(self, batch: Sequence[Options], l1_ratio: float) -> list[int]:
+        return super()._steps([{"alpha": self._factor * own["alpha"]} for own in batch], l1_ratio)
 
     def loss(self) -> Loss:
         return _cox_loss(self.fold.labels, self._cause)

@@ -73,7 +73,7 @@ def model_sentences(summary: SurvivalSummary, record: FitRecord) -> Iterator[str
         )
     if summary.procedure.model != "regression":
         yield "Tied times were handled by Efron's method (Efron 1977)."
-        is_rescaled = summary.procedure.model != "lasso" and not summary.procedure.covariates
+        is_rescaled = not summary.procedure.covariates
         fitted = "baseline hazard" + ", and a factor on the log hazard ratios, were" * is_rescaled
         yield f"The {fitted}{' was' * (not is_rescaled)} estimated from inner held-out predictions."
     if summary.competing:
