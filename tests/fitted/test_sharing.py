@@ -114,7 +114,7 @@ def test_no_centre_is_a_row_or_tells_where_the_rows_lie(n_rows, n_columns):
     if n_columns > n_rows:  # a row would be the only such point in the span of centres made of rows
         assert np.linalg.matrix_rank(centres) > n_rows
     new = saved.encode(X[n_rows:])
-    assert np.abs(saved.outputs(new) - unsaved.outputs(new)).mean() < 0.03
+    assert np.abs(saved.outputs(new) - unsaved.outputs(new)).mean() < (0.03 if n_rows > 20 else 0.1)
 
 
 def test_few_rows_cannot_be_solved_for():

@@ -143,7 +143,7 @@ def _left_out(X: pd.DataFrame, is_known: np.ndarray) -> list[Finding]:
         f"Left out, as the model gives no prediction for {cause}: "
         f"{counted((~is_known).sum(), 'row')}. The figures hold only for rows like the others."
     )
-    return [done("not-predicted", text, columns=list(blank))]
+    return [done("not-predicted", text, columns=list(blank), n_rows=int((~is_known).sum()))]
 
 
 def _rows(dataset: Dataset, kept: np.ndarray) -> Dataset:
