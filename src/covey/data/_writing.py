@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 _HARMLESS = re.compile(r"[-+]|[-+](?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
@@ -10,12 +11,14 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 def csv_text(frame: pd.DataFrame) -> str:
     """`frame` without its index. Text that could run as a formula gets a leading apostrophe."""
-    safe = frame.copy()
-    for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind not in "fiub":
-            safe.isetitem(position, frame.iloc[:, position].astype(object).map(_inert))
-    safe.columns = pd.Index([_inert(name) for name in frame.columns])
-    return safe.to_csv(index=False, lineterminator="\n")
+    columns = {
+        position: cells.array
+        if cells.dtype.kind in "fiub"
+        else np.array([*map(_inert, cells)], "O")
+        for position, (_, cells) in enumerate(frame.items())
+    }
+    header = [_inert(name) for name in frame.columns]
+    return pd.DataFrame(columns).to_csv(index=False, header=header, lineterminator="\n")
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:

@@ -28,6 +28,8 @@ class Account(ABC):
     ----------
     metric_names : mapping
         What each metric is called in a sentence.
+    in_units : collection of str
+        The metrics that are in the outcome's units, so that no fixed change of them is small.
     ranking, ranking_chance : str, float
         The metric that judges chance, baselines, sites and subgroups, and its value for a guess.
     loss, importance_loss : str
@@ -46,6 +48,7 @@ class Account(ABC):
     details: Details
 
     metric_names: ClassVar[Mapping[str, str]]
+    in_units: ClassVar[Collection[str]] = ()
     ranking: ClassVar[str]
     ranking_chance: ClassVar[float] = 0.5
     loss: ClassVar[str]

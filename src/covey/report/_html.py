@@ -38,6 +38,7 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # which would take longer than a page's only rendering
     )
     environment.globals.update(version=__version__)
     environment.filters.update(

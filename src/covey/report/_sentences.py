@@ -136,7 +136,10 @@ def permutation_words(account: Account) -> str:
 
 
 def tuning_verdict(account: Account) -> str:
-    return _verdicts.of_difference(account.summary.tuning.verdict, account.summary.tuning.interval)
+    tuning = account.summary.tuning
+    if account.summary.metric in account.in_units:
+        return tuning.verdict
+    return _verdicts.of_difference(tuning.verdict, tuning.interval)
 
 
 def tuning_change(account: Account) -> str:

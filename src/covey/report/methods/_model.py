@@ -97,7 +97,7 @@ def model_sentences(account: Account) -> Iterator[str]:
             )
     yield from _panel(account)
     yield from account.model_methods()
-    if procedure.model:
+    if procedure.model and account.strata:
         yield "No rows were reweighted or resampled to balance the outcome."
 
 

@@ -137,6 +137,8 @@ def _items(account: Account) -> Iterator[_Item]:
 
 
 def _applies(item: _Item, account: Account) -> bool:
+    if item.number == "13" and not account.strata:  # a number has no classes to balance
+        return False
     return item.only in ("", "validate" if account.is_external else "fit")
 
 

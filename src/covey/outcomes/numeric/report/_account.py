@@ -33,6 +33,7 @@ class NumberAccount(Account):
     details: NumberDetails
 
     metric_names: ClassVar = {"r2": "R²", "rmse": "RMSE", "mae": "MAE"}
+    in_units: ClassVar = "rmse", "mae"
     ranking: ClassVar = "r2"
     ranking_chance: ClassVar = 0.0
     loss: ClassVar = "mean squared error"
