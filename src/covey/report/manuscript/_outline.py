@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from covey.charts import Chart
+from covey.data import counted
 from covey.report._account import Account
 from covey.report._contents import Section, Table
 from covey.report._sentences import calibration_words, design_words, main_figures
@@ -83,7 +84,7 @@ def _abstract(account: Account) -> str:
     if not account.is_external:
         study = f"developed a model ({model_words(account)})"
     return spaced(
-        f"We {study} with {summary.n_features:,} features, in {summary.n_rows:,} rows.",
+        f"We {study} with {counted(summary.n_features, 'feature')}, in {summary.n_rows:,} rows.",
         next(iter(account.outcome_methods())),
         f"By {design_words(account)}, it had {main_figures(account)}.",
         calibration_words(account),

@@ -28,7 +28,7 @@ def cut_off_sentences(account: Account) -> Iterator[str]:
     if account.summary.threshold is None:
         return
     wish, threshold = account.summary.cut_off, risk_words(account.summary.threshold)
-    if account.is_external:
+    if account.summary.development:
         yield f"Rows were called positive from the model's own cut-off, a risk of {threshold}."
     elif wish and wish.aim == "threshold":
         yield f"Rows were called positive from a risk of {threshold}, which was set beforehand."
