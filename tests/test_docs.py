@@ -65,24 +65,24 @@ def assert_quotes(name, *figures):
 def test_the_clinical_tutorial(follow):
     follow("tutorial-clinical.md")
     developed, external = summary_of("dev"), summary_of("ext")
-    assert developed["classes"] == {"no": 1542 - 466, "yes": 466}
-    assert external["classes"] == {"no": 623 - 165, "yes": 165}
-    assert external["flow"]["n_unlabelled"] == 63
-    assert developed["baseline"]["verdict"] == "inconclusive"
+    assert (developed["n_rows"], developed["n_events"]) == (1918, 956)
+    assert (external["n_rows"], external["n_events"]) == (1064, 316)
     assert developed["rests_on"]["column"] == "nodes"
-    assert external["threshold"] == pytest.approx(0.18, abs=0.01)
+    assert min(developed["proportional_hazards"]["columns"].values()) < 0.001
     metrics = external["metrics"]
     assert_quotes(
         "tutorial-clinical.md",
-        developed["metrics"]["roc_auc"],
+        developed["metrics"]["concordance"],
         developed["baseline"],
-        metrics["roc_auc"],
+        metrics["concordance"],
         external["calibration"]["slope"],
         metrics["recall"],
         metrics["specificity"],
     )
-    assert "rfstime" not in Path("dev/formula.csv").read_text()
-    assert Path("dev/tables/characteristics.csv").exists()
+    assert not re.search("rtime|recur", Path("dev/formula.csv").read_text())
+    for name in "dev/calculator.html", "dev/manuscript.docx", "ext/manuscript.docx", "risks.csv":
+        assert Path(name).exists()
+    assert summary_of("liver")["n_competing"] == 25
 
 
 def test_the_gene_expression_tutorial(follow):
