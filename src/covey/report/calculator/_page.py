@@ -60,7 +60,7 @@ def _evidence(model: Model, account: Account) -> list[str]:
         return [
             f"It was developed on {rows}. Outcome: {account.outcome_words()}.",
             f"In cross-validation on those rows: {joined(figures)}.",
-            "It has not been validated on patients from elsewhere, on whom it may do worse.",
+            "That is no test on patients from elsewhere, on whom it may do worse.",
         ]
     sentences = ["It was published elsewhere."]
     if "n_rows" in development:

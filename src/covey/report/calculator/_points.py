@@ -1,6 +1,7 @@
 """A formula as whole points to add up on paper."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from covey.report.calculator._predictors import Predictor
 
 _MOST_PREDICTORS = 30
 _LARGEST = 100  # points, of the predictor that can add the most
-_TOTALS = 25
+_TOTALS = 36
 _SUREST = 0.005
+_BEND = 0.03  # of a predictor's points: a straight line between two values may be so far off
 
 
 class Scale(NamedTuple):
@@ -62,10 +64,22 @@ def _sums_at_values(predictor: Predictor) -> dict[str, float]:
     elif "log" in shapes and 0 < 10 * low < high:
         values = log_ticks(low, high)
     else:
-        values = even_ticks(low, high, is_whole=high - low == 1 and low % 1 == 0, most=14)
+        values = even_ticks(low, high, is_whole=predictor.is_scale, most=14)
+    values = values if predictor.levels else _with_bends(predictor, values)
     sums = predictor.sums(np.array([*values, np.nan], float)).tolist()
     return {
         words: own
         for words, own in zip([*values.values(), "blank"], sums, strict=True)
         if math.isfinite(own)
     }
+
+
+def _with_bends(predictor: Predictor, values: dict[float, str]) -> dict[float, str]:
+    """With more values wherever the points do not run straight between two."""
+    at_values = predictor.sums(np.array([*values], float))
+    span = np.fmax.reduce(at_values) - np.fmin.reduce(at_values)
+    for low, high in pairwise([*values]):
+        first, middle, last = predictor.sums(np.linspace(low, high, 3))
+        if not abs(middle - (first + last) / 2) <= _BEND * span:
+            values = even_ticks(low, high, is_whole=predictor.is_scale, most=5) | values
+    return dict(sorted({round(at, 12): words for at, words in values.items()}.items()))

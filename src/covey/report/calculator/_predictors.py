@@ -16,7 +16,8 @@ from covey.report._words import range_words
 class Predictor:
     """A category has `levels`. A number lay from `low` to `high` in development.
 
-    Outside `accepted`, ``covey predict`` gives no prediction. NaN is unknown.
+    Outside `accepted`, ``covey predict`` gives no prediction. NaN is unknown. A scale has a few
+    whole numbers.
     """
 
     position: int
@@ -27,6 +28,7 @@ class Predictor:
     low: float
     high: float
     accepted: list[float]
+    is_scale: bool
     terms: list[Term]
 
     @property
@@ -34,14 +36,20 @@ class Predictor:
         return not self.levels and self.low < self.high
 
     @property
-    def accepted_words(self) -> str:
-        """Rounded inward, and without the negative values of what is never negative."""
-        low, high = self.accepted
+    def range_words(self) -> str:
+        """What is accepted is rounded inward, and is not negative where nothing seen was."""
+        seen, (low, high) = range_words([self.low, self.high], ",.7g"), self.accepted
+        if self.is_scale and self.high - self.low == 1:
+            return seen.replace(" to ", " or ")
         if not low < high:
-            return ""
-        step = 10.0 ** np.floor(np.log10((self.high - self.low) / 5))
+            return f"Seen: {seen}"
+        step = 10.0 ** np.floor(np.log10(self.high - self.low))
         low = max(low, 0) if self.low >= 0 else low
-        return range_words([np.ceil(low / step) * step, np.floor(high / step) * step], ".6g")
+        ends = (
+            min(np.ceil(low / step) * step, self.low),
+            max(np.floor(high / step) * step, self.high),
+        )
+        return f"Seen: {seen}. Accepted: {range_words(ends, ',.7g')}"
 
     def sums(self, cells: np.ndarray) -> np.ndarray:
         """What each of the encoded `cells` adds to the formula's first sum."""
@@ -55,9 +63,10 @@ def predictors_of(model: Model) -> list[Predictor]:
         by_column[term.column].append(term)
     recipe, names, units = model.recipe, model.labels, scaled_units(model)
     seen = accepted = np.full((2, len(names)), np.nan)
+    is_scale = np.zeros(len(names), bool)
     if "columns" in recipe:
         ranges = Ranges.among(recipe["columns"], len(by_column.keys() - model.schema.categories))
-        seen, accepted = ranges.seen, ranges.accepted.copy()
+        seen, accepted, is_scale = ranges.seen, ranges.accepted.copy(), ranges.is_scale
     if model.abundances is not None:
         accepted[:, model.abundances.columns] = np.nan
     predictors = []
@@ -69,5 +78,7 @@ def predictors_of(model: Model) -> list[Predictor]:
         ]
         label, unit = words.get("label", name), units.get(name, words.get("unit", ""))
         (low, high), ends = seen[:, at].tolist(), accepted[:, at].tolist()
-        predictors.append(Predictor(at, name, label, unit, levels, low, high, ends, terms))
+        predictors.append(
+            Predictor(at, name, label, unit, levels, low, high, ends, bool(is_scale[at]), terms)
+        )
     return predictors

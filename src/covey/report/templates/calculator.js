@@ -69,11 +69,12 @@
     parts.sort((first, second) => Math.abs(second.size) - Math.abs(first.size));
     const body = section.querySelector("tbody");
     body.replaceChildren();
+    const decimals = Math.min(Math.max(2 - Math.floor(Math.log10(Math.abs(parts[0]?.size) || 1)), 0), 6);
     for (const { name, words, size } of parts) {
       const row = body.insertRow();
       Object.assign(row.dataset, { name, value: size });
       row.insertCell().textContent = words;
-      row.insertCell().textContent = Math.abs(size) < 1e-9 ? "0" : (size > 0 ? "+" : "\u2212") + Number(Math.abs(size).toPrecision(3));
+      row.insertCell().textContent = (size < 0 ? "\u2212" : "+") + Math.abs(size).toFixed(decimals);
       const bar = row.insertCell().appendChild(document.createElement("div"));
       const width = (50 * Math.abs(size)) / (Math.abs(parts[0].size) || 1);
       bar.className = size > 0 ? "bar raises" : "bar";
