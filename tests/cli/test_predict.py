@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 import covey
 from covey.cli import main
-from covey.data import describe_columns
+from covey.data import remembered_columns
 from covey.data.checks._prepare import prepare
 from covey.learners import SVM, NaiveBayes
 
@@ -16,7 +16,7 @@ from covey.learners import SVM, NaiveBayes
 def fit_as_the_command_does(path, **options):
     data = prepare(covey.read(path, **options))
     model = covey.CoveyClassifier("svm", n_trials=30, cv=3, random_state=0).fit(data.X, data.y)
-    recipe = data.recipe | {"columns": describe_columns(data.X)}
+    recipe = data.recipe | {"columns": remembered_columns(data.X)}
     model.fitted_ = replace(model.fitted_, recipe=recipe)
     covey.save(model, path.with_suffix(".covey"))
     return path.with_suffix(".covey"), model.predict_proba(data.X)
@@ -74,8 +74,9 @@ def test_one_row_is_read_with_the_models_types(patients, fitted, predict):
 def test_an_empty_row_keeps_its_place_and_the_rows_are_numbered(patients, fitted, predict):
     out, err = predict(patients.drop(columns="outcome")[:4].drop(index=1).reindex(range(4)))
     assert out["row"].tolist() == [1, 2, 3, 4]
-    np.testing.assert_allclose(out.iloc[[0, 2, 3], 3:], fitted[1][[0, 2, 3]])
-    assert "1 empty row, from line 3" in err
+    np.testing.assert_allclose(out.iloc[[0, 2, 3], 3:5], fitted[1][[0, 2, 3]])
+    assert out["prediction"].isna().tolist() == out["note"].notna().tolist() == [0, 1, 0, 0]
+    assert "No prediction for 1 row" in err
 
 
 def test_doubled_line_ends_make_no_empty_rows(patients, predict):
@@ -93,13 +94,15 @@ def test_an_unseen_value_is_named_and_treated_as_missing(patients, predict):
 
 def test_missing_columns_and_stray_cells_are_errors(patients, predict):
     assert "'glucose', 'sex'" in predict(patients[["id", "stage"]], status=2)[1]
-    assert "row 2 has 'high'" in predict(patients.assign(glucose="high"), status=2)[1]
+    assert "Row 2 has 'high'" in predict(patients.assign(glucose="high"), status=2)[1]
 
 
 @pytest.mark.parametrize("factor", [18, 1 / 18])
-def test_a_change_of_units_is_noticed(patients, predict, factor):
-    _, err = predict(patients.assign(glucose=patients["glucose"] * factor))
-    assert "far outside the usual training range in 1 column: 'glucose'" in err
+def test_a_change_of_units_is_a_question(patients, predict, factor):
+    new = patients.assign(glucose=patients["glucose"] * factor)
+    assert "Is 'glucose' in other units" in predict(new, status=2)[1]
+    assert predict(new, "--drop", "glucose")[0]["prediction"].notna().all()
+    assert predict(new, "--keep", "glucose")[0]["prediction"].isna().mean() > 0.9
 
 
 def test_labels_give_an_external_validation(patients, predict):
@@ -130,7 +133,8 @@ def test_log_cpm_is_remembered_and_either_orientation_is_read(predict, tmp_path)
         out, _ = predict(text, model=model)
         np.testing.assert_allclose(out.iloc[:, 2:], expected)
         assert out["id"].tolist() == counts.index.tolist()
-    assert "'never'" in predict(counts.drop(columns="never"), model=model, status=2)[1]
+    out, _ = predict(counts.drop(columns="never"), model=model)
+    np.testing.assert_allclose(out.iloc[:, 1:], expected)
 
 
 def test_genes_that_the_model_does_not_use_may_be_absent(predict, tmp_path):

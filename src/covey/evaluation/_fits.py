@@ -19,6 +19,7 @@ from covey.models import (
     predict_by_panel_size,
     predict_fold,
     predict_rows,
+    with_feature_shares,
 )
 
 
@@ -47,7 +48,7 @@ class Fit(NamedTuple):
     def run(self, task: Task, memos: list[Memo]) -> UnitResult:
         procedure, outcome = self.procedure, task.outcome
         if self.test is None:
-            model = procedure.fit_in_unit(task, *memos)[0]
+            model = with_feature_shares(procedure.fit_in_unit(task, *memos)[0], task)
             record = describe(model).as_record() | describe_signature(model, task)
             if isinstance(procedure, Procedure) and self.task == 0:  # and not of the baseline
                 found = procedure.coefficients(task)

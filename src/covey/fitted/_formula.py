@@ -30,6 +30,7 @@ SHAPES: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
     "below": np.less,
     "at most": np.less_equal,
 }
+_WIDEST_UNIT = 200
 
 
 @storable("term")
@@ -38,7 +39,8 @@ class Term:
     """One coefficient for each sum, times a `shape` of the cell in one `column`.
 
     `number` is a category's position among its column's values, a knot, a limit or a power. A
-    blank number counts as `fill`; without one, its row has no prediction.
+    blank number counts as `fill`; without one, its row has no prediction. `deviation` is the column's
+    in training, where the effect of one unit would be too small to print.
     """
 
     column: int
@@ -46,6 +48,7 @@ class Term:
     shape: str = ""
     number: float = 0.0
     fill: float = np.nan
+    deviation: float = np.nan
 
     @property
     def has_number(self) -> bool:
@@ -131,7 +134,11 @@ def linear_formula(
     intercepts, terms = linear.intercepts - prepared.offset @ slopes, []
     for column in columns:
         for at in np.flatnonzero(numeric == column):
-            terms.append(Term(column, slopes[at], fill=float(prepared.fill[at])))
+            scale = float(f"{prepared.scale[at]:.3g}")
+            deviation = scale if scale >= _WIDEST_UNIT else np.nan
+            terms.append(
+                Term(column, slopes[at], fill=float(prepared.fill[at]), deviation=deviation)
+            )
         own = np.flatnonzero(nominal == column)
         if column not in schema.categories:
             blanks = weights[len(numeric) + own]

@@ -38,23 +38,35 @@ def scaled_units(model: Model) -> dict[str, str]:
 def lines_of(printed: Printed, names: Sequence[Any], schema: Schema) -> pd.DataFrame:
     """For each sum its intercept, its terms and any baseline."""
     formula = printed.formula
-    entries = [(None, None, None, formula.intercepts, np.nan)]
+    entries = [(None, None, None, formula.intercepts, np.nan, None, np.nan)]
     for term in _with_references(formula.terms, schema):
         words = _level_of(term, schema), _transform_of(term)
-        entries.append((names[term.column], *words, term.coefficients, term.fill))
-    entries += [(BASELINE, f"{time:.12g}", None, own, np.nan) for time, own in printed.baseline]
-    lines = [
-        (label, *words, numbers[at] + 0.0, fill)  # adding 0 drops the sign of −0
-        for at, label in enumerate(printed.labels)
-        for *words, numbers, fill in entries
+        entries.append((names[term.column], *words, term.coefficients, term.fill, *_step_of(term)))
+    entries += [
+        (BASELINE, f"{time:.12g}", None, own, np.nan, None, np.nan)
+        for time, own in printed.baseline
     ]
-    header = ["class", "column", "level", "transform", "coefficient", "fill"]
+    lines = [
+        (label, *words, numbers[at] + 0.0, fill, per, sd)  # adding 0 drops the sign of −0
+        for at, label in enumerate(printed.labels)
+        for *words, numbers, fill, per, sd in entries
+    ]
+    header = ["class", "column", "level", "transform", "coefficient", "fill", "per", "sd"]
     table = pd.DataFrame(lines, columns=header, dtype=object)
-    table = table.astype({"coefficient": float, "fill": float})
+    table = table.astype({"coefficient": float, "fill": float, "sd": float})
     if printed.ratio:
         with np.errstate(over="ignore"):
-            table[printed.ratio] = np.exp(table["coefficient"]).mask(table["column"] == BASELINE)
-    return table.drop(columns=[own for own in ("class", "transform") if table[own].isna().all()])
+            ratios = np.exp(table["coefficient"] * table["sd"].fillna(1))
+        table.insert(header.index("per"), printed.ratio, ratios.mask(table["column"] == BASELINE))
+    optional = ("class", "transform", "per", "sd")
+    return table.drop(columns=[own for own in optional if table[own].isna().all()])
+
+
+def _step_of(term: Term) -> tuple[str | None, float]:
+    """What a ratio is for, if not for one unit; and the size of a standard deviation."""
+    if term.shape == "log2 plus":
+        return "doubling", np.nan
+    return (None if np.isnan(term.deviation) else "SD"), term.deviation
 
 
 def _with_references(terms: list[Term], schema: Schema) -> Iterator[Term]:

@@ -15,6 +15,7 @@ from covey.models._family import (
     all_families,
     family_named,
 )
+from covey.models._feature_shares import with_feature_shares
 from covey.models._learning import Calibrator, Learning, Method, PlainFit
 from covey.models._panel import best_panel, tune_method
 from covey.models._panel_description import (

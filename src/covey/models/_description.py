@@ -79,6 +79,7 @@ class Description:
     searches: dict[str, FamilySearch] | None = None
     genes: SelectedGenes | None = None
     panel: PanelRecord | None = None
+    abundances: dict[str, Any] | None = None
     trials: SearchHistory | None = None
     ensemble: EnsembleRecord | None = None
     inner_accuracy: float = field(default=np.nan, metadata={"stored": False})
@@ -132,6 +133,7 @@ def _of_model(model: Model) -> Description:
         searches=searches,
         genes=genes,
         panel=PanelRecord(chosen=panel.chosen, covariates=panel.covariates) if panel else None,
+        abundances=model.abundances.steps() if model.abundances else None,
         inner_accuracy=model.inner.get("score", np.nan),
         n_settings=sum(len(own["settings"]) for own in searches.values()) or np.nan,
     )

@@ -1,24 +1,34 @@
 """How much a model of many columns rests on each."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
-from covey.data import MANY_COLUMNS
+from covey.data import MANY_COLUMNS, Task
 from covey.fitted import Mixture, Model
-from covey.models._training_set import TrainingSet
+from covey.models._training_set import TrainingSet, training_set
 
 _MOST_CELLS = 1_500_000
 _FEWEST_TRIED = 300
 
 
-def feature_shares(model: Model, rows: TrainingSet) -> np.ndarray | None:
+def with_feature_shares(model: Any, task: Task) -> Any:
+    """`model` with its ``importance``, if it is one of covey's own and has many columns."""
+    if not isinstance(model, Model) or model.importance is not None or model.panel is not None:
+        return model
+    is_wide = model.schema.n_columns > MANY_COLUMNS or model.abundances is not None
+    if not (is_wide and isinstance(model.predictor, Mixture)):
+        return model
+    return replace(model, importance=_shares(model, training_set(task, omics=model.abundances)))
+
+
+def _shares(model: Model, rows: TrainingSet) -> np.ndarray:
     """Each column's share of the squared changes that it makes to a typical row's prediction.
 
-    A column moves from one deviation below its mean to one above. None for a model of few columns.
+    A column moves from one deviation below its mean to one above.
     """
     values, sizes = rows.table.values, rows.table.sizes
-    is_wide = len(sizes) > MANY_COLUMNS or model.abundances is not None
-    if not is_wide or model.panel is not None or not isinstance(model.predictor, Mixture):
-        return None
     known = np.maximum(np.count_nonzero(values == values, axis=0), 1)
     typical = np.nansum(values, axis=0) / known
     centred = np.nan_to_num(values - typical)

@@ -17,6 +17,7 @@ from covey.runtime import one_thread
 # Two columns whose rank correlation is at least this, either way, could stand in for each other.
 STAND_IN_CORRELATION = 0.8
 _MOST_STAND_INS = 5
+_MOST_LEADING = 200
 _MOST_ROWS = 5000
 _MOST_CELLS = 5_000_000
 _FEWEST_ROWS = 300
@@ -37,11 +38,21 @@ class SignatureFeature(TypedDict):
 
 
 def describe_signature(fitted: Any, task: Task) -> dict[str, Any]:
-    """A model's ``signature`` if it has a panel, and its ``formula`` if it is one."""
+    """A model's ``signature`` or its ``leading`` features, and its ``formula`` if it is one."""
     if (model := own_model(fitted)) is None:
         return {}
+    if (shares := model.importance) is not None:
+        columns = np.argsort(-shares, kind="stable")[: min(_MOST_LEADING, np.count_nonzero(shares))]
+        described = _described(model, task, columns)
+        features = [own | {"importance": float(shares[own["column"]])} for own in described]
+        return {"leading": {"features": features}}
     if (panel := model.panel) is None:
         return _formula_record(model)
+    chosen = _described(model, task, np.r_[panel.chosen, panel.covariates])
+    return {"signature": {"features": chosen}} | _formula_record(model)
+
+
+def _described(model: Model, task: Task, columns: np.ndarray) -> list[SignatureFeature]:
     rows = training_set(task, omics=model.abundances)
     table, n_strata = rows.table, rows.strata.max() + 1
     most = np.clip(_MOST_CELLS // len(table.sizes), _FEWEST_ROWS, _MOST_ROWS)
@@ -58,8 +69,8 @@ def describe_signature(fitted: Any, task: Task) -> dict[str, Any]:
     telling = gaps.max(axis=0) if leading is None else gaps[leading]
     centred = percentiles - 50
     centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
-    is_outside, features = ~np.isin(sources, panel.columns), []
-    for column in np.r_[panel.chosen, panel.covariates].tolist():
+    is_outside, features = ~np.isin(sources, columns), []
+    for column in columns.tolist():
         own = np.flatnonzero(sources == column)
         if not len(own):  # it is constant
             features.append(_constant(column, n_strata))
@@ -76,7 +87,7 @@ def describe_signature(fitted: Any, task: Task) -> dict[str, Any]:
                 stand_ins=_stand_ins(correlations, sources),
             )
         )
-    return {"signature": {"features": features}} | _formula_record(model)
+    return features
 
 
 def _formula_record(model: Model) -> dict[str, Any]:

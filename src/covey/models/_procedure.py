@@ -11,7 +11,7 @@ from covey.data import Task, Treatment, take_rows, with_marks_of
 from covey.fitted import Encoded, Model
 from covey.folds import Memo, fixed_seed
 from covey.learners import without_rows
-from covey.models._feature_shares import feature_shares
+from covey.models._feature_shares import with_feature_shares
 from covey.models._learning import Method
 from covey.models._training_set import as_table, training_set
 from covey.models._tuning import TunedFamilies
@@ -186,7 +186,7 @@ def remembering(model: Model, task: Task, procedure: Procedure) -> Model:
     """With all that another file is read by and compared with, and with nothing of any one row."""
     rows = training_set(task, omics=model.abundances)
     with one_thread():
-        model = replace(model, importance=feature_shares(model, rows))
+        model = with_feature_shares(model, task)
         model = without_rows(model, rows.table.values, rows.strata, rows.groups)
     return replace(
         with_marks_of(task, model),

@@ -25,6 +25,7 @@ from covey.report.methods import cited_in, methods_of, model_words
 from covey.report.sections import (
     MISTAKES,
     coefficients_frame,
+    features_frame,
     mistakes_frame,
     sections_of,
     signature_frame,
@@ -98,6 +99,7 @@ class Report:
         """The page and the tables, by their names in a run's folder."""
         tables = {f"tables/{name}.csv": frame for name, frame in self.tables.items()}
         others = {"signature.csv": signature_frame(self.account), MISTAKES: self._mistakes}
+        others["features.csv"] = features_frame(self.account)
         tables |= {name: frame for name, frame in others.items() if frame is not None}
         return {PAGE: self.html().encode()} | {n: csv_bytes(t) for n, t in tables.items()}
 

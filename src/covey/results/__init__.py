@@ -1,6 +1,7 @@
 """The typed contents of ``summary.json`` and ``details.json``, and reading them from a folder."""
 
 from covey.results._details import (
+    Abundances,
     Characteristic,
     Details,
     Ensemble,

@@ -67,11 +67,26 @@ class SignatureFeature:
     level: str | None = None
     by_class: list[float]
     stand_ins: list[tuple[int, float]]
+    importance: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Signature:
     features: list[SignatureFeature]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Abundances:
+    """How counts, intensities or proportions were treated, in the words of the options."""
+
+    kind: str
+    min_detected: float
+    transform: str
+    normalise: str
+    blanks: str
+    n_measured: int
+    n_detected: int
+    n_references: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +99,8 @@ class FormulaLine:
     transform: str | None = None
     coefficient: float
     fill: float | None = None
+    per: str | None = None
+    sd: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +118,9 @@ class FitRecord:
     genes: SelectedGenes | None = None
     panel: Panel | None = None
     importance: list[float] | None = None
+    abundances: Abundances | None = None
     signature: Signature | None = None
+    leading: Signature | None = None  # the features on which a model of many rests most
     regression: Coefficients | None = None
     formula: list[FormulaLine] = field(default_factory=list)
 

@@ -19,6 +19,7 @@ _ABOUT = {
     names.MODEL: ("Model", "For covey predict, or for validation at another hospital."),
     "calculator.html": ("Calculator", "The formula as a page that works offline and on a phone."),
     "formula.csv": ("Formula", "The model as an equation."),
+    "features.csv": ("Features", "Those on which the model rests most, with their directions."),
     "signature.csv": ("Signature", "The features that the model chose, and how firmly."),
     names.PREDICTIONS: ("Predictions", "Each row's outcome and held-out prediction."),
     "misclassified.csv": ("Mistakes", "The rows that the model got wrong most often."),

@@ -44,7 +44,7 @@ RUN = Kind(
     "run",
     SUMMARY,
     (
-        *(SUMMARY, PAGE, MODEL, GUIDE, "signature.csv"),
+        *(SUMMARY, PAGE, MODEL, GUIDE, "signature.csv", "features.csv"),
         *(name for name in _PER_PATIENT if name != STORE),
         *(f"tables/{name}.csv" for name in _TABLES.split()),
         *OF_A_FORMULA,

@@ -64,7 +64,7 @@ def _in_other_units(values: np.ndarray, at: np.ndarray, columns: Columns) -> np.
     usual = columns["quartiles"][:, at] if "quartiles" in columns else [usual_low, None, usual_high]
     n_far = ranges.is_far(values, at).sum(axis=0)
     n_aside = np.maximum((values < usual_low).sum(axis=0), (values > usual_high).sum(axis=0))
-    n_beyond = ((values < low) | (values > high)) & ~ranges.is_code(values, at)
+    is_beyond = ((values < low) | (values > high)) & ~ranges.is_code(values, at)
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         quartiles = np.nanquantile(values, [0.25, 0.5, 0.75], axis=0).reshape(3, len(at))
         median = (usual_low + usual_high) / 2 if usual[1] is None else usual[1]
@@ -74,7 +74,9 @@ def _in_other_units(values: np.ndarray, at: np.ndarray, columns: Columns) -> np.
     # In a larger unit, a skewed column stays inside its range.
     is_apart = (quartiles[2] < usual[0]) | (quartiles[0] > usual[2])
     is_crowded = is_apart & (factor > 5) & np.isfinite(factor) & (n_present >= _MIN_ROWS_TO_COMPARE)
-    is_recoded = ranges.is_scale[at] & (n_beyond.sum(axis=0) >= np.fmax(3, 0.15 * n_present))
+    # Codes from 0 in place of codes from 1 lose one end as they gain another.
+    is_recoded = ranges.is_scale[at] & (is_beyond.sum(axis=0) >= np.fmax(3, 0.15 * n_present))
+    is_recoded &= ~((values == low).any(axis=0) & (values == high).any(axis=0))
     return (n_present >= _MIN_ROWS) & ((n_far > n_present / 2) | is_aside | is_crowded | is_recoded)
 
 

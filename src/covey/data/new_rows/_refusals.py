@@ -56,8 +56,9 @@ class Ranges:
             least = np.where(is_narrow, np.fmax(least, low * (low / high) ** widening), least)
         is_whole = (quantiles % 1 == 0).all(axis=0) & (span > 0) & (span <= 10)
         is_scale = is_whole & (low == usual_low) & (high == usual_high)
-        slack = np.where(span > 1, np.fmax(1, span / 3), 0.5)
-        accepted = np.where(is_scale, [low - slack, high + slack], [least, most])
+        # Another cohort may have one more grade. But 2 is no answer to 0 or 1, nor 0 to 1 or 2.
+        slack = np.fmax(1, span / 3) - 0.5 * ((span == 1) & np.array([low <= 1, high <= 1]))
+        accepted = np.where(is_scale, [low - slack[0], high + slack[1]], [least, most])
         return cls(quantiles[[0, 3]], np.where(span > 0, accepted, np.nan), is_scale)
 
     @classmethod

@@ -9,6 +9,7 @@ from covey.folds import OutOfBagSolver
 from covey.models import Family
 from covey.report._account import Account
 from covey.report._words import joined, range_words, value_words
+from covey.report.methods._abundances import treatment_of
 from covey.report.methods._regression import imputation_sentences, regression_sentences
 from covey.results import Ensemble, FamilySearch, Procedure
 
@@ -65,6 +66,12 @@ def missing_value_sentences(account: Account) -> Iterator[str]:
         yield "Missing values were left to the model's own handling."
     elif is_regression:
         yield from imputation_sentences(account)
+    elif (treated := treatment_of(account)) and treated.blanks == "low":
+        is_imputed = False
+        yield (
+            "No row was left out for a missing feature. A blank abundance counted as not detected, "
+            "and any other missing number was replaced by its column's mean in the training rows."
+        )
     elif account.details.records[0].searches:
         yield (
             "No row was left out for a missing feature. A missing number was replaced by its "

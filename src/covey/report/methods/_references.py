@@ -6,6 +6,11 @@ from covey.report._account import Account
 # Each family brings its own.
 REFERENCES = {
     "van Buuren 2018": "van Buuren S (2018). Flexible Imputation of Missing Data, 2nd ed. CRC.",
+    "Dieterle et al. 2006": (
+        "Dieterle F, Ross A, Schlotterbeck G, Senn H (2006). Probabilistic quotient normalization "
+        "as robust method to account for dilution of complex biological mixtures. Analytical "
+        "Chemistry 78:4281–4290."
+    ),
     "Gelman et al. 2008": (
         "Gelman A, Jakulin A, Pittau MG, Su YS (2008). A weakly informative default prior "
         "distribution for logistic and other regression models. Annals of Applied Statistics "

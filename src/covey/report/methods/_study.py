@@ -12,6 +12,7 @@ from covey.report._sentences import (
     was_tuned,
 )
 from covey.report._words import joined, spaced
+from covey.report.methods._abundances import abundance_sentences
 from covey.report.methods._model import missing_value_sentences, model_sentences
 from covey.report.methods._questions import cut_off_sentences, question_sentences
 from covey.report.sections import batch_sentences, selections
@@ -52,6 +53,7 @@ def _data(account: Account) -> Iterator[str]:
         yield "The size of the study was judged by published criteria (Riley et al. 2020)."
     if account.details.log_cpm:
         yield "Each row's counts were converted to log2(counts per million + 1)."
+    yield from abundance_sentences(account)
 
 
 def _applied(account: Account) -> Iterator[str]:

@@ -12,7 +12,7 @@ from covey.report.sections._coefficients import (
     separation_words,
 )
 from covey.report.sections._ensemble import ensemble_section
-from covey.report.sections._features import features_section, selections
+from covey.report.sections._features import features_frame, features_section, selections
 from covey.report.sections._formula import formula_section
 from covey.report.sections._mistakes import MISTAKES, mistakes_frame, mistakes_section
 from covey.report.sections._parts import baseline_section, sites_section, subgroups_section

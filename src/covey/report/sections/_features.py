@@ -1,6 +1,7 @@
 """The section on features: how steadily genes were selected, or how much columns matter."""
 
 import numpy as np
+import pandas as pd
 
 from covey.charts import Axis, Chart, bar_chart
 from covey.report._account import Account
@@ -18,6 +19,13 @@ def features_section(account: Account) -> Section | None:
     if selected is not None and not records[0].panel:  # which has its own section
         leads.append(_stability_words(account, selected))
         tables.append(_genes(account, selected))
+    if (leading := features_frame(account)) is not None:
+        leads.append(
+            "A feature's importance is its share of the squared changes in the final model's "
+            "prediction for a typical row, as each feature in turn goes from one standard "
+            "deviation below its mean to one above. Features that move together share it."
+        )
+        tables.insert(0, _leading(leading))
     if len(rises):
         leads.append(
             "Importance is how much worse the held-out predictions get when one column's values "
@@ -30,6 +38,29 @@ def features_section(account: Account) -> Section | None:
     if not tables:
         return None
     return Section("features", "Features", spaced(*leads), [tables], place="supplement")
+
+
+def features_frame(account: Account) -> pd.DataFrame | None:
+    """``features.csv``: the features on which a model of many rests most."""
+    if not (leading := account.details.final and account.details.final.leading):
+        return None
+    names = account.details.features
+    lines = [(names[f.column], f.importance, account.direction(f)) for f in leading.features]
+    return pd.DataFrame(lines, columns=["feature", "importance", "direction"])
+
+
+def _leading(features: pd.DataFrame) -> Table:
+    first = features.head(_MOST_COLUMNS)
+    rows: list[list[Cell | str]] = [
+        [name, direction, Cell(f"{share:.1%}", bar=share / first["importance"].max())]
+        for name, share, direction in first.itertuples(index=False)
+    ]
+    note = (
+        f"These carry {first['importance'].sum():.0%} of the model, and features.csv has the first "
+        f"{len(features)}. A direction is that of the feature on its own."
+    )
+    header = ["Feature", "Direction", "Importance"]
+    return Table("What the final model rests on", header, rows, note, n_text_columns=2)
 
 
 def selections(account: Account) -> np.ndarray | None:

@@ -18,6 +18,8 @@ def formula_section(account: Account) -> Section | None:
     units = "in the file's own units"
     if account.details.log_cpm:
         units += f", but each gene as {LOG_CPM_UNITS} of the sample's total over all genes"
+    if (final := account.details.final) and final.abundances and final.abundances.n_references:
+        units += ", but each abundance after the sample has been normalised"
     lead = (
         f"The prediction follows from a sum: the intercept, each number times its coefficient, "
         f"{units}, and the coefficient of each category's value. {account.formula_words()} The "
@@ -54,8 +56,8 @@ def _terms(account: Account, formula: list[FormulaLine]) -> Table:
     elif account.ratio:
         columns.append(capitalised(account.ratio))
         note = (
-            f"A number's {account.ratio} is for one unit more, and a category's is against its "
-            f"values with coefficient 0. {note}"
+            f"A number's {account.ratio} is for one unit more unless another step is named, and a "
+            f"category's is against its values with coefficient 0. {note}"
         )
     header = ["Term", *columns, "If blank"]
     return Table("The full model", header, rows, note, folded=len(rows) > _MOST_UNFOLDED)
@@ -69,6 +71,8 @@ def _name(account: Account, line: FormulaLine) -> str:
     label, (shape, _, knot) = account.label(line.column), (line.transform or "").rpartition(" ")
     if shape == "cube above":
         return f"({label} − {knot})³, if above {knot}".replace("− -", "+ ")
+    if shape == "log2 plus":
+        return f"log2({label} + {float(knot):.4g})"
     if line.transform == "blank":
         return f"{label} is missing"
     if line.transform:
@@ -80,4 +84,6 @@ def _ratio(account: Account, line: FormulaLine) -> str:
     """With the digits that a ratio near 1 needs, as that of one unit often is."""
     if line.column in (None, BASELINE) or not account.ratio or line.coefficient > 700:
         return ""
-    return number(math.exp(line.coefficient), ".6g" if abs(line.coefficient) < 0.01 else ".4g")
+    effect = line.coefficient * (line.sd or 1)
+    per = f" per {line.per}" + (f" ({line.sd:.3g})" if line.sd else "") if line.per else ""
+    return number(math.exp(effect), ".6g" if abs(effect) < 0.01 else ".4g") + per

@@ -127,6 +127,11 @@ def _features(account: Account) -> Table | None:
             " The model takes counts per million, and a sample's total needs every gene. So it "
             "cannot be used on an assay of these genes alone."
         )
+    if (final := account.details.final) and final.abundances and final.abundances.n_references:
+        note += (
+            f" Each sample is normalised by {final.abundances.n_references:,} features, so the "
+            "model cannot be used on an assay of its signature alone."
+        )
     header = ["Feature", "Direction", "Could stand in", "Folds that chose it"]
     return Table("The final model's features", header, rows, note, n_text_columns=3, is_wide=True)
 
