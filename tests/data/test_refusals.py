@@ -50,7 +50,7 @@ def test_faulty_rows_get_their_reasons_alone_or_among_others(fitted, n_others):
     others = cohort(1)[list(USUAL)][:n_others].to_dict("records")
     for fault in faults:
         table = study.predict(pd.DataFrame([USUAL | fault, *others]))
-        assert table[column].isna().tolist() == [True] + [False] * n_others
+        assert table[column].isna().tolist() == [True] + [False] * n_others, fault
         assert (f"'{next(iter(fault))}'" if len(fault) == 1 else "none") in table["note"][0]
 
 
@@ -63,9 +63,10 @@ def test_extreme_patients_are_predicted(fitted):
 
 def test_one_cell_makes_no_prediction_certain(study):
     with pytest.warns(CoveyWarning, match="No prediction"):
-        table = study.predict(pd.DataFrame([USUAL | {"crp": 2.0**n} for n in (0, 3, 4, 6, 9, 10)]))
+        table = study.predict(pd.DataFrame([USUAL | {"crp": 2.0**n} for n in (0, 3, 4, 6, 9, 14)]))
     assert table["probability_no"].min() > 1e-9
-    assert "all but certain" in table["note"].iloc[-2]
+    assert table["probability_yes"][4] > 0.9
+    assert "taken at the edge" in table["note"][4]
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,8 @@ from covey.data.new_rows._differences import differences
 from covey.data.new_rows._expected import Expected
 from covey.data.new_rows._matching import match_values
 from covey.data.new_rows._reading import frame_for, read_new
-from covey.data.new_rows._refusals import NOTE, Ranges, refusals, screened_predictions
+from covey.data.new_rows._refusals import Ranges, refusals
+from covey.data.new_rows._screening import NOTE, Screened, screened_predictions
 from covey.data.new_rows._tasks import (
     as_fitted,
     class_numbers,

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyWarning
-from covey.data import counted
+from covey.data import NOTE, counted
 from covey.fitted._classes import ClassLink
 from covey.fitted._formula_table import formula_table
 from covey.fitted._model import Learner, Model, Results
@@ -34,15 +34,13 @@ class ModelAttributes:
     def _for_rows(self, X: Any, part: Callable[[Results], np.ndarray]) -> np.ndarray:
         """A `part` of the results. A study's model gives NaN where it gives no prediction."""
         rows, model = self._laid_out(X), self.fitted_
-        found = part(model.results(model.encode_as_fitted(rows), self.n_jobs))
         if not model.is_of_a_study:
-            return found
-        notes = model.notes(rows)
-        if (is_refused := notes != "").any():
-            message = (
-                f"No prediction for {counted(is_refused.sum(), 'row')}. {notes[is_refused][0]}"
-            )
-            warnings.warn(message, CoveyWarning, stacklevel=3)
+            return part(model.results(model.encode_as_fitted(rows), self.n_jobs))
+        rows, table, is_refused = model.screened(rows, self.n_jobs)
+        found = part(model.results(model.encode_as_fitted(rows), self.n_jobs))
+        if is_refused.any():
+            count, first = counted(is_refused.sum(), "row"), table[NOTE][is_refused].iloc[0]
+            warnings.warn(f"No prediction for {count}. {first}", CoveyWarning, stacklevel=3)
             found = found.astype(float if found.dtype.kind == "f" else object)
             found[is_refused] = np.nan
         return found

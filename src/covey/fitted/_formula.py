@@ -39,8 +39,8 @@ class Term:
     """One coefficient for each sum, times a `shape` of the cell in one `column`.
 
     `number` is a category's position among its column's values, a knot, a limit or a power. A
-    blank number counts as `fill`; without one, its row has no prediction. `deviation` is the column's
-    in training, where the effect of one unit would be too small to print.
+    blank number counts as `fill`; without one, its row has no prediction. `deviation` is the
+    column's in training, where the effect of one unit would be too small to print.
     """
 
     column: int

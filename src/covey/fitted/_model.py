@@ -12,9 +12,9 @@ from covey._errors import CoveyError, CoveyWarning
 from covey._findings import ask
 from covey._storable import storable
 from covey.data import (
-    NOTE,
     Abundances,
     Expected,
+    Screened,
     as_pandas,
     counted,
     differences,
@@ -109,16 +109,11 @@ class Model:
 
     def predictions(self, X: Any, n_jobs: int | None = None) -> pd.DataFrame:
         """What ``covey predict`` says of each row of a user's table."""
-        return self.predictions_as_fitted(self.laid_out(X), n_jobs)
+        return self.screened(self.laid_out(X), n_jobs).table
 
-    def predictions_as_fitted(self, X: Any, n_jobs: int | None = None) -> pd.DataFrame:
+    def screened(self, X: Any, n_jobs: int | None = None) -> Screened:
         """The same for rows that are `laid_out`."""
         return screened_predictions(pd.DataFrame(X), self.expected, partial(self._columns, n_jobs))
-
-    def notes(self, X: Any) -> np.ndarray:
-        """Why each row that is `laid_out` gets no prediction, or ''."""
-        table = self.predictions_as_fitted(X)
-        return table[NOTE].to_numpy(object) if NOTE in table else np.full(len(table), "")
 
     def _columns(self, n_jobs: int | None, X: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame(self.link.columns(self.results(self.encode_as_fitted(X), n_jobs)))

@@ -66,12 +66,11 @@ def predict_table(model: Any, data: Table, options: PredictOptions) -> Predicted
     def predict(X: pd.DataFrame) -> pd.DataFrame:
         return _columns(fitted, results if X is dataset.X else _results(fitted, X))
 
-    table = screened_predictions(dataset.X, Expected.of(fitted), predict)
-    is_predicted = table.iloc[:, 0].notna().to_numpy()
+    X, table, is_refused = screened_predictions(dataset.X, Expected.of(fitted), predict)
     if options.explain:
-        table = _with_contributions(table, fitted.fitted_, dataset.X)
-    if NOTE in table:
-        text = f"No prediction for {counted((table[NOTE] != '').sum(), 'row')}: see {NOTE!r}."
+        table = _with_contributions(table, fitted.fitted_, X)
+    if is_refused.any():
+        text = f"No prediction for {counted(is_refused.sum(), 'row')}: see {NOTE!r}."
         warnings.warn(text, CoveyWarning, stacklevel=1)
     if dataset.recipe["has_empty_rows"] or options.where:  # programs may take columns by position
         table.insert(0, "row", row_numbers(dataset))
@@ -83,7 +82,7 @@ def predict_table(model: Any, data: Table, options: PredictOptions) -> Predicted
             dataset = read(options, aside=aside)
         except CoveyError:  # it lacks the outcome's other columns
             return Predicted(table, "")
-    return Predicted(table, figures_of(fitted, dataset, results, is_predicted))
+    return Predicted(table, figures_of(fitted, dataset, results, ~is_refused))
 
 
 def _results(fitted: Any, X: pd.DataFrame) -> Results:

@@ -1,6 +1,6 @@
 """The rows that get no prediction: empty ones, and those with a cell unlike anything seen."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -17,13 +17,10 @@ from covey.data.columns._tick_boxes import BLANK
 from covey.data.new_rows._alignment import is_failed_sample
 from covey.data.new_rows._expected import Expected
 
-NOTE = "note"
-
 _LONGEST_TAIL = 20  # in ranges of the values seen
 _COLUMNS_PER_MARGIN = 15  # among more columns, some cell of an ordinary row is far out
 _SHARE_OF_A_FAILED_ROW = 0.25
 _SMALL_CODES = (-1, -7, -8, -9)
-_CERTAIN = 1e-6
 _MOST_NAMED = 3
 
 
@@ -52,8 +49,10 @@ class Ranges:
             margins = widening * span * np.clip([skew**-1.5, skew**1.5], 0.7, _LONGEST_TAIL)
             least, most = low - margins[0], high + margins[1]
             # A glucose of 6 is close to one of 60, but not in proportion.
-            is_narrow = (low > 0) & (high < 12 * low) & (usual_low < 2.5 * low)
-            least = np.where(is_narrow, np.fmax(least, low * (low / high) ** widening), least)
+            in_proportion = np.fmin(low / 2, usual_low * (usual_low / usual_high) ** (2 * widening))
+            least = np.where(
+                (low > 0) & (usual_low < 3 * low), np.fmax(least, in_proportion), least
+            )
         is_whole = (quantiles % 1 == 0).all(axis=0) & (span > 0) & (span <= 10)
         is_scale = is_whole & (low == usual_low) & (high == usual_high)
         # Another cohort may have one more grade. But 2 is no answer to 0 or 1, nor 0 to 1 or 2.
@@ -137,6 +136,8 @@ def _is_empty(X: pd.DataFrame, is_used: np.ndarray, expected: Expected) -> np.nd
     columns = expected.columns or {}
     n_missing = columns["n_missing"][is_used] if "n_rows" in columns else np.zeros(1)
     is_usual = not is_used.any() or n_missing.min() >= 0.02 * columns.get("n_rows", 1)
+    if is_usual and expected.abundances is not None and is_blank[:, ~is_used].all():
+        return np.zeros(len(X), bool)  # an assay of a signature alone, which detected none of it
     return (is_blank if is_usual else is_blank[:, is_used]).all(axis=1)
 
 
@@ -151,7 +152,7 @@ def _wild_cell_notes(values: np.ndarray, at: np.ndarray, columns: Columns) -> np
     for row in np.flatnonzero(is_wild.any(axis=1)):
         wild = np.flatnonzero(is_wild[row])
         reasons = [
-            _reason(columns["names"][at[own]], values[row, own], plain.seen[:, at[own]])
+            far_outside(columns["names"][at[own]], values[row, own], plain.seen[:, at[own]])
             for own in wild[:_MOST_NAMED]
         ]
         if len(wild) > _MOST_NAMED:
@@ -162,55 +163,8 @@ def _wild_cell_notes(values: np.ndarray, at: np.ndarray, columns: Columns) -> np
     return notes
 
 
-def _reason(name: str, value: float, seen: np.ndarray) -> str:
+def far_outside(name: str, value: float, seen: np.ndarray) -> str:
     return (
         f"The value {value:g} of {quoted(name)} is far outside the range that the model has seen, "
         f"about {seen[0]:.4g} to {seen[1]:.4g}."
     )
-
-
-def screened_predictions(
-    X: pd.DataFrame, expected: Expected, predict: Callable[[pd.DataFrame], pd.DataFrame]
-) -> pd.DataFrame:
-    """``predict(X)``, with blanks and a `note` in each row that cannot be predicted."""
-    table, notes = predict(X).set_axis(X.index), refusals(X, expected)
-    if expected.columns is not None:
-        rows = np.flatnonzero((_doubt(table) < _CERTAIN) & (notes == ""))
-        notes[rows] = _extrapolation_notes(X.iloc[rows], table.iloc[rows], expected, predict)
-    is_refused = notes != ""
-    if not is_refused.any():  # only otherwise is there a note, as programs may count the columns
-        return table
-    labels = [name for name, dtype in table.dtypes.items() if dtype.kind != "f"]
-    table = table.astype(dict.fromkeys(labels, object))
-    table.loc[is_refused] = np.nan
-    return table.assign(**{NOTE: notes})
-
-
-def _doubt(table: pd.DataFrame) -> np.ndarray:
-    """How far each row's probabilities are from certainty; 1 for predictions without any."""
-    risks = table.filter(regex="^(probability_|risk$)").to_numpy(np.float64)
-    return np.minimum(risks, 1 - risks).max(axis=1) if risks.shape[1] else np.ones(len(table))
-
-
-def _extrapolation_notes(
-    X: pd.DataFrame,
-    table: pd.DataFrame,
-    expected: Expected,
-    predict: Callable[[pd.DataFrame], pd.DataFrame],
-) -> np.ndarray:
-    """Why near-certain predictions are not given, where cells beyond the range make them so."""
-    assert expected.columns is not None
-    at = np.flatnonzero(X.columns.isin(list(expected.used)) & is_numeric(X))
-    values, (low, high) = numbers_at(X, at), Ranges.of(expected.columns).seen[:, at]
-    with np.errstate(all="ignore"):
-        excess = np.nan_to_num(np.maximum(low - values, values - high) / (high - low))
-    notes = np.full(len(X), "", object)
-    if not (excess > 0).any():
-        return notes
-    within = X.copy()
-    within[X.columns[at]] = np.where(excess > 0, values.clip(low, high), values)
-    for row in np.flatnonzero(_doubt(predict(within)) > 1e4 * np.fmax(_doubt(table), 1e-14)):
-        own = excess[row].argmax()
-        reason = _reason(expected.names[at[own]], values[row, own], np.array([low[own], high[own]]))
-        notes[row] = f"{reason} It alone would make the prediction all but certain."
-    return notes
