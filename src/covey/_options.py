@@ -259,7 +259,7 @@ class ReadOptions(Options):
 class TableOptions(ReadOptions):
     """What a labelled table is for, in ``check``, ``fit`` and ``compare``."""
 
-    target: Column = option(Group.FIRST, "The column to predict. By default the last.")
+    target: Column = option(Group.FIRST, "The column that holds the outcome. By default the last.")
     positive: Label = option(
         Group.FIRST, "The positive one of two classes, or the event. By default as the names say."
     )

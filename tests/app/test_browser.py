@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import zipfile
 from pathlib import Path
 
@@ -12,20 +11,10 @@ import pytest
 import covey
 from covey.cli import main
 from tests.cohorts import cohort
-from tests.report.test_browser import FLAGS
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
+expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=120_000)
 pytestmark = pytest.mark.filterwarnings("ignore::covey.CoveyWarning")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if (chromium := shutil.which("chromium")) is None:
-        pytest.skip("needs chromium on PATH")
-    expect.set_options(timeout=120_000)
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=FLAGS)
 
 
 @pytest.fixture

@@ -64,6 +64,11 @@ def test_predictions_are_the_commands_in_any_order_of_columns(study, home, tmp_p
     assert found["probability_yes"].tolist() == pytest.approx(expected["probability_yes"].tolist())
 
 
+def test_a_runs_formula_is_not_validated_on_its_own_patients(home):
+    with pytest.raises(covey.CoveyError, match="no validation"):
+        covey.study.validate(home / "run/formula.csv", home / "t.csv", target="outcome")
+
+
 def test_a_cancelled_study_resumes(home, study, tmp_path):
     stop, events = threading.Event(), []
     options = QUICK | {"id": "patient", "out": tmp_path}

@@ -111,9 +111,7 @@ class Form:
             values[name] = None if (value == "true") == bool(option.default) else value == "true"
         elif option or name == "data":
             values[name] = None if option and value == str(option.default) else value
-            if name == "target":
-                values.pop("positive", None)
-        self.fill(values)
+        self.fill(self._settled(values))
 
     def options(self) -> Any:
         """The options, without any that are mistyped. Those are among the `errors`."""
@@ -126,14 +124,26 @@ class Form:
         return self.kind.of(keywords)
 
     def refuse(self, error: CoveyError) -> None:
-        """Show an error at the first field that it names, of those that are filled in if any."""
+        """Show an error at the first field that it names and that is filled in, or ought to be."""
         if isinstance(error, OpenQuestions):
             self.questions = error.questions
             return
         named = [name for name, own in self.fields.items() if own.flag in _FLAG.findall(str(error))]
         spoken_of = (name for name in self.values if re.search(rf"\b{name}\b", str(error), re.I))
         given = [name for name in [*named, *spoken_of] if name in self.values.keys() & self.fields]
-        self.errors[next(iter(given or named), "")] = in_the_form(str(error))
+        needed = (name for name in named if name in ("target", "time"))
+        self.errors[next(iter([*given, *needed]), "")] = in_the_form(str(error))
+
+    def _settled(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Without what a change has made meaningless, and with the outcome that a time implies."""
+        changed = {name for name in values if values[name] != self.values.get(name)}
+        if "target" in changed or values.get("outcome") == "numeric":
+            values |= dict.fromkeys(["positive", "competing", "censored"])
+        if "outcome" in changed and values["outcome"] != "survival":
+            values |= dict.fromkeys(["time", "horizon", "competing", "censored"])
+        elif "time" in changed and values["time"] and self.kind is FitOptions:
+            values["outcome"] = "survival"
+        return values
 
     def _parsed(self, option: Option) -> Any:
         value = self.values.get(option.name)

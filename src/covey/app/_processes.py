@@ -142,15 +142,15 @@ def _compile_kernels() -> None:
 
 def _run_study(folder: Path, origin: Origin, n_jobs: int, news: Connection) -> None:
     _become_child()
-    *model, data = origin.inputs
+    inputs: list[Any] = origin.inputs
     keywords, outcome = origin.options | {"out": folder}, None
     try:
-        if model:
-            study.validate_study(model[0], cast(str, data), ValidateOptions.of(keywords))
+        if origin.command == "validate":
+            study.validate_study(inputs[0], inputs[1], ValidateOptions.of(keywords))
         else:
             options = FitOptions.of(keywords | {"jobs": n_jobs})
             with runtime.forking():
-                study.fit_study(cast(str, data), options, Watcher(news.send))
+                study.fit_study(inputs[0], options, Watcher(news.send))
     except CoveyError as error:
         outcome = error
     except MemoryError:

@@ -11,7 +11,8 @@ class Column:
     """`bars` are heights from 0 to 1, and `spread` says the same in words."""
 
     name: str
-    position: int
+    key: str
+    is_in_sheet: bool
     label: str
     type: str
     role: str
@@ -35,6 +36,7 @@ class Table:
     n_pages: int = 1
     labels: list[str] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
+    sample_size: str = ""
     findings: list[Finding] = field(default_factory=list)
     questions: tuple[Finding, ...] = ()
     errors: list[CoveyError] = field(default_factory=list)

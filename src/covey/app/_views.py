@@ -19,7 +19,7 @@ from covey._findings import Finding, OpenQuestions
 from covey._options import FitOptions, PredictOptions, ReadOptions, StudyOptions
 from covey.app._forms import ROLES
 from covey.app._shown import Column, Field, Predicted, Table
-from covey.data import MAX_TEXT_BYTES, Expected, csv_bytes, profile
+from covey.data import MAX_TEXT_BYTES, Expected, Preview, csv_bytes, profile
 
 _PAGE = 40
 _ROWS = 12
@@ -50,39 +50,49 @@ def table(path: Path, options: FitOptions, search: str, page: int) -> Table:
         return Table(findings=list(error.questions), questions=error.questions)
     except CoveyError as error:
         return Table(errors=[error])
-    shown = Table(len(preview.table), len(preview.places), list(preview.places)[:_MOST_NAMES])
-    findings, check = list[Finding](), None
-    target = options.target or ""
-    if target in preview.places and preview.column(target).nunique() <= _MOST_LABELS:
-        shown.labels = preview.column(target, as_categories=True).cat.categories.tolist()
-    if target:
-        try:
-            check = _check(path, _only(StudyOptions, options, "model", "seed", "repeats", "trials"))
-            findings, shown.questions = list(check.findings), check.questions
-            shown.errors, shown.facts = [check.refusal] if check.refusal else [], check.facts()
-        except CoveyError as error:
-            shown.errors = [error]
+    check, target = _checked(path, options), options.target or ""
 
     # Columns that are asked about come first, so that no question hides on a later page.
-    asked = [own.columns[0] for own in shown.questions if own.columns]
-    first = [name for name in [*asked, target] if name in preview.places]
+    asked = [own.columns[0] for own in check.questions if own.columns]
+    first = [name for name in [*asked, target, *options.time] if name in preview.places]
     names = [name for name in dict.fromkeys([*first, *preview.places]) if _has(name, search)]
-    shown.n_pages = max(-(-len(names) // _PAGE), 1)
-    shown.page = min(max(page, 1), shown.n_pages)
-    names = names[(shown.page - 1) * _PAGE :][:_PAGE]
-    positions = {name: at for at, name in enumerate(preview.places)}
-    roles = _roles(options, check)
-    for name in names:
-        own = [finding for finding in findings if _stands_beside(finding) == name]
-        is_used = name in check.used.X if check and check.used else not preview.is_in_sheet(name)
-        role = roles.get(name, "keep" if is_used else "drop")
-        is_classes = role == "target" and bool(shown.labels) and options.outcome != "numeric"
-        cells = preview.column(name, as_categories=is_classes or name in options.nominal)
-        shown.columns.append(_column(cells, positions[name], preview.label(name), role, own))
-    shown.findings = [own for own in findings if _stands_beside(own) not in names]
-    ids = preview.table.ids
-    shown.row_names = list(map(str, (preview.table.lines if ids is None else ids)[:_ROWS]))
-    return shown
+    n_pages = max(-(-len(names) // _PAGE), 1)
+    page = min(max(page, 1), n_pages)
+    names = names[(page - 1) * _PAGE :][:_PAGE]
+
+    labels = _labels(preview, target)
+    nominal = [*options.nominal, *[target] * (bool(labels) and options.outcome != "numeric")]
+    roles, ids = _roles(options, check), preview.table.ids
+    return Table(
+        n_rows=len(preview.table),
+        n_columns=len(preview.places),
+        names=list(preview.places)[:_MOST_NAMES],
+        columns=[_column(preview, name, name in nominal, roles, check) for name in names],
+        row_names=list(map(str, (preview.table.lines if ids is None else ids)[:_ROWS])),
+        page=page,
+        n_pages=n_pages,
+        labels=labels,
+        facts=check.facts(),
+        sample_size=check.sample_size.words() if check.sample_size else "",
+        findings=[own for own in check.findings if _stands_beside(own) not in names],
+        questions=check.questions,
+        errors=[check.refusal] if check.refusal else [],
+    )
+
+
+def _checked(path: Path, options: FitOptions) -> study.Check:
+    if not options.target:
+        return study.Check(None, ())
+    try:
+        return _check(path, _only(StudyOptions, options, "seed", "repeats", "trials"))
+    except CoveyError as error:
+        return study.Check(None, (), refusal=error)
+
+
+def _labels(preview: Preview, target: str) -> list[str]:
+    if target in preview.places and preview.column(target).nunique() <= _MOST_LABELS:
+        return preview.column(target, as_categories=True).cat.categories.tolist()
+    return []
 
 
 def _only(kind: type[Any], options: FitOptions, *besides: str) -> Any:
@@ -102,38 +112,52 @@ def _stands_beside(finding: Finding) -> str | None:
     return finding.columns[0] if is_about_one else None
 
 
-def _roles(options: FitOptions, check: study.Check | None) -> dict[Any, str]:
-    """Those that the options give, and the ids and groups that covey recognised."""
-    roles = {}
+def _roles(options: FitOptions, check: study.Check) -> dict[Any, str]:
+    """Those that the options give, and the ids, groups and batches that covey recognised."""
+    batches = (own.columns for own in check.findings if (own.kind, own.code) == ("done", "batch"))
+    roles = dict.fromkeys(next(batches, ()), "batch")
     for role, part in {"id": "ids", "groups": "groups"}.items():
-        if (column := getattr(check and check.dataset, part, None)) is not None:
+        if (column := getattr(check.dataset, part, None)) is not None:
             roles[column.name] = role
-    for role in ROLES:
-        named = getattr(options, role, None)
+    for role in list(ROLES)[1:]:  # a kept column is a predictor only if it is used
+        named = getattr(options, role)
         roles |= dict.fromkeys(named if isinstance(named, tuple) else [named], role)
-    return roles
+    return roles | {options.target: "target"}
 
 
-def _column(cells: pd.Series, at: int, label: str, role: str, findings: list[Finding]) -> Column:
-    kind = {"f": "number", "M": "date"}.get(cells.dtype.kind, "category")
-    present = (
-        cells.replace([np.inf, -np.inf], np.nan).dropna() if kind == "number" else cells.dropna()
+def _column(
+    preview: Preview, name: str, is_nominal: bool, roles: dict[Any, str], check: study.Check
+) -> Column:
+    cells, is_in_sheet = preview.column(name, as_categories=is_nominal), preview.is_in_sheet(name)
+    is_used = name in check.used.X if check.used else not is_in_sheet
+    counts, spread = _distribution(cells)
+    return Column(
+        name=name,
+        key=f"{'sheet' if is_in_sheet else 'column'}-{preview.places[name][1]}",
+        is_in_sheet=is_in_sheet,
+        label=preview.label(name),
+        type={"f": "number", "M": "date"}.get(cells.dtype.kind, "category"),
+        role=roles.get(name, "keep" if is_used else "drop"),
+        n_blank=int(cells.isna().sum()),
+        bars=(counts / counts.max(initial=1)).round(3).tolist(),
+        spread=spread,
+        cells=list(map(_cell, cells[:_ROWS])),
+        findings=[own for own in check.findings if _stands_beside(own) == name],
     )
-    counts: np.ndarray = np.zeros(0)
-    spread = ""
-    if kind == "category":
-        sizes = present.value_counts()
-        counts, spread = sizes.to_numpy()[:_BARS], f"{len(sizes):,} values"
-        if len(sizes) <= 4:
-            spread = ", ".join(f"{value} ({size:,})" for value, size in sizes.items())
-    elif len(present):
-        ranks = pd.to_numeric(present).to_numpy(float)
-        steps = (ranks - ranks.min()) / (np.ptp(ranks) or 1) * _BARS
-        counts = np.bincount(steps.astype(int).clip(0, _BARS - 1))
-        spread = f"{_cell(present.min())} to {_cell(present.max())}"
-    bars = (counts / counts.max(initial=1)).round(3).tolist()
-    first, n_blank = list(map(_cell, cells[:_ROWS])), int(cells.isna().sum())
-    return Column(str(cells.name), at, label, kind, role, n_blank, bars, spread, first, findings)
+
+
+def _distribution(cells: pd.Series) -> tuple[np.ndarray, str]:
+    """The heights of its bars, and a few words."""
+    if cells.dtype.kind not in "fM":
+        sizes = cells.value_counts()
+        each = ", ".join(f"{value} ({size:,})" for value, size in sizes[:4].items())
+        return sizes.to_numpy()[:_BARS], each if len(sizes) <= 4 else f"{len(sizes):,} values"
+    if (present := cells[np.isfinite(cells)]).empty:
+        return np.zeros(0), ""
+    numbers = pd.to_numeric(present).to_numpy(float)
+    steps = (numbers - numbers.min()) / (np.ptp(numbers) or 1) * _BARS
+    counts = np.bincount(steps.astype(int).clip(0, _BARS - 1))
+    return counts, f"{_cell(present.min())} to {_cell(present.max())}"
 
 
 def _cell(value: Any) -> str:

@@ -1,5 +1,6 @@
 """External validation: a finished model on a labelled table that it has never seen."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,11 @@ import numpy as np
 
 from covey._errors import CoveyError
 from covey._options import ValidateOptions
-from covey.data import Dataset, Expected, Task, task_for, without_own_rows
+from covey.data import Dataset, Expected, Task, marks_beside, task_for, without_own_rows
 from covey.evaluation import Breakdowns, validate_task
 from covey.models import own_model
 from covey.study import _names as names
-from covey.study._folder import files_among
+from covey.study._folder import files_among, written_in
 from covey.study._origin import Origin
 from covey.study._published import is_formula, read_published
 from covey.study._reading import Table, asking, fitted_model, read_for, row_numbers
@@ -76,6 +77,9 @@ def _prepare(model: Any, data: Table, options: ValidateOptions) -> Prepared:
 def _prepare_published(path: Any, data: Table, options: ValidateOptions) -> Prepared:
     model, dataset, numbers = read_published(path and Path(path), data, options)
     task = _task(model, dataset, options)
+    if path and Path(path).name in written_in(Path(path).parent, names.RUN):  # a run's own formula
+        marks = marks_beside(Path(path).with_name(names.MODEL))
+        task, _ = without_own_rows(task, replace(model.fitted_, row_marks=marks))
     return model, task, Breakdowns.of_file(dataset, task), numbers
 
 
