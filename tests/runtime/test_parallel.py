@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import threading
 import warnings
@@ -6,10 +7,11 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 from sklearn import config_context, get_config
+from sklearn.datasets import load_iris
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from covey import CoveyError
-from covey.runtime import forking, map_units, noting_warnings, one_thread
+from covey import CoveyClassifier, CoveyError
+from covey.runtime import forking, map_units, noting_warnings, one_thread, staggered
 from tests import processes
 from tests.processes import PATIENCE, has_ended, wait_until
 
@@ -108,3 +110,16 @@ def test_overlapping_threads_keep_their_own_warnings_and_the_thread_limit():
         second.join()
         assert warnings.showwarning is before
     assert seen == {name: (["common", name], {1}) for name in ("first", "second")}
+
+
+def test_a_blend_is_the_same_whichever_family_a_worker_takes_first(monkeypatch):
+    X, y = load_iris(return_X_y=True)
+
+    def blend():
+        model = CoveyClassifier(n_trials=3, random_state=0).fit(X, y)
+        return list(model.weights_.items()), model.predict_proba(X).tolist()
+
+    forwards = blend()
+    monkeypatch.setattr(multiprocessing.current_process(), "name", "ForkProcess-2")
+    assert staggered("abc") == "cba"
+    assert blend() == forwards

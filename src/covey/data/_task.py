@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from covey._errors import CoveyError
 from covey._findings import Finding, ask
@@ -130,7 +129,7 @@ def make_task(
     If it is `to_estimate` performance, related rows are grouped and questions are raised.
     Otherwise only a frame is checked, and the findings are advice.
     """
-    whole = X.tocsr() if sparse.issparse(X) else with_missing(X, missing)
+    whole = X.tocsr() if hasattr(X, "tocsr") else with_missing(X, missing)
     X = without_columns(whole, drop)
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     options["positive"] = positive

@@ -18,6 +18,7 @@ from covey.models._family import Family, SearchPlan, Shape
 from covey.models._panel import best_panel, tune_method, weighted_panel
 from covey.models._training_set import MAX_TUNING_ROWS, Inner, TrainingSet
 from covey.optimize import Setting, Space
+from covey.runtime import staggered
 
 if TYPE_CHECKING:
     from covey.models._procedure import Procedure
@@ -99,25 +100,25 @@ class TunedFamilies:
     ) -> Model:
         """Tune, refit and weight the families; unless `tuned`, weight their defaults equally."""
         options, learning = self.procedure, rows.outcome.learning
-        members, outputs, trials, failures = {}, [], {}, []
-        for family, plan in plans:
+        refitted, trials, failures = {}, {}, {}
+        for family, plan in staggered(plans):
             losses = partial(_losses, held_out.among_commonest(plan.n_tuning_classes), family)
             n_trials = options.n_trials if tuned else 1
             try:
                 found = plan.search(losses, options.optimizer, n_trials, rows.seed)
-                members[family.name], own = _refit(held_out, family, plan, plan.winners(found))
-            except (ValueError, ArithmeticError, MemoryError) as error:
-                failures.append((family.name, error))
-            else:
+                refitted[family.name] = _refit(held_out, family, plan, plan.winners(found))
                 trials[family.name] = found
-                outputs.append(own)
+            except (ValueError, ArithmeticError, MemoryError) as error:
+                failures[family.name] = error
             held_out.release()
-        if not members:
-            raise failures[0][1]
-        for name, failure in failures:
-            message = f"The {name} family failed and was left out of the blend: {failure}"
+        if not refitted:
+            raise failures[plans[0][0].name]
+        for name in sorted(failures):
+            message = f"The {name} family failed and was left out of the blend: {failures[name]}"
             warnings.warn(message, CoveyWarning, stacklevel=2)
-        stacked = np.array(outputs)
+        trials = {own.name: trials[own.name] for own, _ in plans if own.name in trials}
+        members = {name: refitted[name][0] for name in trials}
+        stacked = np.array([refitted[name][1] for name in trials])
         weighting = learning.weighting(stacked, held_out.labels, equal=not tuned)
         searches = {
             name: FamilySearch(

@@ -4,3 +4,4 @@ from covey.runtime._kernels import REORDER, announcing_compilation, helper, kern
 from covey.runtime._parallel import forking, map_units
 from covey.runtime._threads import noting_warnings, one_thread
 from covey.runtime._versions import numerics
+from covey.runtime._workers import staggered

@@ -13,15 +13,17 @@ import threading
 import time
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import islice
 from multiprocessing.connection import Connection, wait
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from covey._errors import CoveyError
 from covey.runtime import _kernels
+
+Job = TypeVar("Job")
 
 WORKER_DIED = (
     "A worker process died, most often for lack of memory. Run the same job again, with fewer "
@@ -34,6 +36,16 @@ def become_worker(parent: int, announcers: list[Callable[[], None]]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _kernels.announcers = announcers
     threading.Thread(target=_exit_after, args=[parent], daemon=True).start()
+
+
+def staggered(jobs: Sequence[Job]) -> Sequence[Job]:
+    """Independent jobs, reversed in every second worker.
+
+    In the first run after installing, two workers then compile different kernels, which halves
+    the wait.
+    """
+    is_second = multiprocessing.current_process().name.endswith(tuple("02468"))
+    return jobs[::-1] if is_second else jobs
 
 
 @contextmanager
