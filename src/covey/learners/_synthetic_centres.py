@@ -23,6 +23,7 @@ _MOST_WEIGHTS = 4_000_000
 _MOST_SLOPES = 30
 _BLUR = 0.5  # in deviations of the rows from their clusters' means
 _LEAST_RIDGE = 1e-9
+_FINE_BLUR, _FINE_RIDGE = 1.5, 1e-13
 
 RowModel = KernelExpansion | Machine
 
@@ -61,18 +62,26 @@ def with_synthetic_centres(
 ) -> list[KernelExpansion]:
     """Stand-ins for `models`, which read the training rows `x` through the same radial kernel."""
     gamma, means = models[0].gamma, _means(x[clusters.rows], clusters.numbers)
-    blur = _BLUR * (x[clusters.rows] - means[clusters.numbers]).std(axis=0)
+    # A number is read to more digits than a class, often from columns that move together, as in a
+    # spectrum. So its copy is judged mostly where rows can lie, and its centres spread further.
+    is_fine = isinstance(models[0], KernelExpansion) and len(x) > x.shape[1]
+    blur = (_FINE_BLUR if is_fine else _BLUR) * (x[clusters.rows] - means[clusters.numbers]).std(
+        axis=0
+    )
     slopes = _along_slopes(models, x[clusters.rows])
     ends = np.cumsum([len(model.intercepts) for model in models])
     # With far fewer weights than the rows have cells, the cells cannot be solved for.
     most = min(x.size // 4, max(_CENTRES[1], len(clusters.rows)), _MOST_WEIGHTS // ends[-1])
-    ridge = _LEAST_RIDGE
+    ridge = _FINE_RIDGE if is_fine else _LEAST_RIDGE
     for count in sorted({min(count, max(most, 1)) for count in _CENTRES}):
         drawn = means[np.resize(rng.permutation(len(means)), count)]
         centres = np.vstack([drawn + blur * rng.standard_normal(drawn.shape), slopes])
         centres = centres.astype(np.float32).astype(float)  # which halves the file
         crosses = _crosses(x, strata, _CROSSES_PER_CENTRE * len(centres), rng)
-        probes = np.vstack([x[rng.permutation(len(x))[:_MOST_ROWS]], crosses])
+        rows = x[rng.permutation(len(x))[:_MOST_ROWS]]
+        if is_fine:
+            crosses = np.vstack([crosses[::10], _neighbours(x, len(crosses), rng), rows, rows])
+        probes = np.vstack([rows, crosses])
         wanted = np.hstack([_sums(model, probes) for model in models])
         weights, intercepts, error = _least_squares(gamma, centres, probes, wanted, ridge)
         if error <= _TOLERANCE:
@@ -115,6 +124,12 @@ def _crosses(x: np.ndarray, strata: np.ndarray, count: int, rng: np.random.Gener
     second = np.where(rng.random(count) < 0.5, alike, any_other)
     is_taken = rng.random((count, x.shape[1]), np.float32) < 0.5
     return np.where(is_taken, x[second], x[first])
+
+
+def _neighbours(x: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Rows moved by a share of the difference between two others."""
+    own, first, second = rng.integers(len(x), size=(3, count))
+    return x[own] + rng.uniform(0, 0.4, (count, 1)) * (x[first] - x[second])
 
 
 def _least_squares(
