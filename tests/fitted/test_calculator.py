@@ -61,6 +61,13 @@ def test_it_agrees_for_several_classes_and_for_a_competing_event(visit, tmp_path
     assert_agrees(visit(tmp_path / "b" / "calculator.html"), competing, rows, prefix="risk")
 
 
+def test_it_bounds_a_number_as_the_model_does(studied, visit):
+    study = studied("numeric", "lasso")
+    most = study.tables["formula"].set_index("column").loc["marker", "most"]
+    rows = table_for("numeric")[[*MEASURED, "job"]][:1].assign(marker=most * 1.1)
+    assert_agrees(visit(study.folder / "calculator.html"), study, rows, n_results=4)
+
+
 def test_it_says_what_it_cannot_take(studied, visit):
     page = visit(studied("classes", "regression").folder / "calculator.html")
     row = {"age": 60, "marker": 1.5, MEASURED[2]: 0, "job": "nurse"}

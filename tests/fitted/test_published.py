@@ -8,6 +8,7 @@ import pytest
 from scipy import special
 from sklearn.metrics import brier_score_loss, r2_score, roc_auc_score
 
+import covey
 from covey.cli import main
 from tests.fitted.studies import OUTCOMES, table_for
 
@@ -142,4 +143,10 @@ def test_a_recalibrated_formula_is_written_out(validate, tmp_path):
     line, new = summary["recalibrated"], pd.read_csv(tmp_path / "out" / "formula.csv")
     expected = line["slope"] * np.array([-3, 0.08, -0.2, 0.9]) + [line["intercept"], 0, 0, 0]
     np.testing.assert_allclose(new["coefficient"][new["coefficient"] != 0], expected)
-    assert "recalibrated on 160 rows" in (tmp_path / "out" / "calculator.html").read_text()
+    page = (tmp_path / "out" / "calculator.html").read_text("utf-8")
+    assert "recalibrated on 160 rows" in page
+    assert "Points chart" in page
+    assert "falconer" not in page + str(new) + json.dumps(summary)
+    rows = table_for("classes", seed=1)[:2].assign(age=[60, np.nan])
+    predicted = covey.load(tmp_path / "out" / "model.covey").fitted_.predictions(rows)
+    assert predicted["note"].tolist() == ["", "'age' is blank, and the formula needs it."]

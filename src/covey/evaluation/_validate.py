@@ -31,6 +31,7 @@ from covey.evaluation._recalibrating import (
 )
 from covey.evaluation._result import Evaluation
 from covey.evaluation._study_rows import Populations, StudyRows
+from covey.fitted import Model
 from covey.folds import fixed_seed
 from covey.models import Procedure, describe, own_model, predict_rows
 from covey.stats import CutOff, Predictions
@@ -166,7 +167,7 @@ def validate_task(
     if is_named and hasattr(model, "used_features_"):
         used = replace(task, X=task.X.loc[:, task.X.columns.isin(model.used_features_)])
     procedure = describe_design(task, predictions) | {
-        "estimator": task.outcome.learning.estimator_name if own else models.outline(model),
+        "estimator": _name_of(own) if own else models.outline(model),
         "model": Procedure(options["model"]).name(task.outcome) if "model" in options else None,
         "external": True,
         "own_splits": False,
@@ -190,6 +191,10 @@ def validate_task(
         populations=populations.by_column() if populations else None,
         recalibrated=recalibrate_on(task, own, seed) if recalibrate and own else None,
     )
+
+
+def _name_of(model: Model) -> str:
+    return model.recipe.get("published") or model.outcome.learning.estimator_name
 
 
 def _predictions_of(model: Any, X: Any, task: Task) -> Predictions:

@@ -88,7 +88,7 @@ def may_hold_patients(content: bytes) -> bool:
     """Whether a model's file has whole rows; or single cells, as older and classic models do."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         manifest = archive.read(_MANIFEST)
-    is_old = json.loads(manifest)["format_version"] < 3
+    is_old = json.loads(manifest)["format_version"] < 3 or b'"is_migrated": true' in manifest
     return is_old or _names_any(manifest, (*_WITH_ROWS, "learner"))
 
 

@@ -39,7 +39,8 @@ class Term:
     """One coefficient for each sum, times a `shape` of the cell in one `column`.
 
     `number` is a category's position among its column's values, a knot, a limit or a power. A
-    blank number counts as `fill`; without one, its row has no prediction. `deviation` is the
+    blank number counts as `fill`; without one, its row has no prediction. Any other is
+    first brought within `least` and `most`. `deviation` is the
     column's in training, where the effect of one unit would be too small to print.
     """
 
@@ -49,17 +50,23 @@ class Term:
     number: float = 0.0
     fill: float = np.nan
     deviation: float = np.nan
+    least: float = -np.inf
+    most: float = np.inf
 
     @property
     def has_number(self) -> bool:
         return self.shape not in ("", "blank", "log", "logit", "cloglog")
+
+    @property
+    def needs_a_value(self) -> bool:
+        return self.shape not in ("level", "blank") and bool(np.isnan(self.fill))
 
     def inputs(self, values: np.ndarray) -> np.ndarray:
         """What the coefficients multiply in each row, or NaN where that is undefined."""
         cells = values[:, self.column]
         if self.shape in ("level", "blank"):
             return SHAPES[self.shape](cells, self.number).astype(float)
-        cells = np.where(np.isnan(cells), self.fill, cells)
+        cells = np.where(np.isnan(cells), self.fill, cells.clip(self.least, self.most))
         with np.errstate(all="ignore"):
             shaped = SHAPES[self.shape](cells, self.number)
         return np.where(np.isfinite(shaped) & ~np.isnan(cells), shaped, np.nan)
@@ -91,6 +98,14 @@ class Formula:
         """The formula whose sums are ``sums @ matrix + offsets``."""
         terms = [replace(term, coefficients=term.coefficients @ matrix) for term in self.terms]
         return type(self)(self.intercepts @ matrix + offsets, terms, response)
+
+    def within(self, fences: np.ndarray | None) -> Self:
+        """The formula that bounds its cells as a model's `fences` do."""
+        if fences is None:
+            return self
+        least, most = fences.tolist()
+        terms = [replace(own, least=least[own.column], most=most[own.column]) for own in self.terms]
+        return replace(self, terms=terms)
 
     def folded(self, *steps: Calibrates | None) -> Self:
         """The formula whose sums have been through its response and `steps`, which are linear."""
@@ -166,7 +181,9 @@ def on_cells(formula: Formula, abundances: Abundances | None) -> Formula:
             low, is_low = lows[term.column], abundances.blanks == "low"
             if abundances.is_raw and abundances.transform == "log":
                 fill = 0.0 if is_low else 2**term.fill - low
+                least, most = np.exp2([term.least, term.most]) - low
                 term = replace(term, shape="log2 plus", number=low, fill=fill)
+                term = replace(term, least=least if least > 0 else -np.inf, most=most)
             elif is_low:
                 term = replace(term, fill=0.0 if abundances.is_raw else low)
         terms.append(term)

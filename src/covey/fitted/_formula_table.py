@@ -14,6 +14,20 @@ from covey.fitted._schema import Schema
 BASELINE = "(baseline survival)"
 LOG_CPM_UNITS = "log2(1 + counts per million)"
 NORMALISED = "normalised by the sample's"
+_HEADINGS = (
+    "class",
+    "column",
+    "level",
+    "transform",
+    "coefficient",
+    "fill",
+    "per",
+    "sd",
+    "least",
+    "most",
+)
+_NUMBERS = "coefficient", "fill", "sd", "least", "most"
+_OPTIONAL = "class", "transform", "per", "sd", "least", "most"
 
 
 def formula_table(model: Model) -> pd.DataFrame:
@@ -38,28 +52,41 @@ def scaled_units(model: Model) -> dict[str, str]:
 def lines_of(printed: Printed, names: Sequence[Any], schema: Schema) -> pd.DataFrame:
     """For each sum its intercept, its terms and any baseline."""
     formula = printed.formula
-    entries = [(None, None, None, formula.intercepts, np.nan, None, np.nan)]
-    for term in _with_references(formula.terms, schema):
-        words = _level_of(term, schema), _transform_of(term)
-        entries.append((names[term.column], *words, term.coefficients, term.fill, *_step_of(term)))
+    entries: list[dict[str, Any]] = [{"coefficient": formula.intercepts}]
+    entries += [_entry(term, names, schema) for term in _with_references(formula.terms, schema)]
     entries += [
-        (BASELINE, f"{time:.12g}", None, own, np.nan, None, np.nan)
-        for time, own in printed.baseline
+        {"column": BASELINE, "level": f"{time:.12g}", "coefficient": survival}
+        for time, survival in printed.baseline
     ]
+    blank = dict.fromkeys(_HEADINGS)
     lines = [
-        (label, *words, numbers[at] + 0.0, fill, per, sd)  # adding 0 drops the sign of −0
+        blank | own | {"class": label, "coefficient": own["coefficient"][at] + 0.0}  # not −0
         for at, label in enumerate(printed.labels)
-        for *words, numbers, fill, per, sd in entries
+        for own in entries
     ]
-    header = ["class", "column", "level", "transform", "coefficient", "fill", "per", "sd"]
-    table = pd.DataFrame(lines, columns=header, dtype=object)
-    table = table.astype({"coefficient": float, "fill": float, "sd": float})
+    table = pd.DataFrame(lines, dtype=object).astype(dict.fromkeys(_NUMBERS, float))
     if printed.ratio:
         with np.errstate(over="ignore"):
             ratios = np.exp(table["coefficient"] * table["sd"].fillna(1))
-        table.insert(header.index("per"), printed.ratio, ratios.mask(table["column"] == BASELINE))
-    optional = ("class", "transform", "per", "sd")
-    return table.drop(columns=[own for own in optional if table[own].isna().all()])
+        table.insert(
+            _HEADINGS.index("per"), printed.ratio, ratios.mask(table["column"] == BASELINE)
+        )
+    return table.drop(columns=[own for own in _OPTIONAL if table[own].isna().all()])
+
+
+def _entry(term: Term, names: Sequence[Any], schema: Schema) -> dict[str, Any]:
+    per, sd = _step_of(term)
+    bounds = {"least": term.least, "most": term.most} if term.shape != "blank" else {}
+    return {
+        "column": names[term.column],
+        "level": _level_of(term, schema),
+        "transform": _transform_of(term),
+        "coefficient": term.coefficients,
+        "fill": term.fill,
+        "per": per,
+        "sd": sd,
+        **{name: own for name, own in bounds.items() if np.isfinite(own)},
+    }
 
 
 def _step_of(term: Term) -> tuple[str | None, float]:

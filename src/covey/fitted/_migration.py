@@ -38,5 +38,6 @@ def model_of(options: dict[str, Any], old: dict[str, Any]) -> Model:
         inner=old["inner_"],
         panel=panel,
         development=old.get("development_", {}),
+        is_migrated=True,
         baseline=old["baseline_"].fitted_ if "baseline_" in old else None,
     )

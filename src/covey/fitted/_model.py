@@ -85,6 +85,8 @@ class Model:
         Each column's share of a model of many.
     development : dict
         The size of its table, and the figures that ``covey fit`` reported.
+    is_migrated : bool
+        Whether it comes from a file of format 1 or 2, which kept single cells.
     row_marks : tuple
         By which its own patients are recognised. They are saved beside it, and never in its file.
     """
@@ -105,6 +107,7 @@ class Model:
     importance: np.ndarray | None = None
     development: dict[str, Any] = field(default_factory=dict)
     baseline: "Model | None" = None
+    is_migrated: bool = False
     row_marks: tuple[Any, ...] = field(default=(), metadata={"is_stored": False})
 
     def predictions(self, X: Any, n_jobs: int | None = None) -> pd.DataFrame:
@@ -182,8 +185,13 @@ class Model:
         shares[[*self.schema.categories]] = 1
         importance = {expected.names[at]: float(shares[at]) for at in self.used_columns.tolist()}
         terms = self.predictor.terms if isinstance(self.predictor, Formula) else ()
-        logged = tuple(expected.names[term.column] for term in terms if term.shape == "log")
-        return replace(expected, abundances=self.abundances, importance=importance, logged=logged)
+        return replace(
+            expected,
+            abundances=self.abundances,
+            importance=importance,
+            logged=tuple(expected.names[own.column] for own in terms if own.shape == "log"),
+            required=tuple(expected.names[own.column] for own in terms if own.needs_a_value),
+        )
 
     @property
     def is_of_a_study(self) -> bool:
@@ -210,7 +218,8 @@ class Model:
     def printed(self) -> Printed:
         """The formula for cells as a user has them, or as they are once normalised."""
         assert self.formula is not None
-        return self.link.printed(on_cells(self.formula, self.abundances), self.recalibration)
+        formula = on_cells(self.formula.within(self.fences), self.abundances)
+        return self.link.printed(formula, self.recalibration)
 
 
 @storable("learner")

@@ -15,7 +15,7 @@ from covey._privacy import OTHER
 from covey.data import as_number, counted, listing, match_values, quoted, words_of
 from covey.fitted._formula import SHAPES, Formula, Term, Unchanged
 from covey.fitted._formula_table import BASELINE, LOG_CPM_UNITS, NORMALISED
-from covey.fitted._schema import Schema
+from covey.fitted._schema import Encoded, Schema
 
 _HEADINGS = {
     "column": ("term", "variable", "predictor"),
@@ -41,6 +41,8 @@ class Line(NamedTuple):
     coefficient: float
     fill: float = np.nan
     centre: float = 0.0
+    least: float = -np.inf
+    most: float = np.inf
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,14 @@ class Published:
 
     def formula(self, X: pd.DataFrame) -> tuple[Formula, Schema, list[Finding]]:
         """Its sums for `X`, which has its `columns` in order, and what is doubtful about them."""
-        schema, labels, columns = Schema.infer(X), self.labels, self.columns
+        whole, labels, columns = Schema.infer(X), self.labels, self.columns
+        written = [line.level for line in self.lines]
+        named = {
+            values[at]
+            for values in whole.categories.values()
+            for at in match_values(written, values).values()
+        }
+        schema = whole.pooled(Encoded.of(X), named)
         intercepts, terms, findings = np.zeros(len(labels)), [], []
         by_column = defaultdict(list)
         for line in self.lines:
@@ -132,7 +141,7 @@ class Published:
         for at, own in by_column.items():
             if at in schema.categories:
                 levels = [line.level for line, _ in own if line.transform != "blank"]
-                findings += _check_levels(X.iloc[:, at], levels, schema.categories[at])
+                findings += _check_levels(X.iloc[:, at], levels, whole.categories[at])
                 terms += _level_terms(at, own, schema.categories[at])
             else:
                 terms += [_number_term(at, line, coefficients) for line, coefficients in own]
@@ -159,7 +168,8 @@ def _line(row: dict[str, str], place: str) -> Line:
         coefficient = float(np.log(ratio))
     else:
         raise CoveyError(f"{place} has a ratio of {ratio:g}. If that is a coefficient, head it so.")
-    given = {name: _number(row[name], place, name) for name in ("fill", "centre") if row.get(name)}
+    optional = Line._field_defaults
+    given = {name: _number(row[name], place, name) for name in optional if row.get(name)}
     level, transform = row.get("level", ""), row.get("transform", "").lower()
     return Line(place, row.get("class", ""), column, level, transform, coefficient, **given)
 
@@ -174,7 +184,7 @@ def _number(cell: str, place: str, what: str) -> float:
 
 def _number_term(at: int, line: Line, coefficients: np.ndarray) -> Term:
     """A level of a number is a value that it equals, or a limit such as ``>=65``."""
-    term = Term(at, coefficients, fill=line.fill)
+    term = Term(at, coefficients, fill=line.fill, least=line.least, most=line.most)
     if line.level and as_number(line.level) is not None:
         return replace(term, shape="level", number=_number(line.level, line.place, "level"))
     text = line.transform or line.level.lower()
@@ -209,7 +219,7 @@ def _check_levels(cells: pd.Series, levels: list[str], values: list[str]) -> lis
             f"The formula has a coefficient for {listing(absent)} in {name}, but the file has "
             f"{listing(values, 10)}. Spell them alike, and give the reference a coefficient of 0."
         )
-    texts = [f"{listing(unlisted)} have no coefficient"] * (
+    texts = [f"{len(unlisted)} values have no coefficient"] * (
         len(unlisted) > 1 and OTHER not in levels
     )
     texts += [f"{counted(cells.isna().sum(), 'row')} are blank"] * bool(cells.isna().any())
@@ -222,11 +232,13 @@ def _check_levels(cells: pd.Series, levels: list[str], values: list[str]) -> lis
 def _level_terms(at: int, lines: list[tuple[Line, np.ndarray]], values: list[str]) -> list[Term]:
     """The line for `OTHER` holds for every value without one of its own."""
     codes, terms = match_values([line.level for line, _ in lines], values), []
-    unlisted = sorted(set(range(len(values))) - set(codes.values()))
+    unlisted = sorted(
+        set(range(len(values))) - {at for level, at in codes.items() if level != OTHER}
+    )
     for line, coefficients in lines:
         if line.transform == "blank":
             terms.append(Term(at, coefficients, "blank"))
-        elif line.level in codes:
+        elif line.level in codes and line.level != OTHER:
             terms.append(Term(at, coefficients, "level", codes[line.level]))
         elif line.level == OTHER:
             terms += [Term(at, coefficients, "level", code) for code in unlisted]

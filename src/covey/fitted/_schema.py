@@ -1,6 +1,7 @@
 """The one conversion from a user's table to numbers."""
 
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, Self
@@ -31,13 +32,17 @@ class Schema:
                     categories[position] = declared
         return cls(X.shape[1], categories)
 
-    def pooled(self, X: "Encoded") -> Self:
-        """Without the values that few rows of `X` have. They, and new ones, count as `OTHER`."""
+    def pooled(self, X: "Encoded", public: Collection[Any] = ()) -> Self:
+        """Without the values that few rows of `X` have. They, and new ones, count as `OTHER`.
+
+        Those that are `public` anyway stay.
+        """
         categories = {}
         for position, declared in self.categories.items():
             codes = X.values[:, position]
             counts = np.bincount(codes[codes >= 0].astype(int), minlength=len(declared))
-            is_named = (counts >= FEWEST_ROWS) & np.array([own != OTHER for own in declared], bool)
+            is_named = (counts >= FEWEST_ROWS) | np.array([own in public for own in declared], bool)
+            is_named &= np.array([own != OTHER for own in declared], bool)
             pool = [OTHER] if counts[~is_named].any() else []
             categories[position] = [*compress(declared, is_named), *pool]
         return type(self)(self.n_columns, categories)

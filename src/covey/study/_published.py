@@ -42,6 +42,7 @@ def read_published(
     """
     paper = Published.of(read_cells(path, options.encoding), path) if path else None
     role, columns = ("formula", paper.columns) if paper else ("risk", [options.risk])
+    source = f"the formula in {path.name}" if path else f"the column {quoted(options.risk)}"
     if paper and paper.reads_log_cpm:
         options = replace(options, log_cpm=True)
     aside = {role: columns, "site": options.site, "by": options.by, "time": options.time}
@@ -65,7 +66,7 @@ def read_published(
         schema=schema,
         predictor=formula,
         link=link,
-        recipe=dataset.recipe,
+        recipe=dataset.recipe | {"value_labels": {}, "published": source},
     )
     is_known = np.isfinite(formula.sums(schema.encode(X))).all(axis=1)
     findings += [*found, *_left_out(X, is_known)]

@@ -47,6 +47,9 @@ def validate_study(model: Any, data: Table, options: ValidateOptions) -> Study:
             random_state=options.seed,
         )
         updated = evaluation.recalibrated.model if evaluation.recalibrated else None
+        if updated is not None and "published" in (own := updated.fitted_).recipe:
+            # It has seen no other rows, so these set the ranges that it accepts.
+            updated.fitted_ = replace(own, recipe=replace(task, recipe=own.recipe).remembered())
         roles = {name: task.recipe[name] for name in ("target", "groups")}
         study = study_of(evaluation, updated, task, rows, origin, ids=options.ids, **roles)
         if out:

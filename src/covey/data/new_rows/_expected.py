@@ -26,8 +26,8 @@ class Expected:
         How it treats counts, intensities or proportions.
     importance : dict
         Each column's share of the model, by name; 1 for one that it cannot do without.
-    logged : tuple of str
-        The columns whose logarithm it takes.
+    logged, required : tuples of str
+        The columns whose logarithm it takes, and those in which it can take no blank.
     """
 
     names: list[str]
@@ -38,6 +38,7 @@ class Expected:
     abundances: Abundances | None = None
     importance: dict[str, float] = field(default_factory=dict)
     logged: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, model: Any) -> Self:

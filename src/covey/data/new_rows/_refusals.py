@@ -99,6 +99,8 @@ def refusals(X: pd.DataFrame, expected: Expected) -> np.ndarray:
         if expected.abundances is not None:  # a logarithm tames them
             at = np.setdiff1d(at, expected.abundances.columns)
         notes = _wild_cell_notes(numbers_at(X, at), at, expected.columns)
+    for name in expected.required:
+        notes[X[name].isna().to_numpy()] = f"{quoted(name)} is blank, and the formula needs it."
     for name in expected.logged:
         notes[(X[name] <= 0).to_numpy()] = f"{quoted(name)} must be above 0, for its logarithm."
     for name, cells in _foreign_codes(X, expected):

@@ -27,8 +27,8 @@ def formula_section(account: Account) -> Section | None:
         "confidence intervals. Nor do they measure causes."
     )
     advice = (
-        "That is exactly what covey predict gives. The table is rounded: calculate from "
-        "formula.csv, or with calculator.html."
+        "The table is rounded. For exactly what covey predict gives, use calculator.html, or "
+        "formula.csv, which also has any limits to which a far-out number is brought back."
     )
     return Section("formula", "The formula", lead, [[_terms(account, lines)]], advice=advice)
 

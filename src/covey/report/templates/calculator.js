@@ -26,7 +26,7 @@
 
   const input = (term, cell) => {
     if (term.shape === "level" || term.shape === "blank") return +shapes[term.shape](cell, term.number);
-    const x = Number.isNaN(cell) ? (term.fill ?? NaN) : cell;
+    const x = Number.isNaN(cell) ? (term.fill ?? NaN) : Math.min(Math.max(cell, term.least ?? -Infinity), term.most ?? Infinity);
     return Number.isNaN(x) ? NaN : +shapes[term.shape](x, term.number);
   };
 
