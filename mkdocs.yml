@@ -23,6 +23,8 @@ nav:
       - tutorial-clinical.md
       - tutorial-genes.md
       - report.md
+      - formulas.md
+      - sharing.md
   - Reference:
       - app.md
       - commands.md

@@ -1,4 +1,4 @@
-"""What it costs that a saved model holds no row: the same fits before and after, on the same rows."""
+"""What it costs that a saved model holds no row: each fit as it is tested, and as it is saved."""
 
 import warnings
 from collections.abc import Iterator
