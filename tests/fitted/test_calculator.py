@@ -10,22 +10,21 @@ from sklearn.datasets import load_iris
 import covey
 from tests.fitted.studies import MEASURED, OUTCOMES, table_for
 
+ENTER = """cells => {
+    for (const box of document.querySelectorAll("input, select")) {
+        box.value = cells[box.name];
+        if (box.selectedIndex < 0) box.value = "any other";
+        box.dispatchEvent(new Event("input", { bubbles: true }));
+    }
+    const shown = [...document.querySelectorAll("[data-value]")];
+    return shown.map(own => [own.name ?? `contribution_${own.dataset.name}`, own.dataset.value]);
+}"""
+
 
 def enter(page, row):
-    """Type a row, and return the results and the contributions by their names."""
-    for box in page.locator("input, select").all():
-        cell = row[box.get_attribute("name")]
-        text = "" if pd.isna(cell) else str(cell)
-        if box.evaluate("box => box.tagName") == "INPUT":
-            box.fill(text)
-        else:
-            is_listed = text in box.evaluate("box => [...box.options].map(own => own.value)")
-            box.select_option(text if is_listed else "any other")
-    found = page.evaluate(
-        """[...document.querySelectorAll('[data-value]')].map(
-            own => [own.name ?? 'contribution_' + own.dataset.name, own.dataset.value])"""
-    )
-    return {name: float(value or "nan") for name, value in found}
+    """Fill in a row, and return the results and the contributions by their names."""
+    cells = {name: "" if pd.isna(cell) else str(cell) for name, cell in row.items()}
+    return {name: float(value or "nan") for name, value in page.evaluate(ENTER, cells)}
 
 
 def assert_agrees(page, study, rows, n_results=1, prefix=""):
@@ -72,6 +71,8 @@ def test_it_says_what_it_cannot_take(studied, visit):
     page = visit(studied("classes", "regression").folder / "calculator.html")
     row = {"age": 60, "marker": 1.5, MEASURED[2]: 0, "job": "nurse"}
     assert "Enter the patient" in page.inner_text("#remark")
+    page.get_by_label("age").fill("60")
+    assert "%" in page.inner_text("output")
     assert "developed on 160 rows" in page.inner_text("body")
     usual = enter(page, row)["probability_yes"]
     assert enter(page, row | {"marker": "1,5"})["probability_yes"] == usual
@@ -88,7 +89,7 @@ def test_the_points_add_up_to_about_the_prediction(studied, visit, outcome):
         """[...document.querySelectorAll('dl')].map(list => [...list.children].slice(1).map(
             cell => [...cell.children].map(own => own.textContent.replace('−', '-'))))"""
     )
-    names = [box.get_attribute("name") for box in page.locator("input, select").all()]
+    names = page.evaluate("[...document.forms[0].elements].map(box => box.name)")
     chosen = [own[len(own) // 3] for own in scales]
     results = enter(page, {name: value for name, (value, _) in zip(names, chosen, strict=True)})
     points, values = np.array([(int(at), float(own.strip("%"))) for at, own in totals]).T
