@@ -25,7 +25,6 @@ from threadpoolctl import threadpool_limits
 
 import covey
 from covey.learners import LassoPath, Loss
-from covey.outcomes.survival import CoveySurvival
 
 FIGURES = "concordance", "uno_concordance", "roc_auc", "brier", "scaled_brier"
 
@@ -38,8 +37,8 @@ def tables(shared: Path, quick: bool) -> Iterator[tuple[str, pd.DataFrame, np.nd
     folder = shared / "data" / "survival"
     peers = pd.read_csv(folder / "peers.csv")
     for name, own in list(peers.groupby("table", sort=False))[: 2 if quick else None]:
-        X = pd.read_csv(folder / f"{name}.csv.gz")
-        y = as_y(X.pop("time").to_numpy(), X.pop("event").to_numpy())
+        data = covey.read(folder / f"{name}.csv.gz", aside={"time": "time"}, groups="none")
+        X, y = data.X, as_y(data.aside["time"]["time"].to_numpy(), data.y.astype(float).to_numpy())
         yield name, X, y, own.set_index("model")
 
 
@@ -47,7 +46,7 @@ def accuracy(shared: Path, quick: bool) -> None:
     rows = {}
     for name, X, y, peers in tables(shared, quick):
         folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y.event))
-        model = CoveySurvival(horizon=peers["horizon"].iloc[0])
+        model = covey.CoveySurvival(horizon=peers["horizon"].iloc[0])
         found = covey.evaluate(model, X, y, cv=folds, n_jobs=1)
         held_out = found.predictions.groupby("fold")
         by_fold = [
@@ -108,7 +107,7 @@ def study(scenario: Scenario, seed: int) -> tuple[Any, dict[str, float]]:
     """A cross-validation, and the final model's figures on new rows."""
     rng = np.random.default_rng(seed)
     (x, y), new = scenario.draw(scenario.n_rows, rng), scenario.draw(4000, rng)
-    model = CoveySurvival(
+    model = covey.CoveySurvival(
         scenario.model, horizon=0.4 * scenario.closing, max_features=scenario.max_features
     )
     truth = covey.validate(model.fit(x, y), *new).metrics
@@ -142,7 +141,7 @@ def cpu(shared: Path, quick: bool) -> None:
 
     ratios = {}
     for name, X, y, peers in tables(shared, quick):
-        model = CoveySurvival(horizon=peers["horizon"].iloc[0])
+        model = covey.CoveySurvival(horizon=peers["horizon"].iloc[0])
         if not ratios:
             covey.evaluate(model, X, y, cv=2, n_jobs=1)
         ours = cpu_seconds(lambda: covey.evaluate(model, X, y, n_jobs=1).summary())[0]  # noqa: B023
@@ -182,7 +181,7 @@ def lasso(shared: Path, quick: bool) -> None:
 
     path(folds == 0).model(0)
     ours, scores = cpu_seconds(whole_job)
-    model = CoveySurvival("lasso")
+    model = covey.CoveySurvival("lasso")
     as_used = cpu_seconds(lambda: model.fit(x, y))[0]
     order = np.argsort(-y.time)
     losses = (np.logaddexp.accumulate(scores[:, order], axis=1) - scores[:, order]) @ y.event[order]

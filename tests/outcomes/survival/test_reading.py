@@ -116,6 +116,7 @@ def test_another_outcome_is_no_predictor():
 def test_delayed_entry_and_changing_predictors_are_refused():
     frame, rng = cohort().query("months > 1"), np.random.default_rng(1)
     late = frame.assign(entry=np.floor(frame["months"] * rng.random(len(frame))))
+    late.iloc[0, -1] = 200  # a typo
     for time in "months", ["entry", "months"]:
         with pytest.raises(CoveyError, match="delayed entry"):
             task(late, time=time)

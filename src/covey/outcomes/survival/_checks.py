@@ -8,7 +8,7 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey._findings import Finding
-from covey.data import Examination, Tally, afterwards, quoted
+from covey.data import Examination, Tally, afterwards, quoted, words_of
 from covey.outcomes.survival._censoring import CENSORED
 
 _UNIT = "time|days?|weeks?|months?|mos|years?|yrs"
@@ -24,6 +24,15 @@ _ENTRY = re.compile(r"start|entry|enter|begin|trunc|^t(?:ime)?[01]$|^from$")
 _FEWEST_ROWS = 10
 _MOST_STATUSES = 12
 
+_WITHIN = (
+    "stays below each row's follow-up time. If it is when the row entered the study, subtract it "
+    "from that time, as covey cannot fit delayed entry"
+)
+_ONE_ROW_EACH = (
+    "covey cannot fit predictors that change over time. Keep one row for each subject, with the "
+    "predictors as they were at the start, and the time and status of the whole follow-up."
+)
+
 
 def check_columns(table: Examination, time_columns: Sequence[str]) -> Iterator[Finding]:
     times, status = table.labels.T
@@ -38,8 +47,8 @@ def check_columns(table: Examination, time_columns: Sequence[str]) -> Iterator[F
                 other_times[column.name] = cells
                 yield afterwards(column.name, "is the time of another outcome", certain=True)
             elif _lies_within(cells, times):
-                _refuse_entry(column, cells, groups)
-                yield afterwards(column.name, "never exceeds the follow-up time", certain=False)
+                _refuse_entry(column, groups, words_of(" ".join(time_columns)))
+                yield afterwards(column.name, _WITHIN, certain=False)
     for column in columns:
         is_named = bool(_OUTCOME.fullmatch("".join(column.words)))
         if column.name in other_times or len(column.values) < 1:
@@ -61,10 +70,9 @@ def _shares_the_follow_up(cells: np.ndarray, times: np.ndarray) -> bool:
 
 
 def _lies_within(cells: np.ndarray, times: np.ndarray) -> bool:
-    """Whether it never exceeds its row's time, as it often would another row's."""
-    if np.nanmin(cells) < 0 or (cells > times).any():
-        return False
-    return np.count_nonzero(cells > _shuffled(times)) >= _FEWEST_ROWS
+    """Whether only a typo exceeds its row's time, as it often would another row's."""
+    n_beyond, by_chance = (np.count_nonzero(cells > own) for own in (times, _shuffled(times)))
+    return np.nanmin(cells) >= 0 and by_chance >= _FEWEST_ROWS + 30 * n_beyond
 
 
 def _shuffled(times: np.ndarray) -> np.ndarray:
@@ -87,9 +95,9 @@ def _marks(column: Tally, came_first: np.ndarray) -> bool:
     return has_value[came_first].mean() >= 0.98 and has_value[~came_first].mean() < 0.5
 
 
-def _refuse_entry(column: Tally, cells: np.ndarray, groups: np.ndarray | None) -> None:
-    is_entry = bool(_ENTRY.search("".join(column.words)))
-    if groups is not None and (pd.Series(cells).groupby(groups).nunique() > 1).sum() >= 5:
+def _refuse_entry(column: Tally, groups: np.ndarray | None, time_words: list[str]) -> None:
+    is_entry = _ENTRY.search("".join(column.words)) or "age" in {*column.words} & {*time_words}
+    if groups is not None and (pd.Series(column.cells).groupby(groups).nunique() > 1).sum() >= 5:
         raise CoveyError(
             f"A subject has several rows, from different times in {quoted(column.name)}. "
             + _ONE_ROW_EACH
@@ -115,9 +123,3 @@ def _refuse_visits(times: np.ndarray, status: np.ndarray, groups: np.ndarray | N
             "A subject has several rows, of which only the last can hold the event. "
             + _ONE_ROW_EACH
         )
-
-
-_ONE_ROW_EACH = (
-    "covey cannot fit predictors that change over time. Keep one row for each subject, with the "
-    "predictors as they were at the start, and the time and status of the whole follow-up."
-)

@@ -58,7 +58,7 @@ class Survival(Outcome):
     @classmethod
     def from_file(cls, dataset: Dataset, *, horizon: Any = None, **options: Any) -> Labelled:
         columns, status = _columns_of(dataset)
-        times, unit = _times.read_times(columns)
+        times, unit = _times.read_times(columns, dataset.recipe.get("variables", {}))
         coding = Coding.of(status, *map(options.get, _OPTIONS))
         labels = _times.labels_of(times, coding.codes(status), columns.columns[-1])
         outcome, _, found = cls._with_horizon(labels, horizon, coding, tuple(columns), unit)
@@ -88,7 +88,7 @@ class Survival(Outcome):
 
     def new_file_labels(self, dataset: Dataset, **options: Any) -> Labelled:
         columns, status = _columns_of(dataset)
-        times, unit = _times.read_times(columns)
+        times, unit = _times.read_times(columns, dataset.recipe.get("variables", {}))
         coding = self.coding.for_new_rows(status, **{own: options.get(own) for own in _OPTIONS})
         labels = _times.labels_of(times, coding.codes(status), columns.columns[-1])
         found = coding.findings()

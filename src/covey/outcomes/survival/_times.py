@@ -1,5 +1,8 @@
 """Follow-up times, their unit, and the horizon at which risks are given."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -26,14 +29,19 @@ _LEAST_UNCENSORED, _AMPLE_UNCENSORED = 0.05, 1 / 3
 _EVENTS_BY_CHOSEN = 0.8
 
 
-def read_times(columns: pd.DataFrame) -> tuple[np.ndarray, str]:
-    """Each row's time, from one column of numbers or two of dates, and its unit if known."""
+def read_times(columns: pd.DataFrame, variables: Mapping[str, Any]) -> tuple[np.ndarray, str]:
+    """Each row's time, from one column of numbers or two of dates, and its unit if known.
+
+    `variables` are the labels and units that a file gives its columns.
+    """
     names, kinds = listing(columns.columns), [dtype.kind for dtype in columns.dtypes]
     if kinds == ["M", "M"]:
         days = (columns.iloc[:, 1] - columns.iloc[:, 0]) / pd.Timedelta(days=1)
         return _checked(days.to_numpy(float), f"The time between {names}"), "days"
     if kinds == ["f"]:
-        return _checked(columns.iloc[:, 0].to_numpy(float), names), unit_of(columns.columns[0])
+        [name] = columns.columns
+        unit = unit_of(" ".join(map(str, [name, *variables.get(name, {}).values()])))
+        return _checked(columns[name].to_numpy(float), names), unit
     if kinds == ["f", "f"]:
         raise CoveyError(
             f"{names} are numbers, not dates. covey cannot fit rows that enter the study after "
