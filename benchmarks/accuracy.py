@@ -13,7 +13,6 @@ import _peers
 import numpy as np
 import pandas as pd
 from _common import cpu_seconds, dataset, parser, print_table, published_splits
-from covey.folds._predictions import class_scores
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import RepeatedStratifiedKFold
@@ -22,6 +21,7 @@ from threadpoolctl import threadpool_limits
 import covey
 from covey.data import take_rows
 from covey.data.checks._prepare import prepare
+from covey.models import class_scores
 from covey.models.estimators._pool import named_pool
 
 Task = tuple[str, Any, np.ndarray, list[tuple[np.ndarray, np.ndarray]]]
