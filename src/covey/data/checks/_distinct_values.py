@@ -118,6 +118,7 @@ def tallies_of(X: pd.DataFrame, also: Iterable[int] = ()) -> list[Tally]:
 
 def days_of(X: pd.DataFrame) -> list[Tally]:
     """The columns of dates, as numbers of days."""
-    dates = [column.dt.tz_localize(None) for _, column in X.items() if column.dtype.kind == "M"]
+    places = [at for at, dtype in enumerate(X.dtypes.tolist()) if dtype.kind == "M"]
+    dates = [X.iloc[:, at].dt.tz_localize(None) for at in places]
     days = [(column - pd.Timestamp(0)) / pd.Timedelta(days=1) for column in dates]
     return [Tally.of(column.name, column.to_numpy(np.float64)) for column in days]

@@ -55,6 +55,8 @@ def as_dates(column: pd.Series) -> pd.Series | None:
         return column
     if column.dtype.kind in "bmc":
         return None
+    if column.dtype.kind in "fiu" and not (column.to_numpy(float, na_value=0) > 9_999).any():
+        return None  # as for most numbers, which this spares the rest
     codes, distinct = pd.factorize(column)
     if column.dtype.kind in "fiu":
         dates = _from_numbers(distinct.to_numpy(np.float64), column.name)
