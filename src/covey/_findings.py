@@ -203,7 +203,3 @@ def asking_at_once(attempt: Callable[[Options], _Result], options: Options) -> _
 
 def _listed(value: Any) -> Sequence[Any]:
     return value if isinstance(value, list | tuple) else [value]
-
-
-def as_findings(texts: Iterable[Finding | str]) -> tuple[Finding, ...]:
-    return tuple(note("table", text) if isinstance(text, str) else text for text in texts)

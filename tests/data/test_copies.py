@@ -90,3 +90,12 @@ def test_imputations_are_found_although_the_original_lacks_some_outcomes(checked
     table = imputed(rng, cohort(rng, 60))
     table.loc[:6, "outcome"] = np.nan
     assert len(checked(table, target="outcome").X) == 60
+
+
+def test_a_full_design_whose_outcome_follows_a_rule_has_no_copies(checked):
+    table = (
+        pd.MultiIndex.from_product([range(2)] * 6 + [range(4)])
+        .to_frame(index=False)
+        .add_prefix("f")
+    )
+    assert found(checked(table.assign(y=(table.f3 + table.f2 > 0) * 1)), "copies") == []

@@ -121,3 +121,9 @@ def test_a_typo_is_found_in_a_column_that_is_nearly_empty(rng, mostly):
     column = np.full(4000, mostly)
     column[1:41] = [*rng.normal(70, 5, 39), 7012]
     assert np.nanmax(tame(column)) < 130
+
+
+@pytest.mark.parametrize("values", [[9, 10, 11], [9, 12, 14, 16, 20], [1, 2, 3, 4, 7, 7, 7]])
+def test_a_seven_or_a_nine_may_be_an_ordinary_value(checked, rng, values):
+    table = cohort(rng).assign(bmi=np.resize(values, 120))
+    assert not [own for own in checked(table).findings if own.code == "missing-code"]

@@ -31,7 +31,8 @@ _TECHNICAL = vocabulary(
 )
 _CLINICAL = vocabulary(
     "stage grade tnm severity subtype histology diagnosis disease condition phenotype status class "
-    "group tumor tumour age sex gender bmi smoking smoker race ethnicity score response birth death"
+    "group tumor tumour age sex gender bmi smoking smoker race ethnicity score response "
+    "birth death genotype mutation"
 )
 _CODE = re.compile(r"[^\W\d]*[\W_]*\d+|[A-H]")
 _STAGE = re.compile(r"(?i:p?[tnmg][0-4x][a-c]?|(stage|grade).*)")

@@ -45,8 +45,9 @@ def find_odd_cells(
     for position, usual in _suspects(X):
         name, cells = X.columns[position], X.iloc[:, position].to_numpy(np.float64)
         if name not in kept:
-            found += _far_values(name, cells, usual, strata)
-            found += () if is_wide else _zero_apart(name, cells)
+            far = list(_far_values(name, cells, usual, strata))
+            zeros = [] if is_wide else list(_zero_apart(name, cells))
+            found += zeros + [odd for odd in far if odd.value != 0 or not zeros]
     for position in np.flatnonzero(~is_numeric(X)).tolist():
         if X.columns[position] not in kept:
             found += words_for_unknown(X.iloc[:, position])
@@ -129,7 +130,7 @@ def _suspects(X: pd.DataFrame) -> list[tuple[int, np.ndarray]]:
 def _zero_apart(name: Any, cells: np.ndarray) -> Iterator[Odd]:
     """Counts and amounts reach down to their zeros. A blood pressure stops well short of them."""
     rows, others = np.flatnonzero(cells == 0), np.sort(cells[cells > 0])
-    if not 0 < len(rows) < 2 * len(others) or len(values := np.unique(others)) < 12:
+    if not 0 < len(rows) < len(others) or len(values := np.unique(others)) < 12:
         return
     is_signed = ((cells < 0) & ~is_code(cells) & ~np.isin(cells, _SMALL_CODES)).any()
     least, low, middle = others[[0, len(others) // 100, len(others) // 2]]
@@ -143,7 +144,11 @@ def _far_values(
 ) -> Iterator[Odd]:
     values, counts = np.unique(cells[np.isfinite(cells)], return_counts=True)
     is_far = (values < usual[0]) | (values > usual[1])
-    like_code = is_code(values) | np.isin(values, _SMALL_CODES)
+    # A 9 is a code only above the answers, and only for a few of them.
+    is_small_code = np.isin(values, _SMALL_CODES) & (
+        (values < 0) | (values[-1] <= 9) | is_code(values[-1:])
+    )
+    like_code = is_code(values) | (is_small_code & ((values < 0) | (counts < 0.3 * counts.sum())))
     rest = values[~is_far & ~like_code]
     if len(rest) < 2:
         return
@@ -163,7 +168,10 @@ def _far_values(
     if is_typo.sum() >= 3 and len(set(strata[np.isin(cells, values[is_typo])])) == 1:
         is_typo[:] = False
     for at in np.flatnonzero(is_certain | is_coded | is_typo):
-        is_doubtful = counts[at] >= (min(3, 0.01 * len(cells)) if is_coded[at] else 5)
+        is_round = values[at] == 0 or np.log10(abs(values[at])) % 1 == 0
+        is_doubtful = counts[at] >= (
+            min(3, 0.01 * len(cells)) if is_coded[at] else 5 if is_round else np.inf
+        )
         verdict: Any = "code" if is_certain[at] else "doubtful" if is_doubtful else "typo"
         rows = np.flatnonzero(cells == values[at])
         yield Odd(name, float(values[at]), rows, verdict, (low, high))
@@ -176,7 +184,13 @@ def _stands_apart(
     is_repeated, is_scale = counts >= 3, len(rest) <= 7 and (rest == np.rint(rest)).all()
     far_enough = np.select(
         [np.abs(values) > 100, np.abs(values) > 9, (values == 9) & is_repeated & is_scale],
-        [np.where(is_repeated, 0.2, 1.0), np.where(is_repeated & (values > 90), 0.15, 1.5), 0.3],
+        [
+            np.where(is_repeated, 0.2, 1.0),
+            np.where(
+                is_repeated & (values > 90), np.where(counts > 0.01 * counts.sum(), 0.15, 0.4), 1.5
+            ),
+            0.3,
+        ],
         np.inf,
     )
     # No scale goes below zero for just one value, unless that is its next step, as in -1, 0, 1.

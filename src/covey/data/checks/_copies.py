@@ -38,15 +38,16 @@ def find_copies(columns: list[Tally], targets: np.ndarray, is_used: np.ndarray) 
     """`is_used` marks these rows among those of the file."""
     columns = sorted(columns, key=lambda own: -len(own.values))[:_MOST_COLUMNS]
     cells, n_rows = np.array([column.codes for column in columns], np.int32).T, len(targets)
-    pairs = _stacked(cells, targets, is_used)
-    pairs = _matched(columns, cells, targets) if pairs is None else pairs
+    stacked = _stacked(cells, targets, is_used)
+    pairs = _matched(columns, cells, targets) if stacked is None else stacked
     if (n_copies := len(np.unique(pairs[1]))) < max(_FEW * n_rows, 2):
         return None
     families, differs = linked(n_rows, pairs), _differing(cells, pairs)
     is_varying = (differs.mean(axis=0) > 0.5) & (n_copies >= _MOST * n_rows)
     is_counter = np.array([_counts_copies(column, families) for column in columns]) & is_varying
     is_same = (targets[pairs[0]] == targets[pairs[1]]).all(axis=1)
-    if is_same.mean() < 0.9:  # without those that agree, the rest would be a biased sample
+    # Rows that often differ in their outcome are neighbours or matched pairs, unless it is imputed.
+    if is_same.mean() < (0.97 if stacked is None else 0.9):
         is_same[:] = False
     elif n_copies < _MOST * n_rows or (is_varying != is_counter).any():
         is_same &= ~differs[:, ~is_counter].any(axis=1)
@@ -68,9 +69,7 @@ def _stacked(cells: np.ndarray, targets: np.ndarray, is_used: np.ndarray) -> np.
         if len(rows) % n_versions:
             continue
         for versions in rows.reshape(n_versions, -1), rows.reshape(-1, n_versions).T:
-            if _are_versions(versions[-2:], cells, targets) and _are_versions(
-                versions[[0, -1]], cells, targets
-            ):
+            if all(_are_versions(versions[[at, -1]], cells, targets) for at in (-2, 0)):
                 pairs = np.array([versions[:-1].ravel(), versions[1:].ravel()])
                 return pairs[:, pairs.min(axis=0) >= 0]
     return None
@@ -78,7 +77,7 @@ def _stacked(cells: np.ndarray, targets: np.ndarray, is_used: np.ndarray) -> np.
 
 def _are_versions(pairs: np.ndarray, cells: np.ndarray, targets: np.ndarray) -> bool:
     """Whether these agree far more than mere neighbours, which a sorted table makes alike too."""
-    pairs = pairs[:, pairs.min(axis=0) >= 0]
+    n_records, pairs = pairs.shape[1], pairs[:, pairs.min(axis=0) >= 0]
     pairs, shifted = pairs[:, :300], np.array([pairs[0], np.roll(pairs[1], 1)])[:, :300]
     if pairs.shape[1] < _FEWEST_STACKED / 2:
         return False
@@ -87,6 +86,10 @@ def _are_versions(pairs: np.ndarray, cells: np.ndarray, targets: np.ndarray) -> 
         return False
     own, other = (_differing(cells, links).mean(axis=0) for links in (pairs, shifted))
     is_counter = own > 0.99
+    # A design has every combination of its factors, and so has them again under another factor.
+    n_combinations = np.prod(cells[:, own < 0.6].max(axis=0) + 1.0)
+    if n_combinations < 2 * n_records:
+        return False
     own, other = own[~is_counter].sum(), other[~is_counter].sum()
     return bool(is_counter.sum() <= 2 and other > 1 and own < 0.55 * other)
 
@@ -99,11 +102,9 @@ def _matched(columns: list[Tally], cells: np.ndarray, targets: np.ndarray) -> np
     evidence, is_differing = _evidence(columns, cells, pairs), _differing(cells, pairs).any(axis=1)
     # Answers on short scales come in patterns, so each says less than it seems.
     weights = [1 if len(own.values) > _SHORT_SCALE else 0.4 for own in columns] + [1]
-    is_link = _discoveries(evidence @ weights, pairs, len(cells), _FALSE_LINKS)
+    is_link = _discoveries(evidence @ weights, pairs, len(cells))
     # Related rows flatter only through their outcome, which unrelated ones do not share.
-    if is_link.any() and discord(targets, pairs[:, is_link]) > 0.5:
-        is_link &= (targets[pairs[0]] == targets[pairs[1]]).all(axis=1) & ~is_differing
-        is_link &= is_link.sum() > 0.1 * len(cells)
+    is_link &= is_link.any() and discord(targets, pairs[:, is_link]) <= 0.5
     is_link |= _borne_out(evidence.sum(axis=1), pairs, adjacent, targets)
     # A long chain of rows that differ is a school or a town, not a subject.
     families = linked(len(cells), pairs[:, is_link])
@@ -121,9 +122,11 @@ def _borne_out(
     n_rows, is_same = len(targets), (targets[pairs[0]] == targets[pairs[1]]).all(axis=1)
     order = np.argsort(log_chance, kind="stable")
     by_chance = (targets != np.random.default_rng(0).permutation(targets)).any(axis=1).mean()
-    is_safe = (~is_same[order]).cumsum() <= 0.1 * by_chance * np.arange(1, len(order) + 1)
+    n_links = np.arange(1, len(order) + 1)
+    is_safe = (~is_same[order]).cumsum() <= 0.1 * by_chance * n_links
+    is_safe &= np.exp(log_chance[order]) * n_rows**2 / 2 <= n_links  # more than chance could give
     is_link = log_chance <= log_chance[order][is_safe].max(initial=-np.inf)
-    is_link &= is_same & _discoveries(log_chance, pairs, n_rows, 0.5)
+    is_link &= is_same
     if len(np.unique(pairs[1, is_link])) < _MOST * n_rows:
         return np.zeros_like(is_link)
     families = linked(n_rows, pairs[:, is_link])
@@ -167,13 +170,11 @@ def _evidence(columns: list[Tally], cells: np.ndarray, pairs: np.ndarray) -> np.
     return evidence
 
 
-def _discoveries(
-    log_chance: np.ndarray, pairs: np.ndarray, n_rows: int, false_share: float
-) -> np.ndarray:
+def _discoveries(log_chance: np.ndarray, pairs: np.ndarray, n_rows: int) -> np.ndarray:
     """Benjamini and Hochberg's rule, on each row's best link to an earlier record."""
     best = np.sort(pd.Series(log_chance).groupby(pairs[1]).min().to_numpy())[: n_rows - 1]
     n_copies = np.arange(1, len(best) + 1)
-    passes = best + np.log(n_rows - n_copies) <= np.log(false_share * n_copies / n_rows)
+    passes = best + np.log(n_rows - n_copies) <= np.log(_FALSE_LINKS * n_copies / n_rows)
     return log_chance <= best[passes].max(initial=-np.inf)
 
 

@@ -22,7 +22,8 @@ _ENDPOINT = "os|[rpde]fs|dss|dmfs|tt[epr]|fup?"
 # Names only ever raise a question. They are matched as lower-case words, parted by spaces.
 _FOLLOWED = re.compile(
     rf"follow ?up|seguim|suivi|u?e?berleb|^(?:\w+ )*surv(?:ival)?(?: ?(?:in )?(?:{_UNIT}))?$|"
-    rf"\b(?:{_ENDPOINT}|{_EVENT}|person) ?(?:{_UNIT})\b|^(?:{_ENDPOINT})$|"
+    rf"\b(?:{_ENDPOINT}|{_EVENT}|person)(?: (?:{_UNIT})|time|days|months|years)\b|"
+    rf"^(?:{_ENDPOINT})$|"
     rf"\b(?:{_UNIT}) (?:on study|(?:to|until) (?:last|{_EVENT}))\b"
 )
 _BARE_TIME = re.compile(rf"\w{{0,3}}time|{_UNIT}|t?stop")
@@ -118,7 +119,10 @@ def _is_follow_up(
             return True
         if (
             is_early
-            and ((is_status and sooner > 0.6) or (sooner > 0.8 and len(uneventful) == 1))
+            and (
+                (is_status and sooner > 0.6)
+                or (sooner > 0.8 and values[-1] > 1 and len(uneventful) == 1)
+            )
             and _has_no_tail(values, events, censored)
         ):
             return True

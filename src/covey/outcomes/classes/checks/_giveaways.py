@@ -11,7 +11,7 @@ from covey.data import Examination, Tally, afterwards, listing
 
 # A giveaway leaves at most this share of the errors made by always guessing the largest class.
 # The best honest columns of iris and of the congressional votes leave 6% and 11%.
-_ERRORS_LEFT, _ERRORS_LEFT_BY_A_COPY = 0.03, 0.1
+_ERRORS_LEFT, _ERRORS_LEFT_BY_A_COPY = 0.03, 0.08
 _MIN_ROWS, _MIN_ERRORS = 20, 5
 _MIN_ROWS_TO_BE_SURE, _MIN_ERRORS_TO_BE_SURE = 30, 8
 # Among many genes one may well separate a few dozen samples, by biology or by chance.
