@@ -76,7 +76,8 @@ class Task:
     def feature_names(self) -> list[Any]:
         """The columns' names, or else their positions."""
         if hasattr(self.X, "columns"):  # in an Arrow table, those are the cells
-            return list(getattr(self.X, "column_names", self.X.columns))
+            names = getattr(self.X, "column_names", self.X.columns)
+            return names.tolist() if isinstance(names, pd.Index) else list(names)
         return list(range(np.prod(np.shape(self.X[:1]))))
 
     @property

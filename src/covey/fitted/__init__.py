@@ -31,7 +31,7 @@ from covey.fitted._formula_table import (
     lines_of,
     scaled_units,
 )
-from covey.fitted._inputs import MISSING_LEVEL, Panel, Preprocessor, Transform
+from covey.fitted._inputs import MISSING_LEVEL, Panel, Preprocessor, Transform, columns_at
 from covey.fitted._kernels import KernelExpansion, base_blocks, radial_basis
 from covey.fitted._linear import Linear
 from covey.fitted._model import Learner, Link, Model, Predictor, Results

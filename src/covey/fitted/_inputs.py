@@ -9,6 +9,11 @@ from covey._storable import storable
 MISSING_LEVEL = -1.0
 
 
+def columns_at(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """A copy of these `columns`, which are distinct and in order. All of them are quick to copy."""
+    return values.copy() if len(columns) == values.shape[1] else values.take(columns, axis=1)
+
+
 @storable("preprocessor")
 @dataclass(frozen=True)
 class Preprocessor:
@@ -30,7 +35,7 @@ class Preprocessor:
 
     def transform(self, values: np.ndarray) -> np.ndarray:
         """Return a C-ordered float64 matrix with at least one column."""
-        numbers = values.take(self.numeric, axis=1)
+        numbers = columns_at(values, self.numeric)
         np.copyto(numbers, self.fill, where=np.isnan(numbers))
         numbers -= self.offset
         numbers /= self.scale

@@ -66,13 +66,11 @@ class FoldFeatures:
 
     def prepare(self, view: View) -> Prepared:
         table = self.table
-        if view.n_genes is None:
-            columns = np.arange(len(table.sizes))
-            train, test = table.values[self.train], table.values[self.test]
-        else:
+        columns, kept = np.arange(len(table.sizes)), table.values
+        if view.n_genes is not None and view.n_genes < len(columns):
             columns = self.best(view.n_genes)
-            kept = table.values.take(columns, axis=1)
-            train, test = kept[self.train], kept[self.test]
+            kept = kept.take(columns, axis=1)
+        train, test = kept[self.train], kept[self.test]
         labels = table.labels[self.train]
         training = Table(train, table.sizes[columns], labels, table.n_classes)
         preprocessor = fit_preprocessor(training, view.scaling)

@@ -7,7 +7,7 @@ import numpy as np
 
 from covey.fitted import BinaryTrees, Forest
 from covey.learners._forest_kernel import Work, grow_trees
-from covey.learners._forest_trees import Room, rank_columns
+from covey.learners._forest_trees import Room, extreme_ranks, rank_columns
 
 # Limits on one call of the kernel: rows × trees for its memory, and × columns tried for its time.
 _ROWS_PER_CALL = 250_000
@@ -107,7 +107,13 @@ def _grow(
     n_rows, n_columns = x.shape
     values = x.T.copy()
     by_class = np.argsort(labels, kind="stable").astype(np.uint32)
-    table = values, rank_columns(values), labels, by_class, numbers
+    table = (
+        values,
+        (extreme_ranks if options[0] else rank_columns)(values),
+        labels,
+        by_class,
+        numbers,
+    )
     seeds = np.random.SeedSequence(seed).generate_state(n_trees, np.uint64)
     work = Work.reserve(n_rows, n_columns, n_classes)
     step = max(1, min(_ROWS_PER_CALL, _CELLS_PER_CALL // max(1, options[1])) // n_rows)

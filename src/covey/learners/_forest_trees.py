@@ -44,6 +44,14 @@ def rank_columns(columns: np.ndarray) -> Ranks:
     return Ranks(codes, counts, lowest, highest)
 
 
+def extreme_ranks(columns: np.ndarray) -> Ranks:
+    """All that random thresholds need: which columns have just two values, and what those are."""
+    ends = np.column_stack([columns.min(axis=1), columns.max(axis=1)])
+    has_more = ((columns > ends[:, :1]) & (columns < ends[:, 1:])).any(axis=1)
+    counts = np.add(has_more, ends[:, 0] < ends[:, 1], dtype=np.int64) + 1
+    return Ranks(np.empty((len(columns), 0), np.uint16), counts, ends, ends)
+
+
 class Room(NamedTuple):
     """The arrays of :class:`BinaryTrees`, with room for a kernel to grow trees in."""
 

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri
 
-from covey.fitted import MISSING_LEVEL, Preprocessor
+from covey.fitted import MISSING_LEVEL, Preprocessor, columns_at
 from covey.learners._table import Table
 
 Scaling = Literal["standard", "range", "rank"]
@@ -21,7 +21,7 @@ _QUANTILES = (np.arange(32) + 0.5) / 32
 def fit_preprocessor(table: Table, scaling: Scaling = "standard") -> Preprocessor:
     """Learn z-scores ("standard"), the map to [0, 1] ("range") or normal scores ("rank")."""
     numeric = np.flatnonzero(table.sizes == 0)
-    values = table.values.take(numeric, axis=1)
+    values = columns_at(table.values, numeric)
     low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
     varies = high > low
     if not varies.all():
@@ -33,7 +33,7 @@ def fit_preprocessor(table: Table, scaling: Scaling = "standard") -> Preprocesso
     values /= span
     missing = np.isnan(values)
     values[missing] = 0.0
-    known = len(values) - missing.sum(axis=0)
+    known = len(values) - (missing.sum(axis=0) if missing.any() else 0)
     centre = values.sum(axis=0) / known
     mean = low + span * centre
     if scaling == "range":

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey.fitted import Mixture, Model, ModelAttributes
+from covey.fitted import Member, Mixture, Model, ModelAttributes
 from covey.folds import Results
 from covey.models._training_set import as_table
 from covey.runtime import one_thread
@@ -59,5 +59,19 @@ def predict_fold(
     together = lined_up(model.link.apply(np.vstack(outputs), np.vstack([values] * len(outputs))))
     parts = {name: np.split(own, len(outputs)) for name, own in together.items()}
     blend, *alone = ({name: parts[name][at] for name in parts} for at in range(len(outputs)))
-    of_twin = lined_up(twin.results(values)) if twin else {}
+    known = dict(zip(map(_scorers, model.predictor.families.values()), by_family, strict=True))
+    of_twin = lined_up(_results_of_twin(twin, values, known)) if twin else {}
     return blend, of_twin, dict(zip(model.searches, alone, strict=True))
+
+
+def _results_of_twin(twin: Any, values: np.ndarray, known: dict[tuple, np.ndarray]) -> Results:
+    """A family that tuning left as it was, such as a forest, has predicted these rows already."""
+    by_family = [
+        known[key] if (key := _scorers(own)) in known else own[0].outputs(values)
+        for own in twin.predictor.families.values()
+    ]
+    return twin.link.apply(twin.predictor.weighting.combine(np.array(by_family)), values)
+
+
+def _scorers(members: list[Member]) -> tuple:
+    return tuple((id(own.scorer), id(own.calibration)) for own in members)
