@@ -203,8 +203,8 @@ def rows(shared: Path, quick: bool) -> None:
         frame.to_csv(folder / "cohort.csv", index=False)
         options = ["--time", "time", "--folds", "5", "--jobs", "1", "--out", str(n_rows)]
         command = [sys.executable, "-m", "covey", "fit", "cohort.csv", *options]
-        start = time.perf_counter()
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+        start, quiet = time.perf_counter(), subprocess.DEVNULL
+        with subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet) as process:
             _, status, usage = os.wait4(process.pid, 0)
         assert status == 0
         return [

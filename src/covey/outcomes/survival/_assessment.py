@@ -1,7 +1,7 @@
 """How predictions of a time to an event are judged."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -27,7 +27,8 @@ from covey.stats import (
 
 def _at_the_cut_off(name: str, words: str) -> Metric:
     def figure(predictions: Predictions) -> Figure:
-        return _risks.decision_figures(held_out(predictions), predictions.predicted == 1)[name]
+        is_called = np.asarray(predictions.predicted == 1)
+        return _risks.decision_figures(held_out(predictions), is_called)[name]
 
     return Metric(
         name,
@@ -114,7 +115,7 @@ class SurvivalAssessment(Assessment):
         }
         return summary | (self._of_risks(evaluation) if held.has_risks else {})
 
-    def _of_risks(self, evaluation: Any) -> Mapping[str, Any]:
+    def _of_risks(self, evaluation: Any) -> dict[str, Any]:
         held, baseline = held_out(evaluation.held_out), evaluation.held_out_baseline
         return {
             "mean_risk": {

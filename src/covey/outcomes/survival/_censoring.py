@@ -3,7 +3,7 @@
 Labels have two columns: the time, and a status of `CENSORED`, `EVENT` or `COMPETING`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -43,14 +43,12 @@ class AtHorizon:
         is_lost = ~is_followed & (status == CENSORED)
         losses = np.unique(times[is_lost])
         is_case = ~is_followed & (status == EVENT)
-        return cls(
-            is_case, is_lost, is_followed, losses, losses.searchsorted(times), np.ones(len(times))
-        )
+        n_outlasted = np.asarray(losses.searchsorted(times))
+        return cls(is_case, is_lost, is_followed, losses, n_outlasted, np.ones(len(times)))
 
     def among(self, counts: np.ndarray) -> Self:
         """The same for some rows alone. A row may count in part."""
-        fields = self.is_case, self.is_lost, self.is_followed, self.losses, self.n_outlasted
-        return type(self)(*fields, counts * 1.0)
+        return replace(self, counts=counts * 1.0)
 
     @cached_property
     def uncensored(self) -> np.ndarray:

@@ -66,13 +66,13 @@ def _shares_the_follow_up(cells: np.ndarray, times: np.ndarray) -> bool:
     """Two outcomes have the same time wherever neither happened."""
     n_equal = np.count_nonzero(cells == times)
     by_chance = np.count_nonzero(cells == _shuffled(times))
-    return n_equal >= _FEWEST_ROWS + 0.05 * np.isfinite(cells).sum() + 3 * by_chance
+    return bool(n_equal >= _FEWEST_ROWS + 0.05 * np.isfinite(cells).sum() + 3 * by_chance)
 
 
 def _lies_within(cells: np.ndarray, times: np.ndarray) -> bool:
     """Whether only a typo exceeds its row's time, as it often would another row's."""
     n_beyond, by_chance = (np.count_nonzero(cells > own) for own in (times, _shuffled(times)))
-    return np.nanmin(cells) >= 0 and by_chance >= _FEWEST_ROWS + 30 * n_beyond
+    return bool(np.nanmin(cells) >= 0 and by_chance >= _FEWEST_ROWS + 30 * n_beyond)
 
 
 def _shuffled(times: np.ndarray) -> np.ndarray:

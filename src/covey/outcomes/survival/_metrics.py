@@ -77,6 +77,7 @@ def _chance_brier(predictions: Predictions) -> float:
 def _metric(
     name: str, words: str, estimate: Callable[[HeldOut], Estimate], scale: Scale, **rest: Any
 ) -> CensoredMetric:
+    rest.setdefault("chance", lambda own: 0.5)
     metric: CensoredMetric = CensoredMetric(
         name,
         words,
@@ -84,7 +85,7 @@ def _metric(
         interval=lambda own, _: metric.figure(own).interval,
         estimate=estimate,
         scale=scale,
-        **{"chance": lambda own: 0.5} | rest,
+        **rest,
     )
     return metric
 

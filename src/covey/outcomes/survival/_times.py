@@ -57,7 +57,7 @@ def read_times(columns: pd.DataFrame, variables: Mapping[str, Any]) -> tuple[np.
 
 
 def _checked(times: np.ndarray, subject: str) -> np.ndarray:
-    if n_wrong := np.count_nonzero((times < 0) | np.isinf(times)):
+    if n_wrong := int(np.sum((times < 0) | np.isinf(times))):
         raise CoveyError(
             f"{subject} is below zero or infinite in {counted(n_wrong, 'row')}, which no follow-up "
             "can be. Correct those cells, or name a code for no value with --missing. Of two "

@@ -22,20 +22,20 @@ def curves_by_risk(summary: SurvivalSummary) -> Chart:
         heights, *band = (risks if summary.competing else 1 - risks).repeat(2, axis=1)[:, :-1]
         times = curves.times[: len(group.incidence)].repeat(2)[1:]
         line = Line.nth(-at % len(names), times, heights, name)  # the highest risk is orange
-        marks += [Band(times, *band, colour=line.colour), line] if band else [line]
+        marks += [Band(times, band[0], band[1], colour=line.colour), line] if band else [line]
     highest = max((own.incidence.max(initial=0) for own in curves.groups), default=1)
     y = Axis("Cumulative incidence", (0, min(1.3 * highest, 1) or 1))
     if not summary.competing:
         y = Axis("Share without the event", (0 if highest > 0.3 else 0.6, 1.01))
     kind = "Cumulative incidence" if summary.competing else "Kaplan–Meier curves"
-    risks = [figure_words(own.observed) for own in curves.groups]
+    observed = [figure_words(own.observed) for own in curves.groups]
     return Chart(
         "risk-groups",
         [*marks, Guide(x=summary.horizon, label="Horizon")],
         _time_axis(summary, curves.ticks, curves.times[-1]),
         y,
         alternative=f"{kind} by risk group. The observed risks {summary.by_horizon} were "
-        f"{'; '.join(risks)}.",
+        f"{'; '.join(observed)}.",
         title=f"{kind} by predicted risk",
         caption="Below are the numbers at risk. A curve ends where fewer than five rows remain."
         + " The bands are pointwise 95% intervals." * (not summary.procedure.n_groups),

@@ -6,7 +6,17 @@ from covey.data import counted, listing
 from covey.outcomes.survival._times import DAYS_IN
 from covey.outcomes.survival.report import _charts
 from covey.outcomes.survival.report._records import SurvivalSummary
-from covey.report import Answer, Cell, Section, Table, figure_cell, figure_words, number, spaced
+from covey.report import (
+    Answer,
+    Cell,
+    Row,
+    Section,
+    Table,
+    figure_cell,
+    figure_words,
+    number,
+    spaced,
+)
 from covey.stats import Figure
 
 
@@ -62,7 +72,7 @@ def risk_groups(summary: SurvivalSummary) -> Section:
         f"{_percent_words(groups[-1].observed)} in that of highest."
     )
     lead = spaced(follow_up_words(summary), observed_words(summary), contrast or "")
-    rows = [[_charts.curves_by_risk(summary)], [table, _follow_up(summary)]]
+    rows: list[Row] = [[_charts.curves_by_risk(summary)], [table, _follow_up(summary)]]
     return Section("follow-up", "Follow-up and risk groups", lead, rows)
 
 
@@ -101,7 +111,7 @@ def over_time(summary: SurvivalSummary) -> Section:
     )
     answer = proportional_hazards(summary)
     lead = " ".join(answer.sentences) if answer else "There were too few events to test for change."
-    rows = [[_charts.auc_over_time(summary), table], [_drifts(summary)]]
+    rows: list[Row] = [[_charts.auc_over_time(summary), table], [_drifts(summary)]]
     return Section("over-time", "Over time", lead, rows)
 
 
