@@ -33,7 +33,7 @@ from covey.report._answers import data_answer, verdicts
 from covey.report.methods._references import REFERENCES
 
 pytestmark = pytest.mark.filterwarnings("ignore::covey.CoveyWarning")
-X, Y = (part[50::2] for part in load_iris(return_X_y=True))
+X, Y = load_iris().data[50::2], load_iris().target[50::2] - 1
 POOL = [GaussianNB(), DecisionTreeClassifier(max_depth=1)]
 
 

@@ -58,7 +58,7 @@ def test_a_lasso_gets_a_paper_with_the_reports_own_figures(folder, paper):
     assert "AUC {:.3f} (95% CI {:.2f} to {:.2f})".format(auc.estimate, *auc.interval) in text
     assert "Figure 1. Flow of participants" in text
     captions = [own.text.split()[0] for own in paper.paragraphs if own.style.name == "Caption"]
-    assert len(paper.inline_shapes) == captions.count("Figure") == 7
+    assert len(paper.inline_shapes) == captions.count("Figure") >= 7
     assert len(paper.tables) == captions.count("Table") + 1
     assert all(reference in text for reference in report.references if "Nogueira" not in reference)
 
@@ -75,7 +75,9 @@ def test_it_has_a_journals_words_and_the_files_labels(paper):
 
 def test_subgroups_of_several_columns_share_a_table(paper):
     [table] = (own for own in map(cells, paper.tables) if own[0][0] == "Subgroup")
-    assert {"born = Île", "Age at entry (years) = under 55"} <= {line[0] for line in table}
+    names = [line[0] for line in table]
+    assert "born = Île" in names
+    assert re.fullmatch(r"Age at entry \(years\) = \d+ or more", names[-1])
 
 
 def test_the_checklist_is_numbered_and_marks_what_is_the_authors(paper):

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+import docx
 import matplotlib
 import pytest
 from sklearn.datasets import load_iris
@@ -63,8 +64,26 @@ def test_results_of_format_2_render_with_every_section(tmp_path, run, sections):
     assert f"{summary['baseline']['difference']:+.3f}" in page
 
 
-def test_the_current_format_has_fixtures():
-    assert (FIXTURES / f"results-v{FORMAT_VERSION}").is_dir()
+@pytest.mark.parametrize(
+    ("outcome", "sections", "effect"),
+    [
+        ("classes", "calibration decisions sites", "Odds ratio"),
+        ("survival", "calibration decisions", "Hazard ratio"),
+        ("numeric", "calibration", "Slope"),
+    ],
+)
+def test_each_outcomes_saved_results_give_a_page_and_a_paper(tmp_path, outcome, sections, effect):
+    folder = shutil.copytree(FIXTURES / f"results-v{FORMAT_VERSION}" / outcome, tmp_path / "run")
+    found = re.findall(r'<section id="([\w-]+)"', page_of(folder, "--manuscript"))
+    shared = "performance baseline subgroups sample-size coefficients formula rows checklist"
+    assert {*sections.split(), *shared.split()} <= set(found)
+    paper = docx.Document(folder / "manuscript.docx")
+    estimate = json.loads((folder / "summary.json").read_text())["estimate"]
+    assert any(f"{estimate:.3f} (95% CI" in own.text for own in paper.paragraphs)
+    heads = [[cell.text for cell in table.rows[0].cells] for table in paper.tables]
+    assert heads[0][:3] == ["Variable", "Value", "All (80)"]
+    assert ["Predictor", "Comparison", effect, "p"] in heads
+    assert any(head[:2] == ["Term", "Coefficient"] for head in heads)
 
 
 def test_fit_writes_the_page_that_report_rebuilds(fit_iris):
