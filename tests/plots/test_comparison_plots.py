@@ -12,7 +12,10 @@ from covey.report._comparison import _bars
 @pytest.fixture(scope="module")
 def result():
     models = {"grid": "svm:grid", r"_$\bad$": DummyClassifier()}
-    tables = {f"set {seed}": make_classification(60, 5, flip_y=0.2, random_state=seed) for seed in range(2)}
+    tables = {
+        f"set {seed}": make_classification(60, 5, flip_y=0.2, random_state=seed)
+        for seed in range(2)
+    }
     return covey.compare(models, tables, protocol="B", cv=3, variant="2/1", published=True)
 
 

@@ -29,7 +29,7 @@ class Account(ABC):
     metric_names : mapping
         What each metric is called in a sentence.
     in_units : collection of str
-        The metrics that are in the outcome's units, so that no fixed change of them is small.
+        The errors that are in the outcome's units, so that no fixed change of them is small.
     ranking, ranking_chance : str, float
         The metric that judges chance, baselines, sites and subgroups, and its value for a guess.
     loss, importance_loss : str
@@ -170,10 +170,9 @@ class Account(ABC):
     def importance_of(self, record: FitRecord) -> np.ndarray:
         return np.array(record.importance)
 
+    @abstractmethod
     def direction(self, feature: SignatureFeature) -> str:
-        """How a feature goes with the outcome. The last stratum stands for more of it."""
-        gap, name = feature.by_class[-1] - feature.by_class[0], [*self.strata, "the outcome"]
-        return self._direction(feature, gap, f"with {name[len(self.strata) - 1]}")
+        """How a feature of the signature goes with the outcome, as `_direction` words it."""
 
     @abstractmethod
     def formula_words(self) -> str:
