@@ -224,7 +224,7 @@ def test_the_inner_score_is_marked_optimistic(saved):
 def test_a_guess_is_not_called_better_than_chance():
     page = said(DummyClassifier())
     assert verdicts(page.account)[0].verdict == "Not shown"
-    assert data_answer(page.account).verdict == "Not checked"
+    assert data_answer(page.account).verdict == "Nothing found"
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "roc_auc"])

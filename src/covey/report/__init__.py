@@ -12,9 +12,7 @@ from covey.report._report import Report, figure_files, open_report, report_of
 from covey.report._sentences import CLINICAL_NAMES, cut_off_words, decision_words
 from covey.report._words import (
     capitalised,
-    estimate_words,
     figure_words,
-    interval_words,
     joined,
     number,
     point_words,

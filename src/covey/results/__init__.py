@@ -2,7 +2,6 @@
 
 from covey.results._details import (
     Abundances,
-    Characteristic,
     Details,
     Ensemble,
     FamilySearch,
@@ -16,7 +15,7 @@ from covey.results._details import (
 )
 from covey.results._folder import read_documents, read_records
 from covey.results._migration import FORMAT_VERSION
-from covey.results._parsing import Misfit, parse
+from covey.results._parsing import parse
 from covey.results._privacy import shareable_details, shareable_summary
 from covey.results._regression import Coefficients, Effect, EffectCurve, EffectLine
 from covey.results._reliance import ranks_first

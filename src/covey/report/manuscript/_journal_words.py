@@ -44,13 +44,13 @@ class JournalWords:
         self._pattern = re.compile("|".join([*map(re.escape, fixed), _NOUN]))
 
     def __call__(self, text: str) -> str:
-        if text in self._names:
-            return self._names[text]
-        # A term of a model starts with its column, as in "smoker = yes".
-        for joint in " = ", ", ", ": ":
+        # A term or a subgroup starts with its column, as in "smoker = yes".
+        for joint in " = ", ": ":
             column, _, rest = text.partition(joint)
             if rest and column in self._names:
-                return self._names[column] + joint + (rest if joint == " = " else self(rest))
+                return self._names[column] + joint + rest
+        if text in self._names:
+            return self._names[text]
         return _CELLS.get(text) or self._pattern.sub(self._swapped, text)
 
     def _swapped(self, found: re.Match[str]) -> str:
