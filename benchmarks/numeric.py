@@ -5,13 +5,14 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Iterator
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from _common import cpu_seconds, geometric_mean, parser, print_table
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
 import covey
@@ -59,21 +60,25 @@ def accuracy(options) -> None:
 
 def speed(options) -> None:
     """The nested default beside ten plain folds of a random forest, in CPU seconds."""
-    rows = []
-    for name, X, y in tables(options):
+    ratios = []
+
+    def timed(name: str, X: pd.DataFrame, y: pd.Series) -> list[str]:
         numbers = pd.get_dummies(X).astype(float)
         numbers = numbers.fillna(numbers.mean()).to_numpy()
-        covey.CoveyRegressor().fit(X[:40], y[:40])  # loads the kernels
-        own, _ = cpu_seconds(lambda X=X, y=y: evaluated(X, y))
+        folds = list(KFold(10, shuffle=True, random_state=0).split(X))[: options.forest_folds]
         forest, _ = cpu_seconds(
-            lambda X=numbers, y=y: cross_val_predict(RandomForestRegressor(), X, y, cv=10)
+            lambda: [
+                RandomForestRegressor().fit(numbers[train], y[train]).predict(numbers[test])
+                for train, test in folds
+            ]
         )
-        rows.append((name, own, forest, own / forest))
-    print_table(
-        ["Table", "covey", "Forest", "Ratio"],
-        [(name, *(f"{value:.2f}" for value in values)) for name, *values in rows],
-    )
-    ratios = [row[-1] for row in rows]
+        forest *= 10 / len(folds)
+        own, _ = cpu_seconds(lambda: evaluated(X, y))
+        ratios.append(own / forest)
+        return [name, *(f"{value:.2f}" for value in (own, forest, ratios[-1]))]
+
+    evaluated(*SCENARIOS[0].draw(np.random.default_rng(0), 50))  # loads the kernels
+    print_table(["Table", "covey", "Forest", "Ratio"], starmap(timed, tables(options)))
     print(f"\nGeometric mean {geometric_mean(ratios):.2f}, worst {max(ratios):.2f}.")
 
 
@@ -171,6 +176,7 @@ def main() -> None:
     arguments.add_argument("--part", choices=PARTS, action="append", help="by default, all")
     arguments.add_argument("--studies", type=int, default=100, help="in each simulated scenario")
     arguments.add_argument("--seed", type=int, default=0, help="of the models, for accuracy")
+    arguments.add_argument("--forest-folds", type=int, default=10, help="that are really timed")
     arguments.add_argument("--rows", type=int, help="only time a table of this size")
     options = arguments.parse_args()
     warnings.simplefilter("ignore", covey.CoveyWarning)

@@ -1,7 +1,8 @@
 """Kernel ridge regression with a radial basis, for every penalty from one decomposition.
 
-The kernel is spanned by a sample of the rows (Williams and Seeger 2001), so time and memory grow
-only in step with the table. On a small table the sample is all rows, and the fit is the exact one.
+The kernel is spanned by a sample of the rows (Williams and Seeger 2001), so time grows only in step
+with the table, and memory hardly at all. On a small table the sample is all rows, and the fit is
+the exact one.
 """
 
 import math
@@ -13,7 +14,6 @@ from covey.fitted import KernelExpansion, radial_basis
 _FEWEST_CENTRES, _MOST_CENTRES = 96, 400
 # Lets the centres' kernel be factorised although some of them coincide.
 _JITTER = 1e-9
-_BLOCK_ROWS = 4096
 
 
 class KernelRidge:
@@ -23,44 +23,35 @@ class KernelRidge:
         n_rows, n_columns = x.shape
         wanted = max(_FEWEST_CENTRES, 5 * math.isqrt(n_rows), 2 * n_columns)
         sample = np.random.default_rng(seed).permutation(n_rows)[: min(wanted, _MOST_CENTRES)]
-        self._gamma, self._centres = gamma, x[sample]
+        self._gamma, self._centres, self._x = gamma, x[sample], x
         self._numbers, self._mean = numbers, numbers.mean()
 
         # In these coordinates the penalty is a plain sum of squares.
-        features = self._kernel(x)
-        root = np.linalg.cholesky(features[sample] + _JITTER * np.eye(len(sample)))
+        among_centres = np.vstack([own for _, own in radial_basis(gamma, x[sample], x[sample])])
+        root = np.linalg.cholesky(among_centres + _JITTER * np.eye(len(sample)))
         whitening = np.linalg.inv(root).T
-        self._offsets = features.mean(axis=0)
-        features -= self._offsets
-        _multiply_in_place(features, whitening)
-        variances, axes = np.linalg.eigh(features.T @ features)
-        _multiply_in_place(features, axes)
-        self._features, self._variances = features, np.maximum(variances, 0)[:, None]
-        self._projection = whitening @ axes
-        self._products = ((numbers - self._mean) @ features)[:, None]
+        products, sums = np.zeros_like(root), np.zeros((2, len(root)))
+        for rows, values in radial_basis(gamma, x, self._centres):
+            features = values @ whitening
+            products += features.T @ features
+            sums += [features.sum(axis=0), (numbers[rows] - self._mean) @ features]
+        variances, axes = np.linalg.eigh(products - np.outer(sums[0], sums[0] / n_rows))
+        self._variances, self._projection = np.maximum(variances, 0)[:, None], whitening @ axes
+        self._offsets, self._covariances = sums[0] @ axes / n_rows, (sums[1] @ axes)[:, None]
 
     def left_out(self, penalties: np.ndarray) -> np.ndarray:
         """Each row's prediction by the fit on all others, of shape (n_rows, n_penalties)."""
-        shrinkage = 1 / (self._variances + penalties)
-        fitted = self._mean + self._features @ (self._products * shrinkage)
-        blocks = np.split(self._features, range(_BLOCK_ROWS, len(fitted), _BLOCK_ROWS))
-        leverage = 1 / len(fitted) + np.vstack([np.square(block) @ shrinkage for block in blocks])
-        numbers = self._numbers[:, None]
-        return numbers - (numbers - fitted) / np.maximum(1 - leverage, _JITTER)
+        shrinkage, numbers = 1 / (self._variances + penalties), self._numbers[:, None]
+        errors = np.empty((len(numbers), len(penalties)))
+        for rows, values in radial_basis(self._gamma, self._x, self._centres):
+            features = values @ self._projection - self._offsets
+            fitted = self._mean + features @ (self._covariances * shrinkage)
+            leverage = 1 / len(numbers) + np.square(features) @ shrinkage
+            errors[rows] = (numbers[rows] - fitted) / np.maximum(1 - leverage, _JITTER)
+        return numbers - errors
 
     def model(self, penalties: np.ndarray) -> KernelExpansion:
         """It has a score for each penalty."""
-        weights = self._projection @ (self._products / (self._variances + penalties))
+        weights = self._covariances / (self._variances + penalties)
         intercepts = self._mean - self._offsets @ weights
-        return KernelExpansion(self._gamma, self._centres, weights, intercepts)
-
-    def _kernel(self, x: np.ndarray) -> np.ndarray:
-        values = np.empty((len(x), len(self._centres)))
-        for rows, block in radial_basis(self._gamma, x, self._centres):
-            values[rows] = block
-        return values
-
-
-def _multiply_in_place(tall: np.ndarray, square: np.ndarray) -> None:
-    for start in range(0, len(tall), _BLOCK_ROWS):
-        tall[start : start + _BLOCK_ROWS] = tall[start : start + _BLOCK_ROWS] @ square
+        return KernelExpansion(self._gamma, self._centres, self._projection @ weights, intercepts)

@@ -34,7 +34,7 @@ class AdditiveSolver(LassoSolver):
 
     name = "linear-additive"
     per_halving = 1
-    tolerance = 1e-5
+    tolerance = 1e-4
 
     def __init__(self, fold: Prepared, seed: int) -> None:
         super().__init__(fold, seed)
@@ -154,10 +154,10 @@ def _kernel_plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
     """
     view = _view(shape)
     narrowing = 1 / view.get("n_genes", shape.n_columns)
-    penalties = [10 ** (power / 2) for power in range(-12, 6)]
-    kernels = [("standard", 0.02, penalties), ("standard", 0.2 + narrowing, penalties[5:])]
+    penalties = [10 ** (power / 2) for power in range(-12, 5)]
+    kernels = [("standard", 0.02, penalties[:-2]), ("standard", 0.2 + narrowing, penalties[6:])]
     if "rank" in shape.scalings:
-        kernels.append(("rank", 0.1 + narrowing, penalties[4:]))
+        kernels.append(("rank", 0.1 + narrowing, penalties[6:]))
     branches = [
         {"scaling": [scaling], "gamma": [gamma], "penalty": own} for scaling, gamma, own in kernels
     ]
@@ -218,7 +218,7 @@ EXTRA_TREES = Family(
     parameters={"n_trees": ParameterWords("trees", "{} trees")},
     solver=TreeSolver,
     plan=lambda shape: _tree_plan(shape, 300, randomised=True),
-    plan_in_blend=lambda shape, _: _tree_plan(shape, 60, randomised=True),
+    plan_in_blend=lambda shape, _: _tree_plan(shape, 50, randomised=True),
     is_tuned=False,
     n_inner_folds=5,
 )

@@ -100,7 +100,7 @@ def _bounded(model: Model, rows: TrainingSet) -> Model:
     values = rows.table.values.take(fenced, axis=1)
     low, high, mean = np.fmin.reduce(values), np.fmax.reduce(values), np.nanmean(values, axis=0)
     tails = np.array([mean - low, high - mean]) / (high - low)
-    below, above = (high - low) * np.maximum(4 * tails**3, 0.5)
+    below, above = (high - low) * np.maximum(16 * tails**5, 0.5)
     fences[:, fenced] = np.clip([low - below, high + above], *fences[:, fenced])
     return replace(model, predictor=model.formula or model.predictor, fences=fences)
 
