@@ -21,6 +21,7 @@ nav:
   - index.md
   - Tutorials:
       - tutorial-clinical.md
+      - tutorial-numbers.md
       - tutorial-genes.md
       - report.md
       - formulas.md

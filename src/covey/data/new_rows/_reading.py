@@ -94,6 +94,7 @@ def read_new(
         {"has_empty_rows": has_empty_rows},
         aside=set_aside,
         _chosen_rows=table.chosen_rows,
+        _decimal=table.decimal,
     )
 
 

@@ -57,7 +57,7 @@ class CoveySearchCV(ActsAsWinner):
     Parameters
     ----------
     estimator : estimator
-        A scikit-learn classifier or pipeline. Its own setting is tried first if the space holds
+        A classifier, regressor or pipeline. Its own setting is tried first if the space holds
         it, and is the default against which ``covey.evaluate`` judges the tuning.
     param_distributions : dict or list of dicts
         Lists or SciPy distributions, by parameter name. A list of numbers is searched as ordered.
