@@ -73,17 +73,6 @@ def test_cox_coefficients_match_r():
     np.testing.assert_allclose(breslow.model(0).weights[:, 0] * x.std(axis=0), lasso, atol=1e-4)
 
 
-def test_a_start_changes_no_fit():
-    x, y, times, is_event = sample(120, 20)
-    for loss in Loss.squared(y), Loss.cox(times, is_event), Loss.logistic(is_event * 1, 2):
-        start = LassoPath(x, loss, [0.01], 0.5).model(0)
-        cold, warm = (
-            LassoPath(x, loss, [0.05], 0.5, start=own, tolerance=1e-12).scores(x, [0])
-            for own in (None, start)
-        )
-        np.testing.assert_allclose(warm, cold, atol=1e-3)
-
-
 def test_rows_without_an_event_give_the_empty_model():
     x, _, times, _ = sample(20, 3)
     assert not LassoPath(x, Loss.cox(times, times < 0), [0.1], 0.0).model(0).weights.any()

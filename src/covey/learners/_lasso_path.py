@@ -8,8 +8,9 @@ each, and all else has one. A *term* is a column in one logit, numbered
 ``logit * n_columns + column``.
 
 It departs from the papers in three ways, all for speed. The quadratic model keeps the curvature
-between classes. Each fit starts from a line through the two before it. And a column's gradient is
-computed again only when a bound on it no longer rules the column out.
+between classes. Each fit starts from a line through the two before it, which is nearer than another
+fold's fit. And a column's gradient is computed again only when a bound on it no longer rules the
+column out.
 """
 
 import math
@@ -102,8 +103,7 @@ class LassoPath:
 
     `x` is finite. An `l1_ratio` of 0 is ridge regression, and 1 the lasso. Columns in the mask
     `free` are not penalised, and those in `barred` stay out. Each column is scaled to its standard
-    deviation in `spreads`, at most 1, so a smaller one means a stronger penalty. The first fit
-    sets out from `start`, such as another fold's model, and each later one from those before it.
+    deviation in `spreads`, at most 1, so a smaller one means a stronger penalty.
     A fit is done when no coefficient's move lowers the loss by `tolerance` of the null deviance.
     """
 
@@ -117,7 +117,6 @@ class LassoPath:
         free: np.ndarray | None = None,
         barred: np.ndarray | None = None,
         spreads: np.ndarray | None = None,
-        start: Linear | None = None,
         tolerance: float = TOLERANCE,
     ) -> None:
         n_rows, width = len(x), x.shape[1] + 1  # the last column is the intercept's
@@ -142,8 +141,6 @@ class LassoPath:
         )
         self._fits: list[tuple[np.ndarray, np.ndarray]] = []
         self._is_saturated = False
-        if start is not None:
-            self._set_out_from(start)
 
     def model(self, step: int) -> Linear:
         """The fit at ``alphas[step]``, in the units of `x`."""
@@ -179,12 +176,6 @@ class LassoPath:
         used, found = self.coefficients(steps)
         standard = (x[:, used] - self._centres[used]) * self._scales[used]
         return (np.tensordot(standard, found[:-1], 1) + found[-1]).swapaxes(0, 1)
-
-    def _set_out_from(self, start: Linear) -> None:
-        scales = np.where(self._scales > 0, self._scales, np.inf)[:-1, None]
-        at_centre = start.scores(self._centres[:-1]) - self._loss.offset
-        values = np.vstack([start.weights / scales, at_centre]) / self._loss.unit
-        self._descent.coefficients[:] = values.T[-len(self._descent.checked) :].ravel()
 
     def _fit(self, step: int) -> tuple[np.ndarray, np.ndarray]:
         """The terms that are not zero, and their values."""
@@ -292,7 +283,7 @@ def _follow(
         for logit in range(n_logits):
             for column in range(width):
                 term = uint64(logit * width + column)
-                if bounds[term] > strong or is_free[column] or coefficients[term] != 0:
+                if bounds[term] > strong or is_free[column]:
                     working[0, size], working[1, size] = logit, column
                     size += 1
                     now = coefficients[term]
