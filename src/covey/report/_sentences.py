@@ -28,7 +28,8 @@ CLINICAL_NAMES = {
 }
 _AGAINST_FORMULA = {
     "better": "The blend beats",
-    "slight": "The blend gains only a little on",
+    "barely better": "The blend gains only a little on",
+    "barely worse": "The blend does a little worse than",
     "worse": "The blend does worse than",
     "equivalent": "The blend gains nothing that matters on",
     "inconclusive": "The blend is not shown to beat",
@@ -276,7 +277,7 @@ def formula_verdict(account: Account) -> str:
     # Even the most hopeful end of the interval may be a gain that nobody would miss.
     is_small = verdict == "inconclusive" and round(own.interval[1], 2) <= _verdicts.NEGLIGIBLE
     is_slight = verdict == "better" and round(own.difference, 3) < _verdicts.NEGLIGIBLE
-    return "equivalent" if is_small else "slight" if is_slight else verdict
+    return "equivalent" if is_small else "barely better" if is_slight else verdict
 
 
 def formula_words(account: Account) -> str:
