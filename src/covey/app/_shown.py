@@ -53,11 +53,19 @@ class Field:
 
 @dataclass(frozen=True)
 class Predicted:
-    """The first `rows` of a file of predictions. `contributions` are those of the very first."""
+    """The first `rows` of a file of predictions."""
 
     n_rows: int
     header: list[str]
     rows: list[list[str]]
-    contributions: list[tuple[str, float]]
     notes: list[str]
     figures: str
+
+
+@dataclass(frozen=True)
+class Explained:
+    """One patient's prediction, with the largest `contributions` first."""
+
+    figures: dict[str, str]
+    contributions: list[tuple[str, float]]
+    notes: list[str]

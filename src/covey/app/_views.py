@@ -3,7 +3,6 @@
 import io
 import warnings
 import zipfile
-from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
@@ -18,7 +17,7 @@ from covey._errors import CoveyError, CoveyWarning
 from covey._findings import Finding, OpenQuestions
 from covey._options import FitOptions, PredictOptions, ReadOptions, StudyOptions
 from covey.app._forms import ROLES
-from covey.app._shown import Column, Field, Predicted, Table
+from covey.app._shown import Column, Explained, Field, Predicted, Table
 from covey.data import MAX_TEXT_BYTES, Expected, Preview, csv_bytes, profile
 
 _PAGE = 40
@@ -28,6 +27,7 @@ _MOST_NAMES = 300
 _MOST_LABELS = 20
 _MOST_FIELDS = 100
 _CONTRIBUTION = "contribution_"
+_EXPLAINING = PredictOptions(explain=True)
 
 
 def warm_up() -> None:
@@ -228,32 +228,38 @@ def _field(expected: Expected, name: str) -> Field:
     return Field(name, ", ".join(hints), None)
 
 
-def predict_patient(model: Path, typed: list[str]) -> Predicted:
-    names = [field.name for field in patient_fields(model) or ()]
+def predict_patient(path: Path, typed: list[str]) -> Explained:
+    model, names = covey.load(path), [field.name for field in patient_fields(path) or ()]
     try:
-        return _predict(model, pd.DataFrame([typed], columns=names), PredictOptions(explain=True))[
-            0
-        ]
+        (table, _), notes = _predict(model, pd.DataFrame([typed], columns=names), _EXPLAINING)
     except OpenQuestions as error:  # whose answers are for files
-        said = (f"{own.text} {own.private}" for own in error.questions)
-        raise CoveyError(" ".join(said)) from None
+        raise CoveyError(" ".join(f"{q.text} {q.private}" for q in error.questions)) from None
+    said = table.iloc[0].dropna()
+    is_part = said.index.str.startswith(_CONTRIBUTION)
+    parts = said[is_part].iloc[1:]  # the first is the typical row's own prediction
+    moves = [(name.removeprefix(_CONTRIBUTION), float(own)) for name, own in parts.items() if own]
+    figures = {}
+    for name, value in said[~is_part].drop(["row", "note"], errors="ignore").items():
+        title = name.replace("_", " ", 1)
+        if name == "risk":
+            title += f" by time {model.fitted_.outcome.horizon:,g}"
+        figures[title] = (
+            f"{value:.1%}" if name.startswith(("risk", "probability")) else _cell(value)
+        )
+    notes = [said["note"]] if said.get("note") else notes
+    return Explained(figures, sorted(moves, key=lambda own: -abs(own[1])), notes)
 
 
 def predict_file(model: Path, data: Path, options: PredictOptions, out: Path) -> Predicted:
-    shown, table = _predict(model, data, options)
+    (table, figures), notes = _predict(model, data, options)
     out.write_bytes(csv_bytes(table))
-    return replace(shown, contributions=[])
+    head = table.iloc[:_ROWS, :_PAGE]
+    rows = [list(map(_cell, row)) for row in head.itertuples(index=False)]
+    return Predicted(len(table), list(head), rows, notes, figures)
 
 
-def _predict(model: Path, data: Any, options: PredictOptions) -> tuple[Predicted, pd.DataFrame]:
+def _predict(model: Any, data: Any, options: PredictOptions) -> tuple[Any, list[str]]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", CoveyWarning)
-        table, figures = study.predict_table(model, data, options)
-    notes = [str(own.message) for own in caught if own.category is CoveyWarning]
-    is_part = table.columns.str.startswith(_CONTRIBUTION)
-    parts = table.loc[:, is_part].iloc[0].dropna().rename(lambda n: n.removeprefix(_CONTRIBUTION))
-    moves = parts.astype(float).iloc[1:]  # the first is the typical row's own prediction
-    largest = sorted(zip(moves.index, moves.tolist(), strict=True), key=lambda own: -abs(own[1]))
-    head = table.loc[:, ~is_part].head(_ROWS)
-    rows = [list(map(_cell, row)) for row in head.itertuples(index=False)]
-    return Predicted(len(table), list(head), rows, largest, notes, figures), table
+        predicted = study.predict_table(model, data, options)
+    return predicted, [str(own.message) for own in caught if own.category is CoveyWarning]

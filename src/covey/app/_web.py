@@ -29,7 +29,6 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals["version"] = __version__
 _TEMPLATES.filters.update(
-    zip=zip,
     help_of=help_of,
     in_brief=in_brief,
     in_the_form=in_the_form,
