@@ -1,6 +1,7 @@
 """Whole studies in headless Chromium. With COVEY_AXE naming axe.min.js, each screen is audited."""
 
 import os
+import re
 import shlex
 import zipfile
 from pathlib import Path
@@ -98,6 +99,9 @@ def test_a_diagnosis_from_the_file_to_one_patient(page, app, tmp_path):
         assert not any(b"Patient 0" in archive.read(name) for name in names)
 
     page.get_by_role("link", name="One patient").click()
+    page.get_by_label("marker").fill("high")
+    page.get_by_role("button", name="Predict").click()
+    expect(page.get_by_label("marker")).to_have_accessible_description(re.compile("Type a number"))
     page.get_by_label("marker").fill("1.5")
     page.get_by_role("button", name="Predict").click()
     expect(page.locator(".contributions")).to_contain_text("marker")

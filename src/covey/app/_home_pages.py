@@ -1,7 +1,6 @@
 """The first page, the files that arrive there, and studies side by side."""
 
 from pathlib import Path
-from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -9,11 +8,11 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from covey._errors import CoveyError
-from covey._options import FitOptions, ValidateOptions
+from covey._options import FitOptions, Option, ValidateOptions
 from covey.app._forms import Form
 from covey.app._library import NotFound
 from covey.app._web import Site, Visit, go_to, page, route
-from covey.study import EXAMPLES, picking_words
+from covey.study import EXAMPLES, Origin, picking_words
 
 
 def home(visit: Visit) -> Response:
@@ -72,23 +71,27 @@ def compare(visit: Visit) -> Response:
     library = visit.library
     entries = map(library.study, dict.fromkeys(visit.request.query_params.getlist("study")))
     cards = [(entry, card) for entry in entries if (card := visit.site.card(entry))]
-    chosen = [entry.origin.options if entry.origin else {} for entry, _ in cards]
     declared = ValidateOptions.declared() | FitOptions.declared()
-    checksums = {entry.origin.checksum for entry, _ in cards if entry.origin}
+    origins = [entry.origin for entry, _ in cards]
+    chosen = {name for origin in origins if origin for name in origin.options}
+    checksums = {origin.checksum for origin in origins if origin}
     return page(
         "compare.html",
         cards=cards,
         metrics=list(dict.fromkeys(name for _, card in cards for name in card["figures"])),
         options={
-            option.title: [_shown(name, own.get(name, option.default)) for own in chosen]
+            option.title: [_shown(option, origin) for origin in origins]
             for name, option in declared.items()
-            if any(name in own for own in chosen)
+            if name in chosen
         },
         picking=picking_words(max(map(library.count_analyses, checksums), default=0)),
     )
 
 
-def _shown(name: str, value: Any) -> str:
+def _shown(option: Option, origin: Origin | None) -> str:
+    name = option.name
+    default = option.default if origin and origin.command == "fit" else None
+    value = origin.options.get(name, default) if origin else None
     if isinstance(value, list | tuple):
         return ", ".join(value) or "–"
     if isinstance(value, bool):

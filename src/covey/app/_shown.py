@@ -1,9 +1,12 @@
 """What the reading process hands the pages: plain values, for which the server imports nothing."""
 
+import re
 from dataclasses import dataclass, field
 
 from covey._errors import CoveyError
 from covey._findings import Finding
+
+_NUMBER_OR_BLANK = re.compile(r"([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)?")
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,9 @@ class Field:
     name: str
     hint: str
     choices: list[str] | None
+
+    def accepts(self, cell: str) -> bool:
+        return self.choices is not None or bool(_NUMBER_OR_BLANK.fullmatch(cell.strip()))
 
 
 @dataclass(frozen=True)

@@ -97,12 +97,15 @@ def patient(visit: Visit) -> Response:
     entry, error, result = _finished(visit), None, None
     fields = visit.view("patient_fields", model := entry.folder / "model.covey")
     typed = [visit.posted.get(f"cell-{at}", "") for at in range(len(fields or ()))]
-    if visit.is_post and fields:
+    pairs = zip(fields or (), typed, strict=True)
+    mistyped = [field.name for field, cell in pairs if not field.accepts(cell)]
+    if visit.is_post and fields and not mistyped:
         try:
             result = visit.view("predict_patient", model, typed)
         except CoveyError as refusal:
             error = in_the_form(str(refusal))
-    return _tab(visit, entry, "patient", fields=fields, typed=typed, result=result, error=error)
+    said = {"mistyped": mistyped, "result": result, "error": error}
+    return _tab(visit, entry, "patient", fields=fields, typed=typed, **said)
 
 
 def validate(visit: Visit) -> Response:

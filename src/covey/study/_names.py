@@ -27,7 +27,7 @@ _PER_PATIENT = {
 _TABLES = """
     baseline calibration characteristics classes coefficients confusion cut-offs development errors
     flow follow-up likelihood-ratios metrics over-time populations proportional-hazards risk-groups
-    sites subgroups
+    sample-size sites subgroups
 """
 OF_A_FORMULA = FORMULA, "calculator.html", MANUSCRIPT
 
