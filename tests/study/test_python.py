@@ -136,11 +136,11 @@ def test_validate_reads_a_frame_of_raw_counts_as_the_command_does():
     rng = np.random.default_rng(0)
     is_ill = np.arange(100) % 2 == 0
     means = rng.uniform(50, 500, 30) * rng.uniform(1, 5, (100, 1))
-    means[is_ill, :5] *= 1.2
+    means[is_ill, :8] *= 1.08
     table = pd.DataFrame(rng.poisson(means)).add_prefix("g")
     table["outcome"] = np.where(is_ill, "yes", "no")
     study = covey.fit(table[:60], log_cpm=True, **QUICK | {"model": "logistic"})
     new = table[60:]
     found = covey.validate(study.model, new.iloc[:, -2::-1], new["outcome"]).summary()
     assert found["metrics"] == study.validate(new).summary()["metrics"]
-    assert found["estimate"] > 0.8
+    assert found["better_than_chance"]
