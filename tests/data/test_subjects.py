@@ -48,8 +48,9 @@ def test_an_id_that_repeats_gives_the_groups(checked, rng, design, name):
     table, subject, _ = visits(rng, **DESIGNS[design])
     data = checked(with_first(table, name, IDS[name](subject)))
     assert data.groups is not None and is_division(data.groups, subject)
-    # Scattered numbers under a plain name may be a measurement, and so they stay.
-    assert data.X.columns.tolist() == [name] * (name == "v1") + [*"abcde"]
+    # Under a plain name, scattered numbers or a few codes may describe the subject, and so stay.
+    stays = name == "v1" or (design == "few and long" and name in ("code", "horse", "key"))
+    assert data.X.columns.tolist() == [name] * stays + [*"abcde"]
     assert found(data, "subjects") == [("done", "subjects")]
 
 

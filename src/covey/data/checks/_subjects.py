@@ -221,7 +221,8 @@ def _by_value(column: Tally, hint: _Hint, kinship: Kinship) -> Subjects | None:
         return None
     # Patients hold their samples, so of two divisions the coarser is the safe one.
     merit = hint >= _Hint.ID, shares_labels, is_serial and not _is_sparse(column), -n_values
-    is_id = hint >= _Hint.ID or not (_is_sparse(column) and _NUMBER_WORDS.isdisjoint(column.words))
+    is_named = hint >= _Hint.ID or not _NUMBER_WORDS.isdisjoint(column.words)
+    is_id = is_named or (are_small and not _is_sparse(column))
     return Subjects(column, bool(is_certain), merit, is_id=is_id)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from covey._privacy import FEWEST_ROWS
 from covey.charts import Axis, Chart, Points, shortened
 from covey.data import counted
 from covey.report._account import Account
@@ -65,11 +66,14 @@ def _strata_names(account: Account, samples: Samples) -> Sequence[str]:
 def _chart(samples: Samples, by: str, codes: np.ndarray, names: Sequence[str]) -> Chart:
     order = np.argsort(samples.components[:, 0])  # so that a point's place tells no row's number
     (x, y), codes = samples.components[order].T, codes[order]
-    labels = [shortened(name) * (len(names) <= _MOST_NAMED) for name in names]
+    is_named = (np.bincount(codes, minlength=len(names)) >= FEWEST_ROWS) & (
+        len(names) <= _MOST_NAMED
+    )
+    labels = [shortened(name) if own else "" for name, own in zip(names, is_named, strict=True)]
     marks = [Points.nth(at, x[codes == at], y[codes == at], own) for at, own in enumerate(labels)]
     first, second = (f"Component {at + 1} ({own:.0%})" for at, own in enumerate(samples.shares))
     return Chart(
-        f"samples_by_{by}",
+        f"samples-by-{by}",
         marks,
         Axis(first),
         Axis(second),
