@@ -18,7 +18,9 @@ def test_json_says_what_was_read_and_what_a_fit_would_use(table, capsys):
     findings = json.loads(capsys.readouterr().out)
     assert "constant: 'site'" in findings.pop("warnings")[1]
     assert [own["kind"] for own in findings.pop("findings")]
+    assert findings.pop("sample_size")["n_events"] == 30
     assert findings == {
+        "outcome": "classes",
         "questions": [],
         "batch": None,
         "n_rows": 61,

@@ -110,3 +110,8 @@ def test_the_signature_holds_the_signal_and_works_on_a_new_batch(rng, tmp_path):
     assert "Samples by batch" in (tmp_path / "report.html").read_text()
     matrix, sheet = omics(rng, ROWS // N + 1, 2.0)
     assert study.validate(matrix, labels=sheet).summary()["metrics"]["roc_auc"]["estimate"] > 0.9
+
+
+def test_plates_that_are_named_as_sites_are_held_out_too(rng):
+    summary = fit(omics(rng, PLATES, v=PLATES), site="v").summary()
+    assert summary["batch"] == "v" and not summary["better_than_chance"]

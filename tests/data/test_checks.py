@@ -193,3 +193,10 @@ def test_text_never_becomes_a_formula_but_numbers_and_signs_stay():
     text = csv_text(pd.DataFrame({"=h": pd.Categorical(cells), "n": -0.5}))
     expected = ["'=1+1", "'@a", "'-a", "'+1+1", "' =a", '"a\n=b"', "+", "-", "-1", "+1.5e3"]
     assert text == "'=h,n\n" + "".join(f"{cell},-0.5\n" for cell in expected)
+
+
+def test_a_measurement_that_is_named_like_an_id_stays(checked, rng):
+    table = pd.DataFrame(
+        {"LV_ID": rng.normal(4800, 500, 300).round(), "y": rng.integers(2, size=300)}
+    )
+    assert checked(table).findings == ()

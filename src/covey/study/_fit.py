@@ -71,7 +71,7 @@ def _prepare(data: Table, options: FitOptions) -> tuple[Task, Breakdowns, np.nda
     task = task_of(ready := prepared(dataset, options))
     groups = None if ready.groups is None else str(ready.groups.name)
     task = replace(task, recipe=task.recipe | {"groups": task.recipe["groups"] or groups})
-    return task, Breakdowns.of_file(dataset, task), row_numbers(dataset)
+    return task, Breakdowns.of_file(ready, task), row_numbers(dataset)
 
 
 def _procedure(options: FitOptions) -> Procedure:

@@ -195,6 +195,8 @@ def _handled(table: "Prepared", samples: Samples, batches: _Division) -> "Prepar
     text = f"{listing(names)} is a batch, with {n_batches} values. "
     if is_held_out:
         text += "Its batches hold nearly one outcome each, so whole batches are held out."
+        if list(table.aside.get(SITE, ())) == list(names):  # so none has figures of its own
+            table = replace(table, aside={k: own for k, own in table.aside.items() if k != SITE})
         known = codes if table.groups is None else pd.factorize(table.groups)[0]
         joined = linked(len(codes), np.hstack([links_of(known), links_of(codes)]))
         table = replace(table, groups=pd.Series(joined.astype(str), table.X.index, object, label))

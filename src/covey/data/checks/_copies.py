@@ -47,10 +47,11 @@ def find_copies(columns: list[Tally], targets: np.ndarray, is_used: np.ndarray) 
     is_counter = np.array([_counts_copies(column, families) for column in columns]) & is_varying
     is_same = (targets[pairs[0]] == targets[pairs[1]]).all(axis=1)
     # Rows that often differ in their outcome are neighbours or matched pairs, unless it is imputed.
-    if is_same.mean() < (0.97 if stacked is None else 0.9):
+    is_exact = ~differs[:, ~is_counter].any(axis=1)
+    if is_same[is_exact | ~is_exact.any()].mean() < (0.97 if stacked is None else 0.9):
         is_same[:] = False
     elif n_copies < _MOST * n_rows or (is_varying != is_counter).any():
-        is_same &= ~differs[:, ~is_counter].any(axis=1)
+        is_same &= is_exact
     is_repeated = is_same.mean() > 0.5
     counters = [columns[at].name for at in np.flatnonzero(is_counter & is_repeated)]
     if counters and len(np.unique(np.bincount(families)[families])) > 1:

@@ -44,9 +44,11 @@ def is_measured(column: Tally) -> bool:
     """Whether whole numbers thin out towards their ends and repeat by chance, as no ids do."""
     if not column.is_whole or len(column.values) < 20 or np.abs(column.values).max() > 1e15:
         return False
+    if np.count_nonzero(np.diff(column.codes)) < 1.02 * len(column.values):
+        return False  # equal numbers stand together
     n_equal, n_next = column.equal_and_neighbouring_pairs
-    least, low, high, most = np.nanquantile(column.cells, [0.01, 0.25, 0.75, 0.99])
-    return bool(n_next >= 8 and 0.2 < n_equal / n_next < 0.9 and high - low < 0.38 * (most - least))
+    least, low, high, most = np.nanquantile(column.cells, [0.04, 0.25, 0.75, 0.96])
+    return bool(n_next >= 8 and 0.2 < n_equal / n_next < 0.9 and high - low < 0.45 * (most - least))
 
 
 def is_free_text(column: Tally) -> bool:
