@@ -115,7 +115,7 @@ def _column(name: Any, frames: list[pd.DataFrame]) -> pd.Series:
 def _candidates(table: "Prepared", frames: list[pd.DataFrame]) -> Iterator[_Division]:
     X, taken = table.X, {*table._kept, *table.aside.get("time", ())}
     if table.groups is not None and not _is_technical(table.groups.name):
-        taken.add(table.groups.name)
+        taken.update({table.groups.name}.difference(table.aside.get(SITE, ())))
     # People add what else they know at either end of the genes.
     is_beside = ~is_numeric(X)
     for at in {*range(X.shape[1])[:_OUTERMOST], *range(X.shape[1])[-_OUTERMOST:]}:
