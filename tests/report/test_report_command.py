@@ -103,12 +103,35 @@ def test_patients_are_named_only_in_their_own_file_or_on_request(fit_iris):
 
 
 def test_an_old_folder_is_drawn_without_its_patients(saved, edit):
-    warning = "Column 'a' is read as categories, because among its numbers row 17 has 'see Ann'."
-    edit(saved / "summary.json", lambda summary: summary.update(warnings=[warning]))
+    warnings = [
+        "Column 'a' is read as categories, because among its numbers row 17 has 'see Ann'.",
+        "Far from the rest of its column, like a typo: 7777 in 'age' (row 17), where the others "
+        "run from 39 to 78. Correct it or empty it.",
+        "The value 7777 lies apart from all others in 'age' (row 17), like a code for missing.",
+        "The sample sheet lacks 'Ann'. Add them to give them a label.",
+        "In column 'town', 'Ann Arbor', 'ann arbor' differ only in case, spacing or notation.",
+        "Column 'a' has values that the model has not seen, which are treated as missing: 'Ann'.",
+        "Here 'age' runs from 20 to 7777, and in training from 39 to 78. Check the units.",
+    ]
+    edit(saved / "summary.json", lambda summary: summary.update(warnings=warnings))
     page = page_of(saved)
-    assert not any(text in page for text in ["case-", "row 17", "see Ann"])
+    assert not re.search(r"case-|row 17|Ann\b|7777", page)
     assert "is read as categories" in page
     assert "case-" in page_of(saved, "--ids")
+
+
+def test_an_old_folders_rare_values_are_pooled(tmp_path, edit):
+    folder = shutil.copytree(FIXTURES / "results-v2" / "fit", tmp_path / "run")
+
+    def add_an_astronaut(details):
+        details["characteristics"][1]["all"]["counts"]["astronaut"] = 1
+        formula = details["final"]["formula"]
+        formula.append(formula[-1] | {"column": "sex", "level": "astronaut"})
+
+    edit(folder / "details.json", add_an_astronaut)
+    page = page_of(folder)
+    assert "astronaut" not in page + (folder / "tables" / "characteristics.csv").read_text()
+    assert "female or other" in page
 
 
 def test_a_fault_of_ours_is_not_blamed_on_the_folder(saved, monkeypatch):

@@ -16,8 +16,8 @@ _QUOTED = r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
 # What a warning said of single rows, and what it says now.
 _PRIVATE = {
     rf"row \S+ has {_QUOTED}": "one row has text",
-    r"^The value .* lies apart from all others .*": "Some cells lie apart from all others, like "
-    "codes for missing. covey check says which.",
+    r"^(The value .* lies apart from all others|Far from the rest of its column).*": "Some cells "
+    "lie apart from all others, like typos or codes for missing. covey check says which.",
     r"^(The sample sheet|The data) lacks .*": "Some samples are in only one of the data and the "
     "sample sheet. covey check says which.",
     rf"Here {_QUOTED} runs from \S+ to \S+, and in training from \S+ to \S+ ": "",

@@ -88,6 +88,7 @@ def guide(names: Iterable[str], safe: list[str]) -> str:
         [
             "KEEP WITH THE DATA. These have a row for each patient, or may give one away:",
             *(f"  {name:<20}{reasons[name]}" for name in private),
+            f"  {'earlier-*/':<20}what was moved aside, if anything was",
             "",
             "SAFE TO SHARE. These hold no patient:",
             *(f"  {name}" for name in shown),
