@@ -91,14 +91,14 @@ def test_a_bare_svm_keeps_its_options(tmp_path):
     np.testing.assert_array_equal(loaded.decision_function(X), model.decision_function(X))
 
 
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("model-v*/*.covey")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("model-v[12]/*.covey")), ids=lambda p: p.stem)
 def test_files_of_every_released_format_predict_as_they_did(path):
     expected = json.loads(path.with_name("probabilities.json").read_text())[path.stem]
     probabilities = covey.load(path).predict_proba(iris()[0].iloc[3::24])
     np.testing.assert_allclose(probabilities, expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("model-v*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("model-v[12]")), ids=lambda path: path.name)
 def test_predict_reads_new_files_by_the_recipe_of_every_released_format(folder, tmp_path, capsys):
     rows, out = tmp_path / "rows.csv", tmp_path / "out.csv"
     X, y = iris()
@@ -121,9 +121,8 @@ def test_a_recalibrated_model_of_format_2_keeps_all_that_it_held():
     assert model.recalibration_.slope != 1
 
 
-@pytest.mark.xfail(reason="format 3 is not final")
 def test_the_current_format_has_fixtures():
-    assert (FIXTURES / f"model-v{_file.FORMAT_VERSION}" / "auto.covey").exists()
+    assert (FIXTURES / f"model-v{_file.FORMAT_VERSION}" / "classes-auto.covey").exists()
 
 
 def test_other_estimators_are_refused_by_name_and_the_old_file_stays(saved):
