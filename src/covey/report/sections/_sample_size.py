@@ -16,8 +16,8 @@ def sample_size_section(account: Account) -> Section | None:
         return None
     lead = spaced(sample_size_words(account), instability_words(account))
     advice = (
-        "The figures above are honest at any size. But with too few rows, another sample would "
-        "give a noticeably different model: use fewer features, or collect more rows."
+        "The estimate of performance is honest at any size. But with too few rows, another sample "
+        "would give a noticeably different model: use fewer features, or collect more rows."
     )
     parts = [_criteria(account, size), _chart(account, moves) if moves else None]
     return Section(
@@ -29,6 +29,9 @@ def sample_size_words(account: Account) -> str:
     if (size := account.summary.sample_size) is None:
         return ""
     text = size.words().replace("Riley's criteria", "the criteria of Riley et al. (2020)")
+    text += " That is for a model of modest strength, and a stronger one needs fewer." * (
+        not size.is_enough
+    )
     if n_groups := account.summary.procedure.n_groups:
         text += f" They assume unrelated rows, whereas these form {n_groups:,} groups."
     return text
@@ -56,7 +59,7 @@ def _criteria(account: Account, size: SampleSize) -> Table:
     note = (
         f"For a regression on all {size.n_parameters:,} candidate parameters that explains "
         f"{ANTICIPATED:.0%} of the most that any model could, as Riley et al. advise where no "
-        "earlier model is known. A stronger model needs fewer rows, and a more flexible one more."
+        "earlier model is known. A more flexible model needs more rows."
     )
     note += " Events are the rows of the rarest class." * (account.summary.outcome == "classes")
     return Table("Rows needed", ["Aim", "Rows needed", "Met"], rows, note, name="sample-size")
