@@ -100,15 +100,19 @@ class _Table:
                 level=own.level,
                 reference=own.reference,
                 effect=self._effect(self._pooled, self.is_redundant, span, own.change),
-                complete=complete
-                and self._effect(Imputed.of([complete]), complete.is_redundant, span, own.change),
+                complete=self._effect(
+                    Imputed.of([complete]), complete.is_redundant, span, own.change
+                )
+                if complete
+                else None,
                 usual_change=own.usual_words,
                 usual=self._effect(self._pooled, self.is_redundant, span, own.usual),
             )
 
     def curve(self, predictor: Predictor, span: np.ndarray) -> EffectCurve:
         cells = self._cells(predictor)
-        points = np.linspace(*np.quantile(cells, [0.025, 0.975]), _CURVE_POINTS)
+        low, high = np.quantile(cells, [0.025, 0.975])
+        points = np.linspace(low, high, _CURVE_POINTS)
         median = float(f"{np.median(cells):.3g}")
         changes = predictor.design(points) - predictor.design(np.array([median]))
         *figures, _ = self._pooled.effects(self._padded(span, changes))
@@ -139,12 +143,13 @@ class _Table:
         ends = rounded(np.array([low, high]), cells)
         ends = ends if ends[0] < ends[1] and (ends[0] > 0 or low <= 0) else np.array([low, high])
         usual, words = np.diff(predictor.design(ends), axis=0)[0], [f"{end:.6g}" for end in ends]
-        level, reference, change = None, None, np.ones(1)
+        plotted = f"{words[1]} against {words[0]}", usual
         if predictor.kind == "log":
-            level, change = "per doubling", np.array([math.log(2)])
+            yield _Contrast("per doubling", None, np.array([math.log(2)]), *plotted)
         elif predictor.kind == "spline":
-            (reference, level), change = words, usual
-        yield _Contrast(level, reference, change, f"{words[1]} against {words[0]}", usual)
+            yield _Contrast(words[1], words[0], usual, *plotted)
+        else:
+            yield _Contrast(None, None, np.ones(1), *plotted)
 
     def _effect(
         self, fit: Imputed, is_redundant: np.ndarray, span: np.ndarray, change: np.ndarray

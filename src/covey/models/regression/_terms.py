@@ -125,7 +125,7 @@ def _category(rows: TrainingSet, column: int, cells: np.ndarray, wish: int | Non
     codes, counts = np.unique(cells.astype(int), return_counts=True)
     names = rows.schema.categories[column]
     positive = named_positive(*(names[code] for code in codes)) if len(codes) == 2 else None
-    if wish in codes:
+    if wish is not None and wish in codes:
         reference = wish
     elif column in rows.encoded.ordered:
         reference = codes[0]
