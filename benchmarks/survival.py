@@ -3,7 +3,7 @@
 accuracy  The default on the folds of ``data/survival/peers.csv``, beside the figures in that file.
 coverage  How often each 95% interval holds the final model's figure on many new rows.
 cpu       The nested default, over ten plain folds of scikit-survival's default forest.
-lasso     A Cox lasso in ten folds and on all rows, along the penalties of R's cv.glmnet.
+lasso     A Cox lasso in five folds and on all rows, along the penalties of R's cv.glmnet.
 rows      The whole command on a table and on ten times its rows.
 """
 
@@ -166,7 +166,7 @@ result <- cbind(fit$lambda, fit$glmnet.fit$dev.ratio[seq_along(fit$lambda)], sum
 def lasso(shared: Path, quick: bool) -> None:
     scenario = Scenario(*((100, 200) if quick else (300, 5000)), 1.2, 0.35)
     x, y = scenario.draw(scenario.n_rows, np.random.default_rng(0))
-    folds = np.arange(len(x)) % 10
+    folds = np.arange(len(x)) % 5
     alphas, explained, seconds = run_r(
         GLMNET, x, y.event, time=y.time, status=y.event, fold=folds
     ).T
@@ -175,7 +175,7 @@ def lasso(shared: Path, quick: bool) -> None:
         return LassoPath(x[rows], Loss.cox(y.time[rows], y.event[rows]), alphas, tolerance=1e-7)
 
     def whole_job() -> np.ndarray:
-        for fold in range(10):
+        for fold in range(5):
             path(folds != fold).scores(x[folds == fold], range(len(alphas)))
         return path(folds >= 0).scores(x, range(len(alphas)))[..., 0]
 
