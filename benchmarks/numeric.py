@@ -148,7 +148,7 @@ def coverage(options) -> None:
 
 
 def scaling(options) -> None:
-    """Each size in a process of its own, for its peak memory."""
+    """One outer fold of ten. Each size has a process of its own, for its peak memory."""
     sizes = (200, 2000) if options.quick else (500, 5000, 50_000)
     command = [sys.executable, __file__, str(options.shared), "--rows"]
     print_table(
@@ -163,9 +163,10 @@ def scaling(options) -> None:
 def one_size(n_rows: int) -> None:
     X, y = Scenario(n_rows, 20, "exponential", 0.6).draw(np.random.default_rng(0), n_rows)
     covey.CoveyRegressor().fit(X[:40], y[:40])
-    seconds, result = cpu_seconds(lambda: evaluated(X, y))
+    one_fold = [next(KFold(10).split(X))]
+    seconds, result = cpu_seconds(lambda: covey.evaluate(covey.CoveyRegressor(), X, y, cv=one_fold))
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    print(f"{seconds:.1f} {megabytes} {result.metrics['r2'].estimate:.3f}")
+    print(f"{seconds:.2f} {megabytes} {result.metrics['r2'].estimate:.3f}")
 
 
 PARTS = {"accuracy": accuracy, "speed": speed, "coverage": coverage, "scaling": scaling}

@@ -70,6 +70,21 @@ class Shape:
         most = min(most, self.max_features or most)
         return [*(count for count in counts if count < most), most]
 
+    def n_inputs(self, most: int | None = None) -> int:
+        """All columns, unless they are ranked, and more than `most` or than may be used."""
+        return (
+            self.gene_counts((most,) if most else ())[0] if self.selects_genes else self.n_columns
+        )
+
+    def plan(
+        self, branches: list[dict[str, Any]], most: int | None = None, **default: Any
+    ) -> "SearchPlan":
+        """That of a family which reads its `n_inputs`, and chooses among them itself."""
+        if (count := self.n_inputs(most)) == self.n_columns:
+            return SearchPlan(branches, default)
+        space = [branch | {"n_genes": [count]} for branch in branches]
+        return SearchPlan(space, default | {"n_genes": count})
+
 
 @dataclass(frozen=True)
 class SearchPlan:

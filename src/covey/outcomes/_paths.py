@@ -9,13 +9,10 @@ import numpy as np
 from covey.fitted import Linear, Scorer
 from covey.folds import Options, Prepared, Solver
 from covey.learners import LassoPath, Loss, ladder, reference_inputs
+from covey.models import ParameterWords
 
-FRIEDMAN_2010 = {
-    "Friedman et al. 2010": (
-        "Friedman J, Hastie T, Tibshirani R (2010). Regularization paths for generalized "
-        "linear models via coordinate descent. Journal of Statistical Software 33(1):1–22."
-    )
-}
+PENALTY_WORDS = ParameterWords("penalty", "a penalty of {:.3g}")
+PATH_WORDS = {"alpha": PENALTY_WORDS, "l1_ratio": ParameterWords("L1 share", "an L1 share of {:g}")}
 
 
 class PathSolver(Solver):
@@ -48,7 +45,7 @@ class PathSolver(Solver):
         return self._path(options["l1_ratio"]).model(step)
 
     def held_out(self, batch: Sequence[Options]) -> list[np.ndarray]:
-        terms, scores = self._terms(self.fold.x_test), {}
+        terms, scores = self._terms(self.fold.x_test), dict[int, np.ndarray]()
         for ratio in {options["l1_ratio"] for options in batch}:
             own = [at for at, options in enumerate(batch) if options["l1_ratio"] == ratio]
             steps = self._steps([batch[at] for at in own], ratio)

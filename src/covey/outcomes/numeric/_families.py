@@ -9,12 +9,8 @@ from covey.fitted import Additive, AdditiveBasis, Linear, Scorer
 from covey.folds import Options, OutOfBagSolver, Prepared, Solver
 from covey.learners import KernelRidge, Loss, grow_regression_forest
 from covey.models import Family, ParameterWords, SearchPlan, Shape
-from covey.outcomes._paths import FRIEDMAN_2010, PathSolver
+from covey.outcomes._paths import PATH_WORDS, PENALTY_WORDS, PathSolver
 
-_PATH_WORDS = {
-    "alpha": ParameterWords("penalty", "a penalty of {:.3g}"),
-    "l1_ratio": ParameterWords("L1 share", "an L1 share of {:g}"),
-}
 _ADDITIVE_L1_RATIO = 0.2
 _SPREADS_BY_BENDS = np.array([1.0, 0.7, 0.5, 0.35])
 # Each column has four terms in the additive model, so a wide table offers it only its best.
@@ -119,32 +115,22 @@ class TreeSolver(OutOfBagSolver):
         return trees, out_of_bag[:, None]
 
 
-def _view(shape: Shape, most: int | None = None) -> dict[str, Any]:
-    """All columns, unless they are more than `most`, or than memory or the user allows."""
-    count = shape.gene_counts((most,) if most else ())[0]
-    return {"n_genes": count} if shape.selects_genes and count < shape.n_columns else {}
-
-
-def _plan(view: dict[str, Any], branches: list[dict[str, Any]], **default: Any) -> SearchPlan:
-    fixed = {name: [value] for name, value in view.items()}
-    return SearchPlan([branch | fixed for branch in branches], default | view)
-
-
 def _lasso_plan(shape: Shape) -> SearchPlan:
-    view = _view(shape)
     # With more columns than rows, the weakest penalties only fit the noise more closely.
-    weakest = 2.0**-7 if view.get("n_genes", shape.n_columns) > shape.n_rows else 0.0
+    weakest = 2.0**-7 if shape.n_inputs() > shape.n_rows else 0.0
     branches = [
         {"alpha": LassoSolver.alphas(ratio, weakest), "l1_ratio": [ratio]} for ratio in (1.0, 0.5)
     ]
-    return _plan(view, branches, alpha=2.0**-4, l1_ratio=1.0)
+    return shape.plan(branches, alpha=2.0**-4, l1_ratio=1.0)
 
 
 def _additive_plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
-    view, ratio = _view(shape, _MOST_ADDITIVE_COLUMNS), _ADDITIVE_L1_RATIO
-    is_wide = view.get("n_genes", shape.n_columns) > shape.n_rows
-    alphas = AdditiveSolver.alphas(ratio, 2.0**-7 if is_wide else 2.0**-10)
-    return _plan(view, [{"alpha": alphas, "l1_ratio": [ratio]}], alpha=alphas[5], l1_ratio=ratio)
+    ratio, most = _ADDITIVE_L1_RATIO, _MOST_ADDITIVE_COLUMNS
+    weakest = 2.0**-7 if shape.n_inputs(most) > shape.n_rows else 2.0**-10
+    alphas = AdditiveSolver.alphas(ratio, weakest)
+    return shape.plan(
+        [{"alpha": alphas, "l1_ratio": [ratio]}], most, alpha=alphas[5], l1_ratio=ratio
+    )
 
 
 def _kernel_plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
@@ -152,8 +138,7 @@ def _kernel_plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
 
     Few columns leave room for more bends.
     """
-    view = _view(shape)
-    narrowing = 1 / view.get("n_genes", shape.n_columns)
+    narrowing = 1 / shape.n_inputs()
     penalties = [10 ** (power / 2) for power in range(-12, 5)]
     kernels = [("standard", 0.02, penalties[:-2]), ("standard", 0.2 + narrowing, penalties[6:])]
     if "rank" in shape.scalings:
@@ -161,11 +146,12 @@ def _kernel_plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
     branches = [
         {"scaling": [scaling], "gamma": [gamma], "penalty": own} for scaling, gamma, own in kernels
     ]
-    return _plan(view, branches, scaling="standard", gamma=0.2 + narrowing, penalty=1.0)
+    return shape.plan(branches, scaling="standard", gamma=0.2 + narrowing, penalty=1.0)
 
 
 def _tree_plan(shape: Shape, n_trees: int, *, randomised: bool) -> SearchPlan:
-    return _plan(_view(shape) | {"n_trees": n_trees, "random_thresholds": randomised}, [{}])
+    only = {"n_trees": [n_trees], "random_thresholds": [randomised]}
+    return shape.plan([only], n_trees=n_trees, random_thresholds=randomised)
 
 
 ADDITIVE = Family(
@@ -175,8 +161,7 @@ ADDITIVE = Family(
         "an additive elastic net (on each number, its rank and a small spline of that rank; "
         "Friedman et al. 2010)"
     ),
-    references=FRIEDMAN_2010,
-    parameters=_PATH_WORDS,
+    parameters=PATH_WORDS,
     solver=AdditiveSolver,
     plan=_additive_plan,
     plan_in_blend=_additive_plan,
@@ -196,7 +181,7 @@ KERNEL_RIDGE = Family(
         )
     },
     parameters={
-        "penalty": ParameterWords("penalty", "a penalty of {:.3g}"),
+        "penalty": PENALTY_WORDS,
         "gamma": ParameterWords("γ × total variance", "gamma = {:.3g} over the total variance"),
     },
     solver=KernelRidgeSolver,
@@ -209,12 +194,6 @@ EXTRA_TREES = Family(
     name="extra_trees",
     noun="extra trees",
     sentence="{n_trees} extremely randomised regression trees (Geurts et al. 2006)",
-    references={
-        "Geurts et al. 2006": (
-            "Geurts P, Ernst D, Wehenkel L (2006). Extremely randomized trees. Machine Learning "
-            "63:3–42."
-        )
-    },
     parameters={"n_trees": ParameterWords("trees", "{} trees")},
     solver=TreeSolver,
     plan=lambda shape: _tree_plan(shape, 300, randomised=True),
@@ -226,7 +205,6 @@ FOREST = Family(
     name="forest",
     noun="random forest",
     sentence="a random forest of {n_trees} regression trees (Breiman 2001)",
-    references={"Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45:5–32."},
     parameters={"n_trees": ParameterWords("trees", "{} trees")},
     solver=TreeSolver,
     plan=lambda shape: _tree_plan(shape, 300 if shape.n_rows <= 5000 else 100, randomised=False),
@@ -240,8 +218,7 @@ LASSO = Family(
         "a linear regression with a lasso or elastic-net penalty (Friedman et al. 2010), in which "
         "each category was contrasted with its commonest value"
     ),
-    references=FRIEDMAN_2010,
-    parameters=_PATH_WORDS,
+    parameters=PATH_WORDS,
     solver=LassoSolver,
     plan=_lasso_plan,
     is_cheap_in_bulk=True,

@@ -1,6 +1,6 @@
 """Columns that were worked out from a measured outcome, or from which it was worked out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,11 +12,10 @@ _FEWEST_ROWS, _MOST_ROWS = 20, 400
 _FEWEST_IN_A_BAND, _MOST_BANDS = 3, 12
 # This share of the rows may disagree, as typos do.
 _TYPOS = 0.05
-# Shares of the outcome's variance that are left unexplained. Of the honest columns in 35 public
-# tables, the best leaves 0.07.
+# Shares of the outcome's variance that are left unexplained.
 _NEAR_COPY, _FORMULA = 0.02, 0.0025
 _MOST_TERMS = 60
-_SCALES = {
+_SCALES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "in other units": lambda numbers: numbers,
     "as a logarithm": np.log,
     "as a logarithm (of one more)": np.log1p,

@@ -6,6 +6,7 @@ The columns of the scores are the prediction and, if the model gives them, its i
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -116,7 +117,7 @@ def _value(statistic: Statistic, predictions: Predictions) -> float:
     return float(finite.mean()) if len(finite) else math.nan
 
 
-def _metric(name: str, words: str, statistic: Statistic, scale: Scale, **rest: object) -> Metric:
+def _metric(name: str, words: str, statistic: Statistic, scale: Scale, **rest: Any) -> Metric:
     def interval(predictions: Predictions, _: float) -> tuple[float, float]:
         return _figure(statistic, predictions, scale).interval
 

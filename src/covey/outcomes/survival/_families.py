@@ -1,29 +1,18 @@
 """The kinds of model that predict a time to an event, and the settings that each tries."""
 
 import math
-from typing import Any
 
 from covey.models import Family, ParameterWords, SearchPlan, Shape
-from covey.outcomes._paths import FRIEDMAN_2010
+from covey.outcomes._paths import PATH_WORDS, PENALTY_WORDS
 from covey.outcomes.survival import _solvers
 
 # The default adds a lasso from so many columns, of which only a few may matter, and a forest from
 # so many rows, which can show an interaction.
 _COLUMNS_FOR_A_LASSO, _ROWS_FOR_A_FOREST = 200, 400
 
-_PENALTY = ParameterWords("penalty", "a penalty of {:.3g}")
-
-
-def _plan(shape: Shape, branches: list[dict[str, Any]], **default: Any) -> SearchPlan:
-    """Each takes all columns, unless they are more than memory or the user allows."""
-    count = shape.gene_counts(())[0]
-    view = {"n_genes": count} if shape.selects_genes and count < shape.n_columns else {}
-    fixed = {name: [value] for name, value in view.items()}
-    return SearchPlan([branch | fixed for branch in branches], default | view)
-
 
 def _additive_plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
-    return _plan(shape, [{"penalty": _solvers.PENALTIES}], penalty=2.0)
+    return shape.plan([{"penalty": _solvers.PENALTIES}], penalty=2.0)
 
 
 def _lasso_plan(shape: Shape, l1_ratios: tuple[float, ...] = (1.0, 0.5)) -> SearchPlan:
@@ -33,7 +22,7 @@ def _lasso_plan(shape: Shape, l1_ratios: tuple[float, ...] = (1.0, 0.5)) -> Sear
     alphas = {ratio: _solvers.CauseLasso.alphas(ratio, weakest) for ratio in l1_ratios}
     branches = [{"alpha": own, "l1_ratio": [ratio]} for ratio, own in alphas.items()]
     default = min(alphas[1.0], key=lambda alpha: abs(alpha - 0.5 / math.sqrt(shape.n_rows)))
-    return _plan(shape, branches, alpha=default, l1_ratio=1.0)
+    return shape.plan(branches, alpha=default, l1_ratio=1.0)
 
 
 def _lasso_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan | None:
@@ -42,7 +31,7 @@ def _lasso_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan | None:
 
 
 def _forest_plan(shape: Shape, n_trees: int = 300) -> SearchPlan:
-    return _plan(shape, [{"n_trees": [n_trees]}], n_trees=n_trees)
+    return shape.plan([{"n_trees": [n_trees]}], n_trees=n_trees)
 
 
 def _forest_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan | None:
@@ -62,7 +51,7 @@ ADDITIVE = Family(
             "Statistics in Medicine 13:2427–2436."
         )
     },
-    parameters={"penalty": _PENALTY},
+    parameters={"penalty": PENALTY_WORDS},
     solver=_solvers.AdditiveSolver,
     plan=_additive_plan,
     plan_in_blend=_additive_plan,
@@ -76,8 +65,7 @@ LASSO = Family(
         "a Cox model with a lasso or elastic-net penalty (Friedman et al. 2010), in which each "
         "category was contrasted with its commonest value"
     ),
-    references=FRIEDMAN_2010,
-    parameters={"alpha": _PENALTY, "l1_ratio": ParameterWords("L1 share", "an L1 share of {:g}")},
+    parameters=PATH_WORDS,
     solver=_solvers.LassoSolver,
     plan=_lasso_plan,
     plan_in_blend=_lasso_in_blend,

@@ -3,7 +3,7 @@
 from covey.models import all_families
 from covey.report._account import Account
 
-# Each family brings its own.
+# A family brings those that only it cites.
 REFERENCES = {
     "van Buuren 2018": "van Buuren S (2018). Flexible Imputation of Missing Data, 2nd ed. CRC.",
     "Dieterle et al. 2006": (
@@ -35,6 +35,15 @@ REFERENCES = {
         "classification with gene expression profiles. Journal of Computational Biology 7:559–583."
     ),
     "Breiman 1996": "Breiman L (1996). Bagging predictors. Machine Learning 24:123–140.",
+    "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45:5–32.",
+    "Friedman et al. 2010": (
+        "Friedman J, Hastie T, Tibshirani R (2010). Regularization paths for generalized linear "
+        "models via coordinate descent. Journal of Statistical Software 33(1):1–22."
+    ),
+    "Geurts et al. 2006": (
+        "Geurts P, Ernst D, Wehenkel L (2006). Extremely randomized trees. Machine Learning "
+        "63:3–42."
+    ),
     "Caruana et al. 2004": (
         "Caruana R, Niculescu-Mizil A, Crew G, Ksikes A (2004). Ensemble selection from libraries "
         "of models. Proceedings of the 21st International Conference on Machine Learning."

@@ -28,7 +28,7 @@ class ForestSolver(OutOfBagSolver):
         return LogProbabilities([forest]), log_scores(out_of_bag)
 
 
-def _family(name: str, noun: str, sentence: str, cited: dict[str, str], *, random: bool) -> Family:
+def _family(name: str, noun: str, sentence: str, *, random: bool) -> Family:
     def plan(shape: Shape) -> SearchPlan:
         return with_trees(
             shape, 500 if shape.n_rows <= 1000 else 300 if shape.n_rows <= 5000 else 150
@@ -49,7 +49,6 @@ def _family(name: str, noun: str, sentence: str, cited: dict[str, str], *, rando
         name=name,
         noun=noun,
         sentence=sentence,
-        references=cited,
         parameters={"n_trees": ParameterWords("trees", "{} trees")},
         solver=ForestSolver,
         plan=plan,
@@ -64,18 +63,11 @@ FOREST_FAMILY = _family(
     "forest",
     "random forest",
     "a random forest of {n_trees} trees (Breiman 2001)",
-    {"Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45:5–32."},
     random=False,
 )
 EXTRA_TREES_FAMILY = _family(
     "extra_trees",
     "extra trees",
     "{n_trees} bagged, extremely randomised trees (Geurts et al. 2006)",
-    {
-        "Geurts et al. 2006": (
-            "Geurts P, Ernst D, Wehenkel L (2006). Extremely randomized trees. Machine Learning "
-            "63:3–42."
-        )
-    },
     random=True,
 )
