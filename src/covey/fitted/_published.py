@@ -23,7 +23,7 @@ _HEADINGS = {
     "coefficient": ("beta", "coef", "b"),
     "ratio": ("odds ratio", "hazard ratio", "or", "hr"),
 }
-_INTERCEPTS = ([], ["intercept"], ["constant"], ["cons"])
+_INTERCEPTS = "", "intercept", "constant", "cons"
 _SPELLINGS = {
     **{">=": "at least", "≥": "at least", ">": "above", "<=": "at most", "≤": "at most"},
     **{"<": "below", "^": "power", "ln": "log", "squared": "power 2", "sqrt": "power 0.5"},
@@ -161,7 +161,7 @@ def _with_known_headings(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
 
 
 def _line(row: dict[str, str], place: str) -> Line:
-    column = "" if words_of(row["column"]) in _INTERCEPTS else row["column"]
+    column = "" if row["column"].strip("()_ ").lower() in _INTERCEPTS else row["column"]
     if row.get("coefficient") or not row.get("ratio"):
         coefficient = _number(row.get("coefficient", ""), place, "coefficient")
     elif (ratio := _number(row["ratio"], place, "ratio")) > 0:

@@ -183,5 +183,10 @@ def _changed(record: Any, kind: Any, change: Callable[[Any], Any]) -> Any:
 
 def _parts(record: Any, kind: Any) -> list[Any]:
     found: list[Any] = []
-    _changed(record, kind, lambda part: found.append(part) or part)
+
+    def note(part: Any) -> Any:
+        found.append(part)
+        return part
+
+    _changed(record, kind, note)
     return found

@@ -48,6 +48,7 @@ def read_published(
     aside = {role: columns, "site": options.site, "by": options.by, "time": options.time}
     dataset = read_labelled(data, options, aside=aside)
     X = _predictors(dataset, role)
+    assert dataset.y is not None
     concerns = {*X.columns, dataset.y.name}
     findings = [own for own in dataset.findings if not own.columns or concerns & set(own.columns)]
     ask(findings)
@@ -77,6 +78,7 @@ def read_published(
 
 def _outcome(dataset: Dataset, paper: Published | None, options: ValidateOptions) -> Any:
     """As ``covey fit`` would read it, but with the formula's class and horizon."""
+    assert dataset.y is not None
     given = {own: getattr(options, own) for own in ("positive", "horizon", "competing", "censored")}
     kind = outcome_of_file(dataset, options.outcome, **given)
     if paper and given["horizon"] is None and options.time:

@@ -10,7 +10,7 @@ import pandas as pd
 import covey
 from covey._files import PathLike
 from covey._findings import asking_at_once
-from covey._options import NewRowOptions, ReadOptions, StudyOptions, TableOptions
+from covey._options import NewRowOptions, ReadOptions, StudyOptions, TableOptions, ValidateOptions
 from covey.data import Dataset, Expected, Layout, Prepared, Preview, prepare, read, read_new
 from covey.study._folder import files_among, settle
 
@@ -25,7 +25,7 @@ def asking(attempt: Callable[[_Options], _Result], options: _Options) -> _Result
     return asking_at_once(lambda keywords: attempt(options.of(keywords)), options.keywords())
 
 
-def read_labelled(data: Table, options: TableOptions, **more: Any) -> Dataset:
+def read_labelled(data: Table, options: TableOptions | ValidateOptions, **more: Any) -> Dataset:
     target = -1 if options.target is None else options.target
     return read(data, target=target, groups=options.groups, **_reading(options), **more)
 

@@ -59,6 +59,7 @@ def points_chart(model: Model, predictors: list[Predictor], column: str) -> Poin
 def _sums_at_values(predictor: Predictor) -> dict[str, float]:
     """By the words for each value. A blank is listed if the formula allows one."""
     low, high, shapes = predictor.low, predictor.high, {term.shape for term in predictor.terms}
+    values: dict[float, str]
     if predictor.levels:
         values = dict(enumerate(map(str, predictor.levels)))
     elif "log" in shapes and 0 < 10 * low < high:
