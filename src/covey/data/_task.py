@@ -142,8 +142,9 @@ def make_task(
     if to_estimate:
         more, table = check_in_memory(whole, y, read, groups, keep, options | {"drop": drop})
         findings = _settled((*found, *more), options)
-        if table is None and options.get("batch") is not None:
-            raise CoveyError("batch needs X as a DataFrame or an array of numbers.")
+        is_named = isinstance(groups, str) and groups != "none"
+        if table is None and (is_named or options.get("batch") is not None):
+            raise CoveyError("batch, or groups by name, needs X as a DataFrame or an array.")
         return replace(task, findings=findings, **(_structure(table) if table else {}))
     if hasattr(X, "columns"):
         with suppress(CoveyError):  # a table that allows no estimate may still be fitted

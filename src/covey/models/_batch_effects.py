@@ -13,29 +13,21 @@ def evened_out(
     Each column's own cells are dealt out again, in the order of their ranks less their batch's
     mean rank. So counts stay counts, blanks stay the lowest, and new rows need no correction. The
     `targets` never move a cell (Nygaard et al. 2016): they only tell whether the batches go with
-    the outcome. If not, a column with no clear batch effect is better left alone.
+    the outcome. If not, there is nothing to mislearn, and the model does better to see the shifts.
     """
     codes = np.unique(batches, return_inverse=True)[1]
     members = np.eye(codes.max() + 1)[codes]
-    averaging = members / members.sum(axis=0)
-    n_free = members.shape[1] - 1
-
-    def is_marked(rows: np.ndarray, deviations: float) -> np.ndarray:
-        """By the analysis of variance of each of `rows`."""
-        between = np.square(rows @ averaging - rows.mean(axis=1, keepdims=True)) @ members.sum(0)
-        limit = n_free + deviations * np.sqrt(2 * n_free)
-        return between > limit * rows.var(axis=1)
-
-    is_confounded = is_marked(targets.T, 1).any()
+    averaging, n_free = members / members.sum(axis=0), members.shape[1] - 1
+    between = members.sum(axis=0) @ np.square(averaging.T @ targets - targets.mean(axis=0))
+    if (between <= (n_free + np.sqrt(2 * n_free)) * targets.var(axis=0)).all():
+        return values
     values, step = values.copy(), max(_BLOCK_CELLS // len(values), 1)
     for part in np.split(columns, range(step, len(columns), step)):
         cells = values.T[part]
         order, ranks = _ranked(np.where(np.isnan(cells), -np.inf, cells))
-        moved = slice(None) if is_confounded else is_marked(ranks, 3)
-        places = np.argsort(ranks[moved] - (ranks[moved] @ averaging)[:, codes], axis=1)
-        dealt = np.empty(places.shape)
-        np.put_along_axis(dealt, places, np.take_along_axis(cells[moved], order[moved], 1), 1)
-        values[:, part[moved]] = dealt.T
+        places = np.argsort(ranks - (ranks @ averaging)[:, codes], axis=1)
+        np.put_along_axis(cells, places, np.take_along_axis(cells, order, 1), 1)
+        values[:, part] = cells.T
     return values
 
 

@@ -51,8 +51,8 @@ def batch_sentences(account: Account) -> Iterator[str]:
     )
     if account.summary.procedure.model:
         yield (
-            "In each training fold, and without regard to the outcome, the ranks of each feature "
-            "that differed between batches were centred within them. Held-out and new rows are "
+            "In each training fold whose batches went with the outcome, the ranks of each feature "
+            "were centred within batches, without using the labels. Held-out and new rows are "
             "predicted as measured, so their batch need not be known."
         )
 
