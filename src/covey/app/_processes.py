@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Self, cast
 
 from covey import runtime, study
 from covey._errors import CoveyError
@@ -32,11 +32,20 @@ class Job:
     """A running study. It `is_under_way` once nothing more can be refused or asked."""
 
     process: Any
+    pipe: Connection
     progress: Progress = field(default_factory=lambda: Progress("reading"))
     error: CoveyError | None = None
     is_cancelled: bool = False
     is_under_way: threading.Event = field(default_factory=threading.Event)
     has_ended: threading.Event = field(default_factory=threading.Event)
+
+    @classmethod
+    def waiting(cls) -> Self:
+        """A process that loads the libraries, and then waits to be told its study."""
+        ours, theirs = _CONTEXT.Pipe()
+        with theirs:
+            (process := _CONTEXT.Process(target=_run_study, args=[theirs])).start()
+        return cls(process, ours)
 
     def cancel(self) -> None:
         """At once: the store and the folder are built to survive a kill."""
@@ -52,6 +61,7 @@ class Processes:
         self._reader = _start_reader()
         self._compiler = _CONTEXT.Process(target=_compile_kernels)
         self._compiler.start()
+        self._spare: Job | None = Job.waiting()
 
     def view(self, name: str, *arguments: Any) -> Any:
         """The result of a function of ``_views``, from the process that reads."""
@@ -69,14 +79,12 @@ class Processes:
         with self._lock:
             if folder not in self.running:
                 self._compiler.kill()  # the study compiles what it lacks, and needs the cores
-                ours, theirs = _CONTEXT.Pipe(duplex=False)
-                arguments = folder, origin, self._n_jobs, theirs
-                job = Job(_CONTEXT.Process(target=_run_study, args=arguments))
-                with theirs:
-                    job.process.start()
-                self.running[folder] = job
-                arguments_of_thread = folder, job, ours, on_end
-                threading.Thread(target=self._follow, args=arguments_of_thread, daemon=True).start()
+                spare = self._spare
+                job = spare if spare and spare.process.is_alive() else Job.waiting()
+                self._spare, self.running[folder] = None, job
+                job.pipe.send((folder, origin, self._n_jobs))
+                following = folder, job, on_end
+                threading.Thread(target=self._follow, args=following, daemon=True).start()
             return self.running[folder]
 
     def close(self) -> None:
@@ -85,12 +93,10 @@ class Processes:
         for process in multiprocessing.active_children():
             process.kill()
 
-    def _follow(
-        self, folder: Path, job: Job, news: Connection, on_end: Callable[[Job], None]
-    ) -> None:
-        with news:
+    def _follow(self, folder: Path, job: Job, on_end: Callable[[Job], None]) -> None:
+        with job.pipe:
             try:
-                while isinstance(message := news.recv(), Progress):
+                while isinstance(message := job.pipe.recv(), Progress):
                     job.progress = message
                     if message.stage != "reading":
                         job.is_under_way.set()
@@ -103,6 +109,7 @@ class Processes:
         finally:
             with self._lock:
                 del self.running[folder]
+                self._spare = self._spare or Job.waiting()
             job.has_ended.set()
             job.is_under_way.set()
 
@@ -140,8 +147,14 @@ def _compile_kernels() -> None:
         study.fit(example.make()[:150], **example.options, folds=2, repeats=1, jobs=1)
 
 
-def _run_study(folder: Path, origin: Origin, n_jobs: int, news: Connection) -> None:
+def _run_study(pipe: Connection) -> None:
     _become_child()
+    fit_study = study.fit_study
+    gc.freeze()  # what was imported lives to the end, in the workers too
+    try:
+        folder, origin, n_jobs = pipe.recv()
+    except EOFError:  # the app has ended
+        os._exit(0)
     inputs: list[Any] = origin.inputs
     keywords, outcome = origin.options | {"out": folder}, None
     try:
@@ -150,12 +163,12 @@ def _run_study(folder: Path, origin: Origin, n_jobs: int, news: Connection) -> N
         else:
             options = FitOptions.of(keywords | {"jobs": n_jobs})
             with runtime.forking():
-                study.fit_study(inputs[0], options, Watcher(news.send))
+                fit_study(inputs[0], options, Watcher(pipe.send))
     except CoveyError as error:
         outcome = error
     except MemoryError:
         outcome = CoveyError(_ENDED)
     except Exception as error:
         outcome = CoveyError(f"covey failed ({type(error).__name__}: {error}).")
-    news.send(outcome)
+    pipe.send(outcome)
     os._exit(0)  # everything is on disk, and unloading the libraries takes long
