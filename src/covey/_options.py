@@ -487,7 +487,7 @@ class ValidateOptions(TimeOptions, SharingOptions, NewRowOptions):
     risk: Column = option(
         Group.FIRST, "In place of a model: the column that holds somebody's risks or predictions."
     )
-    percent: bool = option(Group.FIRST, "The column of --risk holds percentages.", False)
+    percent: bool = option(Group.COLUMNS, "The column of --risk holds percentages.", False)
     outcome: str | None = option(
         Group.OUTCOME,
         "With a formula or --risk, what the target is. By default as its values show.",

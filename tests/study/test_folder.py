@@ -205,17 +205,22 @@ def test_an_input_is_neither_removed_nor_replaced(name, folder):
     assert visible(folder).items() >= OLD.items()
 
 
-@pytest.mark.parametrize("marked", [True, False], ids=["now", "first release"])
-def test_report_refuses_documents_of_two_runs_on_the_same_rows(marked, table, capsys):
+def test_report_refuses_documents_of_two_runs_on_the_same_rows(table, capsys):
     for seed in "12":
         assert main(["fit", str(table), *QUICK, "--seed", seed, "--out", seed]) == 0
-        for path in () if marked else Path(seed).glob("[sd]*.json"):
-            document = json.loads(path.read_text())
-            del document["run"]
-            path.write_text(json.dumps(document))
-    assert main(["report", "1"]) == 0
     shutil.copy("2/details.json", "1")
     assert main(["report", "1"]) == 2
+    assert "different runs" in capsys.readouterr().err
+
+
+def test_the_first_releases_folder_gets_a_guide_and_is_told_from_another_run(tmp_path, capsys):
+    folder = shutil.copytree(Path(__file__).parents[1] / "fixtures/results-v1", tmp_path / "run")
+    assert main(["report", str(folder)]) == 0
+    assert "summary.json" in (folder / "what-to-share.txt").read_text().split("SAFE TO SHARE")[0]
+    summary = json.loads((folder / "summary.json").read_text())
+    summary["metrics"]["accuracy"]["estimate"] -= 0.1
+    (folder / "summary.json").write_text(json.dumps(summary))
+    assert main(["report", str(folder)]) == 2
     assert "different runs" in capsys.readouterr().err
 
 
@@ -254,7 +259,8 @@ def test_every_file_of_a_run_is_foreseen_and_has_its_place_in_the_guide(run):
     assert written - {"results.sqlite"} <= set(RUN.names)
     private, safe = (run / "what-to-share.txt").read_text().split("SAFE TO SHARE")
     assert all(name in private for name in ("predictions.csv", "details.json", "results.sqlite"))
-    assert all(name in safe for name in ("report.html", "model.covey", "tables/"))
+    assert all(name in safe for name in ("report.html", "tables/"))
+    assert "model.covey" in private, "a classic learner may hold single cells"
 
 
 @pytest.mark.parametrize("name", ["report.html", "predictions.csv", "tables/metrics.csv"])

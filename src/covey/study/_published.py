@@ -47,6 +47,7 @@ def read_published(
         options = replace(options, log_cpm=True)
     aside = {role: columns, "site": options.site, "by": options.by, "time": options.time}
     dataset = read_labelled(data, options, aside=aside)
+    assert dataset.y is not None
     X = _predictors(dataset, role)
     assert dataset.y is not None
     concerns = {*X.columns, dataset.y.name}

@@ -73,14 +73,14 @@ def finish_swap(folder: Path) -> None:
         if waiting.exists():
             leaving = json.loads((swap / "leaving.json").read_bytes())
             for name in sorted(leaving, key=lambda name: name not in _HEADS):
-                target = f"{leaving[name] or f'{_SWAP}/old'}/{name}"
-                is_safe = is_within(folder, name) and is_within(folder, target)
+                place = f"{leaving[name] or f'{_SWAP}/old'}/{name}"
+                is_safe = is_within(folder, name) and is_within(folder, place)
                 if is_safe and (folder / name).is_file():
-                    move(folder / name, folder / target)
+                    move(folder / name, folder / place)
             move(waiting, arriving)
         new = [path.relative_to(arriving) for path in arriving.rglob("*") if path.is_file()]
-        for path in sorted(new, key=lambda path: str(path) in _HEADS):
-            move(arriving / path, folder / path)
+        for file in sorted(new, key=lambda file: str(file) in _HEADS):
+            move(arriving / file, folder / file)
     except BaseException:
         for source, target in reversed(done):
             source.replace(target)
