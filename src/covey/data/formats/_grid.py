@@ -16,6 +16,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from dataclasses import replace
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, OpenQuestions, done, question
 from covey.data import _limits
@@ -48,7 +49,7 @@ class _Header:
     findings: list[Finding]
 
 
-def read_grid(rows: Rows, max_rows: int, layout: Layout, *, comma_likely: bool = False) -> RawTable:
+def read_grid(rows: Rows, max_rows: int, layout: Layout, sep: str = "") -> RawTable:
     """Read the table in `rows`, a function that starts a new walk over at most `max_rows` rows."""
     sample = _sample(rows(), layout.header_row or 0)
     header = _find_header(sample, layout.header_row)
@@ -58,7 +59,9 @@ def read_grid(rows: Rows, max_rows: int, layout: Layout, *, comma_likely: bool =
     notes = notes_below(header.names, below, layout) if header.line else ColumnNotes()
     last_line = notes.last_line or header.line
     below = [row for row in below if row[0] > last_line]
-    decimal = layout.decimal or _decimal_mark(below, comma_likely)
+    decimal = layout.decimal or _decimal_mark(below, comma_likely=sep == ";")
+    if sep == "\t" and _are_trimmed(below, header.min_width):
+        header = replace(header, min_width=2)
 
     body = _Body(rows, header, last_line)
     converter = _Converter(width, decimal, layout.missing, max_rows)
@@ -207,6 +210,13 @@ def _is_data(cells: list[str], below: list[list[str]]) -> bool:
 def _has_id_pattern(cells: list[str], below: list[list[str]]) -> bool:
     first, second = (row[0].rstrip("0123456789") for row in (cells, below[0]))
     return first == second != cells[0]
+
+
+def _are_trimmed(sample: list[Row], width: int) -> bool:
+    """Whether an editor has taken the tabs off the ends of the lines, as it would spaces."""
+    lacking = [width - len(cells) for _, cells in sample if len(cells) < width]
+    is_header_shifted = lacking == [1] * len(sample)
+    return len(lacking) > 2 and not is_header_shifted and all(cells[-1] for _, cells in sample)
 
 
 def _decimal_mark(sample: list[Row], comma_likely: bool) -> str | None:

@@ -11,6 +11,7 @@ from covey.data._raw import RawTable
 from covey.data._wording import counted, quoted
 from covey.data.columns._roles import written
 
+_MOST_ACCESSIONS = 3
 # Of each list, the first that a table has is used.
 _MAXQUANT_IDS = ("Sequence", "Majority protein IDs", "Protein IDs")
 _MAXQUANT_QUANTITIES = ("LFQ intensity", "Reporter intensity corrected", "Intensity", "iBAQ")
@@ -107,8 +108,10 @@ def _numbers(table: RawTable, positions: list[int]) -> np.ndarray:
 def _matrix(
     numbers: np.ndarray, samples: list[str], features: np.ndarray, genes: np.ndarray, how: Finding
 ) -> RawTable:
+    # A group may list hundreds of accessions, and its first few tell it from the others.
+    names = [";".join(name.split(";")[:_MOST_ACCESSIONS]) for name in features]
     table = RawTable(
-        [name or f"row {at + 1}" for at, name in enumerate(features)],
+        [name or f"row {at + 1}" for at, name in enumerate(names)],
         np.ascontiguousarray(numbers),
         range(1, len(samples) + 1),
         decimal=".",
@@ -118,7 +121,7 @@ def _matrix(
         findings=[how],
     )
     table.variables = {
-        name: {"label": f"{gene} ({name})"}
+        name: {"label": f"{gene.partition(';')[0]} ({name.partition(';')[0]})"}
         for name, gene in zip(table.names, genes, strict=True)
         if gene and gene != name
     }

@@ -92,7 +92,7 @@ def read_delimited(text: TextFile, layout: Layout) -> RawTable:
     if sep == " ":  # R, which quotes the names, writes single spaces round an empty cell
         is_single = head[0][:1] == '"' and _agreement(head, " ") >= _agreement(head, _PADDING)
         sep = " " if is_single else _PADDING
-    return read_grid(lambda: split(text, sep), text.n_lines, layout, comma_likely=sep == ";")
+    return read_grid(lambda: split(text, sep), text.n_lines, layout, sep)
 
 
 def split(lines: Iterable[str], sep: str, first_line: int = 1) -> Iterator[Row]:
