@@ -57,10 +57,10 @@ def _maxquant(table: RawTable) -> RawTable | None:
         f"Read as MaxQuant's output, by the columns {quoted(quantity)}. Left out as decoys, "
         f"contaminants or only identified by site: {counted(is_false.sum(), 'row')}."
     )
-    rows = ~is_false
+    numbers = _numbers(table, list(samples.values()))
+    rows = ~is_false & ~np.isnan(numbers).all(axis=1)  # a spreadsheet breaks a long row in two
     genes = _cells(table, ("Gene names",))[rows]
-    numbers = _numbers(table, list(samples.values()))[rows].T
-    return _matrix(numbers, list(samples), features[rows], genes, done("maxquant", text))
+    return _matrix(numbers[rows].T, list(samples), features[rows], genes, done("maxquant", text))
 
 
 def _diann_matrix(table: RawTable) -> RawTable | None:

@@ -25,7 +25,7 @@ def features_section(account: Account) -> Section | None:
             "prediction for a typical row, as each feature in turn goes from one standard "
             "deviation below its mean to one above. Features that move together share it."
         )
-        tables.insert(0, _leading(leading))
+        tables.insert(0, _leading(account, leading))
     if len(rises):
         leads.append(
             "Importance is how much worse the held-out predictions get when one column's values "
@@ -46,14 +46,20 @@ def features_frame(account: Account) -> pd.DataFrame | None:
         return None
     names = account.details.features
     lines = [(names[f.column], f.importance, account.direction(f)) for f in leading.features]
-    return pd.DataFrame(lines, columns=["feature", "importance", "direction"])
+    return labelled(account, pd.DataFrame(lines, columns=["feature", "importance", "direction"]))
 
 
-def _leading(features: pd.DataFrame) -> Table:
+def labelled(account: Account, features: pd.DataFrame) -> pd.DataFrame:
+    """With a last column of their labels, if the file gave any: a protein's gene, for example."""
+    labels = features["feature"].map(account.label)
+    return features if labels.equals(features["feature"]) else features.assign(label=labels)
+
+
+def _leading(account: Account, features: pd.DataFrame) -> Table:
     first = features.head(_MOST_COLUMNS)
     rows: list[list[Cell | str]] = [
-        [name, direction, Cell(f"{share:.1%}", bar=share / first["importance"].max())]
-        for name, share, direction in first.itertuples(index=False)
+        [account.label(name), direction, Cell(f"{share:.1%}", bar=share / first["importance"].max())]
+        for name, share, direction, *_ in first.itertuples(index=False)
     ]
     note = (
         f"These carry {first['importance'].sum():.0%} of the model, and features.csv has the first "

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from covey.report.sections._features import labelled
 from covey.charts import BLUE, ORANGE, Axis, Band, Boxes, Chart, Guide, Line, Points, Text, shade
 from covey.models import STAND_IN_CORRELATION
 from covey.report._account import Account
@@ -55,7 +56,7 @@ def signature_frame(account: Account) -> pd.DataFrame | None:
         for feature in final.signature.features
     ]
     columns = ["feature", "share_of_folds", "direction", "stand_ins", "role"]
-    return pd.DataFrame(lines, columns=columns)
+    return labelled(account, pd.DataFrame(lines, columns=columns))
 
 
 def _panels(account: Account) -> list[Panel]:
@@ -105,7 +106,7 @@ def _features(account: Account) -> Table | None:
         return None
     rows = [
         [
-            line.feature,
+            account.label(line.feature),
             line.direction,
             Cell(line.stand_ins or "–", is_long=True),
             "covariate"
