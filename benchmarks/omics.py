@@ -70,7 +70,9 @@ def main() -> None:
     aucs = table.pivot_table("AUC", "set", ["model", "steps"])
     print(pd.concat([aucs, aucs.mean().to_frame("mean").T]).round(3).to_string())
     seconds = table.pivot_table("seconds", "model", "steps", aggfunc="sum")
-    print("CPU, treated over as read:", (seconds["treated"] / seconds["as read"]).round(2).to_dict())
+    print(
+        "CPU, treated over as read:", (seconds["treated"] / seconds["as read"]).round(2).to_dict()
+    )
 
 
 if __name__ == "__main__":

@@ -74,11 +74,12 @@ def test_the_default_model_finds_markers_that_are_on_or_off_and_says_so(study, t
     assert "below the limit of detection" in (tmp_path / "report.html").read_text("utf-8")
 
 
-def test_a_signature_is_a_formula_per_doubling_that_needs_only_its_features(signature):
+def test_a_signature_is_a_formula_per_deviation_that_needs_only_its_features(signature):
     (study, folder), X = signature, proteins(3)[0][MARKERS]
     formula = pd.read_csv(folder / "formula.csv")
     terms = formula.dropna(subset="column")
-    assert (sorted(terms["column"]), set(terms["per"])) == (MARKERS, {"doubling"})
+    assert sorted(terms["column"]) == MARKERS
+    np.testing.assert_allclose(terms["odds_ratio"], np.exp(terms["coefficient"] * terms["per_sd"]))
     assert terms["odds_ratio"].min() > 1.1
     added = terms["transform"].str.split().str[-1].astype(float).to_numpy()
     sums = np.log2(X[terms["column"]].fillna(0) + added) @ terms["coefficient"].to_numpy()
@@ -89,7 +90,7 @@ def test_a_signature_is_a_formula_per_doubling_that_needs_only_its_features(sign
 def test_large_units_get_a_ratio_per_deviation():
     X, y = proteins(1)
     model = covey.CoveyClassifier("lasso", cv=2).fit(X[MARKERS].fillna(0), y)
-    assert set(model.formula_["per"].dropna()) == {"SD"}
+    assert model.formula_["per_sd"].min() > 1000
     assert model.formula_["odds_ratio"][1:].max() > 1.5
 
 

@@ -173,3 +173,8 @@ def test_long_rows_are_read_like_short_ones(read_text, sep, mark):
     frame.insert(1500, "sex", pd.Categorical([None, *"mfmfm"]))
     data = read_text(frame.to_csv(index=False, sep=sep, decimal=mark))
     pd.testing.assert_frame_equal(data.X, frame.drop(columns="y"), rtol=1e-15, atol=0)
+
+
+def test_tabs_that_an_editor_took_off_the_ends_of_lines(read_text):
+    data = read_text("y\ta\tb\tc\nu\t1\t2\t3\nv\t4\nu\t5\t6\nv\t7\t8\n", target="y")
+    assert data.X["c"].isna().tolist() == [False, True, True, True]

@@ -47,7 +47,7 @@ def fit(data: Path, /, **keywords: Any) -> None:
 def _signature_lines(model: Any, folder: Path) -> Iterator[str]:
     from covey.data import counted, listing
 
-    if getattr(model.fitted_, "importance", None) is not None:
+    if (shares := model.fitted_.importance) is not None and shares.any():
         yield f"The features on which it rests, with their directions: {folder / 'features.csv'}"
     if not hasattr(model, "signature_"):
         return
@@ -56,7 +56,7 @@ def _signature_lines(model: Any, folder: Path) -> Iterator[str]:
     yield f"\nThe model chose {counted(len(names), 'feature')}{listed}."
     equation = f"; the model as an equation: {folder / 'formula.csv'}" * hasattr(model, "formula_")
     yield f"How firm that list is: {folder / 'signature.csv'}{equation}"
-    if (treated := model.fitted_.abundances) and treated.normalises:
+    if (treated := model.fitted_.abundances) and treated.normalises and names:
         yield (
             f"It normalises each sample by {len(treated.reference_columns):,} features, so new "
             "files need the whole matrix. For an assay of the signature alone: --normalise none"

@@ -30,7 +30,6 @@ SHAPES: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
     "below": np.less,
     "at most": np.less_equal,
 }
-_WIDEST_UNIT = 200
 
 
 @storable("term")
@@ -41,7 +40,7 @@ class Term:
     `number` is a category's position among its column's values, a knot, a limit or a power. A
     blank number counts as `fill`; without one, its row has no prediction. Any other is
     first brought within `least` and `most`. `deviation` is the
-    column's in training, where the effect of one unit would be too small to print.
+    standard deviation in training of what the coefficients multiply, if that is known.
     """
 
     column: int
@@ -149,8 +148,7 @@ def linear_formula(
     intercepts, terms = linear.intercepts - prepared.offset @ slopes, []
     for column in columns:
         for at in np.flatnonzero(numeric == column):
-            scale = float(f"{prepared.scale[at]:.3g}")
-            deviation = scale if scale >= _WIDEST_UNIT else np.nan
+            deviation = float(f"{prepared.scale[at]:.3g}")
             terms.append(
                 Term(column, slopes[at], fill=float(prepared.fill[at]), deviation=deviation)
             )

@@ -21,13 +21,13 @@ _HEADINGS = (
     "transform",
     "coefficient",
     "fill",
-    "per",
-    "sd",
+    "per_sd",
     "least",
     "most",
 )
-_NUMBERS = "coefficient", "fill", "sd", "least", "most"
-_OPTIONAL = "class", "transform", "per", "sd", "least", "most"
+_NUMBERS = "coefficient", "fill", "per_sd", "least", "most"
+_OPTIONAL = "class", "transform", "per_sd", "least", "most"
+_WIDEST_UNIT = 200
 
 
 def formula_table(model: Model) -> pd.DataFrame:
@@ -67,15 +67,14 @@ def lines_of(printed: Printed, names: Sequence[Any], schema: Schema) -> pd.DataF
     table = pd.DataFrame(lines, dtype=object).astype(dict.fromkeys(_NUMBERS, float))
     if printed.ratio:
         with np.errstate(over="ignore"):
-            ratios = np.exp(table["coefficient"] * table["sd"].fillna(1))
+            ratios = np.exp(table["coefficient"] * table["per_sd"].fillna(1))
         table.insert(
-            _HEADINGS.index("per"), printed.ratio, ratios.mask(table["column"] == BASELINE)
+            _HEADINGS.index("per_sd"), printed.ratio, ratios.mask(table["column"] == BASELINE)
         )
     return table.drop(columns=[own for own in _OPTIONAL if table[own].isna().all()])
 
 
 def _entry(term: Term, names: Sequence[Any], schema: Schema) -> dict[str, Any]:
-    per, sd = _step_of(term)
     bounds = {"least": term.least, "most": term.most} if term.shape != "blank" else {}
     return {
         "column": names[term.column],
@@ -83,17 +82,14 @@ def _entry(term: Term, names: Sequence[Any], schema: Schema) -> dict[str, Any]:
         "transform": _transform_of(term),
         "coefficient": term.coefficients,
         "fill": term.fill,
-        "per": per,
-        "sd": sd,
+        "per_sd": _step_of(term),
         **{name: own for name, own in bounds.items() if np.isfinite(own)},
     }
 
 
-def _step_of(term: Term) -> tuple[str | None, float]:
-    """What a ratio is for, if not for one unit; and the size of a standard deviation."""
-    if term.shape == "log2 plus":
-        return "doubling", np.nan
-    return (None if np.isnan(term.deviation) else "SD"), term.deviation
+def _step_of(term: Term) -> float:
+    """The standard deviation, where a ratio for one unit would say nothing; and otherwise NaN."""
+    return term.deviation if term.shape == "log2 plus" or term.deviation >= _WIDEST_UNIT else np.nan
 
 
 def _with_references(terms: list[Term], schema: Schema) -> Iterator[Term]:

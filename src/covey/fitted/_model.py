@@ -172,7 +172,7 @@ class Model:
     def used_features(self) -> list[Any]:
         """With those by which each sample is normalised."""
         labels, used = self.labels, self.used_columns
-        if self.abundances is not None:
+        if self.abundances is not None and np.isin(used, self.abundances.columns).any():
             used = np.union1d(used, self.abundances.reference_columns)
         return [labels[at] for at in used.tolist()]
 

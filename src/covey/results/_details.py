@@ -99,8 +99,7 @@ class FormulaLine:
     transform: str | None = None
     coefficient: float
     fill: float | None = None
-    per: str | None = None
-    sd: float | None = None
+    per_sd: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -115,7 +115,8 @@ class Abundances:
         low = _quantiles(logs.T, _LOW_QUANTILE)
         # Rounded, so that they are no sample's own values.
         centre = np.round(centre * 16) / 16 if is_raw else centre
-        low = 2 ** (np.round(4 * low) / 4 + 0.01) if is_raw else low - spread
+        step = 10 ** np.floor(low * np.log10(2) - 1) if is_raw else 0.01
+        low = step * np.rint((np.exp2(low) if is_raw else low - spread) / step)
         return cls(
             *(steps.kind, steps.min_detected, steps.transform, normalise, steps.blanks),
             *(measured, measured[is_kept], detected, centre, spread, is_reference, low, total),

@@ -9,14 +9,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from dataclasses import replace
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, OpenQuestions, done, question
 from covey.data import _limits

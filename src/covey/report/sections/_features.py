@@ -42,7 +42,10 @@ def features_section(account: Account) -> Section | None:
 
 def features_frame(account: Account) -> pd.DataFrame | None:
     """``features.csv``: the features on which a model of many rests most."""
-    if not (leading := account.details.final and account.details.final.leading):
+    if (
+        not (leading := account.details.final and account.details.final.leading)
+        or not leading.features
+    ):
         return None
     names = account.details.features
     lines = [(names[f.column], f.importance, account.direction(f)) for f in leading.features]
@@ -58,7 +61,11 @@ def labelled(account: Account, features: pd.DataFrame) -> pd.DataFrame:
 def _leading(account: Account, features: pd.DataFrame) -> Table:
     first = features.head(_MOST_COLUMNS)
     rows: list[list[Cell | str]] = [
-        [account.label(name), direction, Cell(f"{share:.1%}", bar=share / first["importance"].max())]
+        [
+            account.label(name),
+            direction,
+            Cell(f"{share:.1%}", bar=share / first["importance"].max()),
+        ]
         for name, share, direction, *_ in first.itertuples(index=False)
     ]
     note = (

@@ -84,6 +84,6 @@ def _ratio(account: Account, line: FormulaLine) -> str:
     """With the digits that a ratio near 1 needs, as that of one unit often is."""
     if line.column in (None, BASELINE) or not account.ratio or line.coefficient > 700:
         return ""
-    effect = line.coefficient * (line.sd or 1)
-    per = f" per {line.per}" + (f" ({line.sd:.3g})" if line.sd else "") if line.per else ""
+    effect = line.coefficient * (line.per_sd or 1)
+    per = f" per SD of {line.per_sd:.3g}" if line.per_sd else ""
     return number(math.exp(effect), ".6g" if abs(effect) < 0.01 else ".4g") + per

@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from covey.report.sections._features import labelled
 from covey.charts import BLUE, ORANGE, Axis, Band, Boxes, Chart, Guide, Line, Points, Text, shade
 from covey.models import STAND_IN_CORRELATION
 from covey.report._account import Account
 from covey.report._contents import Cell, Row, Section, Table
 from covey.report._words import capitalised, joined, number, range_words, spaced
-from covey.report.sections._features import frequency_chart, selections
+from covey.report.sections._features import frequency_chart, labelled, selections
 from covey.results import Panel
 from covey.stats import selection_stability
 
