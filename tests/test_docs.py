@@ -93,8 +93,12 @@ def test_the_gene_expression_tutorial(follow):
         for name in ("roc_auc", "accuracy")
     ]
     assert_quotes("tutorial-genes.md", *figures)
-    genes = [line.split(",")[0] for line in Path("study/signature.csv").read_text().splitlines()]
-    assert set(re.findall(r"\*([A-Z][A-Z\d]+)\*", PAGES["tutorial-genes.md"])) <= set(genes)
+    assert summary_of("from-python")["metrics"] == summary_of("study")["metrics"]
+    assert not summary_of("within")["better_than_chance"]
+    assert summary_of("pooled")["metrics"]["roc_auc"]["estimate"] == pytest.approx(0.75, abs=0.05)
+    chosen = "".join(Path(own, "signature.csv").read_text("utf-8") for own in ("study", "pooled"))
+    for gene in re.findall(r"\*([A-Z][A-Z\d]+)\*", PAGES["tutorial-genes.md"]):
+        assert re.search(rf"\b{gene}\b", chosen)
     assert len(Path("new-predictions.csv").read_text().splitlines()) == 1 + 100
 
 

@@ -20,6 +20,7 @@ CHOICES = {
 
 _JUDGED_CELLS = 50_000
 _FEWEST_REFERENCES = 10
+_FEWEST_READS = 500
 _LOW_QUANTILE = 0.1
 
 
@@ -209,15 +210,18 @@ def kind_of(values: np.ndarray) -> str | None:
     sample = values[:: max(1, len(values) // 200)]
     totals = np.nansum(sample, axis=1)
     sample = sample[:, :: max(1, sample.size // _JUDGED_CELLS)]
+    positive = sample[sample > 0]
+    if len(positive) and (positive % 1 == 0).mean() > 0.99 and positive.min() <= 2:
+        # Answers, genotypes and pixels have no long tail, and a document's words are far fewer.
+        has_tail = np.quantile(positive, 0.99) > 5 * np.median(positive)
+        is_deep = np.median(totals) >= _FEWEST_READS and not (sample < 0).any()
+        return "counts" if has_tail and is_deep else None
     if not are_raw(sample):
         is_common = np.isnan(sample).mean() > 0.01 and values.shape[1] >= 2 * FEWEST_FEATURES
         return LOGGED if is_common and _is_one_scale(sample) and blanks_are_low(sample) else None
     low, middle, high = np.quantile(totals, [0.25, 0.5, 0.75])
-    positive = sample[sample > 0]
     if high - low < 0.02 * middle and not (positive % 1 == 0).all():
         return "proportions"
-    if (positive % 1 == 0).mean() > 0.99 and positive.min() <= 2:
-        return "counts" if middle >= 1000 else None  # a document's words are far fewer
     # Measurements in all sorts of units span as much, but only abundances are all skewed.
     means = np.nansum(sample, axis=0) / np.maximum(np.isfinite(sample).sum(axis=0), 1)
     return "intensities" if np.mean(means > _quantiles(sample.T, 0.5)) > 0.7 else None
