@@ -87,6 +87,14 @@ def test_a_signature_is_a_formula_per_deviation_that_needs_only_its_features(sig
     np.testing.assert_allclose(study.predict(X)["probability_case"], risks)
 
 
+@pytest.mark.parametrize("undetected", [np.nan, 0])
+def test_a_perfect_marker_that_is_on_or_off_is_no_leak(undetected):
+    X, y = proteins(1)
+    X["P0"] = X["P0"].fillna(2**13).where(y == "case") + np.arange(len(X))
+    findings = covey.check(X.fillna(undetected).assign(status=y)).findings
+    assert not [own for own in findings if "P0" in own.columns]
+
+
 def test_large_units_get_a_ratio_per_deviation():
     X, y = proteins(1)
     model = covey.CoveyClassifier("lasso", cv=2).fit(X[MARKERS].fillna(0), y)

@@ -19,7 +19,7 @@ from covey.data import (
     Expected,
     as_fitted,
     counted,
-    csv_text,
+    csv_bytes,
     screened_predictions,
 )
 from covey.fitted import ClassLink, Model, ModelAttributes, Results, contributions
@@ -76,7 +76,7 @@ def predict_table(model: Any, data: Table, options: PredictOptions) -> Predicted
         table.insert(0, "row", row_numbers(dataset))
     table = with_ids(table, dataset.ids)
     if out:
-        write_file(out, csv_text(table).encode(), is_earlier_output=_holds_predictions(out, table))
+        write_file(out, csv_bytes(table), is_earlier_output=_holds_predictions(out, table))
     if dataset.y is not None and (aside := outcome_of_model(fitted, None).aside):
         try:
             dataset = read(options, aside=aside)

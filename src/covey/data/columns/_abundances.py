@@ -107,7 +107,8 @@ class Abundances:
         # The ratio of two small counts is mostly chance.
         is_steady = (detected >= 0.5) & ((centre >= 3) | (steps.kind != "counts"))
         normalise = steps.normalise
-        if normalise == "median" and is_steady.sum() < _FEWEST_REFERENCES:
+        is_shallow = steps.kind == "counts" and is_steady.mean() < 0.25
+        if normalise == "median" and (is_shallow or is_steady.sum() < _FEWEST_REFERENCES):
             normalise = "total" if is_raw else "none"
         is_reference = (
             is_steady if normalise == "median" else np.full(len(centre), normalise == "total")

@@ -72,18 +72,22 @@ def matrix_columns(expected: Expected) -> np.ndarray:
 
 
 def scale_question(X: pd.DataFrame, expected: Expected) -> Finding | None:
-    """Ask if many features have moved. A disease moves few, or moves them by less."""
-    scores = _Scale.of(expected, matrix_columns(expected)).scores(X)
+    """Ask if many features have moved, or those that matter far. A disease does neither."""
+    scale = _Scale.of(expected, matrix_columns(expected))
+    scores = scale.scores(X)
     n_present = np.count_nonzero(~np.isnan(scores), axis=0)
-    scores, n_present = scores[:, n_present > 0], n_present[n_present > 0]
+    weights = np.array([expected.importance.get(name, 0) for name in X.columns[scale.at]])
+    scores, n_present, weights = (own[..., n_present > 0] for own in (scores, n_present, weights))
     with warnings.catch_warnings(action="ignore"):
         shifts = np.abs(np.nanmedian(scores, axis=0))
     n_trained = (expected.columns or {}).get("n_rows", 100)
     chance = 2 * np.sqrt(1.5 / n_present + 1 / n_trained)
-    is_off = shifts > chance + (0.5 if len(shifts) >= FEWEST_FEATURES else 1)
+    is_off, is_far = shifts > chance + 0.5, shifts > chance + 1
+    is_moved = len(shifts) >= FEWEST_FEATURES and is_off.mean() > _SHARE_OFF
+    is_moved |= weights[is_far].sum() > _SHARE_OFF * weights.sum()
     own = expected.abundances
     is_logged = own is not None and own.is_raw and _are_logs(numbers_at(X, own.columns), own.centre)
-    if not is_logged and is_off.sum() <= _SHARE_OFF * len(is_off):
+    if not (is_logged or is_moved):
         return None
     can_align = len(X) >= FEWEST_TO_ALIGN
     evidence = (

@@ -32,8 +32,10 @@ def find_giveaways(table: Examination, positive: int | None) -> Iterator[Finding
         name, counts = column.name, column.by_class(labels)
         # A protein that only one class has in detectable amounts is the best kind of marker.
         is_gene = table.is_wide and column.is_numeric
-        if is_gene and counts[0].any() and len(column.values) > counts.shape[1]:
-            continue
+        if is_gene and len(column.values) > counts.shape[1]:
+            has_zeros = len(column.values) > 10 and column.values[0] == 0 and counts[1].sum() > 4
+            if counts[0].any() or has_zeros:
+                continue
         errors = _errors_by_value(counts)
         # An error adds at most two changes of class along the values, which rules most columns out.
         n_changes = np.count_nonzero(np.diff(counts[1:].argmax(axis=1)))
