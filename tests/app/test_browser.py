@@ -1,8 +1,8 @@
-"""Whole studies in headless Chromium. With COVEY_AXE naming axe.min.js, each screen is audited."""
+"""Whole studies in headless Chromium. axe-core, which `make test` installs, audits each screen."""
 
-import os
 import re
 import shlex
+import sys
 import zipfile
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from tests.cohorts import cohort
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=120_000)
+AXE = Path(sys.prefix, "node_modules", "axe-core", "axe.min.js")
 pytestmark = pytest.mark.filterwarnings("ignore::covey.CoveyWarning")
 
 
@@ -38,8 +39,8 @@ def look(page):
     """Once the page has settled, it must fit the window and be accessible."""
     expect(page.locator("main[aria-busy]")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    if axe := os.environ.get("COVEY_AXE"):
-        page.evaluate(Path(axe).read_text())
+    if AXE.exists():
+        page.evaluate(AXE.read_text("utf-8"))
         found = page.evaluate("axe.run({iframes: false, preload: false})")["violations"]
         assert [(own["id"], own["nodes"][0]["html"]) for own in found] == []
 

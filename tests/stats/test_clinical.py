@@ -1,8 +1,5 @@
 """The clinical figures beside those of R's pROC, metafor and rms, and of dcurves."""
 
-import shutil
-import subprocess
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +14,7 @@ from covey.stats import (
 )
 from covey.stats._pooling import random_effects
 from tests.cohorts import of_risks
+from tests.r import from_r
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -31,19 +29,7 @@ def patients(n_rows=300, seed=0, strength=1.0):
 
 
 def in_r(package, table, expression):
-    """The numbers of `expression`, in which the table is d."""
-    if not shutil.which("Rscript"):
-        pytest.skip("needs R")
-    program = (
-        f"if (!suppressMessages(require({package}, quietly = TRUE))) quit(status = 77);"
-        f'd <- read.csv(file("stdin")); cat(format(as.numeric({expression}), digits = 12))'
-    )
-    text = table.to_csv(index=False)
-    done = subprocess.run(["Rscript", "-e", program], input=text, capture_output=True, text=True)
-    if done.returncode == 77:
-        pytest.skip(f"needs R's {package}")
-    assert done.returncode == 0, done.stderr
-    return [float(word) for word in done.stdout.split()]
+    return from_r([package], f"result <- as.numeric({expression})", table).tolist()
 
 
 def test_the_paired_auc_of_new_rows_matches_proc():
