@@ -9,7 +9,7 @@ import numpy as np
 
 from covey.stats._intervals import group_numbers
 
-_FEWEST_COMPARED = 5
+_FEWEST_COMPARED = 2  # below this, folds are pooled, which biases a ranking down
 
 
 @dataclass(frozen=True, eq=False)
