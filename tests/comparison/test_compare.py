@@ -261,7 +261,7 @@ GAPS = np.where(np.eye(60, 6), np.nan, table()[0]), table()[1]
         ("svm", (np.full((60, 2), np.inf), table()[1]), {}, "data 2: .*infinity"),
         ("svm", (table()[0], np.zeros(60, int)), {}, "data 2: .* one class"),
         ("svm", (*table(), np.arange(60) % 2), {"cv": 2}, "two groups"),
-        ("svm", (sparse.csr_array(table()[0]), table()[1]), {}, "data 2: Sparse"),
+        ("svm", (sparse.csr_array(table()[0]), table()[1]), {}, "data 2: .*sparse"),
         ("svm", "absent.csv", {}, "absent"),
         ("svm", table()[0], {}, "type ndarray"),
         ("svm", table(), {"protocol": "D"}, "no protocol"),

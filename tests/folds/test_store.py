@@ -17,6 +17,7 @@ from covey.data import make_task
 from covey.evaluation import evaluate_task
 from covey.folds import _database
 from covey.folds._store import open_store
+from covey.models import procedure_of
 from covey.outcomes.classes._families._svm import SVMSolver
 from tests import processes
 
@@ -253,5 +254,5 @@ def test_an_estimator_of_the_users_is_not_cached(count_fits, path):
 )
 def test_a_returned_model_holds_no_stored_results(model, path):
     design = {"cv": 2, "n_repeats": 1, "with_model": True}
-    fitted = evaluate_task(make_task(X, y), model, store=path, **design)[1]
+    fitted = evaluate_task(make_task(X, y), procedure_of(model), store=path, **design)[1]
     assert b"Memo" not in pickle.dumps(fitted)
