@@ -17,7 +17,7 @@ from scipy import special
 from covey.stats._intervals import UNDEFINED, Figure
 
 MOST_BLOCKS = 50
-# Both come from the simulation in benchmarks/numeric.py.
+# Both were chosen by simulation, on other scenarios than those of benchmarks/numeric.py.
 _WEIGHT_OF_INSTABILITY = 7
 _RESOLUTION_ROWS = 2
 
