@@ -85,6 +85,16 @@ def test_the_clinical_tutorial(follow):
     assert summary_of("liver")["n_competing"] == 25
 
 
+def test_the_tutorial_on_numbers(follow):
+    follow("tutorial-numbers.md")
+    developed, external, formula = map(summary_of, ("dev", "ext", "formula"))
+    figures = developed["metrics"]["r2"], developed["baseline"], external["metrics"]["r2"]
+    assert_quotes("tutorial-numbers.md", *figures, external["calibration"]["slope"])
+    assert any("lowbirthweight" in warning for warning in developed["warnings"])
+    assert formula["estimate"] > developed["estimate"] - 0.02
+    assert Path("formula/calculator.html").exists()
+
+
 def test_the_gene_expression_tutorial(follow):
     follow("tutorial-genes.md")
     figures = [
