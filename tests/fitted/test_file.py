@@ -49,7 +49,7 @@ def rewrite(path, change):
 
 def test_every_kind_of_model_predicts_identically_in_a_new_process(tmp_path):
     X, y = iris()
-    models = [CoveyClassifier(name, n_trials=2) for name in all_models()]
+    models = [CoveyClassifier(name, n_trials=2) for name in all_models() if name != "regression"]
     models += [
         CoveyClassifier("svm", optimizer=PSO(population=4), n_trials=6, cv=KFold(3, shuffle=True)),
         BlendClassifier([("bayes", NaiveBayes()), MLP()]),

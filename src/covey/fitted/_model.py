@@ -195,8 +195,11 @@ class Model:
 
     @property
     def is_of_a_study(self) -> bool:
-        """A model from an estimator's own ``fit`` predicts every row, as scikit-learn asks."""
-        return "metrics" in self.development
+        """A model from an estimator's own ``fit`` predicts every row, as scikit-learn asks.
+
+        So does one from an earlier release, as it always has.
+        """
+        return "metrics" in self.development and not self.is_migrated
 
     @cached_property
     def formula(self) -> Formula | None:
