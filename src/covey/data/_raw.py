@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from covey._files import PathLike
 from covey._findings import Finding, note
 from covey.data._wording import folded, listing, quoted
 
-Source = PathLike | pd.DataFrame
+Source: TypeAlias = PathLike | pd.DataFrame
 Column = str | int
 Row = tuple[int, list[str]]  # the number that the user sees, and the cells
 

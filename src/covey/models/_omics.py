@@ -1,7 +1,7 @@
 """Which steps suit a table of abundances. Where that is unclear, folds of its training rows say."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -88,7 +88,7 @@ def _usual_steps(asked: Treatment, *, is_short: bool) -> Treatment:
     """A short signature is not normalised, since an assay for it would need every feature."""
     is_raw = asked.kind != LOGGED
     needs_depth = asked.kind == "counts" or not is_short
-    usual = {
+    usual: dict[str, Any] = {
         "transform": "log" if is_raw else "none",
         "normalise": "median" if is_raw and needs_depth else "none",
         "blanks": "low",

@@ -1,7 +1,7 @@
 """Counts, intensities and proportions, treated as an analyst of omics would treat them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -120,8 +120,15 @@ class Abundances:
         step = 10 ** np.floor(low * np.log10(2) - 1) if is_raw else 0.01
         low = step * np.rint((np.exp2(low) if is_raw else low - spread) / step)
         return cls(
-            *(steps.kind, steps.min_detected, steps.transform, normalise, steps.blanks),
-            *(measured, measured[is_kept], detected, centre, spread, is_reference, low, total),
+            **vars(replace(steps, normalise=normalise)),
+            measured=measured,
+            columns=measured[is_kept],
+            detected=detected,
+            centre=centre,
+            spread=spread,
+            is_reference=is_reference,
+            low=low,
+            total=total,
             is_sparse=bool(np.mean(cells == 0) > 0.3),
         )
 

@@ -76,9 +76,9 @@ def read_arff(text: TextFile) -> RawTable:
         as_declared=True,
     )
     if n_weighted:
-        text = f"The weights of {counted(n_weighted, 'row')} were set aside: every row counts once."
+        words = f"The weights of {counted(n_weighted, 'row')} were set aside: each counts once."
         balanced = Answer.of("If they balance the classes", metric="balanced_accuracy")
-        table.findings.append(note("row-weights", text, balanced))
+        table.findings.append(note("row-weights", words, balanced))
     return table
 
 

@@ -45,8 +45,9 @@ def workbook(path: Path) -> list[tuple[str, bool, list[list[Any]], list[Any]]]:
 
 if __name__ == "__main__":
     name, arguments = pickle.load(sys.stdin.buffer)
+    reader: Any = statistical if name == "statistical" else workbook
     try:
-        result = {"statistical": statistical, "workbook": workbook}[name](*arguments)
+        result = reader(*arguments)
     except BaseException as error:  # a panic in Rust is no Exception
         result = str(error) or type(error).__name__
     pickle.dump(result, sys.stdout.buffer)

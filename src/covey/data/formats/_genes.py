@@ -271,10 +271,10 @@ def read_cls(text: TextFile, table: RawTable) -> RawTable:
     name_of = {str(code): name for code, name in enumerate(names)}
     if not set(labels) <= set(names) and set(labels) <= set(name_of):
         if labels[0] != "0":
-            text = (
+            words = (
                 f"The CLS codes 0, 1, ... were read as {listing(names)}. GSEA would give the first "
                 "name to the first sample instead; if that is meant, write names on line 3."
             )
-            table.findings.append(note("cls-codes", text))
+            table.findings.append(note("cls-codes", words))
         labels = [name_of[label] for label in labels]
     return annotations({"class": labels}, len(labels))

@@ -47,7 +47,7 @@ class Expected:
         if hasattr(own, "expected"):
             return own.expected
         recipe = getattr(model, "recipe_", None) or {}
-        names = getattr(model, "feature_names_in_", None)
+        names: Any = getattr(model, "feature_names_in_", None)
         names = recipe["columns"]["names"] if "columns" in recipe else names
         used = getattr(model, "used_features_", None)
         if hasattr(model, "schema_"):
