@@ -1,4 +1,4 @@
-"""A tuned classifier and an honest performance estimate for small labelled tables.
+"""A prediction model and an honest performance estimate for small labelled tables.
 
 Names are imported on first use, so that ``covey --help`` does not wait for the numeric stack.
 """
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from covey.outcomes.survival import CoveySurvival
     from covey.study import Cancelled, Study, check, fit
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BlendClassifier",
