@@ -64,15 +64,13 @@ class HeldOut:
         """A `statistic` of the pairs within cells.
 
         Each repeat gives a row other partners, which says nothing of how stable the model is. So
-        the change in its influence between repeats is taken from its pairs with all rows.
+        its influence is taken from its pairs with all rows.
         """
         own, estimate = self.predictions, statistic(self.cells)
         if own.n_repeats == 1:
             return estimate
         repeats = own.within_batches(own.cells // own.n_folds)
-        pooled = statistic(np.where(own.tested, repeats, -1)).influence
-        steady = estimate.influence.mean(axis=0)
-        return estimate._replace(influence=steady + pooled - pooled.mean(axis=0))
+        return estimate._replace(influence=statistic(np.where(own.tested, repeats, -1)).influence)
 
     @property
     def _pools_folds(self) -> bool:
