@@ -17,8 +17,8 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
+from covey._choices import OUTCOMES, all_models, model_help
 from covey._errors import CoveyError
-from covey._model_names import all_models, model_help
 
 
 class Group(Enum):
@@ -309,8 +309,8 @@ class StudyOptions(TimeOptions, TableOptions):
     model: str = option(Group.FIRST, model_help(), "auto", tuple(all_models()))
     outcome: str | None = option(
         Group.OUTCOME,
-        "What the target is: classes, numeric or survival. By default as its values show.",
-        choices=("classes", "numeric", "survival"),
+        f"What the target is: {', '.join(sorted(OUTCOMES))}. By default as its values show.",
+        choices=tuple(sorted(OUTCOMES)),
     )
     horizon: float | None = option(
         Group.OUTCOME,
@@ -491,7 +491,7 @@ class ValidateOptions(TimeOptions, SharingOptions, NewRowOptions):
     outcome: str | None = option(
         Group.OUTCOME,
         "With a formula or --risk, what the target is. By default as its values show.",
-        choices=("classes", "numeric", "survival"),
+        choices=tuple(sorted(OUTCOMES)),
     )
     horizon: float | None = option(
         Group.OUTCOME,

@@ -1,7 +1,8 @@
 """What an outcome is: classes, a time to an event, or a number. Each is one package.
 
-An outcome has three parts. This one reads and describes the labels, and imports nothing heavy. Its
-``learning`` fits models and its ``assessment`` judges their predictions; both load on first use.
+An outcome has four parts. This one reads and describes the labels, and imports nothing heavy. The
+others load on first use: a `Learning` fits models, an `Assessment` judges their predictions, and
+an `Account` tells the report.
 """
 
 from abc import ABC, abstractmethod
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from covey._choices import OUTCOMES
 from covey._errors import CoveyError
 from covey._findings import Finding
 from covey._sample_size import SampleSize
@@ -19,13 +21,6 @@ if TYPE_CHECKING:
     from covey.data import Dataset, Examination
     from covey.evaluation import Assessment
     from covey.models import Learning
-
-# One line registers an outcome. Unless the user names one, the first that suits a table is taken.
-OUTCOMES = {
-    "survival": "covey.outcomes.survival:Survival",
-    "numeric": "covey.outcomes.numeric:Numeric",
-    "classes": "covey.outcomes.classes:Classes",
-}
 
 _FEWEST_SUBJECTS = 4
 
@@ -54,6 +49,7 @@ class Outcome(ABC):
     # The classes of its other parts, as "module:name".
     learning_path: ClassVar[str]
     assessment_path: ClassVar[str]
+    account_path: ClassVar[str]
 
     @classmethod
     @abstractmethod

@@ -8,18 +8,14 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TypeVar
 
+from covey._choices import OUTCOMES
+
 Class = TypeVar("Class", bound=type)
 
 NAMES: dict[type, str] = {}
 _CLASSES: dict[str, type] = {}
 # Where storable classes are defined, quickest to import first. A file never names a module.
-_HOMES = (
-    "covey.fitted",
-    "covey.outcomes.survival",
-    "covey.outcomes.classes",
-    "covey.outcomes.numeric",
-    "covey.optimize",
-)
+_HOMES = "covey.fitted", *(path.partition(":")[0] for path in OUTCOMES.values()), "covey.optimize"
 # The rest come with these packages' estimators, which import scikit-learn.
 _ESTIMATORS = ("covey.learners", "covey.models")
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import covey
-from covey._outcome import OUTCOMES
+from covey._choices import OUTCOMES
 from covey.models import Procedure
 
 QUICK = {"cv": 3, "n_repeats": 1}

@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 
 import covey
 from covey import BlendClassifier, CoveyClassifier, CoveyError
-from covey._model_names import all_models
+from covey._choices import all_models
 from covey.cli import main
 from covey.fitted import _file
 from covey.learners import MLP, SVM, NaiveBayes

@@ -6,7 +6,7 @@ from sklearn.metrics import f1_score, log_loss, recall_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from covey import CoveyClassifier, CoveyError, CoveyWarning
-from covey._model_names import all_models
+from covey._choices import all_models
 from covey.models import _family
 from covey.outcomes.classes._families._logistic import LogisticSolver
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_wine
 
 import covey
-from covey._model_names import FAMILIES
+from covey._choices import FAMILIES
 from covey.cli import main
 from covey.models._family import all_families
 from covey.outcomes.classes._learning import ClassLearning

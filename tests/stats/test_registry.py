@@ -6,7 +6,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 
 import covey
-from covey.outcomes.classes.report import ACCOUNT
+from covey.outcomes.classes.report._account import ClassAccount
 from covey.stats import ACCURACY, METRICS, ClassMetric
 
 ERROR_RATE = ClassMetric(
@@ -23,7 +23,7 @@ ERROR_RATE = ClassMetric(
 @pytest.fixture
 def table(monkeypatch):
     monkeypatch.setitem(METRICS, ERROR_RATE.name, ERROR_RATE)
-    monkeypatch.setitem(ACCOUNT.metric_names, ERROR_RATE.name, ERROR_RATE.words)
+    monkeypatch.setitem(ClassAccount.metric_names, ERROR_RATE.name, ERROR_RATE.words)
     y = np.arange(80) % 2
     return np.random.default_rng(0).normal(size=(80, 2)) + 2.5 * y[:, None], y
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from sklearn.base import is_classifier
 
+from covey._choices import all_models, model_name
 from covey._errors import CoveyError
-from covey._model_names import all_models, model_name
 from covey.comparison._design import Design
 from covey.models import CoveyClassifier, all_families, procedure_of
 from covey.optimize import AUTO, AUTO_POPULATION, OPTIMIZERS

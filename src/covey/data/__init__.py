@@ -33,7 +33,8 @@ from covey.data.columns._abundances import (
     kind_of,
     measured_columns,
 )
-from covey.data.columns._cells import as_number, is_non_answer
+from covey.data.columns._amounts_or_codes import MOST_IN_DOUBT, amounts_or_codes, are_numbered
+from covey.data.columns._cells import as_number
 from covey.data.columns._dates import as_dates
 from covey.data.columns._labels import class_counts, encode_labels, positive_class
 from covey.data.columns._numeric import MANY_COLUMNS, is_numeric
@@ -46,6 +47,7 @@ from covey.data.columns._population import (
     standardised_differences,
 )
 from covey.data.columns._positive import named_positive
+from covey.data.columns._target_numbers import written_target
 from covey.data.formats._as_text import read_cells
 from covey.data.new_rows._differences import differences
 from covey.data.new_rows._expected import Expected
@@ -63,5 +65,3 @@ from covey.data.new_rows._tasks import (
 )
 
 __all__ = ["Dataset", "read"]
-from covey.data.columns._amounts_or_codes import MOST_IN_DOUBT, amounts_or_codes, are_numbered
-from covey.data.columns._target_numbers import written_target

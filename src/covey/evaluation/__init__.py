@@ -20,20 +20,13 @@ if TYPE_CHECKING:
 __getattr__ = lazy_names(
     __name__,
     {
-        "Breakdowns": "._breakdowns",
-        "saved_budget": "._budget",
-        "as_json": "._documents",
-        "versions": "._documents",
-        "count_repeats": "._evaluate",
-        "evaluate": "._evaluate",
-        "evaluate_task": "._evaluate",
-        "Progress": "._outer",
-        "UnitResult": "._outer",
-        "data_hash": "._outer",
-        "run_units": "._outer",
-        "Evaluation": "._result",
-        "validate": "._validate",
-        "validate_task": "._validate",
+        "._breakdowns": "Breakdowns",
+        "._budget": "saved_budget",
+        "._documents": "as_json versions",
+        "._evaluate": "count_repeats evaluate evaluate_task",
+        "._outer": "Progress UnitResult data_hash run_units",
+        "._result": "Evaluation",
+        "._validate": "validate validate_task",
     },
 )
 

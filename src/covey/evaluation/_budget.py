@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from joblib import effective_n_jobs
 
+from covey._choices import BLEND
 from covey._errors import CoveyError, CoveyWarning
 from covey._files import write_text
-from covey._model_names import BLEND
 from covey.data import Task
 from covey.evaluation._evaluate import count_repeats
 from covey.folds import fingerprint, stratified_sample

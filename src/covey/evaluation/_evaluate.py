@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from covey import models
+from covey._choices import BLEND, REGRESSION
 from covey._errors import CoveyError, CoveyWarning
-from covey._model_names import BLEND, REGRESSION
 from covey._outcome import outcome_named, outcome_of_estimator
 from covey._sample_size import SampleSize
 from covey.data import Task, as_pandas, as_read, count_parameters, find_reliance, make_task

@@ -8,7 +8,7 @@ belongs to the outcome, says the result.
 
 from covey.fitted._additive import Additive, AdditiveBasis
 from covey.fitted._attributes import ClassifierAttributes, ModelAttributes, as_estimator
-from covey.fitted._blend import Calibrates, Combines, Member, Mixture, Scorer
+from covey.fitted._blend import Member, Mixture, Scorer
 from covey.fitted._classes import (
     Calibration,
     ClassLink,
@@ -34,7 +34,7 @@ from covey.fitted._formula_table import (
 from covey.fitted._inputs import MISSING_LEVEL, Panel, Preprocessor, Transform, columns_at
 from covey.fitted._kernels import KernelExpansion, base_blocks, radial_basis
 from covey.fitted._linear import Linear
-from covey.fitted._model import Learner, Link, Model, Predictor, Results
+from covey.fitted._model import Learner, Link, Model, Results
 from covey.fitted._network import INPUT_LIMIT, Network, as_shares
 from covey.fitted._published import Published
 from covey.fitted._schema import Encoded, Schema

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from covey._lazy import lazy_names
 from covey.learners._calibration import Calibrator, calibrate
 from covey.learners._forest import grow_forest, grow_regression_forest
-from covey.learners._formula import input_sources, reference_inputs, weighted_columns
+from covey.learners._formula import input_sources, reference_inputs
 from covey.learners._genes import bss_wss, tnom
 from covey.learners._kernel_ridge import KernelRidge
 from covey.learners._lasso_path import LassoPath, Loss, ladder
@@ -44,28 +44,21 @@ if TYPE_CHECKING:
 __getattr__ = lazy_names(
     __name__,
     {
-        "TableClassifier": "._base",
-        "ClassicLearner": "._classic._base",
-        "Model": "._classic._base",
-        "Sample": "._classic._base",
-        "declared_sample": "._classic._base",
-        "winners": "._classic._base",
-        "J48": "._classic._c45",
-        "PART": "._classic._c45",
-        "DecisionStump": "._classic._decision_stump",
-        "DecisionTable": "._classic._decision_table",
-        "IBk": "._classic._ibk",
-        "NaiveBayes": "._classic._naive_bayes",
-        "OneR": "._classic._one_r",
-        "share": "._classic._options",
-        "whole_number": "._classic._options",
-        "RBFNetwork": "._classic._rbf_network",
-        "REPTree": "._classic._rep_tree",
-        "SMO": "._classic._smo",
-        "Lasso": "._lasso",
-        "MLP": "._mlp",
-        "SVM": "._svm",
-        "resolve_setting": "._svm",
+        "._base": "TableClassifier",
+        "._classic._base": "ClassicLearner Model Sample declared_sample winners",
+        "._classic._c45": "J48 PART",
+        "._classic._decision_stump": "DecisionStump",
+        "._classic._decision_table": "DecisionTable",
+        "._classic._ibk": "IBk",
+        "._classic._naive_bayes": "NaiveBayes",
+        "._classic._one_r": "OneR",
+        "._classic._options": "share whole_number",
+        "._classic._rbf_network": "RBFNetwork",
+        "._classic._rep_tree": "REPTree",
+        "._classic._smo": "SMO",
+        "._lasso": "Lasso",
+        "._mlp": "MLP",
+        "._svm": "SVM resolve_setting",
     },
 )
 

@@ -23,10 +23,10 @@ from covey.models._panel_description import (
     describe_signature,
     predict_by_panel_size,
 )
-from covey.models._predicting import FittedEstimator, own_model, predict_fold, predict_rows
+from covey.models._predicting import own_model, predict_fold, predict_rows
 from covey.models._procedure import AnyProcedure, Procedure, remembering
 from covey.models._training_set import Inner, TrainingSet, as_table, training_set
-from covey.models._weighting import blend_weights, class_weighting
+from covey.models._weighting import class_weighting
 from covey.models.regression._method import Regression
 
 if TYPE_CHECKING:
@@ -41,15 +41,13 @@ if TYPE_CHECKING:
 __getattr__ = lazy_names(
     __name__,
     {
-        "fitted_on": ".estimators._any_estimator",
-        "outline": ".estimators._any_estimator",
-        "procedure_of": ".estimators._any_estimator",
-        "EvolvedBaggingClassifier": ".estimators._bagging",
-        "CoveyEstimator": ".estimators._base",
-        "BlendClassifier": ".estimators._blend",
-        "HeterogeneousBoostingClassifier": ".estimators._boosting",
-        "CoveyClassifier": ".estimators._classifier",
-        "CoveySearchCV": ".estimators._search",
+        ".estimators._any_estimator": "fitted_on outline procedure_of",
+        ".estimators._bagging": "EvolvedBaggingClassifier",
+        ".estimators._base": "CoveyEstimator",
+        ".estimators._blend": "BlendClassifier",
+        ".estimators._boosting": "HeterogeneousBoostingClassifier",
+        ".estimators._classifier": "CoveyClassifier",
+        ".estimators._search": "CoveySearchCV",
     },
 )
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
+from covey._choices import BLEND, REGRESSION
 from covey._errors import CoveyError
-from covey._model_names import BLEND, REGRESSION
 from covey.data import Task
 from covey.fitted import Formula, Link, Model, Published
 from covey.folds import Results, Solver

@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
+from covey._choices import BLEND, REGRESSION, model_name
 from covey._errors import CoveyError
-from covey._model_names import BLEND, REGRESSION, model_name
 from covey.data import Task, Treatment, take_rows, with_marks_of
 from covey.fitted import Encoded, Model
 from covey.folds import Memo, fixed_seed

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from covey._choices import BLEND
 from covey._errors import CoveyWarning
-from covey._model_names import BLEND
 from covey.data import Task
 from covey.fitted import Member, Mixture, Model
 from covey.folds import HeldOut, fingerprint, open_store

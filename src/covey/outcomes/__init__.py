@@ -1,1 +1,1 @@
-"""One package for each kind of outcome. ``covey._outcome`` lists them, and says what each gives."""
+"""One package for each kind of outcome. ``covey._outcome`` says what each gives."""

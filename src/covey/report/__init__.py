@@ -6,7 +6,6 @@ An outcome supplies an :class:`Account`, made of the other names here.
 from covey._lazy import lazy_names
 from covey.report._account import Account
 from covey.report._contents import Answer, Cell, Row, Section, Table, figure_cell
-from covey.report._html import PAGE
 from covey.report._interval_words import jackknife_sentences
 from covey.report._report import Report, figure_files, open_report, report_of
 from covey.report._sentences import CLINICAL_NAMES, cut_off_words, decision_words
@@ -28,4 +27,4 @@ __all__: list[str] = []
 _OF_A_COMPARISON = (
     "comparison_charts densities_chart ranks_chart render_comparison roc_curves_chart"
 )
-__getattr__ = lazy_names(__name__, dict.fromkeys(_OF_A_COMPARISON.split(), "._comparison"))
+__getattr__ = lazy_names(__name__, {"._comparison": _OF_A_COMPARISON})

@@ -21,7 +21,7 @@ from covey.stats import UNDEFINED, Figure
 class Account(ABC):
     """One study's results, as its outcome tells them.
 
-    ``covey.outcomes.<name>.report.ACCOUNT`` names the subclass. Where that annotates `summary` or
+    The outcome's ``account_path`` names the subclass. Where that annotates `summary` or
     `details` with a subclass of their record, the documents are read as such.
 
     Attributes

@@ -4,14 +4,15 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, get_type_hints
 
 import pandas as pd
 
+from covey._choices import OUTCOMES
 from covey._errors import CoveyError
+from covey._outcome import outcome_named
 from covey.charts import Chart, chart_file
 from covey.data import csv_bytes
 from covey.report import _sentences as say
@@ -143,9 +144,9 @@ def open_report(folder: Path) -> Report:
 
 
 def _account_type(outcome: str) -> type[Account]:
-    if not (outcome.isalpha() and find_spec(f"covey.outcomes.{outcome}")):
+    if outcome not in OUTCOMES:
         raise CoveyError(
             f"These results are of the outcome {outcome!r}, which this covey does not know. "
             "Upgrade with 'pip install --upgrade covey'."
         )
-    return import_module(f"covey.outcomes.{outcome}.report").ACCOUNT
+    return resolve_name(outcome_named(outcome).account_path)

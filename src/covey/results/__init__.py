@@ -8,7 +8,6 @@ from covey.results._details import (
     FitRecord,
     FormulaLine,
     Panel,
-    Population,
     Profile,
     Samples,
     SignatureFeature,
@@ -28,7 +27,6 @@ from covey.results._summary import (
     MeanRisk,
     Part,
     Procedure,
-    Recalibrated,
     Summary,
 )
 

@@ -52,7 +52,7 @@ from covey.stats._predictions import Predictions
 from covey.stats._ratios import likelihood_ratios
 from covey.stats._regression import PRIOR_DEVIATION, Imputed, Regressed, level_of, regress
 from covey.stats._risks import calibration_figures, fit_logistic, logistic_covariance, logit
-from covey.stats._rows_needed import RowsNeeded, rows_needed
+from covey.stats._rows_needed import rows_needed
 from covey.stats._rule import describe_intervals
 from covey.stats._significance import (
     Friedman,

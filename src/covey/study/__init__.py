@@ -25,22 +25,22 @@ if TYPE_CHECKING:
 
 __all__ = ["Cancelled", "Check", "Progress", "Study", "check", "fit", "validate"]
 
-_HOMES = {
-    "._check": "Check check_table",
-    "._compare": "compare_models",
-    "._downloads": "Download downloads_of files_to_download",
-    "._examples": "EXAMPLES",
-    "._fit": "fit_study",
-    "._folder": "remove_study write_file",
-    "._origin": "Origin picking_words",
-    "._predict": "predict_table",
-    "._progress": "Cancelled Progress Watcher",
-    "._python": "check fit validate",
-    "._reading": "preview_table",
-    "._report": "write_report",
-    "._study": "Study",
-    "._validate": "validate_study",
-}
 __getattr__ = lazy_names(
-    __name__, {name: module for module, names in _HOMES.items() for name in names.split()}
+    __name__,
+    {
+        "._check": "Check check_table",
+        "._compare": "compare_models",
+        "._downloads": "Download downloads_of files_to_download",
+        "._examples": "EXAMPLES",
+        "._fit": "fit_study",
+        "._folder": "remove_study write_file",
+        "._origin": "Origin picking_words",
+        "._predict": "predict_table",
+        "._progress": "Cancelled Progress Watcher",
+        "._python": "check fit validate",
+        "._reading": "preview_table",
+        "._report": "write_report",
+        "._study": "Study",
+        "._validate": "validate_study",
+    },
 )

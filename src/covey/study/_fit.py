@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from covey._choices import REGRESSION
 from covey._errors import CoveyError
 from covey._findings import Answer, done, note
-from covey._model_names import REGRESSION
 from covey._options import FitOptions
 from covey.data import Task, task_of
 from covey.evaluation import Breakdowns, evaluate_task, saved_budget

@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.base import clone
 
-from covey._model_names import ENSEMBLES, LEARNERS, REGRESSION
+from covey._choices import ENSEMBLES, LEARNERS, REGRESSION
 from covey.models.estimators._base import CoveyEstimator
 
 

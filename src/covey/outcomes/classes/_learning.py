@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from covey._choices import ENSEMBLES, LEARNERS
 from covey._errors import CoveyError
 from covey._findings import Answer, OpenQuestions, question
-from covey._model_names import ENSEMBLES, LEARNERS
 from covey.data import listing, match_values, named_positive, quoted
 from covey.fitted import Calibration, ClassLink, Formula, Logistic, Model, Published, Weighting
 from covey.folds import Results, subjects_by_class

@@ -41,6 +41,7 @@ class Classes(Outcome):
     name: ClassVar = "classes"
     learning_path: ClassVar = "covey.outcomes.classes._learning:ClassLearning"
     assessment_path: ClassVar = "covey.outcomes.classes._assessment:ClassAssessment"
+    account_path: ClassVar = "covey.outcomes.classes.report._account:ClassAccount"
 
     @classmethod
     def suits(cls, dataset: Dataset, **options: Any) -> bool:

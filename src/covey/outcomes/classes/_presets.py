@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from covey import learners
-from covey._model_names import LEARNERS
+from covey._choices import LEARNERS
 from covey.data import Task
 from covey.fitted import Learner, Model, Panel
 from covey.folds import InnerFold, InnerLoop

@@ -9,4 +9,4 @@ from covey.outcomes.numeric._outcome import Numeric
 if TYPE_CHECKING:
     from covey.outcomes.numeric._regressor import CoveyRegressor
 
-__getattr__ = lazy_names(__name__, {"CoveyRegressor": "._regressor"})
+__getattr__ = lazy_names(__name__, {"._regressor": "CoveyRegressor"})

@@ -26,6 +26,7 @@ class Numeric(Outcome):
     name: ClassVar = "numeric"
     learning_path: ClassVar = "covey.outcomes.numeric._learning:NumberLearning"
     assessment_path: ClassVar = "covey.outcomes.numeric._assessment:NumberAssessment"
+    account_path: ClassVar = "covey.outcomes.numeric.report._account:NumberAccount"
 
     @classmethod
     def suits(cls, dataset: Dataset, *, positive: Any = None, **options: Any) -> bool:

@@ -8,6 +8,6 @@ from covey.outcomes.survival._outcome import Survival
 if TYPE_CHECKING:
     from covey.outcomes.survival._estimator import CoveySurvival
 
-__getattr__ = lazy_names(__name__, {"CoveySurvival": "._estimator"})
+__getattr__ = lazy_names(__name__, {"._estimator": "CoveySurvival"})
 
 __all__: list[str] = []

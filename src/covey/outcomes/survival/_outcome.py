@@ -38,6 +38,7 @@ class Survival(Outcome):
     own_options: ClassVar = ("time", "horizon", "competing", "censored")
     learning_path: ClassVar = "covey.outcomes.survival._learning:SurvivalLearning"
     assessment_path: ClassVar = "covey.outcomes.survival._assessment:SurvivalAssessment"
+    account_path: ClassVar = "covey.outcomes.survival.report._account:SurvivalAccount"
 
     @classmethod
     def suits(cls, dataset: Dataset, **options: Any) -> bool:

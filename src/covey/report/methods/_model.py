@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from covey._model_names import LEARNERS, REGRESSION
+from covey._choices import LEARNERS, REGRESSION
 from covey.folds import OutOfBagSolver
 from covey.models import Family
 from covey.report._account import Account

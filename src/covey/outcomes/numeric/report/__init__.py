@@ -1,5 +1,1 @@
 """What the report says of a number."""
-
-from covey.outcomes.numeric.report._account import NumberAccount
-
-ACCOUNT = NumberAccount

@@ -1,5 +1,1 @@
 """What the report says of a time to an event."""
-
-from covey.outcomes.survival.report._account import SurvivalAccount
-
-ACCOUNT = SurvivalAccount

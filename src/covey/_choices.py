@@ -1,9 +1,16 @@
-"""The names that ``--model`` offers. Nothing numeric is imported, so that help is instant."""
+"""What ``--outcome`` and ``--model`` offer. Nothing numeric is imported, so help is instant."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from covey._errors import CoveyError
+
+# One line registers an outcome. Unless the user names one, the first that suits a table is taken.
+OUTCOMES = {
+    "survival": "covey.outcomes.survival:Survival",
+    "numeric": "covey.outcomes.numeric:Numeric",
+    "classes": "covey.outcomes.classes:Classes",
+}
 
 BLEND, REGRESSION = "auto", "regression"
 FOR_ANY_OUTCOME = (BLEND, REGRESSION, "lasso", "forest")
