@@ -17,14 +17,9 @@ from scipy import special
 
 import covey
 from covey.learners import assign_folds
-from covey.stats import (
-    AUC,
-    ClassPredictions,
-    added_value,
-    default_repeats,
-    pooled_auc,
-    smooth_calibration,
-)
+from covey.outcomes.classes._auc_comparisons import added_value, pooled_auc
+from covey.outcomes.classes._smooth_calibration import smooth_calibration
+from covey.stats import AUC, ClassPredictions, default_repeats
 
 Outcome = dict[str, float]
 N_FOLDS = 10

@@ -11,14 +11,8 @@ from _rivals import MAIN_METRICS, REFERENCE
 from _scenarios import chosen_studies
 from _studies import Scenario, Study
 
-from covey.stats import (
-    METRICS,
-    UNDEFINED,
-    ClassPredictions,
-    calibration_figures,
-    likelihood_ratios,
-    summarise,
-)
+from covey.outcomes.classes._likelihood_ratios import likelihood_ratios
+from covey.stats import METRICS, UNDEFINED, ClassPredictions, calibration_figures, summarise
 
 HEADS = {
     "accuracy": "Acc.",

@@ -14,14 +14,8 @@ from _studies import Scenario, saved_studies
 import covey
 from covey.evaluation._shuffling import shuffle_labels, shuffle_test
 from covey.learners import assign_folds
-from covey.stats import (
-    ACCURACY,
-    METRICS,
-    ClassPredictions,
-    permutation_p_value,
-    rows_needed,
-    summarise,
-)
+from covey.outcomes.classes._rows_needed import rows_needed
+from covey.stats import ACCURACY, METRICS, ClassPredictions, permutation_p_value, summarise
 
 N_SHUFFLES, N_FOLDS = 19, 3
 MOST_ROWS = 6000

@@ -5,13 +5,10 @@ import pandas as pd
 import pytest
 from scipy import special
 
-from covey.stats import (
-    added_value,
-    calibration_figures,
-    net_benefit,
-    pooled_auc,
-    smooth_calibration,
-)
+from covey.outcomes.classes._auc_comparisons import added_value, pooled_auc
+from covey.outcomes.classes._risks import net_benefit
+from covey.outcomes.classes._smooth_calibration import smooth_calibration
+from covey.stats import calibration_figures
 from covey.stats._pooling import random_effects
 from tests.cohorts import of_risks
 from tests.r import from_r

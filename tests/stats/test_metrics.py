@@ -16,8 +16,8 @@ from covey.stats import (
     calibration_curve,
     calibration_figures,
     confusion_values,
+    decision_rule,
     describe_intervals,
-    headline_metric,
     precision_recall_curve,
     roc_curve,
     summarise,
@@ -207,7 +207,7 @@ def test_chance():
         1 / 3
     )
     with pytest.raises(CoveyError, match="Choose from accuracy, balanced_accuracy, roc_auc, f1"):
-        headline_metric("recall")
+        decision_rule("recall")
 
 
 def test_a_large_subset_keeps_its_folds_and_a_small_one_pools_them():

@@ -5,6 +5,7 @@ import pytest
 from scipy import special
 from sklearn import metrics as reference
 
+from covey.outcomes.classes._likelihood_ratios import likelihood_ratios
 from covey.stats import (
     BRIER,
     LOG_LOSS,
@@ -13,7 +14,6 @@ from covey.stats import (
     auc_variance,
     calibration_figures,
     fit_logistic,
-    likelihood_ratios,
     logistic_covariance,
     logit,
     summarise,

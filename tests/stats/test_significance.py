@@ -7,7 +7,7 @@ from scipy import stats as reference
 
 from covey import stats
 from covey._errors import CoveyError
-from covey.stats._tuning import effective_rows, tuning_verdict
+from covey.stats._differences import effective_rows, tuning_verdict
 
 
 def table_with_mean_ranks(mean_ranks, n_datasets):

@@ -1,19 +1,19 @@
-"""Cut-offs on the risk of the positive class: choosing one, and what each would be worth."""
+"""Cut-offs on a risk: choosing one, and what each would be worth."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from covey._errors import CoveyError
-from covey.stats._class_predictions import ClassPredictions
-from covey.stats._decisions import InnerPredictions
+from covey.stats._intervals import Figure
+from covey.stats.classes._decisions import InnerPredictions
 
 AIMS = ("threshold", "sensitivity", "specificity")
 DECISION_THRESHOLDS = np.arange(1, 100) / 100
+_ROUND_RISKS = np.array([1, 2, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90]) / 100
 
 
 class CutOff(NamedTuple):
@@ -80,28 +80,23 @@ class CutOff(NamedTuple):
         return float(np.nextafter(highest, 2))  # rows that tie with it stay negative
 
 
-def at_cut_off(predictions: ClassPredictions, threshold: float) -> ClassPredictions:
-    """The same risks of two classes, with each row called positive from `threshold` up."""
-    assert predictions.positive is not None
-    predicted = decide_at(predictions.scores, predictions.positive, threshold)
-    return replace(predictions, predicted=predicted)
-
-
 def decide_at(probabilities: np.ndarray, positive: int, threshold: float) -> np.ndarray:
     return np.where(probabilities[..., positive] >= threshold, positive, 1 - positive)
 
 
-def net_benefit(
-    predictions: ClassPredictions, thresholds: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """That of treating from each threshold up, and that of treating all (Vickers and Elkin 2006).
+def cut_off_lines(
+    risks: np.ndarray, figures_at: Callable[[float], Mapping[str, Figure]]
+) -> list[dict[str, Any]]:
+    """The figures at those round cut-offs that leave some of the `risks` on either side."""
+    shares = (risks >= _ROUND_RISKS[:, None]).mean(axis=1)
+    return [
+        {"threshold": threshold, "share_positive": share, "metrics": figures_at(threshold)}
+        for threshold, share in zip(_ROUND_RISKS.tolist(), shares.tolist(), strict=True)
+        if 0.01 <= share <= 0.95
+    ]
 
-    It is the share of true positives, less that of false ones times the threshold's odds.
-    """
-    is_positive, risks = predictions.positive_scores()
-    hits, alarms = (
-        (np.count_nonzero(rows) - np.searchsorted(np.sort(risks[rows]), thresholds)) / len(risks)
-        for rows in (is_positive, ~is_positive)
-    )
-    odds, share = thresholds / (1 - thresholds), is_positive.mean()
-    return hits - alarms * odds, share - (1 - share) * odds
+
+def benefit_lines(benefits: Mapping[str, np.ndarray]) -> list[dict[str, float]]:
+    """A line for each of the `DECISION_THRESHOLDS`, with the net benefit of each policy."""
+    lines = np.column_stack([DECISION_THRESHOLDS, *benefits.values()]).tolist()
+    return [dict(zip(["threshold", *benefits], line, strict=True)) for line in lines]

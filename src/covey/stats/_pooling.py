@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from covey.stats._auc import auc_variance, mean_auc
-from covey.stats._class_predictions import ClassPredictions
 from covey.stats._intervals import Figure, Interval, Z
 from covey.stats._jackknife import SKILL_SCALE, Scale
 from covey.stats._roots import root
@@ -33,26 +31,6 @@ class Pooled:
     interval: Interval
     new_site: Interval | None
     n_sites: int
-
-
-def pooled_auc(sites: Sequence[ClassPredictions], *, share_training_rows: bool) -> Pooled | None:
-    """On the logit scale. None unless two sites have an AUC."""
-    values, variances = [], []
-    for site in sites:
-        if not math.isnan(area := mean_auc(site)):
-            # An AUC of 0 or 1 has no logit, so half a pair of rows is taken to be misordered.
-            fewest = site.class_sizes[site.present_classes].min()
-            margin = 0.5 / (fewest * (site.class_sizes.sum() - fewest) + 1)
-            area = min(max(area, margin), 1 - margin)
-            values.append(special.logit(area))
-            variances.append(auc_variance(site, area) / (area * (1 - area)) ** 2)
-    if len(values) < 2:
-        return None
-    # A site's rows test one model and train the others. Without a signal that doubles the variance
-    # of the mean, as each pair of sites is in effect compared twice. A signal dilutes it.
-    area = special.expit(np.average(values, weights=1 / np.array(variances)))
-    shared = share_training_rows * min(2 * (1 - area), 1)
-    return random_effects(np.array(values), np.array(variances), shared, special.expit)
 
 
 def pooled_figures(

@@ -10,6 +10,13 @@ import numpy as np
 from covey.stats._intervals import group_numbers
 
 _FEWEST_COMPARED = 2  # below this, folds are pooled, which biases a ranking down
+# Tables up to these sizes are cross-validated three times and twice.
+_MOST_ROWS_FOR_THREE, _MOST_ROWS_FOR_TWO = 500, 1000
+
+
+def default_repeats(n_rows: int) -> int:
+    """Repeats steady the estimate and measure instability, which both matter less as rows grow."""
+    return 1 + (n_rows <= _MOST_ROWS_FOR_TWO) + (n_rows <= _MOST_ROWS_FOR_THREE)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,11 @@ import numpy as np
 from covey.charts import thinned
 from covey.evaluation import Assessment, Document
 from covey.fitted import Results
+from covey.outcomes.classes._auc_comparisons import added_value, pooled_auc
+from covey.outcomes.classes._likelihood_ratios import likelihood_ratios
 from covey.outcomes.classes._outcome import Classes
-from covey.outcomes.classes._risks import cut_off_lines, net_benefit_lines, threshold_of
+from covey.outcomes.classes._risks import cut_offs, net_benefit_lines, threshold_of
+from covey.outcomes.classes._rows_needed import rows_needed
 from covey.stats import (
     AUC,
     METRICS,
@@ -19,15 +22,11 @@ from covey.stats import (
     Pooled,
     Predictions,
     Tuning,
-    added_value,
     auc,
     calibration_figures,
     describe_intervals,
-    likelihood_ratios,
     per_class,
-    pooled_auc,
     roc_curve,
-    rows_needed,
     summarise,
 )
 
@@ -125,7 +124,7 @@ class ClassAssessment(Assessment):
         return summary | {
             "threshold": threshold_of(own),
             "mean_risk": {"observed": observed, "predicted": predicted},
-            "cut_offs": cut_off_lines(own),
+            "cut_offs": cut_offs(own),
             "net_benefit": net_benefit_lines(own, evaluation.held_out_baseline),
         }
 

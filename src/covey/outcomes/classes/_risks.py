@@ -1,5 +1,6 @@
 """What the risks of a positive class would be worth at each cut-off."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,14 @@ from covey.stats import (
     RECALL,
     SPECIFICITY,
     ClassPredictions,
-    at_cut_off,
-    net_benefit,
+    Figure,
+    benefit_lines,
+    cut_off_lines,
+    decide_at,
 )
 
 # What a cut-off decides.
-AT_A_CUT_OFF = RECALL, SPECIFICITY, PRECISION, NPV
-_ROUND_RISKS = np.array([1, 2, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90]) / 100
+_AT_A_CUT_OFF = RECALL, SPECIFICITY, PRECISION, NPV
 
 
 def threshold_of(risks: ClassPredictions) -> float | None:
@@ -27,23 +29,40 @@ def threshold_of(risks: ClassPredictions) -> float | None:
     return 0.5 if (margins >= 0).all() else None
 
 
+def at_cut_off(predictions: ClassPredictions, threshold: float) -> ClassPredictions:
+    """The same risks of two classes, with each row called positive from `threshold` up."""
+    assert predictions.positive is not None
+    predicted = decide_at(predictions.scores, predictions.positive, threshold)
+    return replace(predictions, predicted=predicted)
+
+
+def cut_offs(predictions: ClassPredictions) -> list[dict[str, Any]]:
+    def figures_at(threshold: float) -> dict[str, Figure]:
+        decided = at_cut_off(predictions, threshold)
+        return {metric.name: metric.figure(decided) for metric in _AT_A_CUT_OFF}
+
+    return cut_off_lines(predictions.positive_scores()[1], figures_at)
+
+
+def net_benefit(
+    predictions: ClassPredictions, thresholds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """That of treating from each threshold up, and that of treating all (Vickers and Elkin 2006).
+
+    It is the share of true positives, less that of false ones times the threshold's odds.
+    """
+    is_positive, risks = predictions.positive_scores()
+    hits, alarms = (
+        (np.count_nonzero(rows) - np.searchsorted(np.sort(risks[rows]), thresholds)) / len(risks)
+        for rows in (is_positive, ~is_positive)
+    )
+    odds, share = thresholds / (1 - thresholds), is_positive.mean()
+    return hits - alarms * odds, share - (1 - share) * odds
+
+
 def net_benefit_lines(model: ClassPredictions, baseline: Any) -> list[dict[str, float]]:
-    columns = {"threshold": DECISION_THRESHOLDS}
-    columns["model"], columns["treat_all"] = net_benefit(model, DECISION_THRESHOLDS)
+    own, of_all = net_benefit(model, DECISION_THRESHOLDS)
+    benefits = {"model": own, "treat_all": of_all}
     if baseline is not None and baseline.has_probabilities:
-        columns["baseline"] = net_benefit(baseline, DECISION_THRESHOLDS)[0]
-    lines = np.column_stack(list(columns.values())).tolist()
-    return [dict(zip(columns, line, strict=True)) for line in lines]
-
-
-def cut_off_lines(predictions: ClassPredictions) -> list[dict[str, Any]]:
-    """The figures at those round cut-offs that leave some rows on either side."""
-    risks = predictions.positive_scores()[1]
-    shares = (risks >= _ROUND_RISKS[:, None]).mean(axis=1)
-    lines = []
-    for threshold, share in zip(_ROUND_RISKS.tolist(), shares.tolist(), strict=True):
-        if 0.01 <= share <= 0.95:
-            decided = at_cut_off(predictions, threshold)
-            metrics = {metric.name: metric.figure(decided) for metric in AT_A_CUT_OFF}
-            lines.append({"threshold": threshold, "share_positive": share, "metrics": metrics})
-    return lines
+        benefits["baseline"] = net_benefit(baseline, DECISION_THRESHOLDS)[0]
+    return benefit_lines(benefits)

@@ -15,11 +15,13 @@ from covey.stats import (
     LOGIT_SCALE,
     UNDEFINED,
     Figure,
+    benefit_lines,
+    cut_off_lines,
     fit_logistic,
     logit,
+    spline_terms,
 )
 
-_ROUND_RISKS = np.array([1, 2, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90]) / 100
 _MOST_BINS, _ROWS_PER_BIN, _CASES_PER_BIN = 10, 20, 8
 _CASES_FOR_A_BEND = 20
 
@@ -91,20 +93,10 @@ def calibration_curve(held: HeldOut) -> dict[str, Any]:
     repeats, rows = np.nonzero(held.predictions.tested)
     odds, means = logit(held.risks[repeats, rows]), [own["predicted"] for own in bins] or [0.5]
     knots = np.unique(np.quantile(odds, [0.1, 0.5, 0.9] if n_cases >= _CASES_FOR_A_BEND else []))
-    fitted = fit_logistic(_spline(odds, knots), state.is_case[rows], 0.0, state.weights[rows])
+    fitted = fit_logistic(spline_terms(odds, knots), state.is_case[rows], 0.0, state.weights[rows])
     risks = np.linspace(means[0], means[-1], 40)
-    smooth = np.exp(-np.logaddexp(0, -_spline(logit(risks), knots) @ fitted))
+    smooth = np.exp(-np.logaddexp(0, -spline_terms(logit(risks), knots) @ fitted))
     return {"bins": bins, "predicted": risks, "observed": smooth}
-
-
-def _spline(x: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    """A natural cubic spline with three knots, or else a line."""
-    terms = [np.ones(len(x)), x]
-    if len(knots) == 3:
-        cubes = np.maximum(x - knots[:, None], 0) ** 3
-        first, second = (cubes[:2] - cubes[2]) / (knots[2] - knots[:2, None])
-        terms.append((first - second) / np.ptp(knots))
-    return np.column_stack(terms)
 
 
 def roc_curve(held: HeldOut) -> np.ndarray:
@@ -154,25 +146,18 @@ def _share(part: Estimate, rest: Estimate) -> Estimate:
 
 
 def cut_offs(held: HeldOut) -> list[dict[str, Any]]:
-    """The figures at those round cut-offs that leave some rows on either side."""
-    lines = []
-    for threshold in _ROUND_RISKS.tolist():
-        is_called = held.risks >= threshold
-        if 0.01 <= (share := is_called[held.predictions.tested].mean()) <= 0.95:
-            figures = decision_figures(held, is_called)
-            lines.append({"threshold": threshold, "share_positive": share, "metrics": figures})
-    return lines
+    risks = held.risks[held.predictions.tested]
+    return cut_off_lines(risks, lambda threshold: decision_figures(held, held.risks >= threshold))
 
 
 def net_benefit(held: HeldOut, baseline: HeldOut | None) -> list[dict[str, float]]:
     """Of treating from each risk up, and of treating all (Vickers et al. 2008)."""
     odds, risk = DECISION_THRESHOLDS / (1 - DECISION_THRESHOLDS), held.state.observed().value
-    columns = {"threshold": DECISION_THRESHOLDS, "treat_all": risk - (1 - risk) * odds}
+    columns = {"treat_all": risk - (1 - risk) * odds}
     for name, own in {"model": held, "baseline": baseline}.items():
         if own is not None and own.has_risks:
             called = ((own.risks >= threshold).mean(axis=0) for threshold in DECISION_THRESHOLDS)
             states = map(own.state.among, called)
             hits, rows = np.transpose([(s.weights @ s.is_case, s.counts.sum()) for s in states])
             columns[name] = (hits - (rows - hits) * odds) / own.predictions.tested.mean(0).sum()
-    lines = np.column_stack(list(columns.values())).tolist()
-    return [dict(zip(columns, line, strict=True)) for line in lines]
+    return benefit_lines(columns)

@@ -6,16 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from covey.charts import GREY, Axis, Boxes, Chart, Guide, Line, Mark, Text, shade, thinned
+from covey.outcomes.classes._smooth_calibration import smooth_calibration
 from covey.report import calibration_chart, figure_words
-from covey.stats import (
-    AUC,
-    UNDEFINED,
-    Figure,
-    calibration_curve,
-    precision_recall_curve,
-    roc_curve,
-    smooth_calibration,
-)
+from covey.stats import AUC, UNDEFINED, Figure, calibration_curve, precision_recall_curve, roc_curve
 
 if TYPE_CHECKING:
     from covey.outcomes.classes.report._account import ClassAccount

@@ -7,16 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from covey.stats._class_predictions import ClassPredictions
-from covey.stats._dependence import Allowance, design_effect, doubt, stability
 from covey.stats._intervals import UNDEFINED, Figure, Interval, Z
+from covey.stats._logistic import fit_logistic, information, logit
+from covey.stats.classes._dependence import Allowance, design_effect, doubt, stability
+from covey.stats.classes._predictions import ClassPredictions
 
 LOSS_ALLOWANCE = Allowance(worse=(1.5, 1.5), better=(1.5, 1.0, 12.0))
 # Calibration has no better side, so both ends get this factor under cross-validation.
 CALIBRATION_FACTOR = 1.6
-# A risk of exactly 0 or 1 has no logit. Its row must still count, most of all when it is wrong.
-_SUREST = 1e-6
-_RIDGE = 1e-8
 
 
 @dataclass(frozen=True)
@@ -106,41 +104,6 @@ def _observed_expected(
     return Figure(ratio, (ratio * math.exp(-reach), ratio * math.exp(reach)))
 
 
-def logit(risks: np.ndarray) -> np.ndarray:
-    return special.logit(np.clip(np.asarray(risks, float), _SUREST, 1 - _SUREST))
-
-
-def fit_logistic(
-    design: np.ndarray,
-    outcome: np.ndarray,
-    offset: np.ndarray | float = 0.0,
-    weights: np.ndarray | float = 1.0,
-) -> np.ndarray:
-    """The coefficients of a logistic regression, by Newton's method with halved steps.
-
-    `design` has shape (n_rows, n_terms), and holds its own column of ones. A ridge too slight to
-    move an ordinary fit keeps the answer finite where the classes are separated.
-    """
-
-    def loss(point: np.ndarray) -> float:
-        odds = design @ point + offset
-        losses = weights * (np.logaddexp(0, odds) - outcome * odds)
-        return float(np.sum(losses) + _RIDGE * point @ point / 2)
-
-    point = np.zeros(design.shape[1])
-    current = loss(point)
-    for _ in range(100):
-        fitted = special.expit(design @ point + offset)
-        gradient = design.T @ (weights * (outcome - fitted)) - _RIDGE * point
-        step = np.linalg.solve(_information(design, fitted, weights), gradient)
-        if gradient @ step < 1e-10:
-            return point + step
-        while (found := loss(point + step)) > current:
-            step /= 2
-        point, current = point + step, found
-    return point
-
-
 def logistic_covariance(
     predictions: ClassPredictions,
     design: np.ndarray,
@@ -154,7 +117,7 @@ def logistic_covariance(
     """
     fitted = special.expit(design @ coefficients + offset)
     weights = _by_row(predictions, 1)
-    covariance = np.linalg.inv(_information(design, fitted) * weights.sum() / len(fitted))
+    covariance = np.linalg.inv(information(design, fitted) * weights.sum() / len(fitted))
     residuals, scales = predictions.positive_scores()[0] - fitted, []
     for term, column in enumerate((design @ covariance).T):
         errors = _by_row(predictions, column * residuals)
@@ -177,13 +140,6 @@ def _by_row(predictions: ClassPredictions, values: np.ndarray | float) -> np.nda
     spread = np.zeros(predictions.tested.shape)
     spread[predictions.tested] = values
     return spread.sum(axis=0) / np.maximum(predictions.tested.sum(axis=0), 1)
-
-
-def _information(
-    design: np.ndarray, fitted: np.ndarray, weights: np.ndarray | float = 1.0
-) -> np.ndarray:
-    curvatures = weights * fitted * (1 - fitted)
-    return (design.T * curvatures) @ design + _RIDGE * np.eye(design.shape[1])
 
 
 def _squared_errors(predictions: ClassPredictions) -> np.ndarray:

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from covey.stats._auc import AUC_ALLOWANCE
-from covey.stats._class_predictions import ClassPredictions
-from covey.stats._dependence import design_effect, stability
-from covey.stats._metrics import AUC
-from covey.stats._shares import SHARE_ALLOWANCE
+from covey.stats.classes._auc import AUC_ALLOWANCE
+from covey.stats.classes._dependence import design_effect, stability
+from covey.stats.classes._metrics import AUC
+from covey.stats.classes._predictions import ClassPredictions
+from covey.stats.classes._shares import SHARE_ALLOWANCE
 
 
 def describe_intervals(predictions: ClassPredictions) -> dict[str, Any]:
     """``intervals``, with the factors of the lower and upper ends, and ``variance_factors``.
 
-    Results of the first release have only the second key, and one factor for both ends.
+    The second has the larger factor of the two, and is part of the stored format.
     """
     factors = {
         "shares": SHARE_ALLOWANCE.factors(predictions),

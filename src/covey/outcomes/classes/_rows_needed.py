@@ -1,14 +1,12 @@
-"""What more rows would buy: an extrapolation from the width of today's interval."""
+"""What more rows would buy: an extrapolation from the width of the present interval."""
 
 import math
 from typing import NamedTuple
 
-from covey.stats._class_predictions import ClassPredictions
-from covey.stats._intervals import Figure
-from covey.stats._metrics import AUC, METRICS, better_than_chance
+from covey.stats import AUC, METRICS, ClassPredictions, Figure, better_than_chance
 
 HALF_WIDTH = 0.05
-# The extrapolation is too rough to ask for less than this multiple of today's rows.
+# The extrapolation is too rough to ask for less than this multiple of the rows.
 _LEAST_GROWTH = 1.25
 # A class limits precision if it has less than this part of an even share of the rows.
 _RARE = 0.6
@@ -17,7 +15,7 @@ _RARE = 0.6
 class RowsNeeded(NamedTuple):
     """About so many `rows` in all would bring the interval of `metric` to ±`half_width`.
 
-    They have today's mix of classes and sizes of groups. `rare_class` is the number of the class
+    They have the same mix of classes and sizes of groups. `rare_class` is the number of the class
     that limits precision, if one does, and `rare_rows` are those of the `rows` that it would have.
     """
 

@@ -3,9 +3,7 @@
 import numpy as np
 from scipy import special
 
-from covey.stats._class_predictions import ClassPredictions
-from covey.stats._intervals import Z
-from covey.stats._risks import fit_logistic, logistic_covariance, logit
+from covey.stats import ClassPredictions, Z, fit_logistic, logistic_covariance, logit, spline_terms
 
 # Harrell's quantiles for the knots, by the rows that the smaller class needs to support them.
 _KNOTS = {50: (0.05, 0.35, 0.65, 0.95), 20: (0.1, 0.5, 0.9)}
@@ -26,21 +24,11 @@ def smooth_calibration(predictions: ClassPredictions) -> np.ndarray | None:
         return None
     shares = next((own for least, own in _KNOTS.items() if fewest >= least), ())
     knots = np.unique(np.quantile(odds, shares))
-    design = _spline(odds, knots)
+    design = spline_terms(odds, knots)
     coefficients = fit_logistic(design, outcome)
     covariance = logistic_covariance(predictions, design, coefficients)
     lowest, highest = np.quantile(special.expit(odds), [0.01, 0.99])
     points = np.linspace(lowest, highest, 80)
-    terms = _spline(logit(points), knots)
+    terms = spline_terms(logit(points), knots)
     reach = Z * np.sqrt(np.maximum(np.einsum("pi,ij,pj->p", terms, covariance, terms), 0))
     return np.vstack([points, special.expit(terms @ coefficients + np.outer([0, -1, 1], reach))])
-
-
-def _spline(x: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    """The terms of a natural cubic spline (Hastie et al. 2009, 5.2.1); a line below three knots."""
-    terms = [np.ones(len(x)), x]
-    if len(knots) > 2:
-        cubes = np.maximum(x - knots[:, None], 0) ** 3
-        steps = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
-        terms += list((steps[:-1] - steps[-1]) / np.ptp(knots))
-    return np.column_stack(terms)

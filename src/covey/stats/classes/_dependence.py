@@ -9,21 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.stats._class_predictions import ClassPredictions
 from covey.stats._intervals import effective_count
+from covey.stats.classes._predictions import ClassPredictions
 
-# Tables up to these sizes are cross-validated three times and twice.
-_MOST_ROWS_FOR_THREE, _MOST_ROWS_FOR_TWO = 500, 1000
 # A single repeat cannot measure instability. That of noise is assumed, and half of it with so much
 # evidence of a signal.
 _INSTABILITY_OF_NOISE, _HALVING_EVIDENCE = 0.45, 30
 # The worst case of groups counts for as much as the evidence of so many groups.
 _PRIOR_GROUPS = 10
-
-
-def default_repeats(n_rows: int) -> int:
-    """Repeats steady the estimate and measure instability, which both matter less as rows grow."""
-    return 1 + (n_rows <= _MOST_ROWS_FOR_TWO) + (n_rows <= _MOST_ROWS_FOR_THREE)
 
 
 class Stability(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covey.stats._class_predictions import ClassPredictions
+from covey.stats.classes._predictions import ClassPredictions
 
 
 def roc_curve(predictions: ClassPredictions) -> tuple[np.ndarray, np.ndarray]:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from covey.stats._class_predictions import ClassPredictions
-from covey.stats._dependence import Allowance, design_effect, doubt, stability
 from covey.stats._intervals import Interval, effective_count, score_interval, widened
+from covey.stats.classes._dependence import Allowance, design_effect, doubt, stability
+from covey.stats.classes._predictions import ClassPredictions
 
 # Which tests count and which succeed, as masks of shape (n_classes, n_repeats, n_rows).
 Masks = tuple[np.ndarray, np.ndarray]

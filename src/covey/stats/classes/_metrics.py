@@ -9,13 +9,23 @@ import numpy as np
 from scipy import special
 
 from covey._errors import CoveyError
-from covey.stats import _shares
-from covey.stats._auc import auc_interval, average_precision, average_precision_interval, mean_auc
-from covey.stats._class_predictions import ClassPredictions
-from covey.stats._decisions import AS_IF_BALANCED, BEST_F_MEASURE, MOST_PROBABLE, DecisionRule
 from covey.stats._intervals import Figure
 from covey.stats._metric import RANGE, Metric
-from covey.stats._risks import LOG_LOSSES, SQUARED_ERRORS
+from covey.stats.classes import _shares
+from covey.stats.classes._auc import (
+    auc_interval,
+    average_precision,
+    average_precision_interval,
+    mean_auc,
+)
+from covey.stats.classes._decisions import (
+    AS_IF_BALANCED,
+    BEST_F_MEASURE,
+    MOST_PROBABLE,
+    DecisionRule,
+)
+from covey.stats.classes._predictions import ClassPredictions
+from covey.stats.classes._risks import LOG_LOSSES, SQUARED_ERRORS
 
 
 @dataclass(frozen=True)
@@ -180,21 +190,12 @@ METRICS = {
 }
 
 
-def headline_metric(name: Any) -> ClassMetric:
-    """The metric that a user asked a model to aim at."""
-    return _headline(name)[0]
-
-
 def decision_rule(name: Any) -> DecisionRule:
     """The rule that serves the metric of this name."""
-    return _headline(name)[1]
-
-
-def _headline(name: Any) -> tuple[ClassMetric, DecisionRule]:
-    offered = {own.name: (own, own.rule) for own in METRICS.values() if own.rule}
-    if not isinstance(name, str) or name not in offered:
-        raise CoveyError(f"There is no metric {name!r}. Choose from {', '.join(offered)}.")
-    return offered[name]
+    rules = {own.name: own.rule for own in METRICS.values() if own.rule}
+    if not isinstance(name, str) or name not in rules:
+        raise CoveyError(f"There is no metric {name!r}. Choose from {', '.join(rules)}.")
+    return rules[name]
 
 
 def shown_beside(headline: str) -> list[str]:

@@ -2,9 +2,7 @@
 
 import math
 
-from covey.stats._class_predictions import ClassPredictions
-from covey.stats._intervals import UNDEFINED, Figure
-from covey.stats._metrics import RECALL, SPECIFICITY
+from covey.stats import RECALL, SPECIFICITY, UNDEFINED, ClassPredictions, Figure
 
 
 def likelihood_ratios(predictions: ClassPredictions) -> dict[str, Figure] | None:

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey.stats._class_predictions import ClassPredictions
-from covey.stats._curves import precision_recall_curve
-from covey.stats._dependence import Allowance, design_effect
 from covey.stats._intervals import Interval, Z, effective_count, score_interval
 from covey.stats._roots import root
+from covey.stats.classes._curves import precision_recall_curve
+from covey.stats.classes._dependence import Allowance, design_effect
+from covey.stats.classes._predictions import ClassPredictions
 
 AUC_ALLOWANCE = Allowance(worse=(1.1, 4.0), better=(1.6, 2.0, 6.0))
 PRECISION_ALLOWANCE = Allowance(worse=(1.4, 0.5), better=(1.6, 2.0, 10.0))
