@@ -139,7 +139,7 @@ def test_repeated_names_are_numbered_but_cannot_be_the_target(read_text):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_must_be_named(read_text, encoding):
     content = "x,y\n1,bénin\n".encode(encoding)
-    with pytest.raises(CoveyError, match="--encoding"):
+    with pytest.raises(CoveyError, match="encoding="):
         read_text(content)
     assert read_text(content, encoding=encoding).y.tolist() == ["bénin"]
 

@@ -210,7 +210,7 @@ def test_a_code_for_missing_in_one_column(read_text, missing):
 
 
 def test_a_code_that_matches_nothing_is_named(read_text):
-    with pytest.raises(CoveyError, match=r"no column 'agee' for --missing\. Did you mean 'age'"):
+    with pytest.raises(CoveyError, match=r"no column 'agee' for missing=\. Did you mean 'age'"):
         read_text(CODED, missing=["agee=999"])
     assert "No cell of 'age' is '99'" in read_text("age,y\n5,a\n", missing=["age=99"]).warnings[0]
 

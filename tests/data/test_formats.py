@@ -93,8 +93,8 @@ def test_geo_characteristics_are_found_by_key_and_are_not_features(read_text):
     ("content", "message"),
     [
         (GCT.rsplit("g2", 1)[0], "announces 2 genes"),
-        (GCT, "--labels"),
-        (GEO.replace("characteristics", "other"), "--labels"),
+        (GCT, "labels="),
+        (GEO.replace("characteristics", "other"), "labels="),
         (GEO.rsplit("!", 1)[0], "cut short"),
         ("1 1:2\n2 1:x\n", "Line 2"),
     ],

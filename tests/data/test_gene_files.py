@@ -100,7 +100,7 @@ def test_ids_win_over_a_count_of_the_rows(joined, counter, name, ids):
 def test_a_count_of_the_rows_is_the_last_resort(joined):
     values = numbered("No", "sample", ["s1", "s2"], {"x": [0.5, 1.5]})
     sheet = numbered("No", "sample", ["S-2", "S-1"], {"y": ["a", "a"]})
-    with pytest.raises(CoveyError, match=r"'s1'.*'S-1'.*'No'.*--id"):
+    with pytest.raises(CoveyError, match=r"'s1'.*'S-1'.*'No'.*ids="):
         joined(values, sheet)
     assert joined(values, sheet, ids="No").y.tolist() == ["a", "a"]
     data = joined("No,x\n1,0.5\n2,1.5\n", "No,y\n1,a\n2,b\n")

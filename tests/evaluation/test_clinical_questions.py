@@ -210,9 +210,9 @@ def test_three_classes_get_what_has_a_meaning():
     assert result.metrics["brier"].estimate < 0.2
     assert result.threshold is result.calibration is result.net_benefit is None
     assert "At a site left out of training" in result._repr_html_()
-    with pytest.raises(CoveyError, match="sensitivity needs two classes"):
+    with pytest.raises(CoveyError, match="sensitivity= needs two classes"):
         covey.evaluate(Unfittable(), X, y, sensitivity=0.9)
-    with pytest.raises(CoveyError, match="recalibrate needs two classes"):
+    with pytest.raises(CoveyError, match="recalibrate=True needs two classes"):
         covey.validate(logistic().fit(X[::2], y[::2]), X[1::2], y[1::2], recalibrate=True)
 
 
@@ -227,7 +227,7 @@ def test_three_classes_get_what_has_a_meaning():
         ({"site": ["A"] * 200}, "divides the rows"),
         ({"site": np.arange(200)}, "too many"),
         ({"site": np.arange(200) % 2, "by": np.arange(5)}, "a value for each of 200 rows"),
-        ({"site": np.arange(200) % 4, "groups": np.arange(200) % 4}, "--site alone"),
+        ({"site": np.arange(200) % 4, "groups": np.arange(200) % 4}, "site= alone"),
         ({"by": np.arange(200).astype(str)}, "a few bands"),
         ({"site": ["age", "sex"]}, "takes one column"),
     ],

@@ -153,13 +153,13 @@ def test_a_blank_that_carries_information_is_used(model):
     ("options", "message"),
     [
         ({"log": ["stage"]}, "'stage' holds categories"),
-        ({"log": ["age"], "spline": ["age"]}, "both --spline and --log"),
+        ({"log": ["age"], "spline": ["age"]}, "both spline= and log="),
         ({"log": ["centred"]}, "needs values above 0"),
         ({"spline": ["height"]}, "'height' is not among the features"),
         ({"reference": {"stage": "IV"}}, "has no value 'IV'"),
         ({"reference": {"age": 60}}, "holds numbers"),
         ({"max_features": 2}, "selects nothing"),
-        ({"model": "lasso", "spline": ["age"]}, "Add --model regression"),
+        ({"model": "lasso", "spline": ["age"]}, "Add model='regression'"),
     ],
 )
 def test_bad_terms_are_refused(options, message):

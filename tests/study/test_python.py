@@ -11,8 +11,8 @@ import pytest
 
 import covey
 from covey._options import FitOptions
+from covey._spelling import in_python
 from covey.cli import main
-from covey.study._python import in_python
 from tests.cohorts import cohort
 from tests.study.test_folder import visible
 
@@ -120,6 +120,19 @@ def test_questions_at_each_door(tmp_path, capsys, monkeypatch):
 )
 def test_options_are_spelled_for_python(command, python):
     assert in_python(command) == python
+
+
+def test_every_door_spells_its_own_keywords(tmp_path):
+    (path := tmp_path / "t.csv").write_text("a,b,y\n1,2,x\n3,4,z\n")
+    with pytest.raises(covey.CoveyError, match="'name' for ids="):
+        covey.read(path, ids="name")
+    with pytest.raises(covey.CoveyError, match="'name' for id="):
+        covey.check(path, id="name")
+    X, y = [[row, row % 7] for row in range(40)], [0, 1] * 20
+    model = covey.CoveyClassifier("regression", max_features=1)
+    for call in model.fit, lambda X, y: covey.evaluate(model, X, y, groups="none"):
+        with pytest.raises(covey.CoveyError, match=r"no max_features=\..*use model='lasso'"):
+            call(X, y)
 
 
 def test_errors_name_keywords(home):

@@ -17,7 +17,7 @@ from covey._errors import CoveyError, CoveyWarning
 from covey._findings import OpenQuestions
 from covey.comparison._contenders import Search
 from covey.comparison._design import Design
-from covey.data import Dataset, Task, make_task, read, task_of
+from covey.data import Dataset, Task, make_task, read_table, task_of
 from covey.evaluation import count_repeats, data_hash
 from covey.folds import Split, make_splits
 from covey.learners import TableClassifier
@@ -114,7 +114,7 @@ def _is_collection(given: Any) -> bool:
 
 def _task_of(given: Any, positive: Any, n_folds: int) -> Task:
     if _is_path(given):
-        given = read(given)
+        given = read_table(given)
     if isinstance(given, Dataset):
         return task_of(given, positive, to_compare=True, n_folds=n_folds)
     if isinstance(given, list | tuple) and len(given) in (2, 3):

@@ -5,7 +5,7 @@ from covey.data._in_memory import as_pandas, as_read, holds_numbers, recipe_of
 from covey.data._limits import MAX_TEXT_BYTES, check_training_size
 from covey.data._preview import Preview
 from covey.data._raw import Layout
-from covey.data._read import read
+from covey.data._read import read, read_table
 from covey.data._task import Task, group_codes, make_task, take_rows, task_of
 from covey.data._wording import counted, listing, quoted, words_of
 from covey.data._writing import csv_bytes, csv_text

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from inspect import unwrap
 
 from covey._errors import CoveyError
+from covey._spelling import errors_in_python
 from covey.data._dataset import Dataset
 from covey.data._in_memory import noting_recipe
 from covey.data._raw import UNSAVED_FORMULAS, Column, Layout, Source
@@ -33,6 +35,7 @@ from covey.data.formats._recognise import load
 from covey.data.formats._visit_rows import join_visits
 
 
+@errors_in_python(id="ids")
 def read(
     path: Source,
     *,
@@ -118,8 +121,8 @@ def read(
     Raises
     ------
     CoveyError
-        If the file is damaged, too large or ambiguous. The message names the option that
-        settles it as the command spells it: ``--header-row`` is `header_row`, ``--id`` is `ids`.
+        If the file is damaged, too large or ambiguous. The message names the keyword that
+        settles it.
 
     Examples
     --------
@@ -200,3 +203,6 @@ def read(
     recipe = dataset.recipe | {"log_cpm": genes}
     dataset = replace(dataset, _chosen_rows=table.chosen_rows, _decimal=table.decimal)
     return noting_recipe(replace(dataset, X=X, recipe=recipe, aside=set_aside))
+
+
+read_table = unwrap(read)  # for a study, whose own door words the errors

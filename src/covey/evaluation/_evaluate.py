@@ -17,6 +17,7 @@ from covey._choices import BLEND, REGRESSION
 from covey._errors import CoveyError, CoveyWarning
 from covey._outcome import outcome_named, outcome_of_estimator
 from covey._sample_size import SampleSize
+from covey._spelling import AS_SCIKIT_LEARN, speaking_python
 from covey.data import Task, as_pandas, as_read, count_parameters, find_reliance, make_task
 from covey.evaluation._breakdowns import Breakdowns
 from covey.evaluation._documents import as_json, describe_design
@@ -137,22 +138,27 @@ def evaluate(
     else:
         kind = outcome_of_estimator(estimator, y)
     by_accuracy = (metric or procedure.metric) in (None, "accuracy")
-    breakdowns = Breakdowns.in_memory(X, baseline=baseline, site=site, by=by)
-    X = as_pandas(X).drop(columns=site) if isinstance(site, str) else X
-    reading |= {"keep": keep, "batch": batch, "by_accuracy": by_accuracy}
-    return evaluate_task(
-        make_task(X, y, groups, kind=kind, to_estimate=True, drop=drop, missing=missing, **reading),
-        procedure,
-        breakdowns,
-        cut_off=CutOff.of(threshold=threshold, sensitivity=sensitivity, specificity=specificity),
-        metric=metric,
-        cv=cv,
-        n_repeats=n_repeats,
-        n_permutations=n_permutations,
-        store=store,
-        n_jobs=n_jobs,
-        random_state=random_state,
-    )[0]
+    with speaking_python(**AS_SCIKIT_LEARN):
+        breakdowns = Breakdowns.in_memory(X, baseline=baseline, site=site, by=by)
+        X = as_pandas(X).drop(columns=site) if isinstance(site, str) else X
+        reading |= {"keep": keep, "batch": batch, "by_accuracy": by_accuracy}
+        return evaluate_task(
+            make_task(
+                X, y, groups, kind=kind, to_estimate=True, drop=drop, missing=missing, **reading
+            ),
+            procedure,
+            breakdowns,
+            cut_off=CutOff.of(
+                threshold=threshold, sensitivity=sensitivity, specificity=specificity
+            ),
+            metric=metric,
+            cv=cv,
+            n_repeats=n_repeats,
+            n_permutations=n_permutations,
+            store=store,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        )[0]
 
 
 def evaluate_task(

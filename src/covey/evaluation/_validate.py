@@ -10,6 +10,7 @@ import pandas as pd
 from covey import models
 from covey._errors import CoveyError, CoveyWarning
 from covey._outcome import outcome_of_model
+from covey._spelling import speaking_python
 from covey.data import (
     Task,
     as_pandas,
@@ -117,11 +118,12 @@ def validate(
         has_columns = set(baseline.feature_names_in_) <= set(getattr(as_pandas(X), "columns", ()))
     if has_columns:
         breakdowns = replace(breakdowns, baseline=columns_of(baseline, X))
-    task, predicted = make_task_for(model, X, y, groups, drop=drop, keep=keep, align=align)
-    task, others = without_own_rows(task, model)
-    rows = predicted[others]
-    options = {"metric": metric, "recalibrate": recalibrate, "random_state": random_state}
-    return validate_task(task, model, breakdowns.take(rows), baseline, **options)
+    with speaking_python():
+        task, predicted = make_task_for(model, X, y, groups, drop=drop, keep=keep, align=align)
+        task, others = without_own_rows(task, model)
+        rows = predicted[others]
+        options = {"metric": metric, "recalibrate": recalibrate, "random_state": random_state}
+        return validate_task(task, model, breakdowns.take(rows), baseline, **options)
 
 
 def validate_task(

@@ -94,7 +94,7 @@ def _possible_folds(
             raise CoveyError("Cannot cross-validate with 1 sample. More samples are needed.")
         raise CoveyError(
             "Cannot cross-validate with 1 group. To hold out one group and tune on the rest takes "
-            "at least 3. If the groups are hospitals or centres, name them with --site (site=)."
+            "at least 3. If the groups are hospitals or centres, name them with --site."
         )
     possible = min(wanted, max(most, 2))
     if possible < wanted and announce:

@@ -81,8 +81,8 @@ class Store:
             self._database = None
             warnings.warn(
                 f"Cannot use the store {self._path}: {fault}. The work goes on without it, but "
-                "could not resume if stopped. Put the store on a local disk (--store, store=), or "
-                "switch it off (--store none).",
+                "could not resume if stopped. Put the store on a local disk with --store, or "
+                "switch it off.",
                 CoveyWarning,
                 stacklevel=2,
             )

@@ -1,18 +1,13 @@
 """Python's door: the command's options as keywords, and messages that spell them so."""
 
 import inspect
-import re
-import shlex
 import textwrap
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from covey._errors import CoveyError, CoveyWarning
-from covey._findings import OpenQuestions
-from covey._options import FitOptions, Options, PredictOptions, StudyOptions, ValidateOptions
+from covey._options import FitOptions, Options, StudyOptions, ValidateOptions
+from covey._spelling import in_python, speaking_python
 from covey.study._progress import Progress, Signal, Watcher
 from covey.study._reading import Table
 
@@ -22,58 +17,6 @@ if TYPE_CHECKING:
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-_FLAGS = {
-    option.flag: option
-    for options in (PredictOptions, ValidateOptions, FitOptions)
-    for option in options.declared().values()
-}
-# A flag, and a value if one plainly follows: quoted, a number, a pair, or an answer's end.
-_MENTION = re.compile(
-    r"(?P<answer>: )?(?<![\w'\"-])(?P<flag>--[a-z][a-z-]*)"
-    r"(?:[ =](?P<value>'[^']*'|none\b|-?\d+(?:\.\d+)?\b|[^\s=]+=[^\s,;]*[^\s,;.]"
-    r"|[^\s-]\S*(?<![.,;])(?= \|| --|$)))?"
-)
-
-
-def in_python(message: str) -> str:
-    """A message for the command, with ``--keep 'age'`` spelled as ``keep=['age']``."""
-
-    def respell(found: re.Match[str]) -> str:
-        flag, value = found["flag"], found["value"]
-        if (option := _FLAGS.get(flag) or _FLAGS.get(flag.replace("--no-", "--"))) is None:
-            return found[0]
-        start = f"{found['answer'] or ''}{option.name}="
-        if option.kind is bool:
-            return f"{start}{flag == option.flag}{found[0][found.end('flag') - found.start() :]}"
-        if value is None:
-            return start
-        value = "".join(shlex.split(value)) if value[0] == "'" else value
-        if option.kind in (int, float):
-            return start + value
-        return start + repr([value] if option.kind is tuple else value)
-
-    return _MENTION.sub(respell, message)
-
-
-@contextmanager
-def _speaking_python() -> Iterator[None]:
-    """Respell errors; and warnings, as they come, since a long fit should not hold them back."""
-    show = warnings.showwarning
-
-    def respelled(message: Warning | str, category: type[Warning], *where: Any) -> None:
-        is_ours = issubclass(category, CoveyWarning)
-        show(category(in_python(str(message))) if is_ours else message, category, *where)
-
-    warnings.showwarning = cast(Any, respelled)
-    try:
-        yield
-    except CoveyError as error:
-        if not isinstance(error, OpenQuestions):
-            error.args = (in_python(str(error)),)
-        raise
-    finally:
-        warnings.showwarning = show
-
 
 def door(options: type[Options] = Options) -> Callable[[_Function], _Function]:
     """Make a function speak Python, and show `options` in its signature and its help."""
@@ -81,7 +24,7 @@ def door(options: type[Options] = Options) -> Callable[[_Function], _Function]:
     def declare(function: _Function) -> _Function:
         @wraps(function)
         def speaking(*arguments: Any, **keywords: Any) -> Any:
-            with _speaking_python():
+            with speaking_python():
                 return function(*arguments, **keywords)
 
         if declared := options.declared().values():

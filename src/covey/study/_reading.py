@@ -11,7 +11,7 @@ import covey
 from covey._files import PathLike
 from covey._findings import asking_at_once
 from covey._options import NewRowOptions, ReadOptions, StudyOptions, TableOptions, ValidateOptions
-from covey.data import Dataset, Expected, Layout, Prepared, Preview, prepare, read, read_new
+from covey.data import Dataset, Expected, Layout, Prepared, Preview, prepare, read_new, read_table
 from covey.study._folder import files_among, settle
 
 Table: TypeAlias = PathLike | pd.DataFrame
@@ -27,7 +27,7 @@ def asking(attempt: Callable[[_Options], _Result], options: _Options) -> _Result
 
 def read_labelled(data: Table, options: TableOptions | ValidateOptions, **more: Any) -> Dataset:
     target = -1 if options.target is None else options.target
-    return read(data, target=target, groups=options.groups, **_reading(options), **more)
+    return read_table(data, target=target, groups=options.groups, **_reading(options), **more)
 
 
 def preview_table(data: Table, options: ReadOptions) -> Preview:

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from covey._errors import CoveyWarning
 from covey._outcome import outcome_named
+from covey._spelling import AS_SCIKIT_LEARN, errors_in_python
 from covey.data import as_pandas, make_task
 from covey.fitted import ModelAttributes
 from covey.models._procedure import Procedure
@@ -37,10 +38,11 @@ class CoveyEstimator(ModelAttributes, BaseEstimator):
         X = as_pandas(X.to_pandas() if hasattr(X, "column_names") else X)
         X = X if _is_frame(X) else check_array(X, estimator=self, **_NUMBERS)
         kind, by_accuracy = outcome_named(self._outcome_name), procedure.metric == "accuracy"
-        task = make_task(X, y, groups, kind=kind, by_accuracy=by_accuracy, **self._reading())
-        for finding in task.findings:
-            warnings.warn(finding.worded("python", private=True), CoveyWarning, stacklevel=2)
-        self.fitted_ = replace(procedure.fit(task), options=self.get_params(deep=False))
+        with errors_in_python(**AS_SCIKIT_LEARN):
+            task = make_task(X, y, groups, kind=kind, by_accuracy=by_accuracy, **self._reading())
+            for finding in task.findings:
+                warnings.warn(finding.worded("python", private=True), CoveyWarning, stacklevel=2)
+            self.fitted_ = replace(procedure.fit(task), options=self.get_params(deep=False))
         return self
 
     def _procedure(self) -> Procedure:
