@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+collect_ignore = ["front_doors.py"]  # it is for `make lint`, which installs what it imports
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 FLAGS = [
     "--disable-gpu",

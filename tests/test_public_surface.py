@@ -2,13 +2,11 @@
 
 import inspect
 from inspect import Parameter
-from pathlib import Path
 
 import pytest
 
-from tests.pins.surface import packages, surface
+from tests.pins.surface import PINNED, packages, surface
 
-RELEASED = (Path(__file__).parent / "pins" / "surface.txt").read_text().splitlines()
 POSITIONAL = Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD
 
 
@@ -21,7 +19,7 @@ def test_every_public_name_is_documented(package):
 
 @pytest.mark.filterwarnings("ignore::covey.CoveyWarning")
 def test_all_that_was_released_is_still_there():
-    assert broken(RELEASED, surface()) == []
+    assert broken(PINNED.read_text().splitlines(), surface()) == []
 
 
 @pytest.mark.parametrize(

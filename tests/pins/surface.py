@@ -1,7 +1,7 @@
 """Lists covey's public surface, a line for each name, signature, attribute, flag and output key.
 
-``surface.txt`` is this list for the release. To promise the additions of a later release too, run
-``python -m tests.pins.surface > tests/pins/surface.txt`` at that release.
+``surface.txt`` holds the lines that are promised. Before a release, run
+``python -m tests.pins.surface``, which adds those that the manual or a public docstring now shows.
 """
 
 import io
@@ -12,7 +12,16 @@ import re
 import tempfile
 from contextlib import redirect_stdout
 from importlib import import_module
-from inspect import Parameter, getattr_static, isclass, isroutine, signature
+from inspect import (
+    Parameter,
+    getattr_static,
+    getdoc,
+    getmembers,
+    isclass,
+    isfunction,
+    isroutine,
+    signature,
+)
 from pathlib import Path
 from unittest import mock
 
@@ -21,11 +30,14 @@ from sklearn.base import BaseEstimator
 
 import covey
 from covey.cli import main
+from covey.cli._app import COMMANDS
+from tests.fitted.studies import OUTCOMES, table_for
 from tests.mixed_tables import mixed_table
 
 # What else scikit-learn's base classes offer differs between its versions.
 INHERITED = {"get_params", "set_params", "score"}
-COMMANDS = ("fit", "predict", "check", "compare", "report", "demo")
+PINNED = Path(__file__).with_suffix(".txt")
+ROOT = Path(__file__).parents[2]
 
 
 def packages():
@@ -124,10 +136,11 @@ def held_by(title, value):
 
 def commands():
     """Each command's flags, and the files, columns and keys that it writes."""
-    for command in COMMANDS:
+    for command in (own.__name__ for own in COMMANDS):
         with mock.patch.dict(os.environ, COLUMNS="300"):
             text = printed_by(command, "--help")
-        yield from (f"covey {command} {flag}" for flag in re.findall(r"(?m)^\W+?(--[\w-]+)", text))
+        flags = " ".join(re.findall(r"(?m)^\W+?((?:--[\w-]+ )+)", text)).split()
+        yield from (f"covey {command} {flag}" for flag in flags)
     X, y = mixed_table(n_rows=40, n_classes=2)
     with tempfile.TemporaryDirectory() as scratch:
         data, run, compared = (Path(scratch, name) for name in ("data.csv", "run", "compared"))
@@ -154,6 +167,39 @@ def commands():
         yield from (f"column of {title}: {name}" for name in text.splitlines()[0].split(","))
 
 
+def studies():
+    """For each outcome, what a study, its validation and its estimator hold and write."""
+    for outcome, options in OUTCOMES.items():
+        ours, theirs, steps = table_for(outcome), table_for(outcome, 1), []
+        quick = {"model": "regression", "folds": 2, "repeats": 1, "jobs": 1}
+        study = covey.fit(ours, **options, **quick, progress=steps.append)
+        for command, own in {"fit": study, "validate": study.validate(theirs)}.items():
+            title = f"{outcome} {command}"
+            with tempfile.TemporaryDirectory() as folder:
+                own.save(folder)
+                written = sorted(path.name for path in Path(folder).glob("[!.]*"))
+            yield from (f"file of {title}: {name}" for name in written)
+            yield from (f"table of {title}: {name}" for name in own.tables)
+            yield from (f"key of {title}: {key}" for key in own.summary())
+            yield from (f"metric of {title}: {key}" for key in own.summary()["metrics"])
+            yield from (f"column of {title}: {name}" for name in own.predictions)
+        yield from (f"column of {outcome} predict: {name}" for name in study.predict(theirs))
+    yield from held_by("result of fit", study)
+    yield from held_by("step of fit", steps[0])
+
+    X = ours[["age", "job"]]
+    regressor = covey.CoveyRegressor("regression").fit(X, ours["days"])
+    survival = covey.CoveySurvival("regression").fit(X, ours[["died", "days"]])
+    yield from held_by("fitted CoveyRegressor", regressor)
+    yield from held_by("fitted CoveySurvival", survival)
+
+    check = covey.check(X.assign(died=ours["died"] + 1), target="died")
+    yield from held_by("result of check", check)
+    yield from held_by("question of check", check.questions[0])
+    yield from held_by("answer of check", check.questions[0].answers[0])
+    yield from held_by("raised OpenQuestions", covey.OpenQuestions(check.questions))
+
+
 def printed_by(*words):
     with redirect_stdout(io.StringIO()) as output:
         assert main([str(word) for word in words]) == 0
@@ -169,8 +215,32 @@ def keys(document):
 
 
 def surface():
-    return [*names(), *attributes(), *commands()]
+    return [*names(), *attributes(), *commands(), *studies()]
+
+
+def shown_words():
+    """What the manual sets as code, and what its reference lists: attributes and methods."""
+    pages = [page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]]
+    public = [getattr(own, name) for own in packages() for name in getattr(own, "__all__", [])]
+    text = "\n".join([*pages, *map(getdoc, public)])
+    code = re.findall(r"(?m)^```[^`]*```|`[^`\n]+`|^>>> .*|^[\w, ]+ : ", text)
+    methods = [
+        name
+        for kind in filter(isclass, public)
+        for name, method in getmembers(kind, isfunction)
+        if method.__doc__
+    ]
+    return {*re.findall(r"\w+", " ".join(code)), *methods}
+
+
+def is_shown(line, words):
+    """Public names and flags all are. A member, file, key or column must be mentioned."""
+    name = line.partition(": ")[2] or line.partition("(")[0].partition(".")[2]
+    return line.startswith("covey") or set(re.findall(r"\w+", name)) <= words
 
 
 if __name__ == "__main__":
-    print(*surface(), sep="\n")
+    words = shown_words()
+    shown = [line for line in surface() if is_shown(line, words)]
+    lines = {line.partition("(")[0]: line for line in [*PINNED.read_text().splitlines(), *shown]}
+    PINNED.write_text("".join(f"{line}\n" for line in lines.values()))
