@@ -108,6 +108,20 @@ def test_a_formula_may_be_typed_as_papers_and_spreadsheets_have_it(validate):
     assert f"blank in 'marker': {len(table) - len(known)} rows" in " ".join(summary["warnings"])
 
 
+def test_a_papers_table_of_hazard_ratios_may_be_copied_as_it_stands(validate):
+    table = table_for("survival").dropna()
+    formula = (
+        "Risk factor,Category,Adjusted HR (95% CI),p\n"
+        "age,<50,Reference,\n,50–59,1.5 (1.1–2.0),0.01\n,60 to 69,2·0*,\n,≥70,3 [2; 5],<0.001\n"
+        "job,,,\n,nurse,2.5,\nmarker,per doubling,1.2,\nmarker,per 10,1.1,\nS0(t),500,90%,\n"
+    )
+    ratios = pd.cut(table["age"], [0, 50, 60, 70, 200], right=False, labels=[1, 1.5, 2, 3])
+    ratios = ratios.astype(float) * 2.5 ** (table["job"] == "nurse")
+    ratios *= 1.2 ** np.log2(table["marker"]) * 1.1 ** (table["marker"] / 10)
+    predictions = validate(table, formula, *FLAGS["survival"])[1]
+    np.testing.assert_allclose(predictions["risk"], 1 - 0.9**ratios)
+
+
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
@@ -115,8 +129,9 @@ def test_a_formula_may_be_typed_as_papers_and_spreadsheets_have_it(validate):
         (",,-4\nweight,,0.1", "no column 'weight'"),
         (",,-4\njob,nures,0.9", "Spell them alike"),
         (",,-4\njob,,0.9", "takes 'job' as a number"),
-        (",,-4\nage,60-69,0.9", "For a band"),
-        (",,-4\nage,,0.08 (0.02)", "Line 3 of formula.csv needs a number"),
+        (",,-4\nage,per SD,0.9", "a step such as per 10"),
+        (",,-4\nage,10,0.9", "for a step write per 10"),
+        (",,-4\nage,,0.08 to 0.1", "Line 3 of formula.csv needs a number"),
         (",,-4\nage,,0.08\nage,,0.1", "repeats"),
     ],
 )

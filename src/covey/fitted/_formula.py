@@ -30,6 +30,7 @@ SHAPES: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
     "below": np.less,
     "at most": np.less_equal,
 }
+WITHOUT_NUMBER = "", "blank", "log", "logit", "cloglog"
 
 
 @storable("term")
@@ -54,7 +55,7 @@ class Term:
 
     @property
     def has_number(self) -> bool:
-        return self.shape not in ("", "blank", "log", "logit", "cloglog")
+        return self.shape not in WITHOUT_NUMBER
 
     @property
     def needs_a_value(self) -> bool:

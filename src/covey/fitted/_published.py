@@ -1,10 +1,9 @@
 """A formula that was typed from a paper, or that covey wrote, applied to a table's columns."""
 
-import re
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,37 +11,11 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey._findings import Finding, note
 from covey._privacy import OTHER
-from covey.data import as_number, counted, listing, match_values, quoted, words_of
-from covey.fitted._formula import SHAPES, Formula, Term, Unchanged
+from covey.data import counted, listing, match_values, quoted
+from covey.fitted._formula import Formula, Term, Unchanged
 from covey.fitted._formula_table import BASELINE, LOG_CPM_UNITS, NORMALISED
 from covey.fitted._schema import Encoded, Schema
-
-_HEADINGS = {
-    "column": ("term", "variable", "predictor"),
-    "level": ("value", "category"),
-    "coefficient": ("beta", "coef", "b"),
-    "ratio": ("odds ratio", "hazard ratio", "or", "hr"),
-}
-_INTERCEPTS = "", "intercept", "constant", "cons"
-_SPELLINGS = {
-    **{">=": "at least", "≥": "at least", ">": "above", "<=": "at most", "≤": "at most"},
-    **{"<": "below", "^": "power", "ln": "log", "squared": "power 2", "sqrt": "power 0.5"},
-}
-
-
-class Line(NamedTuple):
-    """One term as it is written. The intercept has no `column`."""
-
-    place: str
-    label: str
-    column: str
-    level: str
-    transform: str
-    coefficient: float
-    fill: float = np.nan
-    centre: float = 0.0
-    least: float = -np.inf
-    most: float = np.inf
+from covey.fitted._typed_lines import Line, number_terms, typed_lines, with_known_headings
 
 
 @dataclass(frozen=True)
@@ -58,20 +31,11 @@ class Published:
     @classmethod
     def of(cls, cells: pd.DataFrame, path: Path) -> Self:
         """From the `cells` of the file at `path`, as text, indexed by their lines."""
-        cells = _with_known_headings(cells, path)
+        cells = with_known_headings(cells, path)
         lines, baseline = [], defaultdict[str, dict[float, float]](dict)
-        for number, row in cells.iterrows():
-            line = _line(
-                {str(key): own for key, own in row.items()}, f"Line {number} of {path.name}"
-            )
-            if words_of(line.column) == words_of(BASELINE):
-                time = _number(line.level, line.place, "time in the column 'level'")
-                if not (time > 0 and 0 < line.coefficient <= 1):
-                    raise CoveyError(
-                        f"{line.place} needs a time above 0, and a baseline survival between 0 "
-                        "and 1. Write 62% as 0.62."
-                    )
-                baseline[line.label][time] = line.coefficient
+        for line in typed_lines(cells, path):
+            if line.column == BASELINE:
+                baseline[line.label][float(line.level)] = line.coefficient
             else:
                 lines.append(line)
         seen: dict[tuple[str, ...], Line] = {}
@@ -131,7 +95,10 @@ class Published:
             for at in match_values(written, values).values()
         }
         schema = whole.pooled(Encoded.of(X), named)
-        intercepts, terms, findings = np.zeros(len(labels)), [], []
+        intercepts, terms = np.zeros(len(labels)), []
+        text = "The intercept stands among the ratios, so its logarithm was added to the sum."
+        is_ratio = any(line.is_ratio and not line.column for line in self.lines)
+        findings = [note("intercept-as-ratio", text)] * is_ratio
         by_column = defaultdict(list)
         for line in self.lines:
             coefficients = line.coefficient * (np.array(labels) == line.label)
@@ -144,63 +111,10 @@ class Published:
                 findings += _check_levels(X.iloc[:, at], levels, whole.categories[at])
                 terms += _level_terms(at, own, schema.categories[at])
             else:
-                terms += [_number_term(at, line, coefficients) for line, coefficients in own]
+                lines = [line for line, _ in own]
+                for line, coefficients in own:
+                    terms += number_terms(Term(at, coefficients), line, lines, X.iloc[:, at])
         return Formula(intercepts, terms, Unchanged()), schema, findings
-
-
-def _with_known_headings(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
-    names = {other: name for name, others in _HEADINGS.items() for other in others}
-    spoken = [" ".join(words_of(heading)) for heading in cells.columns]
-    known = cells.set_axis([names.get(own, own) for own in spoken], axis=1)
-    if "column" not in known or not {"coefficient", "ratio"} & set(known):
-        raise CoveyError(
-            f"{path} is neither a model.covey nor a formula. A formula has the headings 'column', "
-            f"'level' and 'coefficient', and this has {listing(cells.columns)}."
-        )
-    return known.loc[:, ~known.columns.duplicated()]
-
-
-def _line(row: dict[str, str], place: str) -> Line:
-    column = "" if row["column"].strip("()_ ").lower() in _INTERCEPTS else row["column"]
-    if row.get("coefficient") or not row.get("ratio"):
-        coefficient = _number(row.get("coefficient", ""), place, "coefficient")
-    elif (ratio := _number(row["ratio"], place, "ratio")) > 0:
-        coefficient = float(np.log(ratio))
-    else:
-        raise CoveyError(f"{place} has a ratio of {ratio:g}. If that is a coefficient, head it so.")
-    optional = Line._field_defaults
-    given = {name: _number(row[name], place, name) for name in optional if row.get(name)}
-    level, transform = row.get("level", ""), row.get("transform", "").lower()
-    return Line(place, row.get("class", ""), column, level, transform, coefficient, **given)
-
-
-def _number(cell: str, place: str, what: str) -> float:
-    """Papers have dashes for minus signs, and no coefficient has a separator of thousands."""
-    number = as_number(re.sub(r"^[\u2010-\u2015−-]\s*", "-", cell).replace(",", "."))
-    if number is None or not np.isfinite(number):
-        raise CoveyError(f"{place} needs a number as its {what}, and has {quoted(cell)}.")
-    return number
-
-
-def _number_term(at: int, line: Line, coefficients: np.ndarray) -> Term:
-    """A level of a number is a value that it equals, or a limit such as ``>=65``."""
-    term = Term(at, coefficients, fill=line.fill, least=line.least, most=line.most)
-    if line.level and as_number(line.level) is not None:
-        return replace(term, shape="level", number=_number(line.level, line.place, "level"))
-    text = line.transform or line.level.lower()
-    if start := next(filter(text.startswith, _SPELLINGS), None):
-        text = _SPELLINGS[start] + text.removeprefix(start)
-    shape = max(filter(text.startswith, SHAPES), key=len)
-    term, rest = replace(term, shape=shape), text.removeprefix(shape).strip()
-    if term.has_number and as_number(rest) is not None:
-        return replace(term, number=_number(rest, line.place, "limit"))
-    if term.has_number or rest:
-        raise CoveyError(
-            f"{line.place} has {quoted(line.transform or line.level)} for {quoted(line.column)}, "
-            "which holds numbers. Write a value, a limit such as >=65, log, or a power such as ^2. "
-            "For a band, add its coefficient at its lower limit and take it away at the next."
-        )
-    return term
 
 
 def _check_levels(cells: pd.Series, levels: list[str], values: list[str]) -> list[Finding]:
