@@ -20,6 +20,7 @@ validation:
 nav:
   - index.md
   - Tutorials:
+      - tutorial-diagnosis.md
       - tutorial-clinical.md
       - tutorial-numbers.md
       - tutorial-genes.md

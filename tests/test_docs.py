@@ -62,6 +62,27 @@ def assert_quotes(name, *figures):
         assert list(map(float, quoted)) == pytest.approx(expected, abs=0.025)
 
 
+def test_the_tutorial_on_a_diagnosis(follow, capsys):
+    follow("tutorial-diagnosis.md")
+    assert capsys.readouterr().out.count("Does it mean 'unknown'?") == 3
+    developed, blend, tested = map(summary_of, ("dev", "blend", "test"))
+    metrics = tested["metrics"]
+    assert_quotes(
+        "tutorial-diagnosis.md",
+        developed["metrics"]["roc_auc"],
+        developed["baseline"],
+        metrics["roc_auc"],
+        tested["calibration"]["slope"],
+        metrics["recall"],
+        metrics["specificity"],
+    )
+    assert developed["rests_on"]["column"] == "glu"
+    comparisons = developed["baseline"], blend["plain_formula"], tested["baseline"]
+    assert [own["verdict"] for own in comparisons] == ["inconclusive", "inconclusive", "better"]
+    for name in "dev/calculator.html", "dev/manuscript.docx", "risks.csv":
+        assert Path(name).exists()
+
+
 def test_the_clinical_tutorial(follow):
     follow("tutorial-clinical.md")
     developed, external = summary_of("dev"), summary_of("ext")
