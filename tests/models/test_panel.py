@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 import covey
@@ -56,21 +56,18 @@ def test_a_family_fitted_on_a_sample_reads_the_same_columns(monkeypatch):
 
 
 @pytest.mark.parametrize("model", ["lasso", "logistic"])
-def test_covariates_are_not_shrunk(model):
+@pytest.mark.parametrize("max_features", [None, 8])
+def test_covariates_are_not_shrunk(model, max_features):
     """Among many columns of noise the penalty is strong, yet the odds ratio is the plain one."""
     rng = np.random.default_rng(0)
-    X = (
-        pd.DataFrame(rng.normal(size=(400, 30)))
-        .add_prefix("noise")
-        .assign(age=rng.normal(60, 9, 400))
-    )
-    y = rng.random(400) < expit((X["age"] - 60) / 9)
+    X = pd.DataFrame(rng.normal(size=(150, 90))).add_prefix("g").assign(age=rng.normal(60, 9, 150))
+    y = rng.random(150) < expit((X["age"] - 60) / 9)
     plain = LogisticRegression(C=1e9).fit(X[["age"]], y).coef_[0, 0]
-    fitted = CoveyClassifier(model, covariates="age", random_state=0).fit(X, y)
-    [[member]] = fitted.fitted_.predictor.families.values()
-    older = X.assign(age=X["age"] + 1).to_numpy()
-    gain = np.subtract(*(member.scorer.scores(member.transform(x)) for x in (older, X.to_numpy())))
-    assert np.diff(gain).mean() == pytest.approx(plain, rel=0.05)
+    options = {"covariates": "age", "max_features": max_features, "random_state": 0}
+    fitted = CoveyClassifier(model, **options).fit(X, y)
+    tables = X.assign(age=X["age"] + 1), X
+    older, usual = (logit(fitted.predict_proba(own)[:, 1]) for own in tables)
+    assert np.mean(older - usual) == pytest.approx(plain, rel=0.07)
 
 
 @pytest.mark.parametrize("model", ["logistic", "lasso", "naive_bayes"])

@@ -57,7 +57,7 @@ class HeldOut:
     """The scores of any solver's settings on the test rows of `splits`, in that order.
 
     A setting holds the solver's options and may add ``n_genes`` and ``scaling``. `identity` must
-    cover all other arguments but `n_jobs`, as it heads each key in `memo`.
+    cover all other arguments but `n_jobs` and `calibrates`, as it heads each key in `memo`.
     """
 
     def __init__(
@@ -71,6 +71,7 @@ class HeldOut:
         seed: int,
         memo: Memo,
         covariates: tuple[int, ...] = (),
+        calibrates: bool = True,
         identity: str = "",
         n_jobs: int | None = None,
     ) -> None:
@@ -84,13 +85,15 @@ class HeldOut:
             seed=seed,
             memo=memo,
             covariates=covariates,
+            calibrates=calibrates,
             n_jobs=n_jobs,
         )
         self._new_fold = partial(_Fold, table, outcome, groups, gene_score, covariates, seed)
         self._loop = InnerLoop(splits, self._new_fold)
         self._whole: dict[int, _Fold] = {}
         self._models: dict[str, tuple[Transform, Scorer]] = {}
-        self._calibrator = outcome.learning.calibrator(self.labels)
+        judge = outcome.learning.calibrator if calibrates else outcome.learning.as_fitted
+        self._calibrator = judge(self.labels)
         self._calibrations: dict[str, tuple[np.ndarray, Any, float]] = {}
         self._memo, self._identity = memo, identity
         self._n_jobs = n_jobs or 1  # not joblib's configured workers: solvers must stay here

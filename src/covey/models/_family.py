@@ -226,6 +226,8 @@ class Family:
         Whether its whole space in one batch costs less than a good part of it in many.
     has_formula : bool
         Whether its model, on its own, is linear in the cells and names its own columns.
+    frees_covariates : bool
+        Whether its penalty spares them. Calibration would shrink them, so it then gets none.
     """
 
     name: str
@@ -242,6 +244,7 @@ class Family:
     max_rows: int | None = None
     is_cheap_in_bulk: bool = False
     has_formula: bool = False
+    frees_covariates: bool = False
     published: PublishedRules | None = None
 
     def check_rows(self, n_rows: int) -> None:

@@ -122,6 +122,10 @@ class Learning(ABC):
         The loss is NaN for scores that are not finite.
         """
 
+    def as_fitted(self, labels: np.ndarray) -> Calibrator:
+        """A `calibrator` that leaves a regression's coefficients as they are."""
+        return self.calibrator(labels)
+
     @abstractmethod
     def losses(self, outputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Each row's loss."""

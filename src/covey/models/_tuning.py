@@ -39,6 +39,9 @@ class TunedFamilies:
     def _only(self) -> Family | None:
         return next((own for own in self.families if own.name == self.procedure.model), None)
 
+    def _calibrates(self, rows: TrainingSet) -> bool:
+        return not (rows.covariates and self._only and self._only.frees_covariates)
+
     def check(self, task: Task, n_rows: int) -> None:
         if self._only:  # the blend fits a family on a sample instead
             self._only.check_rows(n_rows)
@@ -57,6 +60,7 @@ class TunedFamilies:
                 for family, plan in self._plans(rows.shape(options.selection, options.max_features))
             },
             "max_tuning_rows": MAX_TUNING_ROWS if options.cv is None else None,
+            "calibrated": self._calibrates(rows),
         }
 
     def fit(self, rows: TrainingSet, *, with_untuned: bool) -> tuple[Model, Model | None]:
@@ -70,8 +74,14 @@ class TunedFamilies:
             memo = store.memo(scope)
 
             def folds_by(shape: Shape) -> HeldOut:
-                identity = f"{stem}/{shape.gene_score}"
-                return rows.held_out(splits, shape, memo, identity=identity, n_jobs=options.n_jobs)
+                return rows.held_out(
+                    splits,
+                    shape,
+                    memo,
+                    calibrates=self._calibrates(rows),
+                    identity=f"{stem}/{shape.gene_score}",
+                    n_jobs=options.n_jobs,
+                )
 
             try:
                 shape, held_out = tune_method(rows, shape, folds_by)

@@ -72,6 +72,7 @@ class Procedure:
     max_features: int | None = None
     max_tuning_rows: int | None = None
     covariates: list[str] = field(default_factory=list)
+    calibrated: bool = True
     families: dict[str, FamilyLimits] = field(default_factory=dict)
     seed: int
     data_hash: str | None = None

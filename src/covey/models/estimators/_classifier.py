@@ -44,7 +44,7 @@ class CoveyClassifier(ClassifierMixin, CoveyEstimator, ClassifierAttributes):
         The most columns that the model may read besides the covariates. A category counts as one.
     covariates : list of str or int, optional
         Columns, by name or position, that are always in the model. The lasso and the logistic
-        regression do not penalise them, though calibration then rescales all coefficients alike.
+        regression do not penalise them, and are then not calibrated, which would shrink them.
     omics : str or dict, optional
         What the features are: "counts", "intensities", "proportions", "log intensities" or
         "none". By default that is recognised. A dict may have ``kind``, ``min_detected``,

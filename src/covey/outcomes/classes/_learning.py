@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from covey._choices import ENSEMBLES, LEARNERS
 from covey._errors import CoveyError
@@ -82,6 +83,10 @@ class ClassLearning(Learning):
     def calibrator(self, labels: np.ndarray) -> Callable[[np.ndarray], tuple[Calibration, float]]:
         return Calibrator(labels, self.outcome.n_classes).fit
 
+    def as_fitted(self, labels: np.ndarray) -> Callable[[np.ndarray], tuple[Calibration, float]]:
+        softmax = Calibration(1.0, np.zeros(self.outcome.n_classes))
+        return lambda scores: (softmax, float(self.losses(softmax.apply(scores), labels).mean()))
+
     def losses(self, outputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
         return -np.log(np.maximum(outputs[np.arange(len(labels)), labels], 1e-12))
 
@@ -124,11 +129,11 @@ class ClassLearning(Learning):
     def estimator_predictions(self, estimator: Any, X: Any) -> Results:
         classes = self.outcome.classes
         scores = class_scores(estimator, X, classes)
-        return {"predicted": np.searchsorted(classes, estimator.predict(X)), "scores": scores}
+        return {"predicted": pd.Index(classes).get_indexer(estimator.predict(X)), "scores": scores}
 
     def lined_up(self, results: Results, outcome: Classes) -> Results:
         """A class that the training rows lack gets the probability 0."""
-        known = np.searchsorted(self.outcome.classes, outcome.classes)
+        known = pd.Index(self.outcome.classes).get_indexer(outcome.classes)
         scores = np.zeros((len(results["scores"]), self.outcome.n_classes))
         scores[:, known] = results["scores"]
         return {"predicted": known[results["predicted"]], "scores": scores}

@@ -192,12 +192,9 @@ def _panel(account: Account) -> Iterator[str]:
     if procedure.covariates:
         covariates = joined([*map(account.label, procedure.covariates)])
         yield f"Every model also held these covariates: {covariates}."
-        if {"lasso", "logistic"} & set(procedure.families):
-            yield "The penalty did not apply to them" + (
-                ", but calibration then multiplied all coefficients, theirs too, by one factor."
-                if account.calibration_step()
-                else "."
-            )
+        is_one_regression = procedure.model in ("lasso", "logistic")
+        if is_one_regression and not account.calibration_step():
+            yield "Their coefficients were neither penalised nor rescaled."
 
 
 def _search(family: Family, searches: list[FamilySearch], procedure: Procedure) -> str:

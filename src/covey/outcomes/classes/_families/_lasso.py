@@ -35,4 +35,5 @@ LASSO_FAMILY = Family(
     plan=_plan,
     is_cheap_in_bulk=True,
     has_formula=True,
+    frees_covariates=True,
 )

@@ -56,4 +56,5 @@ LOGISTIC_FAMILY = Family(
     solver=LogisticSolver,
     plan=_plan,
     plan_in_blend=_plan_in_blend,
+    frees_covariates=True,
 )

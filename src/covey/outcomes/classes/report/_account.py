@@ -195,7 +195,7 @@ class ClassAccount(Account):
         return _methods.outcome_sentences(self.summary, self.label(self.summary.target or ""))
 
     def calibration_step(self) -> str:
-        return "Platt calibration (Platt 1999)"
+        return "Platt calibration (Platt 1999)" * self.summary.procedure.calibrated
 
     def model_methods(self) -> Iterable[str]:
         return _methods.model_sentences(self.summary, self.details)
