@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from covey.cli import main
-from covey.cli._app import COMMANDS
+from covey.cli._commands import COMMANDS
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)

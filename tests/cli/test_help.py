@@ -9,7 +9,7 @@ import pytest
 from cyclopts import App
 
 from covey.cli import main
-from covey.cli._app import COMMANDS
+from covey.cli._commands import COMMANDS
 
 each_command = pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.__name__)
 

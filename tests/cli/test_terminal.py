@@ -10,7 +10,7 @@ import pytest
 
 from covey._options import shell_line
 from covey.cli import main
-from covey.cli._app import COMMANDS
+from covey.cli._commands import COMMANDS
 from tests.processes import write_table
 
 QUICK = ["--model", "naive_bayes", "--folds", "2", "--repeats", "1", "--jobs", "1"]

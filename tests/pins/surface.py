@@ -30,7 +30,7 @@ from sklearn.base import BaseEstimator
 
 import covey
 from covey.cli import main
-from covey.cli._app import COMMANDS
+from covey.cli._commands import COMMANDS
 from tests.fitted.studies import OUTCOMES, table_for
 from tests.mixed_tables import mixed_table
 

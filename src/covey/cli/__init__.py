@@ -14,7 +14,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         # Called with arguments, the process is somebody else's, and not ours to end.
         with ending_on_interrupt(argv is None):
-            from covey.cli._app import run
+            from covey.cli._commands import run
 
             return run(sys.argv[1:] if argv is None else argv, owns_process=argv is None)
     except KeyboardInterrupt:

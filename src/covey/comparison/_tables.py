@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from covey.results import Document
 from covey.stats import (
     BALANCED_ACCURACY,
     F_MEASURE,
@@ -21,7 +22,6 @@ from covey.stats import (
 )
 
 ALPHA = 0.05
-Document = dict[str, Any]
 Records = list[dict[str, Any]]
 
 _PER_RUN = ("validation_error", "test_error", "auc", "n_settings", "seconds")

@@ -8,9 +8,8 @@ import numpy as np
 
 from covey._errors import CoveyError
 from covey.fitted import Results
+from covey.results import Document
 from covey.stats import Figure, Metric, Pooled, Predictions, Tuning, paired_verdict, pooled_figures
-
-Document = dict[str, Any]
 
 
 class Assessment(ABC):

@@ -32,11 +32,11 @@ from covey.fitted._formula_table import (
     scaled_units,
 )
 from covey.fitted._inputs import MISSING_LEVEL, Panel, Preprocessor, Transform, columns_at
-from covey.fitted._kernels import KernelExpansion, base_blocks, radial_basis
 from covey.fitted._linear import Linear
 from covey.fitted._model import Learner, Link, Model, Results
 from covey.fitted._network import INPUT_LIMIT, Network, as_shares
 from covey.fitted._published import Published
+from covey.fitted._radial_basis import KernelExpansion, base_blocks, radial_basis
 from covey.fitted._schema import Encoded, Schema
 from covey.fitted._support_vectors import (
     Machine,

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from covey._storable import storable
-from covey.fitted._kernels import KernelExpansion, base_blocks
+from covey.fitted._radial_basis import KernelExpansion, base_blocks
 
 _MOST_DECISIONS = 2**21  # held at once by `scores`
 _MOST_CLASSES_DENSE = 16

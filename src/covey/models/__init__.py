@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from covey._lazy import lazy_names
-from covey.fitted import load, model_bytes, save
+from covey.fitted import load, save
 from covey.models._class_scores import class_scores
 from covey.models._description import InnerFolds, describe
 from covey.models._family import (

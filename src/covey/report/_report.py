@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, get_type_hints
+from typing import get_type_hints
 
 import pandas as pd
 
@@ -31,9 +31,7 @@ from covey.report.sections import (
     sections_of,
     signature_frame,
 )
-from covey.results import parse, read_documents, read_records
-
-Document = dict[str, Any]
+from covey.results import Document, parse, read_documents, read_records
 
 
 @dataclass(frozen=True, eq=False)

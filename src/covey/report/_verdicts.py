@@ -2,9 +2,8 @@
 
 import math
 
-from covey.stats import Figure
+from covey.stats import NEGLIGIBLE, Figure
 
-NEGLIGIBLE = 0.02
 CANNOT_TELL_RISKS = "These rows cannot tell whether risks are right"
 # Of a calibration slope or ratio, whose ideal is 1.
 _NEAR, _ROUGHLY = 0.8, 2 / 3

@@ -2,13 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from covey._errors import CoveyError
 from covey.results._migration import FORMAT_VERSION, are_one_run, migrated
-from covey.results._parsing import Misfit, parse
+from covey.results._parsing import Document, Misfit, parse
 
-Document = dict[str, Any]
 Record = TypeVar("Record")
 
 _REMEDY = "Run the command that wrote it again; it reuses what results.sqlite holds."

@@ -1,15 +1,13 @@
 """The documents of formats 1 and 2, as those of today. Nothing else knows of older formats."""
 
 import re
-from typing import Any
 
 import numpy as np
 
 from covey._privacy import FEWEST_ROWS
+from covey.results._parsing import Document
 from covey.results._privacy import shareable_details, shareable_summary
 from covey.results._reliance import ranks_first
-
-Document = dict[str, Any]
 
 FORMAT_VERSION = 3
 _QUOTED = r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""

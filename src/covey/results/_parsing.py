@@ -9,6 +9,7 @@ from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+Document = dict[str, Any]
 Record = TypeVar("Record")
 
 

@@ -4,11 +4,9 @@ Both functions may be applied again to what they return.
 """
 
 from collections import Counter
-from typing import Any
 
 from covey._privacy import FEWEST_ROWS, OTHER
-
-Document = dict[str, Any]
+from covey.results._parsing import Document
 
 
 def shareable_summary(summary: Document) -> Document:

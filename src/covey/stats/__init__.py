@@ -9,8 +9,8 @@ from covey.stats._cut_offs import (
     cut_off_lines,
     decide_at,
 )
-from covey.stats._differences import Tuning, judged, paired_verdict
-from covey.stats._intervals import UNDEFINED, Figure, Z, effective_count, wilson_interval
+from covey.stats._differences import NEGLIGIBLE, Tuning, judged, paired_verdict
+from covey.stats._intervals import UNDEFINED, Figure, Interval, Z, effective_count, wilson_interval
 from covey.stats._jackknife import (
     LOG_SCALE,
     LOGIT_SCALE,

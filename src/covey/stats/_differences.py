@@ -10,7 +10,7 @@ from covey.stats._intervals import Z, effective_count
 from covey.stats._metric import Metric
 from covey.stats._predictions import Predictions
 
-_NEGLIGIBLE = 0.02
+NEGLIGIBLE = 0.02
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def judged(mean: float, radius: float, *, limit: float, higher_is_better: bool =
     low, high = max(mean - radius, -limit), min(mean + radius, limit)
     if low > 0 or high < 0:
         verdict = "better" if (mean > 0) == higher_is_better else "worse"
-    elif max(-low, high) <= _NEGLIGIBLE:
+    elif max(-low, high) <= NEGLIGIBLE:
         verdict = "equivalent"
     else:
         verdict = "inconclusive"

@@ -20,8 +20,7 @@ from covey._files import PathLike
 from covey._options import PredictOptions, ValidateOptions
 from covey.data import Task, csv_bytes, marks_file, marks_of
 from covey.evaluation import Evaluation
-from covey.fitted import formula_file
-from covey.models import model_bytes
+from covey.fitted import formula_file, model_bytes
 from covey.report import CALCULATOR, Report, calculator_page, open_report, report_of
 from covey.results import read_documents
 from covey.study import _names as names

@@ -9,7 +9,7 @@ from covey.fitted import Additive, AdditiveBasis, Linear, Scorer
 from covey.folds import Options, OutOfBagSolver, Prepared, Solver
 from covey.learners import KernelRidge, Loss, grow_regression_forest
 from covey.models import Family, ParameterWords, SearchPlan, Shape
-from covey.outcomes._paths import PATH_WORDS, PENALTY_WORDS, PathSolver
+from covey.outcomes._path_solver import PATH_WORDS, PENALTY_WORDS, PathSolver
 
 _ADDITIVE_L1_RATIO = 0.2
 _SPREADS_BY_BENDS = np.array([1.0, 0.7, 0.5, 0.35])

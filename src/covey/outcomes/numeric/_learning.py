@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from covey._errors import CoveyError
-from covey.fitted import Formula, Mixture, Model, Published
+from covey.fitted import Formula, Mixture, Model, Published, Results
 from covey.models import Calibrator, Inner, Learning, PlainFit, Procedure, TrainingSet
 from covey.outcomes.numeric import _families
-from covey.outcomes.numeric._link import Line, NumberBlend, NumberLink, Results
+from covey.outcomes.numeric._link import Line, NumberBlend, NumberLink
 from covey.outcomes.numeric._prediction_intervals import fit_link, is_non_negative
 from covey.stats import LeastSquares
 

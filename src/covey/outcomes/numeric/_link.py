@@ -6,9 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from covey._storable import storable
-from covey.fitted import BinaryTrees, Formula, Printed
+from covey.fitted import BinaryTrees, Formula, Printed, Results
 
-Results = dict[str, np.ndarray]
 COLUMNS = ("prediction", "low", "high")
 # With fewer errors, none lies as far out as one in forty, so they are taken to be normal.
 FEWEST_FOR_QUANTILES = 39

@@ -3,7 +3,7 @@
 import math
 
 from covey.models import Family, ParameterWords, SearchPlan, Shape
-from covey.outcomes._paths import PATH_WORDS, PENALTY_WORDS
+from covey.outcomes._path_solver import PATH_WORDS, PENALTY_WORDS
 from covey.outcomes.survival import _solvers
 
 # The default adds a lasso from so many columns, of which only a few may matter, and a forest from

@@ -11,7 +11,7 @@ from covey._privacy import FEWEST_ROWS
 from covey.fitted import Additive, AdditiveBasis, Linear, Scorer
 from covey.folds import Options, OutOfBagSolver, Prepared, Solver
 from covey.learners import LassoPath, Loss, grow_regression_forest
-from covey.outcomes._paths import PathSolver
+from covey.outcomes._path_solver import PathSolver
 from covey.outcomes.survival._censoring import EVENT
 from covey.outcomes.survival._link import HazardForest, risk_sets
 

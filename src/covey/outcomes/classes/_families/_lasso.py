@@ -2,7 +2,7 @@
 
 from covey.learners import Loss
 from covey.models import Family, SearchPlan, Shape
-from covey.outcomes._paths import PATH_WORDS, PathSolver
+from covey.outcomes._path_solver import PATH_WORDS, PathSolver
 
 _L1_RATIOS = (1.0, 0.5)
 

@@ -7,8 +7,7 @@ import numpy as np
 from covey.charts import GREY, ORANGE, Axis, Band, Chart, Guide, Line, Mark, Points, shortened
 from covey.outcomes.numeric.report._records import NumberDetails
 from covey.report import number, range_words
-
-_Z = 1.96
+from covey.stats import Z
 
 
 def observed_against_predicted(details: NumberDetails, name: str) -> Chart | None:
@@ -66,7 +65,7 @@ def residual_shape(details: NumberDetails) -> Chart | None:
 
 
 def _bands(details: NumberDetails, origin: np.ndarray) -> list[Mark]:
-    predicted, reach = _column(details, "prediction"), _Z * _column(details, "deviation")
+    predicted, reach = _column(details, "prediction"), Z * _column(details, "deviation")
     observed, low, high = (_column(details, own) - origin for own in ("observed", "low", "high"))
     bars = np.column_stack([observed - reach, observed + reach, np.nan * reach]).ravel()
     marks: list[Mark] = [
