@@ -1,6 +1,5 @@
-"""Three further parts of intervals.py: shuffled labels, the rows needed, and other seeds."""
+"""Two further parts of intervals.py: shuffled labels, and the rows needed."""
 
-import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,11 +10,10 @@ from _scenarios import REPORT, chosen_studies
 from _stand_ins import LEARNERS, fit_all
 from _studies import Scenario, saved_studies
 
-import covey
 from covey.evaluation._shuffling import shuffle_labels, shuffle_test
 from covey.learners import assign_folds
 from covey.outcomes.classes._rows_needed import rows_needed
-from covey.stats import ACCURACY, METRICS, ClassPredictions, permutation_p_value, summarise
+from covey.stats import ACCURACY, METRICS, ClassPredictions, summarise
 
 N_SHUFFLES, N_FOLDS = 19, 3
 MOST_ROWS = 6000
@@ -28,12 +26,12 @@ def shuffles(options: Namespace) -> None:
     seeds, rows = range(3 if options.quick else 200), []
     for number, scenario in enumerate(tables):
         p_values = [_p_values(scenario, np.random.default_rng([number, seed])) for seed in seeds]
-        alarms = 100 * np.mean(np.array(p_values) <= 0.05, axis=0)
-        rows.append([str(scenario).removeprefix("bayes, "), *(f"{own:.1f}" for own in alarms)])
-    print_table(["Noise", "p ≤ 0.05, %", "By `eb05ead`'s statistic"], rows)
+        alarms = 100 * np.mean(np.array(p_values) <= 0.05)
+        rows.append([str(scenario).removeprefix("bayes, "), f"{alarms:.1f}"])
+    print_table(["Noise", "p ≤ 0.05, %"], rows)
 
 
-def _p_values(scenario: Scenario, rng: np.random.Generator) -> tuple[float, float]:
+def _p_values(scenario: Scenario, rng: np.random.Generator) -> float:
     X, y, groups = scenario.draw(rng)
 
     def held_out(labels: np.ndarray) -> ClassPredictions:
@@ -47,8 +45,8 @@ def _p_values(scenario: Scenario, rng: np.random.Generator) -> tuple[float, floa
 
     real = held_out(y)
     shuffled = [held_out(y[shuffle_labels(y, groups, rng)]) for _ in range(N_SHUFFLES)]
-    p_value, accuracies = shuffle_test(ACCURACY, real, shuffled)[0]
-    return p_value, permutation_p_value(ACCURACY.value(real), accuracies)
+    p_value, _ = shuffle_test(ACCURACY, real, shuffled)[0]
+    return p_value
 
 
 def more_rows(options: Namespace) -> None:
@@ -81,16 +79,3 @@ def _rows_and_widths(options: Namespace) -> Iterator[list[str]]:
             widths = [np.ptp(metric.figure(own.held_out).interval) for own in runs]
             width = f"{np.median(widths) / 2:.3f}"
         yield [str(scenario), metric.words, f"{middle:,} ({low:,} to {high:,})", width]
-
-
-def seeds(options: Namespace) -> None:
-    """The default model's sensitivity on one real table, under each seed."""
-    table = covey.read(options.shared / "data" / "clinical" / "heart_cleveland.csv")
-    model, ends = covey.CoveyClassifier("logistic" if options.quick else "auto"), []
-    for seed in range(2 if options.quick else 10):
-        store = options.keep / "heart.sqlite"
-        with warnings.catch_warnings(action="ignore", category=covey.CoveyWarning):
-            result = covey.evaluate(model, table.X, table.y, random_state=seed, store=store)
-        ends.append(result.metrics["recall"].interval)
-    ranges = [f"{end.min():.3f} to {end.max():.3f}" for end in np.transpose(ends)]
-    print_table(["Lower end", "Upper end"], [ranges])

@@ -1,10 +1,8 @@
 """The classifiers that a user might pick instead of covey's default, as usually set up."""
 
-import tempfile
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
@@ -94,25 +92,3 @@ def gene_peers() -> dict[str, Any]:
     return {
         name: make_pipeline(SimpleImputer(), StandardScaler(), peer) for name, peer in peers.items()
     }
-
-
-def flaml_predictions(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seconds: float) -> Any:
-    from flaml import AutoML
-
-    search = AutoML(task="classification", metric="accuracy", n_jobs=1, verbose=0, seed=0)
-    # Its standard learners. Where CatBoost is installed FLAML adds it, and overruns by minutes.
-    learners = ["lgbm", "rf", "xgboost", "extra_tree", "xgb_limitdepth", "sgd", "lrl1"]
-    search.fit(X, y, time_budget=seconds, estimator_list=learners)
-    return search.predict(X_test)
-
-
-def autogluon_predictions(
-    X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seconds: float
-) -> Any:
-    from autogluon.tabular import TabularPredictor
-
-    with tempfile.TemporaryDirectory() as folder:
-        keep_rare = {"label_count_threshold": 2}
-        predictor = TabularPredictor("_y", path=folder, verbosity=0, learner_kwargs=keep_rare)
-        predictor.fit(X.assign(_y=y), time_limit=seconds, num_cpus=1)
-        return predictor.predict(X_test).to_numpy()

@@ -1,7 +1,4 @@
-"""The default model beside its peers: error, log-loss, AUC and CPU time, on the same splits.
-
-The part "automl" runs only when named, as its FLAML and AutoGluon must be installed by hand.
-"""
+"""The default model beside its peers: error, log-loss, AUC and CPU time, on the same splits."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -22,7 +19,6 @@ import covey
 from covey.data import take_rows
 from covey.data.checks._prepare import prepare
 from covey.models import class_scores
-from covey.models.estimators._pool import named_pool
 
 Task = tuple[str, Any, np.ndarray, list[tuple[np.ndarray, np.ndarray]]]
 DEFAULT = {"covey": covey.CoveyClassifier(random_state=0)}
@@ -87,33 +83,6 @@ def contest(models: dict[str, Any], tasks: Iterator[Task]) -> None:
     report(pd.DataFrame(rows))
 
 
-def automl_contest(tasks: Iterator[Task]) -> None:
-    """Each rival may take ten times covey's time. If it then has no model, the time is doubled."""
-    rivals = {"FLAML": _peers.flaml_predictions, "AutoGluon": _peers.autogluon_predictions}
-    rows = []
-    for name, X, y, splits in tasks:
-        X = X.set_axis([f"x{column}" for column in range(X.shape[1])], axis=1)
-        score(DEFAULT["covey"], X, y, *splits[0])
-        for train, test in splits:
-            ours = score(DEFAULT["covey"], X, y, train, test)
-            rows.append({"set": name, "model": "covey", "error": ours["error"], "cpu": ours["cpu"]})
-            for label, rival in rivals.items():
-                parts = X.iloc[train], y[train], X.iloc[test]
-                seconds, predicted = until_fitted(rival, parts, 10 * ours["cpu"])
-                error = 100 * np.mean(predicted != y[test])
-                rows.append({"set": name, "model": label, "error": error, "cpu": seconds})
-    report(pd.DataFrame(rows))
-
-
-def until_fitted(rival: Any, parts: tuple, seconds: float) -> tuple[float, np.ndarray]:
-    try:
-        return cpu_seconds(lambda: rival(*parts, seconds))
-    except (RuntimeError, AssertionError):
-        if seconds > 60:
-            raise
-        return until_fitted(rival, parts, 2 * seconds)
-
-
 def report(rows: pd.DataFrame) -> None:
     means = rows.groupby(["set", "model"], sort=False).mean()
     errors = means.error.unstack(sort=False).round(6)
@@ -127,17 +96,16 @@ def report(rows: pd.DataFrame) -> None:
     lead = errors.sub(errors.iloc[:, 0], axis=0)
     tally = [f"{(d > 0).sum()}/{(d == 0).sum()}/{(d < 0).sum()}" for _, d in lead.items()]
     lines["covey wins/ties/loses"] = ["", *tally[1:]]
-    if "auc" in overall:
-        lines["Log-loss"] = overall.log_loss.map("{:.3f}".format)
-        lines["AUC"] = overall.auc.map("{:.3f}".format)
+    lines["Log-loss"] = overall.log_loss.map("{:.3f}".format)
+    lines["AUC"] = overall.auc.map("{:.3f}".format)
     lines["CPU s to fit all sets once"] = (overall.cpu * len(errors)).map("{:.1f}".format)
     print_table(["", *errors], ([name, *cells] for name, cells in lines.items()))
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    parts = ["tables", "genes", "formats", "bags"]
-    arguments.add_argument("--parts", nargs="+", choices=[*parts, "automl"], default=parts)
+    parts = ["tables", "genes", "formats"]
+    arguments.add_argument("--parts", nargs="+", choices=parts, default=parts)
     arguments.add_argument("--alone", action="store_true", help="leave out the peers")
     options = arguments.parse_args()
 
@@ -157,17 +125,8 @@ def main() -> None:
             contest(beside(_peers.table_peers()), tasks(published_tasks, 10))
         elif part == "genes":
             contest(beside(_peers.gene_peers()), tasks(gene_tasks, 20))
-        elif part == "formats":
-            contest(beside(_peers.gene_peers()), tasks(format_tasks, 10))
-        elif part == "bags":
-            bags = [
-                (name, covey.EvolvedBaggingClassifier([learner], n_generations=0))
-                for name, learner in named_pool(None).items()
-            ]
-            blend = covey.BlendClassifier(bags, random_state=0)
-            contest({"Blend of ten bags": blend}, tasks(published_tasks, 10))
         else:
-            automl_contest(tasks(published_tasks, 3))
+            contest(beside(_peers.gene_peers()), tasks(format_tasks, 10))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,6 @@ PARTS = {
     "coverage": _coverage.main,
     "shuffles": _interval_checks.shuffles,
     "rows": _interval_checks.more_rows,
-    "seeds": _interval_checks.seeds,
     "clinical": _clinical.main,
 }
 

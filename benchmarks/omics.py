@@ -2,17 +2,15 @@
 
 Five sets, each by two repeats of five folds, with the default model and a lasso of ten features.
 The sample sheets' batches are ignored. ``--genes`` takes the other gene sets instead.
-
-    python benchmarks/omics.py [--quick] [--genes] [--shared FOLDER]
 """
 
-import argparse
 import time
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from _common import parser
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import RepeatedStratifiedKFold
 
@@ -50,11 +48,9 @@ def measure(data: covey.Dataset, procedure: Procedure, n_repeats: int) -> tuple[
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    parser.add_argument("--genes", action="store_true")
-    parser.add_argument("--shared", type=Path, default=Path(__file__).parents[2] / "shared")
-    arguments, rows = parser.parse_args(), []
+    command = parser(__doc__)
+    command.add_argument("--genes", action="store_true")
+    arguments, rows = command.parse_args(), []
     warnings.simplefilter("ignore")
     names = (GENE_SETS if arguments.genes else SETS)[: 1 if arguments.quick else None]
     for name in names:

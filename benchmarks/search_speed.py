@@ -4,32 +4,20 @@ import warnings
 
 import numpy as np
 from _common import cpu_seconds, dataset, geometric_mean, parser, print_table
-from scipy.stats import loguniform, randint
-from sklearn.base import clone
+from scipy.stats import loguniform
 from sklearn.feature_selection import SelectKBest
-from sklearn.metrics.pairwise import euclidean_distances
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, StratifiedKFold
-from sklearn.naive_bayes import GaussianNB
+from sklearn.model_selection import RandomizedSearchCV, StratifiedKFold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from covey import CoveySearchCV, CoveyWarning
 
 DATASETS = ["sonar", "ionosphere", "diabetes", "vehicle", "segment", "colon"]
-PARTS = ["grid", "budget", "continuous", "general"]
+PARTS = ["budget", "continuous"]
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 CONTINUOUS = {"svc__C": loguniform(2**-5, 2**15), "svc__gamma": loguniform(2**-15, 2**3)}
-WITHOUT_FAST_PATH = {
-    "tree": (
-        DecisionTreeClassifier(random_state=0),
-        {"max_depth": randint(1, 20), "min_samples_leaf": randint(1, 30)},
-    ),
-    # Its fits are so quick that the searches' own overhead is most of the time.
-    "naive Bayes": (GaussianNB(), {"var_smoothing": loguniform(1e-12, 1)}),
-}
 
 
 def svm_pipeline(X):
@@ -37,42 +25,8 @@ def svm_pipeline(X):
     return Pipeline([*selection, ("scale", StandardScaler()), ("svc", SVC())])
 
 
-def precomputed_loop(pipeline, grid, X, y):
-    """What a careful user would write: preprocessing once per fold, and a kernel once per γ."""
-    costs, gammas = grid["svc__C"], grid["svc__gamma"]
-    scores = np.zeros((len(costs), len(gammas)))
-    for train, test in FOLDS.split(X, y):
-        preprocessing = clone(pipeline[:-1])
-        x_train = preprocessing.fit_transform(X[train], y[train])
-        within = euclidean_distances(x_train, squared=True)
-        across = euclidean_distances(preprocessing.transform(X[test]), x_train, squared=True)
-        for column, gamma in enumerate(gammas):
-            train_kernel, test_kernel = np.exp(-gamma * within), np.exp(-gamma * across)
-            for row, cost in enumerate(costs):
-                svc = SVC(C=cost, kernel="precomputed").fit(train_kernel, y[train])
-                scores[row, column] += np.mean(svc.predict(test_kernel) == y[test])
-    row, column = np.unravel_index(scores.argmax(), scores.shape)
-    return clone(pipeline).set_params(svc__C=costs[row], svc__gamma=gammas[column]).fit(X, y)
-
-
 def timed_fit(search, X, y):
     return cpu_seconds(lambda: search.fit(X, y))
-
-
-def grid_row(X, y, grid):
-    pipeline = svm_pipeline(X)
-    their_time, theirs = timed_fit(GridSearchCV(pipeline, grid, cv=FOLDS), X, y)
-    loop_time, _ = cpu_seconds(lambda: precomputed_loop(pipeline, grid, X, y))
-    our_time, ours = timed_fit(CoveySearchCV(pipeline, grid, optimizer="grid", cv=FOLDS), X, y)
-    order = [ours.cv_results_["params"].index(params) for params in theirs.cv_results_["params"]]
-    gaps = abs(ours.cv_results_["mean_test_score"][order] - theirs.cv_results_["mean_test_score"])
-    times = [f"{seconds:.3g}" for seconds in (their_time, loop_time, our_time)]
-    agreement = [
-        f"{np.mean(gaps < 1e-12):.1%}",
-        f"{np.mean(gaps <= 0.01):.1%}",
-        f"{gaps.max():.4f}",
-    ]
-    return [their_time / our_time, loop_time / our_time], times + agreement
 
 
 def sampled_row(estimator, space, X, y, n_trials):
@@ -111,13 +65,6 @@ def budget_row(X, y, grid, n_trials):
 def report(tables, parts, step, n_trials):
     grid = {"svc__C": 2.0 ** np.arange(-5, 16, step), "svc__gamma": 2.0 ** np.arange(-15, 4, step)}
     n_settings = len(grid["svc__C"]) * len(grid["svc__gamma"])
-    if "grid" in parts:
-        print(f"\nAn RBF SVC on a grid of {n_settings} settings")
-        header = ["Data", "vs GridSearchCV", "vs loop", "GridSearchCV (s)", "Loop (s)", "covey (s)"]
-        print_table(
-            [*header, "Scores equal", "Within 0.01", "Largest gap"],
-            with_mean((name, grid_row(X, y, grid)) for name, (X, y) in tables.items()),
-        )
     if "budget" in parts:
         print(f"\n{n_trials} trials on that grid, beside all {n_settings}")
         print_table(
@@ -133,16 +80,6 @@ def report(tables, parts, step, n_trials):
             with_mean(
                 (name, sampled_row(svm_pipeline(X), CONTINUOUS, X, y, n_trials))
                 for name, (X, y) in tables.items()
-            ),
-        )
-    if "general" in parts:
-        print(f"\n{n_trials} trials of an estimator with no fast path")
-        print_table(
-            header,
-            with_mean(
-                (f"{name}, {learner}", sampled_row(*problem, X, y, n_trials))
-                for name, (X, y) in tables.items()
-                for learner, problem in WITHOUT_FAST_PATH.items()
             ),
         )
 
