@@ -3,18 +3,21 @@
 import json
 import re
 import shlex
+import shutil
 import sys
 import types
 from importlib import metadata
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from covey.cli import main
 from covey.cli._commands import COMMANDS
 
 ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"^```(python|sh|csv)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 QUOTED_FIGURE = re.compile(r"(-?\d\.\d+) \((?:95% CI )?(-?\d\.\d+) to (-?\d\.\d+)\)")
 PAGES = {
     page.name: page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
@@ -23,17 +26,19 @@ PAGES = {
 
 @pytest.fixture
 def follow(tmp_path, monkeypatch):
-    """Do what a page says. Only a tutorial's commands run: the others name the reader's files."""
+    """Do what a page says. Its commands run only `with_commands`, as they may need files."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     script = types.ModuleType("manual")
     monkeypatch.setitem(sys.modules, "manual", script)
 
-    def follow(name):
+    def follow(name, with_commands=True):
         for language, code in BLOCK.findall(PAGES[name]):
             if language == "python":
                 exec(compile(code, name, "exec"), vars(script))
-            elif name.startswith("tutorial"):
+            elif language == "csv":
+                Path("formula.csv").write_text(code)
+            elif with_commands:
                 for line in code.splitlines():
                     run(shlex.split(line))
 
@@ -133,14 +138,46 @@ def test_the_gene_expression_tutorial(follow):
     assert len(Path("new-predictions.csv").read_text().splitlines()) == 1 + 100
 
 
-@pytest.mark.parametrize("name", ["README.md", "coming-from.md", "python.md", "report.md"])
+@pytest.mark.parametrize("name", ["README.md", "coming-from.md", "python.md"])
 def test_a_pages_code_prints_an_estimate(name, follow, capsys):
-    follow(name)
+    follow(name, with_commands=False)
     assert "95% interval" in capsys.readouterr().out
 
 
-def test_the_page_on_checks_holds(follow):
-    follow("checks.md")
+def patients(n_rows, seed):
+    rng = np.random.default_rng(seed)
+    age, sex = rng.uniform(40, 90, n_rows).round(1), rng.choice(["female", "male"], n_rows)
+    risk = 1 / (1 + np.exp(5 - 0.07 * age - 0.4 * (sex == "male")))
+    table = pd.DataFrame({"age": age, "sex": sex, "bmi": rng.normal(27, 4, n_rows).round(2)})
+    return table.assign(outcome=1 * (rng.random(n_rows) < risk)), risk
+
+
+def test_the_examples_that_name_the_readers_files(follow):
+    for seed, name in enumerate(["patients", "new-patients", "their-patients"]):
+        patients(80, seed)[0].to_csv(f"{name}.csv", index=False)
+    patients(120, 3)[0].assign(year=np.arange(120) % 10 + 2010).to_csv("cohort.csv", index=False)
+    ours, risk = patients(120, 4)
+    ours.rename(columns={"outcome": "died"}).assign(
+        days=np.random.default_rng(5).integers(100, 4000, 120),
+        predicted_risk=risk,
+        five_year_risk=risk / 2,
+        estimated_weight=2.8 * ours["bmi"],
+        weight=(2.8 * ours["bmi"] + np.random.default_rng(6).normal(0, 8, 120)).round(1),
+    ).to_csv("our-patients.csv", index=False)
+
+    for name in "commands.md", "checks.md", "report.md", "formulas.md":
+        follow(name)
+    shutil.copy("run/model.covey", ".")
+    follow("sharing.md")
+    assert summary_of("early")["n_rows"] == summary_of("late")["n_rows"] == 60
+    assert len(pd.read_csv("risks.csv")) == 80
+    assert Path("run/manuscript.docx").exists()
+    assert list(Path("run/figures").glob("*.tiff"))
+
+
+@pytest.mark.parametrize("name", ["input-files.md", "stored-formats.md"])
+def test_a_pages_code_holds(name, follow):
+    follow(name, with_commands=False)
 
 
 def test_every_option_in_the_manual_exists(capsys):
