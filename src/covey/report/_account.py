@@ -38,8 +38,10 @@ class Account(ABC):
         What kind of interval a difference between two models has.
     ratio : str
         What the exponential of a formula's coefficient is called, if it means anything.
+    events_note : str
+        What the table on the size of the study counts as events, if that needs saying.
     rankings : mapping
-        Its own words for how features were ranked, by the name of the way.
+        The words for how features were ranked, by the name of the way.
     references : mapping
         The works that its sentences cite, by the words in their parentheses.
     """
@@ -55,6 +57,7 @@ class Account(ABC):
     importance_loss: ClassVar[str]
     paired_interval: ClassVar[str] = "a jackknife interval, made like those of the figures"
     ratio: ClassVar[str] = ""
+    events_note: ClassVar[str] = ""
     rankings: ClassVar[Mapping[str, str]] = {}
     references: ClassVar[Mapping[str, str]] = {}
 
@@ -159,6 +162,10 @@ class Account(ABC):
         """A sentence and tables on how each family of a blend does alone."""
         return "", ()
 
+    def vote_parts(self) -> tuple[str, Row]:
+        """The same for a model that is a vote of many members."""
+        return "", ()
+
     def inner_metric(self) -> str | None:
         """The metric of the folds' inner scores, if held-out rows have the same one."""
         return None
@@ -198,6 +205,10 @@ class Account(ABC):
     def calibration_step(self) -> str:
         """How a fitted model's scores were calibrated, as in "Platt calibration (Platt 1999)"."""
         return ""
+
+    def own_model_methods(self) -> Iterable[str]:
+        """Sentences on a model that only this outcome has, and that is of no family."""
+        return ()
 
     def model_methods(self) -> Iterable[str]:
         """Sentences after those on the families and their search."""

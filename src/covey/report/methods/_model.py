@@ -11,7 +11,7 @@ from covey.report._account import Account
 from covey.report._words import joined, range_words, value_words
 from covey.report.methods._abundances import treatment_of
 from covey.report.methods._regression import imputation_sentences, regression_sentences
-from covey.results import Ensemble, FamilySearch, Procedure
+from covey.results import FamilySearch, Procedure
 
 Runs = dict[str, list[FamilySearch]]
 
@@ -37,15 +37,6 @@ _SCALINGS = {
     "standard": "z-scores",
     "rank": "rank-based normal scores",
     "range": "the range 0 to 1",
-}
-_RANKINGS = {
-    "bss_wss": "their ratio of between-class to within-class sums of squares (Dudoit et al. 2002)",
-    "tnom": "their threshold number of misclassifications (Ben-Dor et al. 2000)",
-    "forward": (
-        "forward selection on their ranks, by Bhattacharyya's bound on the error of a linear "
-        "discriminant with shrunken correlations"
-    ),
-    "lasso": "their order of entry into a lasso's path",
 }
 
 
@@ -87,13 +78,8 @@ def model_sentences(account: Account) -> Iterator[str]:
         yield from _families(account)
     elif procedure.model == REGRESSION:
         yield from regression_sentences(account)
-    elif records[0].ensemble:
-        yield from _ensemble(records[0].ensemble, is_preset=procedure.model is not None)
-    elif procedure.model in LEARNERS:
-        yield (
-            f"The model was covey's implementation of WEKA's {LEARNERS[procedure.model]} "
-            "(Hall et al. 2009), with its default options."
-        )
+    elif own := [*account.own_model_methods()]:
+        yield from own
     else:
         yield f"The model was {model_words(account)}."
         if trials := records[0].trials:
@@ -174,9 +160,7 @@ def _preprocessing(account: Account, runs: Runs) -> Iterator[str]:
 
 
 def _ranking_words(account: Account, ranking: str | None) -> str:
-    return {**_RANKINGS, **account.rankings}.get(
-        ranking or "", "their association with the outcome"
-    )
+    return account.rankings.get(ranking or "", "their association with the outcome")
 
 
 def _panel(account: Account) -> Iterator[str]:
@@ -239,28 +223,3 @@ def _values(searches: list[FamilySearch], parameter: str) -> list[Any]:
     """Its distinct values among all the settings tried."""
     settings = (setting for search in searches for setting in search.settings)
     return list({setting[parameter] for setting in settings if parameter in setting})
-
-
-def _ensemble(ensemble: Ensemble, *, is_preset: bool) -> Iterator[str]:
-    options = ensemble.options
-    pool = "ten classic learners as in WEKA (Hall et al. 2009)" if is_preset else "learners"
-    if ensemble.method == "boosting":
-        yield (
-            f"The model was a boosted ensemble (SAMME; Zhu et al. 2009) of up to "
-            f"{options['n_rounds']} rounds. Each round resampled the rows by weight, fitted a pool "
-            f"of {pool}, and kept the one with the lowest weighted error on the rows left out."
-        )
-    else:
-        yield (
-            f"The model was a bagged ensemble (Breiman 1996) of up to {options['n_slots']} "
-            f"members from a pool of {pool}, combined by majority vote."
-        )
-        if options["n_generations"]:
-            folds = f"up to {options['cv']} inner folds" if "cv" in options else "inner splits"
-            yield (
-                f"A genetic algorithm ({options['population_size']} chromosomes, "
-                f"{options['n_generations']} generations) chose the learner of each bootstrap "
-                f"sample by the vote's error on {folds} and its number of members "
-                "(Nascimento and Coelho)."
-            )
-    yield "Its probabilities are shares of the vote, and were not calibrated."

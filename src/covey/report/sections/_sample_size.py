@@ -61,7 +61,7 @@ def _criteria(account: Account, size: SampleSize) -> Table:
         f"{ANTICIPATED:.0%} of the most that any model could, as Riley et al. advise where no "
         "earlier model is known. A more flexible model needs more rows."
     )
-    note += " Events are the rows of the rarest class." * (account.summary.outcome == "classes")
+    note = spaced(note, account.events_note)
     return Table("Rows needed", ["Aim", "Rows needed", "Met"], rows, note, name="sample-size")
 
 

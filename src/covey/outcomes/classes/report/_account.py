@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from covey.charts import Chart
-from covey.outcomes.classes.report import _charts, _methods, _tables
+from covey.outcomes.classes.report import _charts, _methods, _tables, _votes
 from covey.outcomes.classes.report._records import ClassDetails, ClassSummary, predictions_of
 from covey.report import Account, Row, cut_off_words, decision_words, spaced
 from covey.results import FitRecord, SignatureFeature
@@ -33,6 +33,8 @@ class ClassAccount(Account):
         "of rows"
     )
     ratio: ClassVar = "odds ratio"
+    events_note: ClassVar = "Events are the rows of the rarest class."
+    rankings: ClassVar = _methods.RANKINGS
 
     @cached_property
     def predictions(self) -> ClassPredictions:
@@ -150,6 +152,9 @@ class ClassAccount(Account):
     def blend_parts(self) -> tuple[str, Row]:
         return _tables.families_alone(self)
 
+    def vote_parts(self) -> tuple[str, Row]:
+        return _votes.parts(self.details)
+
     def inner_metric(self) -> str | None:
         record = self.details.records[0]
         if record.ensemble and "best_fitness" in record.ensemble.history:
@@ -196,6 +201,9 @@ class ClassAccount(Account):
 
     def calibration_step(self) -> str:
         return "Platt calibration (Platt 1999)" * self.summary.procedure.calibrated
+
+    def own_model_methods(self) -> Iterable[str]:
+        return _votes.model_sentences(self.summary.procedure.model, self.details)
 
     def model_methods(self) -> Iterable[str]:
         return _methods.model_sentences(self.summary, self.details)

@@ -7,6 +7,16 @@ from covey.outcomes.classes.report._records import ClassDetails, ClassSummary, I
 from covey.report import joined
 from covey.stats import AUC, decision_rule
 
+RANKINGS = {
+    "bss_wss": "their ratio of between-class to within-class sums of squares (Dudoit et al. 2002)",
+    "tnom": "their threshold number of misclassifications (Ben-Dor et al. 2000)",
+    "forward": (
+        "forward selection on their ranks, by Bhattacharyya's bound on the error of a linear "
+        "discriminant with shrunken correlations"
+    ),
+    "lasso": "their order of entry into a lasso's path",
+}
+
 
 def outcome_sentences(summary: ClassSummary, target: str) -> Iterator[str]:
     name = f"The outcome, {target}," if target else "The outcome"
