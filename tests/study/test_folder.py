@@ -14,6 +14,7 @@ from covey import CoveyError, CoveyWarning
 from covey.cli import main
 from covey.study._folder import claimed, settle, write_set
 from covey.study._names import COMPARISON, RUN
+from tests.cohorts import cohort
 from tests.processes import write_table
 
 OLD = dict.fromkeys(["summary.json", "model.covey", "formula.csv", "tables/a.csv"], b"old")
@@ -308,3 +309,14 @@ def test_the_demo_spares_a_table_of_its_name(tmp_path):
     (tmp_path / "breast-cancer.csv").write_text("mine")
     assert main(["demo", "--out", str(tmp_path)]) == 2
     assert visible(tmp_path) == {"breast-cancer.csv": b"mine"}
+
+
+@pytest.mark.parametrize("content", [b"my notes", b"SQLite format 3\0" + bytes(200)])
+def test_a_file_of_the_users_with_the_stores_name_is_refused(content, tmp_path, capsys):
+    cohort(40, 0).to_csv(data := tmp_path / "data.csv", index=False)
+    (store := tmp_path / "results.sqlite").write_bytes(content)
+    command = ["fit", str(data), "--target", "outcome", *QUICK, "--out", str(tmp_path)]
+    assert main(command) == 2
+    assert "results.sqlite, which covey did not write" in capsys.readouterr().err
+    assert main([*command, "--store", "none"]) == 0
+    assert store.read_bytes() == content

@@ -1,6 +1,6 @@
 """Held-out predictions of candidates on fixed folds: splits, shared work and the store."""
 
-from covey.folds._database import Results
+from covey.folds._database import Results, is_marked_store
 from covey.folds._features import FoldFeatures, Prepared, View
 from covey.folds._held_out import HeldOut, Setting
 from covey.folds._identity import fingerprint

@@ -46,6 +46,11 @@ class _Unusable(Exception):
     """The file is covey's, but its contents cannot serve. The argument says why."""
 
 
+def is_marked_store(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(100)[_MARK_PLACE] == _MARK
+
+
 class Database:
     """An open store, which other threads and processes may use at the same time."""
 
@@ -145,9 +150,7 @@ class Database:
         if fault and not (is_read_only and os.access(path, os.W_OK)):
             raise Unavailable(fault) from error
         try:
-            with path.open("rb") as file:
-                is_ours = file.read(100)[_MARK_PLACE] == _MARK or path.name == USUAL_NAME
-            if not is_ours:
+            if not (is_marked_store(path) or path.name == USUAL_NAME):
                 raise CoveyError(
                     f"{path} is not a covey store, and was left as it is. Give the store a path "
                     "of its own."

@@ -74,6 +74,16 @@ def spare_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
             )
 
 
+def spare_foreign_store(path: Path) -> None:
+    """Without its mark, a file may be a damaged store only if it is no database, beside results."""
+    from covey.folds import is_marked_store
+
+    with suppress(OSError), path.open("rb") as file:
+        may_be_damaged = _listed(path.parent) and not file.read(16).startswith(b"SQLite format 3")
+        if _exists(path) and not (is_marked_store(path) or may_be_damaged):
+            raise _not_ours([path])
+
+
 def write_set(
     folder: Path, files: Mapping[str, bytes], inputs: Iterable[Path] = (), *, kind: Kind = RUN
 ) -> None:

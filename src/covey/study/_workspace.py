@@ -7,7 +7,7 @@ from pathlib import Path
 from covey._errors import CoveyError
 from covey._files import make_folder
 from covey._options import MachineOptions
-from covey.study._folder import claimed, make_room, spare_inputs
+from covey.study._folder import claimed, make_room, spare_foreign_store, spare_inputs
 from covey.study._names import STORE, Kind
 
 _CONNECT_SECONDS = 10
@@ -46,7 +46,10 @@ def store_path(folder: Path | None, option: str | None) -> Path | None:
     if option is not None and option.lower() == "none":
         return None
     path = folder if option is None else Path(option).expanduser()
-    return path / STORE if path and path.is_dir() else path
+    path = path / STORE if path and path.is_dir() else path
+    if path and path.name == STORE:
+        spare_foreign_store(path)
+    return path
 
 
 @contextmanager
