@@ -49,6 +49,7 @@ for path in {list(map(str, paths))!r}:
     assert len(model.predict(rows)) == 5
 assert not {{"sklearn", "numba"}} & set(sys.modules)
 open("model.pickle", "wb").write(pickle.dumps(model))
+assert isinstance(model, getattr(covey, model.fitted_.link.estimator.partition(":")[2]))
 assert model.get_params()["model"] == "regression"
 assert type(model).__name__.startswith("Covey")
 """

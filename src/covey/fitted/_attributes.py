@@ -3,9 +3,10 @@
 import sys
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from operator import itemgetter
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,13 @@ class ModelAttributes:
 
     def _laid_out(self, X: Any) -> pd.DataFrame | np.ndarray:
         return self.fitted_.laid_out(X)
+
+    def __getstate__(self) -> Any:
+        """A pickle is passed on like a model's file, so it too leaves the rows' marks behind."""
+        state = dict(cast(dict[str, Any], super().__getstate__() or {}))
+        if "fitted_" in state:
+            state["fitted_"] = replace(self.fitted_, row_marks=())
+        return state
 
     @property
     def n_features_in_(self) -> int:
@@ -151,8 +159,18 @@ class Loaded(ModelAttributes):
         if is_own or not is_wanted:
             return object.__getattribute__(self, name)
         estimator = _estimator(self.fitted_)
-        self.__class__, self.__dict__ = type(estimator), vars(estimator) | vars(self)
+        vars(self).update(vars(estimator) | vars(self))
+        vars(object)["__class__"].__set__(self, type(estimator))
         return getattr(self, name)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """What ``isinstance`` asks. Whoever names an estimator has imported scikit-learn."""
+        return resolve_name(self.fitted_.link.estimator) if "sklearn" in sys.modules else type(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = self.__getstate__()
+        return as_estimator, (state["fitted_"],), state
 
     def __repr__(self) -> str:
         return repr(_estimator(self.fitted_))
