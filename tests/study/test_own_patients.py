@@ -1,5 +1,7 @@
 """Rows that a model was fitted on never count as its validation, and strangers always do."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -104,3 +106,25 @@ def test_the_function_validate_leaves_them_out_too(run, source):
         model = covey.CoveyClassifier("logistic", n_trials=1).fit(own, OWN["outcome"])
     summary = covey.validate(model, X, mixed["outcome"], by=mixed["sex"]).summary()
     assert summary["n_rows"] == sum(own["n_rows"] for own in summary["subgroups"].values()) == 50
+
+
+def test_a_model_without_its_folder_says_what_it_cannot_know(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(5, size=(600, 8)), columns=[*"abcdefgh"])
+    table["outcome"] = np.where(table["a"] + table.index % 3 > 6, "yes", "no")
+    own, second, third = table[:200], table[200:400], table[400:]
+    study = covey.fit(own, target="outcome", model="logistic", folds=3, repeats=1, jobs=1)
+    covey.save(study.model, path := tmp_path / "sent.covey")
+    with pytest.raises(CoveyError, match="most of its rows must be the model's own"):
+        covey.study.validate(path, own[1:])
+    assert not study.validate(second).summary()["procedure"]["overlap_unchecked"]
+    sent = covey.study.validate(path, second, recalibrate=True)
+    for validation in sent, sent.validate(third):
+        assert "could not be checked" in " ".join(str(validation).split())
+
+
+def test_a_pickle_holds_no_marks(run):
+    model = covey.load(run / "model.covey")
+    copied = pickle.loads(pickle.dumps(model))
+    assert model.fitted_.row_marks
+    assert not copied.fitted_.row_marks
+    assert np.array_equal(copied.predict_proba(NEW), model.predict_proba(NEW))

@@ -15,6 +15,7 @@ from covey.data.checks._examination import Examination
 from covey.data.checks._frames_and_arrays import out_of_order
 from covey.data.checks._own_rows import (
     RowMarks,
+    knows_own_rows,
     leaving_out,
     marks_beside,
     marks_file,

@@ -6,12 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from covey.data import Task, as_pandas, as_read, describe_columns, profile, standardised_differences
 
 # A table for a paper has no more lines. Of a wider table, the model's first columns stand in it.
 _MOST_COLUMNS = 60
 _FEWEST_VALUES = 10  # for a standardised difference
+_MOST_COMPARED = 30
+_BEYOND_CHANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +109,25 @@ class Populations:
         old, new = (np.asarray(own["quantiles"])[:, used] for own in (then, now))
         is_telling = np.count_nonzero((np.diff(old, axis=0) > 0).all(axis=0)) >= 3
         return bool(is_telling and np.allclose(old, new, equal_nan=True))
+
+    def are_nearly_the_same(self, frame: pd.DataFrame) -> bool:
+        """Whether tables of like size have means far closer than two samples of patients would."""
+        then, now = self.then, self.now
+        if not 0.8 <= then.get("n_rows", 0) / now["n_rows"] <= 1.25:
+            return False
+        differences = standardised_differences(then, now)
+        # Columns that were centred, or are balanced by design, agree in any two tables.
+        is_free = (np.abs(then["means"]) > then["deviations"] / 100) & (np.abs(differences) > 1e-6)
+        at = np.flatnonzero(is_free & (now["deviations"] > 0))[:_MOST_COMPARED]
+        if not len(at):
+            return False
+        scores = (frame.iloc[:, at].to_numpy(float) - now["means"][at]) / now["deviations"][at]
+        scores = np.nan_to_num(scores)
+        variances, axes = np.linalg.eigh(scores.T @ scores / len(scores))
+        variances, axes = variances[variances > 0.01], axes[:, variances > 0.01]
+        distance = np.sum((differences[at] @ axes) ** 2 / variances)
+        distance /= 1 / then["n_rows"] + 1 / now["n_rows"]
+        return bool(special.chdtr(len(variances), distance) < _BEYOND_CHANCE)
 
 
 def _left_out(task: Task) -> Iterator[tuple[str, int]]:

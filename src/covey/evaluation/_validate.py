@@ -9,13 +9,16 @@ import pandas as pd
 
 from covey import models
 from covey._errors import CoveyError, CoveyWarning
+from covey._files import MARKS_FILE
 from covey._outcome import outcome_of_model
 from covey._spelling import speaking_python
 from covey.data import (
     Task,
     as_pandas,
+    as_read,
     columns_of,
     find_reliance,
+    knows_own_rows,
     listing,
     make_task_for,
     without_own_rows,
@@ -149,6 +152,19 @@ def validate_task(
             "These are the very rows that the model was fitted or recalibrated on, so every figure "
             "would flatter. Give rows that it has never seen."
         )
+    is_unchecked = own is not None and "published" not in own.recipe and not knows_own_rows(own)
+    is_aligned = any(finding.code == "aligned" for finding in task.findings)
+    if (
+        is_unchecked
+        and populations
+        and not is_aligned
+        and populations.are_nearly_the_same(as_read(task.X))
+    ):
+        raise CoveyError(
+            "This table is far more like the one that the model was fitted on than other patients "
+            "would be, so most of its rows must be the model's own. Give rows that it has never "
+            f"seen, or use the model in its run's folder, where {MARKS_FILE} tells them apart."
+        )
     further = FurtherPredictions(by=breakdowns.by)
     if baseline is not None:
         columns = [str(name) for name in getattr(baseline, "feature_names_in_", ["other model"])]
@@ -172,6 +188,8 @@ def validate_task(
         "estimator": _name_of(own) if own else models.outline(model),
         "model": Procedure(options["model"]).name(task.outcome) if "model" in options else None,
         "external": True,
+        "seen_before": False,
+        "overlap_unchecked": is_unchecked,
         "own_splits": False,
         "data_hash": data_hash(task),
         "seed": seed,

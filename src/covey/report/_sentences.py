@@ -80,7 +80,12 @@ def design_words(account: Account) -> str:
         return "predicting rows that the model has seen, which flatters"
     if procedure.external:
         groups = f" in {procedure.n_groups:,} groups" if procedure.n_groups else ""
-        return f"external validation on {account.summary.n_rows:,} rows{groups}"
+        text = f"external validation on {account.summary.n_rows:,} rows{groups}"
+        return (
+            text
+            + " (if none of them helped to fit the model: that could not be checked)"
+            * procedure.overlap_unchecked
+        )
     text = f"{nested}{procedure.n_folds}-fold cross-validation"
     if procedure.own_splits:
         text = f"{nested}validation on custom splits"

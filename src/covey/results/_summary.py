@@ -65,6 +65,7 @@ class Procedure:
     own_splits: bool = False
     external: bool = False
     seen_before: bool = False
+    overlap_unchecked: bool = False
     checked: bool = False
     tunes_itself: bool = False
     optimizer: str | None = None

@@ -12,9 +12,9 @@ from covey.data import (
     Dataset,
     class_numbers,
     counted,
+    knows_own_rows,
     leaving_out,
     listing,
-    marks_of,
     own_rows,
     positive_of,
     quoted,
@@ -89,7 +89,7 @@ def _of_others(model: Any, data: Dataset, rows: np.ndarray) -> np.ndarray:
 
 def _title(model: Any, rows: np.ndarray) -> str:
     """Without the marks of its own patients, nothing shows that these are others."""
-    title = "External validation" if marks_of(model) else "Figures"
+    title = "External validation" if knows_own_rows(model) else "Figures"
     return f"{title} on {counted(rows.sum(), 'labelled row')}"
 
 

@@ -1,7 +1,7 @@
 """Recognising the rows that a model was fitted on, in any order and under any ids.
 
 A cell is kept only as a short hash, its *mark*. Marks still tell patients apart, so they stay in
-the run's folder, and never go into the model.
+the run's folder, and never go into the model's file or its pickle.
 """
 
 import io
@@ -53,17 +53,14 @@ class RowMarks:
         wanted = set(used[:: len(used) // _MOST_COLUMNS + 1])
         is_used = X.columns.isin(wanted)
         is_candidate = np.arange(X.shape[1]) % (X.shape[1] // _CANDIDATES + 1) == 0
-        X = X.loc[:, is_used | is_candidate]
-        by_variety = sorted(X, key=lambda name: _sameness(X[name]))
+        cells = {name: _cells(own) for name, own in X.loc[:, is_used | is_candidate].items()}
+        by_variety = sorted(cells, key=lambda name: _sameness(cells[name]))
         first = [name for name in by_variety if name in wanted][: _MOST_COLUMNS // 2]
         names = list(dict.fromkeys([*first, *by_variety]))[:_MOST_COLUMNS]
-        powers = np.array([_power(X[name]) for name in names])
-        marks = [
-            [_marks(X[name], power + finer) for name, power in zip(names, powers, strict=True)]
-            for finer in _PRECISIONS
-        ]
+        powers = np.array([_power(cells[name]) for name in names])
+        marks = [_marks(cells[name], power) for name, power in zip(names, powers, strict=True)]
         groups = np.arange(len(X)) if groups is None else groups
-        return cls(np.array(names, str), powers, np.array(marks).transpose(0, 2, 1), groups)
+        return cls(np.array(names, str), powers, np.stack(marks, axis=2), groups)
 
     def found_in(self, X: pd.DataFrame) -> np.ndarray:
         """Which rows of `X` are among these, beyond what chance explains."""
@@ -71,9 +68,9 @@ class RowMarks:
         ours, theirs = [], []
         for at, (name, power) in enumerate(zip(self.names, self.powers, strict=True)):
             if name in position_of and (column := X.iloc[:, position_of[name]]).notna().any():
-                level = _written_precision(column, power)
+                level = _written_precision(cells := _cells(column), power)
                 ours.append(self.marks[level, :, at])
-                theirs.append(_marks(column, power + _PRECISIONS[level]))
+                theirs.append(_marks(cells, power)[level])
         if not ours:
             return np.zeros(len(X), bool)
         return _shared(np.array(ours).T, self.groups, np.array(theirs).T)
@@ -82,6 +79,12 @@ class RowMarks:
 def marks_of(model: Any) -> tuple[RowMarks, ...]:
     """Those of the table that `model` was fitted on, and of any that it was recalibrated on."""
     return getattr(getattr(model, "fitted_", model), "row_marks", ())
+
+
+def knows_own_rows(model: Any) -> bool:
+    """False for one that has left its run's folder, also if it was recalibrated since."""
+    marks, then = marks_of(model), getattr(getattr(model, "fitted_", model), "development", {})
+    return len(marks) > ("recalibrated_on" in then) and len(marks[0].groups) == then.get("n_rows")
 
 
 def with_marks_of(task: "Task", model: Any) -> Any:
@@ -157,43 +160,50 @@ def _whole_groups(is_own: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return is_own | np.isin(groups, groups[is_own & (groups >= 0)])
 
 
-def _sameness(column: pd.Series) -> float:
+def _cells(column: pd.Series) -> np.ndarray:
+    """Numbers as floats, and anything else as its marks."""
+    if column.dtype.kind in "fiub":
+        return column.to_numpy(float, na_value=np.nan)
+    codes, values = pd.factorize(column)
+    words = np.array([*(folded(str(value)) for value in values), ""], object)
+    return _hashed(words[codes], codes < 0)
+
+
+def _sameness(cells: np.ndarray) -> float:
     """The chance that two rows have the same cell."""
-    codes = pd.factorize(column.array[:2000])[0]
-    return float(((np.bincount(codes + 1) / len(codes)) ** 2).sum())
+    counts = np.unique(cells[:2000], return_counts=True)[1]
+    return float(((counts / counts.sum()) ** 2).sum())
 
 
-def _power(column: pd.Series) -> int:
-    if column.dtype.kind not in "fiu":
+def _power(cells: np.ndarray) -> int:
+    if cells.dtype != float or not len(ordered := np.sort(cells[np.isfinite(cells)])):
         return 0
-    quartiles = column.quantile([0.25, 0.75]).to_numpy(float, na_value=np.nan)
-    spread = quartiles[1] - quartiles[0] or column.std()
+    spread = ordered[len(ordered) * 3 // 4] - ordered[len(ordered) // 4] or ordered.std()
     return int(np.floor(np.log10(spread))) if 0 < spread < np.inf else 0
 
 
-def _steps(column: pd.Series, power: int) -> np.ndarray:
-    return column.to_numpy(float, na_value=np.nan) / 10.0**power
+def _steps(cells: np.ndarray, power: int) -> np.ndarray:
+    """A line for each precision."""
+    return cells / 10.0 ** (power + _PRECISIONS[:, None])
 
 
-def _written_precision(column: pd.Series, power: int) -> int:
+def _written_precision(cells: np.ndarray, power: int) -> int:
     """The coarsest level at which a column loses no digit."""
-    if column.dtype.kind in "fiu":
-        for level in range(len(_PRECISIONS) - 1, 0, -1):
-            steps = _steps(column, power + _PRECISIONS[level])
-            if not (np.abs(steps - np.rint(steps)) > 1e-3).any():
-                return level
-    return 0
+    steps = _steps(cells, power)
+    return int(np.flatnonzero(~(np.abs(steps - np.rint(steps)) > 1e-3).any(axis=1)).max(initial=0))
 
 
-def _marks(column: pd.Series, power: int) -> np.ndarray:
-    if column.dtype.kind in "fiub":
-        # A half lies just below the boundary, so that the last bits of a float do not decide.
-        hashes = pd.util.hash_array(np.floor(_steps(column, power) + 0.4999))
-    else:
-        codes, values = pd.factorize(column)
-        words = np.array([*(folded(str(value)) for value in values), ""], object)
-        hashes = pd.util.hash_array(words)[codes]
-    return np.where(column.isna(), _BLANK, hashes % 65535 + 1).astype(np.uint16)
+def _marks(cells: np.ndarray, power: int) -> np.ndarray:
+    """A line for each precision."""
+    if cells.dtype != float:
+        return np.tile(cells, (len(_PRECISIONS), 1))
+    # A half lies just below the boundary, so that the last bits of a float do not decide.
+    return _hashed(np.floor(_steps(cells, power) + 0.4999), np.isnan(cells))
+
+
+def _hashed(values: np.ndarray, is_blank: np.ndarray) -> np.ndarray:
+    hashes = pd.util.hash_array(values.ravel()).reshape(values.shape)
+    return np.where(is_blank, _BLANK, hashes % 65535 + 1).astype(np.uint16)
 
 
 def _shared(known: np.ndarray, groups: np.ndarray, new: np.ndarray) -> np.ndarray:

@@ -58,7 +58,8 @@ def _data(account: Account) -> Iterator[str]:
 
 def _applied(account: Account) -> Iterator[str]:
     procedure, then = account.summary.procedure, account.summary.development
-    developed = f", developed on {then.n_rows:,} other rows," if then and then.n_rows else ""
+    other = "other " * (not procedure.overlap_unchecked)
+    developed = f", developed on {then.n_rows:,} {other}rows," if then and then.n_rows else ""
     yield f"In this external validation an existing model{developed} was applied unchanged."
     if procedure.seen_before:
         yield "These seem to be rows that the model was fitted on, so that the figures flatter."

@@ -16,6 +16,11 @@ def performance_section(account: Account) -> Section:
     advice = "Every figure here comes from rows that the model predicting them had never seen."
     if account.summary.procedure.seen_before:
         advice = "The model seems to have seen these rows, so every figure here flatters."
+    elif account.summary.procedure.overlap_unchecked:
+        advice = (
+            "This model came without its run's folder, by which its own patients are recognised. "
+            "Make sure that none is among these rows, or every figure here flatters."
+        )
     beside, *others = [*account.performance()] or [()]
     rows = [[_metrics(account), *beside], *others]
     return Section("performance", "Performance", lead, rows, advice=advice)
