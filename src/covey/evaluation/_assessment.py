@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from covey._errors import CoveyError
+from covey.data import Dataset, task_for
 from covey.fitted import Results
 from covey.results import Document
 from covey.stats import Figure, Metric, Pooled, Predictions, Tuning, paired_verdict, pooled_figures
@@ -44,6 +45,21 @@ class Assessment(ABC):
         `estimator` made the predictions, and is None for one of covey's own models.
         """
         return predictions
+
+    def of_labelled_rows(
+        self, model: Any, data: Dataset, results: Results
+    ) -> tuple[Predictions, np.ndarray]:
+        """For ``covey predict``: the `results` of the rows that have labels, and their places."""
+        task = task_for(model, data, groups_from_ids=False)
+        rows = task.index.to_numpy()
+        predicted = results["predicted"][rows] if "predicted" in results else None
+        design = {"groups": task.groups, "outcome": task.outcome}
+        own = Predictions.of_one_model(task.labels, predicted, results["scores"][rows], **design)
+        return self.predictions(own, None), rows
+
+    def remarks(self, predictions: Predictions) -> tuple[str, str]:
+        """What ``covey predict`` adds to the title of its figures, and a sentence after them."""
+        return "", ""
 
     def figures(self, predictions: Predictions) -> dict[str, Figure]:
         return {name: metric.figure(predictions) for name, metric in self.metrics.items()}

@@ -15,9 +15,9 @@ from typing import TypeVar
 import numpy as np
 
 from covey._errors import CoveyError, CoveyWarning
+from covey.fitted import Results
 from covey.folds._identity import numerics_version
 
-Results = dict[str, np.ndarray]
 Answer = TypeVar("Answer")
 
 USUAL_NAME = "results.sqlite"

@@ -90,6 +90,10 @@ class Account(ABC):
     def headline_remark(self) -> str:
         return ""
 
+    def more_rows_words(self) -> str:
+        """How many rows it would take to narrow the headline's interval."""
+        return ""
+
     def answers(self) -> Iterable[Answer]:
         """Verdicts besides those on chance, risks, development, baseline, sites and tuning."""
         return ()

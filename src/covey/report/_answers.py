@@ -27,7 +27,7 @@ def headline_answer(account: Account) -> Answer:
     figure, chance = account.figure(metric), account.headline_chance
     if math.isnan(figure.estimate):
         return Answer(question, capitalised(account.metric_words(metric)), [beside, basis], True)
-    rest = spaced(beside, account.headline_remark(), basis, say.more_rows_words(account))
+    rest = spaced(beside, account.headline_remark(), basis, account.more_rows_words())
     is_share = all(0 <= value <= 1 for value in (*figure.interval, chance))
     return Answer(
         question,

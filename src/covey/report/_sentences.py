@@ -181,22 +181,6 @@ def selection_words(account: Account) -> str:
     )
 
 
-def more_rows_words(account: Account) -> str:
-    if not (needed := account.summary.rows_needed):
-        return ""
-    groups = f", in about {needed.groups:,} groups," if needed.groups else ""
-    text = (
-        f"By extrapolation, roughly {needed.rows:,} rows in all{groups} would narrow the "
-        f"interval of the {account.metric_names[needed.metric]} to ±{needed.half_width:g}."
-    )
-    if (name := needed.rare_class) is not None:
-        text += (
-            f" The rare class “{name}” is what limits it: that needs about "
-            f"{needed.rare_rows:,} rows, and has {account.strata[name]:,}."
-        )
-    return text
-
-
 def cut_off_words(account: Account, *metrics: str) -> str:
     """The model's own cut-off, and what it gives of `metrics`."""
     summary = account.summary

@@ -50,7 +50,7 @@ def plain_words(account: Account, n_lines: float = math.inf) -> str:
         "Effects": [separation_words(found)] if (found := regression_of(account)) else [],
         "Size": [summary.sample_size.words()] if summary.sample_size else [],
         "Formula": [spaced(say.formula_words(account), say.formula_advice(account))],
-        "More rows": [say.more_rows_words(account)],
+        "More rows": [account.more_rows_words()],
         "Chosen": _chosen(account),
         "Tuning": [] if account.is_external else [_tuning(account)],
     }

@@ -8,9 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from covey._sample_size import SampleSize
-from covey.stats import Figure, Pooled, Tuning
-
-Interval = tuple[float, float]
+from covey.stats import Figure, Interval, Pooled, Tuning
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,16 +93,6 @@ class Flow:
 class Permutations:
     p_value: float
     estimates: list[float]
-
-
-@dataclass(frozen=True, kw_only=True)
-class RowsNeeded:
-    metric: str
-    half_width: float
-    rows: int
-    groups: int | None = None
-    rare_class: str | None = None
-    rare_rows: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,7 +181,6 @@ class Summary(Part):
     tuning: Tuning
     permutations: Permutations | None = None
     shuffled_aucs: list[float] | None = None
-    rows_needed: RowsNeeded | None = None
     rests_on: Reliance | None = None
     chosen: dict[str, dict[str, Any]] = field(default_factory=dict)
     weights: dict[str, float] = field(default_factory=dict)

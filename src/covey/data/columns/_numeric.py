@@ -1,4 +1,4 @@
-"""What a model remembers of its training columns, and whole-table views of the numeric ones."""
+"""The numeric columns of a table, as arrays."""
 
 from collections.abc import Iterator
 

@@ -1,11 +1,14 @@
 """How predictions of classes are judged."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from covey._errors import CoveyWarning
 from covey.charts import thinned
+from covey.data import Dataset, class_numbers, listing, quoted
 from covey.evaluation import Assessment, Document
 from covey.fitted import Results
 from covey.outcomes.classes._auc_comparisons import added_value, pooled_auc
@@ -14,6 +17,7 @@ from covey.outcomes.classes._outcome import Classes
 from covey.outcomes.classes._risks import cut_offs, net_benefit_lines, threshold_of
 from covey.outcomes.classes._rows_needed import rows_needed
 from covey.stats import (
+    ACCURACY,
     AUC,
     METRICS,
     ClassPredictions,
@@ -49,6 +53,40 @@ class ClassAssessment(Assessment):
             **vars(predictions),
             positive=self.outcome.positive,
             has_probabilities=estimator is None or hasattr(estimator, "predict_proba"),
+        )
+
+    def of_labelled_rows(
+        self, model: Any, data: Dataset, results: Results
+    ) -> tuple[ClassPredictions, np.ndarray]:
+        """Unlike a validation, this allows rows of one class only, and of unknown classes."""
+        classes = self.outcome.classes.tolist()
+        labels, unknown = class_numbers(data.y, classes)
+        knows_some = ((labels >= 0) & (labels < len(classes))).any()
+        if unknown:
+            effect = "their rows count as errors" if knows_some else "there are no metrics"
+            warnings.warn(
+                f"The model does not know the labels {listing(unknown)}, so {effect}. Its classes "
+                f"are {listing(classes, 10)}.",
+                CoveyWarning,
+                stacklevel=1,
+            )
+        rows = np.flatnonzero((labels >= 0) & knows_some)
+        # The last class stands for all that the model does not know, and is never predicted.
+        predictions = ClassPredictions.of_one_model(
+            labels[rows],
+            results["predicted"][rows],
+            np.pad(results["scores"][rows], [(0, 0), (0, 1)]),
+            positive=self.outcome.positive,
+            groups=None if data.groups is None else data.groups.fillna("").to_numpy(str)[rows],
+            has_probabilities=hasattr(model, "predict_proba"),
+        )
+        return predictions, rows
+
+    def remarks(self, predictions: Predictions) -> tuple[str, str]:
+        positive, chance = self.outcome.positive_label, ACCURACY.chance_level(predictions)
+        return (
+            "" if positive is None else f" (positive class: {quoted(positive)})",
+            f"Always guessing the largest class has an accuracy of {chance:.3f}.",
         )
 
     def figures(self, predictions: Any) -> dict[str, Figure]:

@@ -78,6 +78,21 @@ class ClassAccount(Account):
             f"class scores {self.summary.chance:.3f}."
         )
 
+    def more_rows_words(self) -> str:
+        if not (needed := self.summary.rows_needed):
+            return ""
+        groups = f", in about {needed.groups:,} groups," if needed.groups else ""
+        text = (
+            f"By extrapolation, roughly {needed.rows:,} rows in all{groups} would narrow the "
+            f"interval of the {self.metric_names[needed.metric]} to ±{needed.half_width:g}."
+        )
+        if (name := needed.rare_class) is not None:
+            text += (
+                f" The rare class “{name}” is what limits it: that needs about "
+                f"{needed.rare_rows:,} rows, and has {self.strata[name]:,}."
+            )
+        return text
+
     def estimate_lines(self) -> list[str]:
         if not self._accuracy_caveat:
             return super().estimate_lines()

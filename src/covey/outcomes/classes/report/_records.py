@@ -40,10 +40,21 @@ class ClassProcedure(Procedure):
 
 
 @dataclass(frozen=True, kw_only=True)
+class RowsNeeded:
+    metric: str
+    half_width: float
+    rows: int
+    groups: int | None = None
+    rare_class: str | None = None
+    rare_rows: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class ClassSummary(Summary):
     classes: dict[str, int]
     positive: str | None
     procedure: ClassProcedure
+    rows_needed: RowsNeeded | None = None
     likelihood_ratios: dict[str, Figure] = field(default_factory=dict)
     sites: Mapping[str, ClassPart] = field(default_factory=dict)
     subgroups: Mapping[str, ClassPart] = field(default_factory=dict)
