@@ -282,8 +282,8 @@ class TableOptions(ReadOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TimeOptions(Options):
-    """How a time to an event is read."""
+class JudgingOptions(Options):
+    """How a time to an event is read, and which rows are compared."""
 
     time: Columns = option(
         Group.OUTCOME,
@@ -300,10 +300,16 @@ class TimeOptions(Options):
     censored: Labels = option(
         Group.OUTCOME, "A value of the status that only ends the follow-up.", ()
     )
+    batch: Columns = option(
+        Group.GENES,
+        "A column of runs or plates, within which rows are compared. By default a wide table's "
+        "other columns and its sample sheet are searched; 'none' says that there are no batches.",
+        (),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyOptions(TimeOptions, TableOptions):
+class StudyOptions(JudgingOptions, TableOptions):
     """What is studied, and how. ``check`` takes these too, so that it sees what ``fit`` would."""
 
     model: str = option(Group.FIRST, model_help(), "auto", tuple(all_models()))
@@ -339,12 +345,6 @@ class StudyOptions(TimeOptions, TableOptions):
     baseline: Columns = option(
         Group.QUESTIONS,
         "Columns, such as age,sex or an existing score, whose regression is the one to beat.",
-        (),
-    )
-    batch: Columns = option(
-        Group.GENES,
-        "A column of runs or plates, within which rows are compared. By default a wide table's "
-        "other columns and its sample sheet are searched; 'none' says that there are no batches.",
         (),
     )
     site: Column = option(
@@ -472,7 +472,7 @@ class NewRowOptions(ReadOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValidateOptions(TimeOptions, SharingOptions, NewRowOptions):
+class ValidateOptions(JudgingOptions, SharingOptions, NewRowOptions):
     target: Column = option(
         Group.FIRST, "The column of true outcomes, if it is not named as in training."
     )
@@ -495,8 +495,8 @@ class ValidateOptions(TimeOptions, SharingOptions, NewRowOptions):
     )
     horizon: float | None = option(
         Group.OUTCOME,
-        "With --risk, the time by which those are the risks. With a formula, by default the last "
-        "time that has a baseline survival.",
+        "The time by which risks are judged. By default the model's own, or the last at which a "
+        "formula has a baseline survival. With --risk, the time by which those are the risks.",
     )
     recalibrate: bool = option(
         Group.FIRST,

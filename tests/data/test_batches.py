@@ -115,3 +115,22 @@ def test_the_signature_holds_the_signal_and_works_on_a_new_batch(rng, tmp_path):
 def test_plates_that_are_named_as_sites_are_held_out_too(rng):
     summary = fit(omics(rng, PLATES, v=PLATES), site="v").summary()
     assert summary["batch"] == "v" and not summary["better_than_chance"]
+
+
+@pytest.mark.parametrize("levels", [["F0", "F4"], ["A", "C"]])
+def test_codes_that_may_be_a_clinical_score_are_only_asked_about(rng, levels):
+    assert found(checked(*omics(rng, RUNS, v3=np.take(levels, RUNS)))) == [("question", "batch")]
+
+
+@pytest.mark.filterwarnings("ignore::covey.CoveyWarning")
+def test_the_batches_of_a_validation_do_not_pass_for_a_signal(rng):
+    matrix, sheet = omics(rng, ROWS * 0, 2)
+    model = covey.fit(matrix, labels=sheet, target="y", model="lasso", folds=2, repeats=1, jobs=1)
+    matrix, sheet = omics(rng, ROWS * 0, run=RUNS)
+    matrix.iloc[:5, 1:] += 2.0 * RUNS
+    pooled, within = (
+        covey.study.validate(model.model, matrix, labels=sheet, batch=own, align=False).summary()
+        for own in ("none", None)
+    )
+    assert pooled["better_than_chance"] and not within["better_than_chance"]
+    assert within["batch"] == "run"

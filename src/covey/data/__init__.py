@@ -50,6 +50,7 @@ from covey.data.columns._population import (
 from covey.data.columns._positive import named_positive
 from covey.data.columns._target_numbers import written_target
 from covey.data.formats._as_text import read_cells
+from covey.data.new_rows._batches import within_batches
 from covey.data.new_rows._differences import differences
 from covey.data.new_rows._expected import Expected
 from covey.data.new_rows._matching import match_values

@@ -143,6 +143,8 @@ def validate_task(
     own, seed = own_model(model), fixed_seed(random_state)
     options = own.options if own else {}
     headline = task.outcome.assessment.headline(metric or options.get("metric"))
+    if task.batches is not None:  # the other figures compare rows of different batches too
+        headline = task.outcome.assessment.discrimination
     findings = [finding.worded() for finding in task.findings]
     if recalibrate:
         check_recalibration(own, task, seed)

@@ -185,6 +185,10 @@ class Learning(ABC):
         """The results of a model that was fitted on some rows, whose `outcome` may be narrower."""
         return results
 
+    def with_horizon(self, model: Model, horizon: float) -> Model:
+        """The finished `model`, giving its risks by another time."""
+        raise CoveyError(f"There is no --horizon{self.outcome.for_whom}. Leave it out.")
+
     def check_recalibration(self, labels: np.ndarray, groups: np.ndarray | None) -> None:
         n_subjects = len(labels if groups is None else np.unique(groups))
         if n_subjects < _FEWEST_TO_RECALIBRATE:

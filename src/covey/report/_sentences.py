@@ -78,20 +78,17 @@ def design_words(account: Account) -> str:
     procedure, nested = account.summary.procedure, "nested " * was_tuned(account)
     if procedure.seen_before:
         return "predicting rows that the model has seen, which flatters"
+    text = f"{nested}{procedure.n_folds}-fold cross-validation"
     if procedure.external:
         groups = f" in {procedure.n_groups:,} groups" if procedure.n_groups else ""
         text = f"external validation on {account.summary.n_rows:,} rows{groups}"
-        return (
-            text
-            + " (if none of them helped to fit the model: that could not be checked)"
-            * procedure.overlap_unchecked
-        )
-    text = f"{nested}{procedure.n_folds}-fold cross-validation"
-    if procedure.own_splits:
+        if procedure.overlap_unchecked:
+            text += " (if none of them helped to fit the model: that could not be checked)"
+    elif procedure.own_splits:
         text = f"{nested}validation on custom splits"
     elif procedure.n_repeats > 1:
         text += f", repeated {procedure.n_repeats} times"
-    if procedure.n_groups:
+    if procedure.n_groups and not procedure.external:
         text += f", keeping each of {procedure.n_groups:,} groups whole"
     if (
         (samples := account.details.samples)

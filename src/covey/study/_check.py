@@ -19,6 +19,8 @@ from covey.data import (
 )
 from covey.study._reading import Table, asking, prepared, read_study
 
+_VALUE_TITLES = {"classes": "Classes", "survival": "Status"}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Check:
@@ -150,6 +152,8 @@ def _as_read(dataset: Dataset) -> dict[str, Any]:
 def _lines(facts: dict[str, Any]) -> dict[str, str]:
     classes = [f"{quoted(label)} {count:,}" for label, count in facts["classes"].items()]
     more = f" and {len(classes) - 12:,} more" if len(classes) > 12 else ""
+    # Until its outcome is settled, a target of many values may be a number.
+    outcome = facts.get("outcome", "numeric" if more else "classes")
     lines = {
         "Rows": f"{facts['n_rows']:,}",
         "Features": f"{facts['n_features']:,}",
@@ -160,7 +164,8 @@ def _lines(facts: dict[str, Any]) -> dict[str, str]:
         },
         "Missing": counted(facts["n_missing"], "cell"),
         "Target": quoted(facts["target"]),
-        "Classes": (", ".join(classes[:12]) + more) * (facts.get("outcome") != "numeric"),
+        _VALUE_TITLES.get(outcome, ""): (", ".join(classes[:12]) + more)
+        * (outcome in _VALUE_TITLES),
         "Id": facts["id"] and quoted(facts["id"]),
         "Groups": facts["n_groups"],
     }

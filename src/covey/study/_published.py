@@ -73,7 +73,9 @@ def read_published(
     is_known = np.isfinite(formula.sums(schema.encode(X))).all(axis=1)
     findings += [*found, *_left_out(X, is_known)]
     aside = {name: own for name, own in dataset.aside.items() if name != role}
-    rows = _rows(replace(dataset, X=X, aside=aside, findings=tuple(findings)), is_known)
+    unused = dataset.X.drop(columns=X.columns, errors="ignore")
+    dataset = replace(dataset, X=X, _dropped=unused, aside=aside, findings=tuple(findings))
+    rows = _rows(dataset, is_known)
     return as_estimator(model), rows, row_numbers(dataset)
 
 
@@ -151,9 +153,4 @@ def _left_out(X: pd.DataFrame, is_known: np.ndarray) -> list[Finding]:
 
 
 def _rows(dataset: Dataset, kept: np.ndarray) -> Dataset:
-    parts = {name: getattr(dataset, name) for name in ("X", "y", "groups", "ids")}
-    return replace(
-        dataset,
-        **{name: own[kept] for name, own in parts.items() if own is not None},
-        aside={name: own[kept] for name, own in dataset.aside.items()},
-    )
+    return dataset._take(np.flatnonzero(kept))

@@ -9,8 +9,17 @@ import numpy as np
 
 from covey._errors import CoveyError
 from covey._options import ValidateOptions
-from covey.data import Dataset, Expected, Task, marks_beside, task_for, without_own_rows
+from covey.data import (
+    Dataset,
+    Expected,
+    Task,
+    marks_beside,
+    task_for,
+    within_batches,
+    without_own_rows,
+)
 from covey.evaluation import Breakdowns, validate_task
+from covey.fitted import as_estimator
 from covey.models import own_model
 from covey.study import _names as names
 from covey.study._folder import files_among, written_in
@@ -59,9 +68,10 @@ def validate_study(model: Any, data: Table, options: ValidateOptions) -> Study:
 
 def _prepare(model: Any, data: Table, options: ValidateOptions) -> Prepared:
     own = own_model(model)
-    has_other_horizon = options.horizon != getattr(own and own.outcome, "horizon", None)
-    if options.horizon is not None and has_other_horizon:
-        raise CoveyError("A saved model gives risks by its own horizon. Leave out --horizon.")
+    if options.horizon is not None:
+        if own is None:
+            raise CoveyError("Only covey's own models take --horizon. Leave it out.")
+        model = as_estimator(own.outcome.learning.with_horizon(own, options.horizon))
     baseline = getattr(model, "baseline_", None)
     aside = {"site": options.site, "by": options.by, **(own.outcome.aside if own else {})}
     dataset = read_for(
@@ -74,6 +84,7 @@ def _prepare(model: Any, data: Table, options: ValidateOptions) -> Prepared:
         baseline=baseline and Expected.of(baseline),
     )
     task, _ = without_own_rows(_task(model, dataset, options), model)
+    task = within_batches(task, dataset, options.batch)
     return model, task, Breakdowns.of_file(dataset, task), row_numbers(dataset)
 
 
@@ -83,6 +94,7 @@ def _prepare_published(path: Any, data: Table, options: ValidateOptions) -> Prep
     if path and Path(path).name in written_in(Path(path).parent, names.RUN):  # a run's own formula
         marks = marks_beside(Path(path).with_name(names.MODEL))
         task, _ = without_own_rows(task, replace(model.fitted_, row_marks=marks))
+    task = within_batches(task, dataset, options.batch)
     return model, task, Breakdowns.of_file(dataset, task), numbers
 
 

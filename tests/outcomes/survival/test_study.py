@@ -186,3 +186,31 @@ def test_the_published_validation_is_reproduced(shared):
     assert {name: metrics[name] for name in expected} == pytest.approx(expected, abs=0.002)
     assert summary["metrics"]["roc_auc"]["interval"] == pytest.approx([0.671, 0.777], abs=0.002)
     assert summary["mean_risk"] == pytest.approx({"observed": 0.508, "predicted": 0.435}, abs=0.002)
+
+
+def test_a_cohort_with_a_shorter_follow_up_is_validated_at_an_earlier_horizon(folder):
+    new = cohort(900, seed=5)
+    new = new.assign(status=new.status * (new.months < 20), months=new.months.clip(upper=20))
+    with pytest.raises(covey.CoveyError, match="that both"):
+        covey.study.validate(folder / "model.covey", new)
+    summary = covey.study.validate(folder / "model.covey", new, horizon=18).summary()
+    assert summary["horizon"] == 18 and holds(summary["calibration"]["observed_expected"], 1)
+    assert list(summary["development"]["metrics"]) == ["concordance"]
+
+
+def test_a_censored_time_is_not_taken_for_a_number():
+    (asked,) = covey.check(cohort(), target="months").questions
+    survival, number = (
+        covey.check(cohort(), **{"target": "months"} | own.options) for own in asked.answers
+    )
+    assert (survival.summary()["outcome"], number.summary()["outcome"]) == ("survival", "numeric")
+    assert not covey.check(
+        cohort().rename(columns={"status": "marital_status"}), target="months"
+    ).questions
+
+
+def test_one_part_of_a_composite_event_is_asked_about():
+    frame = cohort()
+    frame["d2"] = frame.status * (frame.index % 2)
+    (asked,) = covey.check(frame, target="status", time="months").questions
+    assert list(asked.columns) == ["d2"]

@@ -32,9 +32,11 @@ _TECHNICAL = vocabulary(
 _CLINICAL = vocabulary(
     "stage grade tnm severity subtype histology diagnosis disease condition phenotype status class "
     "group tumor tumour age sex gender bmi smoking smoker race ethnicity score response "
-    "birth death genotype mutation"
+    "birth death genotype mutation treatment therapy chemotherapy surgery debulk debulking residual"
 )
-_CODE = re.compile(r"[^\W\d]*[\W_]*\d+|[A-H]")
+_CODE = re.compile(r"([^\W\d_]*)[\W_]*\d+|[A-H]")
+# F3, R1 and B may as well be a fibrosis score, a resection margin and a Child-Pugh class.
+_STEMS = _TECHNICAL | {"b", "p", "pl", "set", "exp"}
 _STAGE = re.compile(r"(?i:p?[tnmg][0-4x][a-c]?|(stage|grade).*)")
 _MOST_VALUES, _RUNS, _OUTERMOST = 30, 5, 30
 _LEAST_WITHIN, _NOTHING_WITHIN = 0.15, 0.02  # shares of the outcome's variance
@@ -148,16 +150,17 @@ def _found(
         is_clinical |= any(word in labels for word in words_of(levels) if len(word) > 2)
         if is_clinical and not is_technical:
             continue
-        is_issued = division.is_dates or all(
-            _CODE.fullmatch(own) and not own.isdigit() for own in levels
-        )
+        codes = [not own.isdigit() and _CODE.fullmatch(own) for own in levels]
+        is_issued = division.is_dates or all(own and folded(own[1]) in _STEMS for own in codes)
         goes_with = division.goes_with(targets)
         if (is_technical and goes_with) or (
             (is_technical or is_issued or goes_with) and matrix.differs_by(division.codes, targets)
         ):
             is_plain = (is_technical or is_issued) and not is_clinical
             (plain if is_plain else doubtful).append(division)
-        elif division.share_within(targets) < _LEAST_WITHIN and (is_issued or len(levels) <= 2):
+        elif division.share_within(targets) < _LEAST_WITHIN and (
+            is_issued or all(codes) or len(levels) <= 2
+        ):
             doubtful.append(division)  # so like the outcome that the matrix cannot tell them apart
 
     batches = None

@@ -29,6 +29,18 @@ def stem_asked(table: RawTable, groups: Any) -> pd.Series | None:
     return table.ids if is_row_names else text_of(*locate(table, name, "--groups"))
 
 
+def facts_of(
+    table: RawTable, unused: Collection[int], y: pd.Series | None
+) -> tuple[list[pd.Series], list[pd.Series]]:
+    """What else is known of the rows: the `unused` columns, and those of any sample sheet."""
+    sheet = table.annotations
+    facts = [] if sheet is None else [groups_of(sheet, at, (), []) for at in sheet.positions]
+    return (
+        _typed(groups_of(table, at, (), []) for at in sorted(unused)[:MANY_COLUMNS]),
+        _typed(own for own in facts[:MANY_COLUMNS] if y is None or own.name != y.name),
+    )
+
+
 def identified(dataset: Dataset, table: RawTable, dropped: Collection[int], groups: Any) -> Dataset:
     """Take the identifiers out of the features, and let one that repeats give the groups.
 
@@ -41,9 +53,7 @@ def identified(dataset: Dataset, table: RawTable, dropped: Collection[int], grou
     kept = dataset._kept.union(X.columns) if is_matrix else dataset._kept
     found = [] if table.as_declared else find_identifiers(columns, kept)
     labels = None if y is None else y.cat.codes.to_numpy(np.intp)
-    unused = _typed(groups_of(table, at, (), []) for at in sorted(dropped)[:MANY_COLUMNS])
-    facts = [] if sheet is None else [groups_of(sheet, at, (), []) for at in sheet.positions]
-    facts = _typed(own for own in facts[:MANY_COLUMNS] if y is None or own.name != y.name)
+    unused, facts = facts_of(table, dropped, y)
 
     subjects = None
     if groups is None:

@@ -13,6 +13,8 @@ import pandas as pd
 from covey.data._in_memory import as_read
 from covey.data.checks._distinct_values import Tally, tallies_of
 from covey.data.checks._examination import strongest_genes
+from covey.data.columns._abundances import kind_of
+from covey.data.columns._numeric import is_numeric, numbers_at
 
 if TYPE_CHECKING:
     from covey.stats import Predictions
@@ -60,7 +62,9 @@ def find_reliance(X: Any, predictions: "Predictions") -> Reliance | None:
     # Columns that are blank together are no rivals, so the blanks are judged on their own.
     is_blank = (best.codes < 0).astype(np.intp)
     if carries(is_blank) and _explained(is_blank, truth) >= 0.75 * strengths.max():
-        return Reliance(str(best.name), True)
+        # Among abundances a blank is a measurement: too little to detect.
+        numbers = numbers_at(frame, np.flatnonzero(is_numeric(frame)))
+        return None if best.is_numeric and kind_of(numbers) else Reliance(str(best.name), True)
     # If another column would do nearly as well, the result does not hang on this one.
     n_rivals = np.count_nonzero(strengths > _MOSTLY * strengths.max()) - 1
     stands_out = n_rivals <= 2 and all(_are_twins(best, other) for other in others[:n_rivals])

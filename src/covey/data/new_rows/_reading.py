@@ -9,6 +9,7 @@ import pandas as pd
 from covey._findings import Finding, ask
 from covey.data._dataset import Dataset
 from covey.data._raw import Column, Layout, Place, RawTable, Source
+from covey.data.checks._grouping import facts_of
 from covey.data.checks._identifiers import has_id_name
 from covey.data.columns._non_features import BASELINE, Aside, columns_aside
 from covey.data.columns._numeric import without_infinities
@@ -16,6 +17,7 @@ from covey.data.columns._roles import (
     is_none,
     labels_of,
     locate,
+    places_of,
     positions_of,
     text_of,
 )
@@ -25,6 +27,8 @@ from covey.data.new_rows._alignment import aligned
 from covey.data.new_rows._differences import differences
 from covey.data.new_rows._expected import Expected
 from covey.data.new_rows._matching import features_for, find_columns, typed_columns
+
+_OUTERMOST = 30  # people add what else they know at either end of the genes
 
 
 def read_new(
@@ -80,6 +84,9 @@ def read_new(
 
     y = labels_of(*target_at, missing) if target_at else None
     related = labels_of(*groups_at, missing).astype(object) if groups_at else None
+    rest = [] if table.transposed else sorted({*free} - {found.get(n) for n in expected.used})
+    beside = {*rest[:_OUTERMOST], *rest[-_OUTERMOST:]}
+    unused, facts = ([], []) if y is None else facts_of(table, beside, y)
     if not ids_at:
         extra = sorted(set(free) - set(found.values()))
         ids_at = next(((table, at) for at in extra if has_id_name(table.names[at])), None)
@@ -92,6 +99,9 @@ def read_new(
         ids,
         notes,
         {"has_empty_rows": has_empty_rows},
+        _kept=frozenset(home.names[at] for home, at in places_of(table, keep, "--keep")),
+        _dropped=pd.concat(unused, axis=1) if unused else None,
+        _sheet=pd.concat(facts, axis=1) if facts else None,
         aside=set_aside,
         _chosen_rows=table.chosen_rows,
         _decimal=table.decimal,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from covey._errors import CoveyError
-from covey.data import Task, take_rows
+from covey.data import Task, take_rows, tamed
 from covey.fitted import Formula, Model, Unchanged
 from covey.folds import Results
 from covey.models._training_set import Inner, TrainingSet, as_table, training_set
@@ -73,9 +73,7 @@ class Regression:
             outputs.append(levels + x[test] @ slopes)
         tested = np.concatenate([split.test for split in splits])
         design = {"n_folds": len(splits), "shrinkage": shrinkage}
-        model = rows.model(
-            _formula(predictors, intercepts, coefficients), fences=None, inner=design
-        )
+        model = rows.model(_formula(predictors, intercepts, coefficients), inner=design)
         inner = Inner(np.vstack(outputs), rows.table.labels[tested], tested)
         return rows.outcome.learning.finish_formula(model, inner, rows, self.procedure), None
 
@@ -84,7 +82,7 @@ class Regression:
         rows = training_set(training)
         predictors, x = self._design(rows)
         formula = _formula(predictors, *_shrunk(rows, x, np.arange(len(x)))[:2])
-        sums = formula.sums(rows.schema.encode(as_table(X)))
+        sums = formula.sums(tamed(rows.schema.encode(as_table(X)), rows.fences))
         return rows.outcome.learning.plain_predictions(sums, rows.table.labels)
 
     def _design(self, rows: TrainingSet) -> tuple[list[Predictor], np.ndarray]:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
-from covey._findings import Finding
-from covey.data import Examination, Tally, afterwards, quoted, words_of
+from covey._findings import Answer, Finding, question
+from covey.data import Dataset, Examination, Tally, afterwards, quoted, words_of, written_target
 from covey.outcomes.survival._censoring import CENSORED
 
 _UNIT = "time|days?|weeks?|months?|mos|years?|yrs"
@@ -18,6 +18,11 @@ _EVENT = "death|dead|died|relapsed?|recur|recurrence|progression|event|cens|cens
 _OUTCOME = re.compile(
     rf"(?:overall)?(?:{_ENDPOINT}|(?:{_UNIT})(?:to|until))?"
     rf"(?:{_ENDPOINT}|{_EVENT}|followup)(?:free)?(?:survival|status|{_EVENT}|{_UNIT})*"
+)
+# These two are matched with spaces between the words.
+_TIME = re.compile(rf"\b(?:\w*time|{_UNIT}|{_ENDPOINT}|follow ?up|fup?|duration|t(?:t[er])?)\b")
+_STATUS = re.compile(
+    rf"\b(?:{_EVENT}|{_ENDPOINT}|alive)\b|^(?:\w{{0,3}} ?stat(?:us)?|delta|d)(?: \d)?$"
 )
 _ENTRY = re.compile(r"start|entry|enter|begin|trunc|^t(?:ime)?[01]$|^from$")
 # A pattern must hold in so many rows before it counts as more than chance.
@@ -32,6 +37,35 @@ _ONE_ROW_EACH = (
     "covey cannot fit predictors that change over time. Keep one row for each subject, with the "
     "predictors as they were at the start, and the time and status of the whole follow-up."
 )
+
+
+def censored_target(dataset: Dataset) -> Iterator[Finding]:
+    """A follow-up time is no number to predict, as for the censored it is only a least value."""
+    name = dataset.y is not None and dataset.y.name
+    if not _TIME.search(" ".join(words_of(name))) or "age" in words_of(name):
+        return
+    target = written_target(dataset)
+    if not target.is_numeric or target.n_distinct_numbers <= _MOST_STATUSES:
+        return
+    frames = [own for own in (dataset.X, dataset._sheet, dataset._dropped) if own is not None]
+    statuses = [
+        column
+        for frame in frames
+        for column in frame.columns.tolist()
+        if _STATUS.search(" ".join(words_of(column))) and 1 < frame[column].nunique() <= 4
+    ]
+    if statuses:
+        yield question(
+            "censored-target",
+            f"The target {quoted(name)} looks like a follow-up time. Does it end before the event "
+            "in some rows (is it censored)?",
+            *(
+                Answer.of(f"Yes, and {quoted(own)} says in which", target=own, time=[name])
+                for own in statuses[:4]
+            ),
+            Answer.of("No, every row has its whole time", outcome="numeric"),
+            columns=[name, *statuses[:4]],
+        )
 
 
 def check_columns(table: Examination, time_columns: Sequence[str]) -> Iterator[Finding]:
@@ -49,6 +83,8 @@ def check_columns(table: Examination, time_columns: Sequence[str]) -> Iterator[F
             elif _lies_within(cells, times):
                 _refuse_entry(column, groups, words_of(" ".join(time_columns)))
                 yield afterwards(column.name, _WITHIN, certain=False)
+            elif _n_shared(cells, times, 4) >= _FEWEST_ROWS:
+                yield afterwards(column.name, "often equals the follow-up time")
     for column in columns:
         is_named = bool(_OUTCOME.fullmatch("".join(column.words)))
         if column.name in other_times or len(column.values) < 1:
@@ -60,13 +96,18 @@ def check_columns(table: Examination, time_columns: Sequence[str]) -> Iterator[F
         elif is_named:
             reason = "is named like the time or status of another outcome"
             yield afterwards(column.name, reason, certain=bool(other_times))
+        elif _only_with_an_event(column, status > CENSORED):
+            yield afterwards(column.name, "has values that hardly occur without an event")
 
 
 def _shares_the_follow_up(cells: np.ndarray, times: np.ndarray) -> bool:
     """Two outcomes have the same time wherever neither happened."""
-    n_equal = np.count_nonzero(cells == times)
-    by_chance = np.count_nonzero(cells == _shuffled(times))
-    return bool(n_equal >= _FEWEST_ROWS + 0.05 * np.isfinite(cells).sum() + 3 * by_chance)
+    return bool(_n_shared(cells, times, 3) >= _FEWEST_ROWS + 0.05 * np.isfinite(cells).sum())
+
+
+def _n_shared(cells: np.ndarray, times: np.ndarray, margin: int) -> int:
+    """The cells that equal their row's time, beyond `margin` times as many as chance gives."""
+    return int((cells == times).sum() - margin * (cells == _shuffled(times)).sum())
 
 
 def _lies_within(cells: np.ndarray, times: np.ndarray) -> bool:
@@ -85,6 +126,16 @@ def _gives_away(column: Tally, has_ended: np.ndarray) -> bool:
     ended, rows = np.bincount(codes, has_ended), np.bincount(codes)
     fewer = min(ended.sum(), len(codes) - ended.sum())
     return fewer >= _FEWEST_ROWS and np.minimum(ended, rows - ended).sum() <= 0.05 * fewer
+
+
+def _only_with_an_event(column: Tally, has_ended: np.ndarray) -> bool:
+    """As with a relapse, where the event is a relapse or death."""
+    if len(column.values) > _MOST_STATUSES or has_ended.all():
+        return False
+    is_marked = column.codes + 1 != np.bincount(column.codes[~has_ended] + 1).argmax()
+    n_ended, n_censored = (np.count_nonzero(is_marked & own) for own in (has_ended, ~has_ended))
+    is_sided = n_ended >= 0.3 * has_ended.sum() and n_censored <= 0.01 * n_ended
+    return bool(is_sided and has_ended.mean() ** n_ended < 1e-6)
 
 
 def _marks(column: Tally, came_first: np.ndarray) -> bool:

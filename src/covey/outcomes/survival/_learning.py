@@ -13,6 +13,7 @@ from covey.outcomes.survival._censoring import AtHorizon
 from covey.outcomes.survival._cox import CoxLikelihood, RiskSets
 from covey.outcomes.survival._link import HazardBlend, Rescaling, SurvivalLink, risk_sets
 from covey.outcomes.survival._solvers import RidgeSolver
+from covey.outcomes.survival._times import by_words
 from covey.stats import CutOff, Likelihood
 
 Results = dict[str, np.ndarray]
@@ -132,6 +133,30 @@ class SurvivalLearning(Learning):
             )
         hazards = -np.log([[own[time] for own in known] for time in times])
         return sums, SurvivalLink(horizon, np.array(times), hazards, over_time=False)
+
+    def with_horizon(self, model: Model, horizon: float) -> Model:
+        link, outcome = model.link, model.outcome
+        assert isinstance(link, SurvivalLink)
+        if horizon == outcome.horizon:
+            return model
+        if not 0 < horizon <= link.times[-1]:
+            raise CoveyError(
+                f"The model gives risks up to {by_words(link.times[-1], outcome.unit)}. Give a "
+                "--horizon within that, or fit it again with a later one."
+            )
+        development = model.development.copy()
+        if figures := development.get("metrics"):  # only this one holds for any horizon
+            own = {"concordance": figures["concordance"]}
+            development |= {"metrics": own, "calibration": {}, "threshold": None}
+        of_the_horizon = dict.fromkeys(["threshold", "sensitivity", "specificity"])
+        return replace(
+            model,
+            outcome=replace(outcome, horizon=horizon, is_horizon_chosen=False),
+            link=link.by(horizon),
+            options=model.options | of_the_horizon | {"horizon": horizon},
+            development=development,
+            baseline=model.baseline and self.with_horizon(model.baseline, horizon),
+        )
 
     def check_recalibration(self, labels: np.ndarray, groups: np.ndarray | None) -> None:
         super().check_recalibration(labels, groups)

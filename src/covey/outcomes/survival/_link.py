@@ -3,7 +3,7 @@
 A predictor's outputs are log hazard ratios: one for the event, and one for any competing event.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -102,6 +102,17 @@ class SurvivalLink:
     def at_horizon(self) -> np.ndarray:
         return self.hazards[self.times.searchsorted(self.horizon)]
 
+    def _hazards_by(self, times: np.ndarray) -> np.ndarray:
+        """Between two of the baseline's times each hazard is constant, and after the last 0."""
+        known = np.vstack([np.zeros(self.hazards.shape[1]), self.hazards]).T
+        return np.array([np.interp(times, np.append(0, self.times), own) for own in known])
+
+    def by(self, horizon: float) -> Self:
+        """With risks by another time, for which no cut-off was chosen."""
+        times = np.union1d(self.times, horizon)
+        hazards = self._hazards_by(times).T
+        return replace(self, horizon=horizon, times=times, hazards=hazards, threshold=None)
+
     def apply(self, outputs: np.ndarray, values: np.ndarray) -> dict[str, np.ndarray]:
         times = self.horizon * np.array([1, *OTHER_TIMES * self.over_time])
         risks = np.where(times <= self.times[-1], self.risks(outputs, times), np.nan)
@@ -128,14 +139,10 @@ class SurvivalLink:
         return Printed(formula.folded(recalibration), labels, "hazard_ratio", list(baseline))
 
     def risks(self, outputs: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """Each row's cumulative incidence of the event by each of `times`.
-
-        Between two of the baseline's times each hazard is constant, and after the last it is 0.
-        """
+        """Each row's cumulative incidence of the event by each of `times`."""
         ratios = np.exp(np.minimum(outputs, 50.0))
         ends = np.union1d(self.times[self.times < times.max()], times)
-        known = np.vstack([np.zeros(ratios.shape[1]), self.hazards]).T
-        hazards = np.array([np.interp(ends, np.append(0, self.times), own) for own in known])
+        hazards = self._hazards_by(ends)
         if len(hazards) == 1:
             return -np.expm1(-ratios * hazards[0, ends.searchsorted(times)])
         steps = np.diff(hazards, prepend=0)

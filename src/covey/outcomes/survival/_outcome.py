@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
-from covey._findings import Finding, done, note
+from covey._findings import Finding, ask, done, note
 from covey._outcome import Labelled, Outcome
 from covey._sample_size import SampleSize, for_events
 from covey._storable import storable
 from covey.data import Dataset, Examination
 from covey.outcomes.survival import _times
 from covey.outcomes.survival._censoring import CENSORED, COMPETING, EVENT, AtHorizon
-from covey.outcomes.survival._checks import check_columns
+from covey.outcomes.survival._checks import censored_target, check_columns
 from covey.outcomes.survival._link import risk_sets
 from covey.outcomes.survival._status import Coding
 
@@ -42,7 +42,10 @@ class Survival(Outcome):
 
     @classmethod
     def suits(cls, dataset: Dataset, **options: Any) -> bool:
-        return any(name in dataset.aside or options.get(name) for name in cls.own_options)
+        if any(name in dataset.aside or options.get(name) for name in cls.own_options):
+            return True
+        ask(censored_target(dataset))
+        return False
 
     @classmethod
     def suits_estimator(cls, estimator: Any, y: Any) -> bool:
@@ -100,8 +103,8 @@ class Survival(Outcome):
 
     def _of_new_rows(self, labels: np.ndarray, found: list[Finding]) -> Labelled:
         remedy = (
-            "That is the model's. Check that these times have the unit of the model's, or fit the "
-            "model with a --horizon that both studies reach."
+            "Check that these times have the unit of the model's, or fit or validate with a "
+            "--horizon that both studies reach."
         )
         _times.check_horizon(_known(labels), self.horizon, self.unit, remedy)
         if self.coding.competing and not (labels[:, 1] == COMPETING).any():

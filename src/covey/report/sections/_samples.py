@@ -42,14 +42,15 @@ def batch_sentences(account: Account) -> Iterator[str]:
         return
     yield f"The rows came from {len(samples.batch_names):,} batches ({batch})."
     if samples.are_batches_held_out:
-        yield "As these held nearly one outcome each, whole batches were held out."
+        were = "the units of every interval" if account.is_external else "held out"
+        yield f"As these held nearly one outcome each, whole batches were {were}."
         return
     shuffled = ", and labels were shuffled only within them" * bool(account.summary.permutations)
     yield (
         f"The {account.ranking_words} compares only rows of the same batch{shuffled}. The other "
         "figures pool the batches."
     )
-    if account.summary.procedure.model:
+    if account.summary.procedure.model and not account.is_external:
         yield (
             "In each training fold whose batches went with the outcome, the ranks of each feature "
             "were centred within batches, without using the labels. Held-out and new rows are "
