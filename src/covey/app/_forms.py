@@ -131,8 +131,11 @@ class Form:
         named = [name for name, own in self.fields.items() if own.flag in _FLAG.findall(str(error))]
         spoken_of = (name for name in self.values if re.search(rf"\b{name}\b", str(error), re.I))
         given = [name for name in [*named, *spoken_of] if name in self.values.keys() & self.fields]
-        needed = (name for name in named if name in ("target", "time"))
-        self.errors[next(iter([*given, *needed]), "")] = in_the_form(str(error))
+        needed = [name for name in named if name in ("target", "time") and name not in self.values]
+        is_survival = self.values.get("outcome") == "survival"
+        self.errors[next(iter([*needed * is_survival, *given, *needed]), "")] = in_the_form(
+            str(error)
+        )
 
     def _settled(self, values: dict[str, Any]) -> dict[str, Any]:
         """Without what a change has made meaningless, and with the outcome that a time implies."""

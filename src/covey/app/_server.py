@@ -11,7 +11,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -20,7 +20,7 @@ from covey._errors import CoveyError
 from covey.app import _home_pages, _study_pages, _table_pages
 from covey.app._library import Library
 from covey.app._processes import Processes
-from covey.app._web import Site
+from covey.app._web import Site, not_found, page
 
 LOOPBACK = "127.0.0.1"
 _HEADERS = {
@@ -39,7 +39,7 @@ def run_server(folder: Path, *, port: int, browser: bool, jobs: int) -> None:
         port, token = listener.getsockname()[1], secrets.token_urlsafe(32)
         routes = [*_home_pages.ROUTES, *_table_pages.ROUTES, *_study_pages.ROUTES]
         static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-        app = Starlette(routes=[*routes, static])
+        app = Starlette(routes=[*routes, static], exception_handlers={404: not_found})
         app.state.site = Site(library, processes)
         address = f"http://{LOOPBACK}:{port}/?token={token}"
         print(f"covey is at {address}", flush=True)
@@ -93,7 +93,7 @@ class _Gate:
             request.method == "GET" and request.headers.get("sec-fetch-dest") == "document"
         )
         if host not in self._hosts or not is_ours:
-            return PlainTextResponse("covey answers only its own pages.", 403)
+            return page("refused.html", 403, message="covey answers only its own pages.")
         if self._is_token(request.query_params.get("token")):
             welcome = RedirectResponse("/", 303)
             # Lax, as the address may be clicked in another page. No GET changes anything.
@@ -101,7 +101,7 @@ class _Gate:
             return welcome
         if not self._is_token(request.cookies.get(self._cookie)):
             advice = "Open the address that covey app printed in its window, token included."
-            return PlainTextResponse(advice, 403)
+            return page("refused.html", 403, message=advice)
         return None
 
     def _is_token(self, given: str | None) -> bool:

@@ -50,6 +50,7 @@ class Field:
     """One of a patient's values: a category among `choices`, or else a number."""
 
     name: str
+    title: str
     hint: str
     choices: list[str] | None
 
@@ -70,8 +71,9 @@ class Predicted:
 
 @dataclass(frozen=True)
 class Explained:
-    """One patient's prediction, with the largest `contributions` first."""
+    """One patient's prediction, with the largest `contributions` first. They add up in `scale`."""
 
     figures: dict[str, str]
     contributions: list[tuple[str, float]]
+    scale: str
     notes: list[str]

@@ -27,6 +27,8 @@ _MOST_NAMES = 300
 _MOST_LABELS = 20
 _MOST_FIELDS = 100
 _CONTRIBUTION = "contribution_"
+_SCALES = {"log_odds": "log odds", "score": "log hazard ratio"}
+_ROUNDING = 1e-12
 _EXPLAINING = PredictOptions(explain=True)
 
 
@@ -219,17 +221,24 @@ def patient_fields(model: Path) -> list[Field] | None:
 
 
 def _field(expected: Expected, name: str) -> Field:
-    hints = list(expected.recipe.get("variables", {}).get(name, {}).values())
+    variable = expected.recipe.get("variables", {}).get(name, {})
+    title = variable.get("label") or name
+    title += f" ({variable['unit']})" if variable.get("unit") else ""
     if name in expected.categories:
-        return Field(name, ", ".join(hints), list(map(str, expected.categories[name])))
+        return Field(name, title, "", list(map(str, expected.categories[name])))
+    low = high = np.nan
     if columns := expected.recipe.get("columns"):
         low, high = profile(columns, columns["names"].index(name))["usual"]
-        hints += [f"usually {_cell(low)} to {_cell(high)}"] * (not np.isnan(low))
-    return Field(name, ", ".join(hints), None)
+    return Field(name, title, f"Usually {_cell(low)} to {_cell(high)}" * (not np.isnan(low)), None)
 
 
 def predict_patient(path: Path, typed: list[str]) -> Explained:
-    model, names = covey.load(path), [field.name for field in patient_fields(path) or ()]
+    model, fields = covey.load(path), patient_fields(path) or []
+    names = [field.name for field in fields]
+    titles = {
+        _CONTRIBUTION + field.name: field.title + ", not known" * (not cell.strip())
+        for field, cell in zip(fields, typed, strict=True)
+    }
     try:
         (table, _), notes = _predict(model, pd.DataFrame([typed], columns=names), _EXPLAINING)
     except OpenQuestions as error:  # whose answers are for files
@@ -237,17 +246,19 @@ def predict_patient(path: Path, typed: list[str]) -> Explained:
     said = table.iloc[0].dropna()
     is_part = said.index.str.startswith(_CONTRIBUTION)
     parts = said[is_part].iloc[1:]  # the first is the typical row's own prediction
-    moves = [(name.removeprefix(_CONTRIBUTION), float(own)) for name, own in parts.items() if own]
+    moves = [(titles[name], float(own)) for name, own in parts.items() if abs(own) > _ROUNDING]
+    scale = next((name for name in _SCALES if name in said), "prediction")
     figures = {}
     for name, value in said[~is_part].drop(["row", "note"], errors="ignore").items():
-        title = name.replace("_", " ", 1)
+        title = _SCALES.get(name, name.replace("_", " ", 1))
         if name == "risk":
             title += f" by time {model.fitted_.outcome.horizon:,g}"
         figures[title] = (
             f"{value:.1%}" if name.startswith(("risk", "probability")) else _cell(value)
         )
     notes = [said["note"]] if said.get("note") else notes
-    return Explained(figures, sorted(moves, key=lambda own: -abs(own[1])), notes)
+    moves.sort(key=lambda own: -abs(own[1]))
+    return Explained(figures, moves, _SCALES.get(scale, scale), notes)
 
 
 def predict_file(model: Path, data: Path, options: PredictOptions, out: Path) -> Predicted:

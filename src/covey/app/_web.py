@@ -116,6 +116,10 @@ def route(path: str, handler: Callable[[Visit], Response], methods: str = "GET")
     return Route(path, endpoint, methods=methods.split())
 
 
+def not_found(request: Request, error: Exception) -> Response:
+    return page("problem.html", 404, message=str(NotFound()))
+
+
 def page(template: str, status: int = 200, /, **context: Any) -> Response:
     text = _TEMPLATES.get_template(template).render(context)
     return HTMLResponse(text.encode(errors="replace"), status)

@@ -123,7 +123,7 @@ def _draw_mark(mark: Mark, ax: Any) -> Any:
 def _draw_axes(chart: Chart, ax: Any) -> float:
     """Return how many points of words lie beneath the axes."""
     x, y = scales_of(chart)
-    ax.set(xscale="log" if x.is_log else "linear", yscale="log" if y.is_log else "linear")
+    ax.set(**{name: "log" for name, own in {"xscale": x, "yscale": y}.items() if own.is_log})
     ax.spines[["top", "right"]].set_visible(False)
     ax.set_axisbelow(True)
     ax.minorticks_off()
@@ -136,6 +136,8 @@ def _draw_axes(chart: Chart, ax: Any) -> float:
             slant = _SLANTED if chart.slants_names and drawn is ax.xaxis else {}
             words = list(map(writable, scale.ticks.values()))
             drawn.set_ticks(list(scale.ticks), words, **_AS_TYPED, **slant)
+        else:
+            ax.locator_params(drawn.axis_name, nbins=6, steps=[1, 2, 5, 10])  # or they may touch
     ax.set(xlim=x.limits, ylim=y.limits)
     if not chart.has_axes:
         ax.set_axis_off()

@@ -40,7 +40,7 @@ from covey.data.columns._dates import as_dates
 from covey.data.columns._labels import class_counts, encode_labels, positive_class
 from covey.data.columns._numeric import MANY_COLUMNS, is_numeric
 from covey.data.columns._outlier_bounds import fenced, tamed
-from covey.data.columns._parameters import count_parameters
+from covey.data.columns._parameters import count_parameters, rounded_to_spread, spline_knots
 from covey.data.columns._population import (
     describe_columns,
     profile,

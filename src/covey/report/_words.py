@@ -90,7 +90,8 @@ def risk_words(risk: float | None) -> str:
 def value_words(value: Any) -> str:
     if type(value) not in (int, float):
         return str(value)
-    return number(value, ",.0f" if abs(value) >= 100 else ".3g")
+    # Four digits may be a year.
+    return number(value, ",.0f" if abs(value) >= 10_000 else ".0f" if abs(value) >= 100 else ".3g")
 
 
 def joined(words: Sequence[str]) -> str:

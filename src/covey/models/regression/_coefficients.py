@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from covey.data import take_rows
+from covey.data import rounded_to_spread, take_rows
 from covey.models._training_set import TrainingSet
 from covey.models.regression._imputation import count_imputations, imputed_designs
 from covey.models.regression._terms import (
@@ -14,7 +14,6 @@ from covey.models.regression._terms import (
     batch_terms,
     design_of,
     predictors_of,
-    rounded,
     spans_of,
 )
 from covey.results import Coefficients, Effect, EffectCurve, EffectLine
@@ -140,7 +139,7 @@ class _Table:
         cells = self._cells(predictor)
         low, high = np.quantile(cells, [0.25, 0.75], method="nearest")
         low, high = (low, high) if low < high else (cells.min(), cells.max())
-        ends = rounded(np.array([low, high]), cells)
+        ends = rounded_to_spread(np.array([low, high]), cells)
         ends = ends if ends[0] < ends[1] and (ends[0] > 0 or low <= 0) else np.array([low, high])
         usual, words = np.diff(predictor.design(ends), axis=0)[0], [f"{end:.6g}" for end in ends]
         plotted = f"{words[1]} against {words[0]}", usual

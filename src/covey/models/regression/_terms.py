@@ -1,6 +1,5 @@
 """How each column enters a regression: as it is, as a logarithm, a spline or categories."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from covey._errors import CoveyError
-from covey.data import listing, match_values, named_positive, quoted
+from covey.data import listing, match_values, named_positive, quoted, spline_knots
 from covey.fitted import Term
 from covey.learners import informative_blanks
 from covey.models._training_set import TrainingSet
@@ -16,8 +15,6 @@ from covey.models._training_set import TrainingSet
 if TYPE_CHECKING:
     from covey.models._procedure import Procedure
 
-# Harrell's (2015) quantiles for the knots of a spline, and the rows from which it gets four.
-_THREE_KNOTS, _FOUR_KNOTS, _ROWS_FOR_FOUR = (0.1, 0.5, 0.9), (0.05, 0.35, 0.65, 0.95), 100
 _UNIT = np.ones(1)
 
 
@@ -98,19 +95,9 @@ def batch_terms(rows: TrainingSet) -> np.ndarray:
     return 1.0 * (batches[:, None] == np.unique(batches)[1:])
 
 
-def rounded(points: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """To about a hundredth of the spread of `cells`, so that they are printed in full."""
-    spread = np.ptp(np.quantile(cells, [0.25, 0.75])) or cells.std()
-    return np.round(points, 2 - math.floor(math.log10(spread) + 0.5))
-
-
 def _spline(line: Predictor, cells: np.ndarray) -> Predictor:
     """A restricted cubic spline, which is a `line` where the cells have too few values."""
-    shares = _FOUR_KNOTS if len(cells) >= _ROWS_FOR_FOUR else _THREE_KNOTS
-    knots = np.unique(rounded(np.quantile(cells, shares), cells))
-    if len(knots) < 3:  # as where most cells are 0
-        knots = np.unique(rounded(np.quantile(np.unique(cells), _THREE_KNOTS), cells))
-    if len(knots) < 3 or len(np.unique(cells)) < 4:
+    if not len(knots := spline_knots(cells)):
         return line
     *inner, before, last = knots
     mixing = np.eye(1 + len(knots), 1 + len(inner))

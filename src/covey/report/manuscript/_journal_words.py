@@ -14,6 +14,7 @@ _PHRASES = {
     "training rows'": "training data's",
     "training rows": "training data",
     "test rows": "test data",
+    "Precision (PPV), recall (sensitivity),": "Predictive values, sensitivity,",
 }
 _CELLS = {
     "95% interval": "95% CI",

@@ -7,7 +7,13 @@ from covey.charts import Chart
 from covey.data import counted
 from covey.report._account import Account
 from covey.report._contents import Section, Table
-from covey.report._sentences import calibration_words, design_words, main_figures
+from covey.report._sentences import (
+    design_words,
+    main_figures,
+    mean_risk_words,
+    risks_verdict,
+    slope_words,
+)
 from covey.report._words import joined, spaced
 from covey.report.manuscript._journal_words import JournalWords
 from covey.report.manuscript._word import AUTHOR, WordFile
@@ -87,7 +93,9 @@ def _abstract(account: Account) -> str:
         f"We {study} with {counted(summary.n_features, 'feature')}, in {summary.n_rows:,} rows.",
         next(iter(account.outcome_methods())),
         f"By {design_words(account)}, it had {main_figures(account)}.",
-        calibration_words(account),
+        risks_verdict(account)
+        and f"The calibration slope was {slope_words(account)}, and the risk was "
+        f"{mean_risk_words(account)}.",
     )
 
 

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Callable
+from string import ascii_uppercase
 from typing import Any
 
 import docx
@@ -19,7 +20,9 @@ from covey.report._contents import Cell, Table
 AUTHOR = "Author"
 _FONT = "Times New Roman"
 _TEXT_WIDTH = Cm(16.6)
-_LETTER, _PADDING = Pt(4.4), Pt(3)  # in a table
+_TABLE_SIZE, _PADDING = Pt(9), Pt(3)
+# The widths of characters in ems, where they are far from a half.
+_EMS = dict.fromkeys(" \u00a0.,:;()-fijlrt", 0.3) | dict.fromkeys(ascii_uppercase + "mw%", 0.75)
 _SIZES = {"Normal": 11, "Title": 17, "Heading 1": 14, "Heading 2": 12, "Caption": 10}
 # More columns than this have no room for an interval beside its estimate.
 _ROOMY = 6
@@ -44,7 +47,7 @@ class WordFile:
                 RGBColor(0, 0, 0),
             )
         self._small = self._document.styles.add_style("Table text", 1)
-        self._small.font.name, self._small.font.size = _FONT, Pt(9)
+        self._small.font.name, self._small.font.size = _FONT, _TABLE_SIZE
         self._small.paragraph_format.space_before = self._small.paragraph_format.space_after = Pt(
             1.5
         )
@@ -119,7 +122,8 @@ class WordFile:
         self._document.save(saved := io.BytesIO())
         with zipfile.ZipFile(saved) as dated, zipfile.ZipFile(file := io.BytesIO(), "w") as undated:
             for name in dated.namelist():
-                undated.writestr(zipfile.ZipInfo(name), dated.read(name), zipfile.ZIP_DEFLATED)
+                packing = zipfile.ZIP_STORED if name.endswith(".png") else zipfile.ZIP_DEFLATED
+                undated.writestr(zipfile.ZipInfo(name), dated.read(name), packing)
         return file.getvalue()
 
     def _caption(self, number: str, title: str, more: str = "") -> Any:
@@ -130,20 +134,25 @@ class WordFile:
 
     def _cell_text(self, cell: Cell, joint: str) -> str:
         below = self._worded(cell.below)
-        if joint == "\n" and cell.values:  # as one short word, which no line breaks
-            below = below.replace(" to ", ",\u00a0")
+        if cell.values:  # an interval is one word, which no line breaks
+            below = below.replace(" to ", ", " if joint == "\n" else " to ").replace(" ", "\u00a0")
         return self._worded(cell.text) + f"{joint}({below})" * bool(below)
 
 
 def _widths(texts: list[list[str]]) -> list[int]:
     """Each column gets room for its longest word, and the rest goes where the lines are long."""
     columns = list(zip(*texts, strict=True))
-    words = np.array([max(map(len, ["", *re.split("[ \n]", " ".join(own))])) for own in columns])
-    lines = np.array([max(map(len, "\n".join(own[1:]).split("\n"))) for own in columns])
-    least = _LETTER * words.clip(max=20) + 2 * _PADDING
-    wanted = (0.85 * _LETTER * lines.clip(max=60) + 2 * _PADDING - least).clip(0) + 4 * _LETTER
+    words = np.array([_widest(re.split("[ \n]", " ".join(own)), 10) for own in columns])
+    lines = np.array([_widest("\n".join(own[1:]).split("\n"), 24) for own in columns])
+    least = 1.08 * words + 2 * _PADDING  # headings are bold
+    wanted = (lines + 2 * _PADDING - least).clip(0) + _TABLE_SIZE / 2
     widths = least + max(_TEXT_WIDTH - least.sum(), 0) * wanted / wanted.sum()
     return (widths * _TEXT_WIDTH / widths.sum()).astype(int).tolist()
+
+
+def _widest(texts: list[str], most_ems: float) -> float:
+    ems = (sum(_EMS.get(character, 0.5) for character in text) for text in texts)
+    return _TABLE_SIZE * min(max(ems), most_ems)
 
 
 def _element(tag: str, **attributes: str) -> Any:

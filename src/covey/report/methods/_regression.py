@@ -65,5 +65,5 @@ def imputation_sentences(account: Account) -> Iterator[str]:
             yield f"The {found.n_complete:,} complete rows were also analysed alone."
     yield (
         "For prediction, where the outcome is unknown, a missing number was replaced by its "
-        "column's mean in the training rows."
+        "column's mean in the training rows, and a missing category by its reference."
     )

@@ -14,6 +14,7 @@ from covey.results import Coefficients, Effect, EffectCurve, EffectLine
 from covey.stats import Figure
 
 _MOST_PLOTTED = 60
+_VAST = 5  # times the usual width of an interval
 _FIGURES = ("estimate", "low", "high", "p")
 
 
@@ -121,6 +122,11 @@ def _cells(found: Coefficients, effect: Effect | None) -> list[Cell | str]:
     if places > 2:
         estimate, low, high = (number(own, f".{places}f") for own in cell.values)
         cell = cell._replace(text=estimate, below=f"{low} to {high}")
+    elif _nothing(found) and effect.low < 0.005:  # a ratio is never 0
+        estimate, low, high = ("<0.01" if at < 0.005 else f"{at:,.2f}" for at in cell.values)
+        cell = cell._replace(
+            text=estimate, below=f"{low} to {high if effect.high < 1e3 else '>1,000'}"
+        )
     return [cell, _p_words(effect.p).removeprefix("p ").removeprefix("= ")]
 
 
@@ -138,7 +144,11 @@ def _effects(found: Coefficients) -> Chart | None:
     if not shown:
         return None
     marks: list[Mark] = [Guide(x=_nothing(found))]
-    marks += [Line([own.low, own.high], [at, at]) for at, (_, own) in enumerate(shown)]
+    ends, is_cut = _plotted_ends([own for _, own in shown], _nothing(found))
+    marks += [
+        Line(own, [at, at], dashes="dotted" if is_cut[at] else "solid")
+        for at, own in enumerate(ends)
+    ]
     marks.append(Points([own.estimate for _, own in shown], np.arange(len(shown))))
     names = [f"{shortened(line.column)}: {shortened(line.usual_change, 34)}" for line, _ in shown]
     pairs = zip(names, shown, strict=True)
@@ -149,9 +159,19 @@ def _effects(found: Coefficients) -> Chart | None:
         Axis.of_names(names),
         alternative="; ".join(f"{name}, {own.estimate:.3g}" for name, (_, own) in pairs),
         title="The effect of each feature",
-        caption="With 95% intervals. A number is compared between its upper and lower quartiles.",
+        caption="With 95% intervals. A number is compared between its upper and lower quartiles."
+        + " A dotted interval is cut short." * bool(is_cut.any()),
         size=(6.4, 0.9 + 0.26 * len(shown)),
     )
+
+
+def _plotted_ends(effects: list[Effect], nothing: float) -> tuple[np.ndarray, np.ndarray]:
+    """Intervals, and which are cut short so that a vast one does not squeeze the others."""
+    figures = np.array([[own.low, own.high, own.estimate] for own in effects])
+    widths = np.ptp(np.log(figures) if nothing else figures, axis=1)
+    shown = [nothing, *figures[:, 2], *figures[widths <= _VAST * np.median(widths)].ravel()]
+    ends = figures[:, :2].clip(min(shown), max(shown))
+    return ends, (ends != figures[:, :2]).any(axis=1)
 
 
 def _curve(found: Coefficients, curve: EffectCurve, place: int) -> Chart:
