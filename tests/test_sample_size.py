@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,6 +27,20 @@ def test_check_remarks_on_few_non_events():
     assert (size["n_parameters"], size["n_events"]) == (17, 35)
     assert size["required"] > 1000
     assert "there are only 200: 2.1 events per parameter" in repr(check)
+
+
+def test_check_counts_the_parameters_that_the_regression_has():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"age": rng.normal(60, 9, 90), "nodes": rng.poisson(0.5, 90) % 3})
+    table["ward"] = rng.permutation([*"a" * 43, *"b" * 43, *"ccdd"])
+    table["ill"] = rng.choice(["no", "yes"], 90)
+    options = {"target": "ill", "model": "regression", "spline": ["age", "nodes"]}
+    with warnings.catch_warnings(action="ignore"):
+        studies = (
+            covey.check(table, **options),
+            covey.fit(table, **options, folds=2, repeats=1, jobs=1),
+        )
+    assert [own.summary()["sample_size"]["n_parameters"] for own in studies] == [2 + 1 + 2] * 2
 
 
 @pytest.mark.parametrize("target", ["ill", "weight"])

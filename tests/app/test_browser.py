@@ -106,6 +106,7 @@ def test_a_diagnosis_from_the_file_to_one_patient(page, app, tmp_path):
     page.get_by_label("marker").fill("1.5")
     page.get_by_role("button", name="Predict").click()
     expect(page.locator(".contributions")).to_contain_text("marker")
+    expect(page.locator("#result")).to_contain_text("values are not known")
     expect(page.get_by_label("marker")).to_have_value("1.5")
     look(page)
 
@@ -160,6 +161,7 @@ def test_a_time_to_an_event_by_the_keyboard(page, shared):
     expect(page.locator("#option-time")).to_be_visible()
     expect(page.get_by_role("radio", name="A time to an event")).to_be_focused()
     page.locator("#option-target").select_option("relapse_or_death")
+    expect(page.locator("#option-time")).to_have_attribute("aria-invalid", "true")
     page.locator("#option-time").select_option("days")
     page.locator("#option-horizon").press_sequentially("1826\n")
     look(page)

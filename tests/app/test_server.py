@@ -57,7 +57,9 @@ def test_a_files_name_leads_nowhere_and_stays_text(app):
     assert "&lt;img src=x&gt;" in page
     [saved] = app.folder.parent.rglob("*up.csv")
     assert saved.is_relative_to(app.folder)
-    assert app.client.get("/tables/unknown").status_code == 404
+    for path in "/tables/unknown", "/nothing":
+        missing = app.client.get(path)
+        assert missing.status_code == 404 and "Your files and studies" in missing.text
 
 
 def test_an_upload_past_the_limit_is_refused_as_it_streams(tmp_path):

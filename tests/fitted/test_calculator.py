@@ -68,7 +68,8 @@ def test_it_bounds_a_number_as_the_model_does(studied, visit):
 
 
 def test_it_says_what_it_cannot_take(studied, visit):
-    page = visit(studied("classes", "regression").folder / "calculator.html")
+    study = studied("classes", "regression")
+    page = visit(study.folder / "calculator.html")
     row = {"age": 60, "marker": 1.5, MEASURED[2]: 0, "job": "nurse"}
     assert "Enter the patient" in page.inner_text("#remark")
     page.get_by_label("age").fill("60")
@@ -79,6 +80,12 @@ def test_it_says_what_it_cannot_take(studied, visit):
     for change in {"age": "sixty"}, {"age": "1,234"}, {"marker": -1}, {"age": 6000}:
         assert np.isnan(enter(page, row | change)["probability_yes"])
         assert page.locator("[aria-invalid=true]").count() == 1
+    for age in 99, 100, 110:  # predict may take one of them for a code
+        rows = pd.DataFrame([row | {"age": age}])
+        with warnings.catch_warnings(action="ignore"):
+            expected = study.predict(pd.concat([pd.DataFrame([row]), rows]))["probability_yes"]
+        found = enter(page, row | {"age": age})["probability_yes"]
+        assert found == pytest.approx(expected.iloc[1], nan_ok=True)
 
 
 @pytest.mark.parametrize("outcome", OUTCOMES)

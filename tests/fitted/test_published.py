@@ -122,11 +122,22 @@ def test_a_papers_table_of_hazard_ratios_may_be_copied_as_it_stands(validate):
     np.testing.assert_allclose(predictions["risk"], 1 - 0.9**ratios)
 
 
+def test_a_blank_category_is_no_reference_and_the_checklist_claims_nothing_undone(
+    validate, tmp_path
+):
+    table = table_for("classes")
+    table.loc[:6, "job"] = None
+    summary, predictions = validate(table, f"column,level,beta\n,,-4\n{TERMS}", *FLAGS["classes"])
+    assert len(predictions) == len(table) - 7
+    assert "blank in 'job': 7 rows" in " ".join(summary["warnings"])
+    assert "Beside development" not in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
         ("age,,0.08", "no intercept"),
-        (",,-4\nweight,,0.1", "no column 'weight'"),
+        (",,-4\nweight,,0.1", "no column 'weight' for the formula"),
         (",,-4\njob,nures,0.9", "Spell them alike"),
         (",,-4\njob,,0.9", "takes 'job' as a number"),
         (",,-4\nage,per SD,0.9", "a step such as per 10"),

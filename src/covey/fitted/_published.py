@@ -25,6 +25,7 @@ class Published:
     lines: list[Line]
     baseline: dict[str, dict[float, float]] = field(default_factory=dict)
     reads_log_cpm: bool = False
+    fills_blanks: bool = False
     is_column: bool = False
     event: Any = None  # the value of the outcome that the user says it predicts
 
@@ -50,7 +51,7 @@ class Published:
                 f"{path} takes values that are normalised as its model does it. Validate the "
                 "model.covey that came with it."
             )
-        return cls(lines, dict(baseline), LOG_CPM_UNITS in units)
+        return cls(lines, dict(baseline), LOG_CPM_UNITS in units, "fill" in cells)
 
     @classmethod
     def of_column(cls, name: str, shape: str) -> Self:
@@ -66,6 +67,12 @@ class Published:
     @property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(line.column for line in self.lines if line.column))
+
+    def lacks_a_value(self, X: pd.DataFrame) -> np.ndarray:
+        """The rows with a blank of which nothing is said. Beside a lone value, a blank is a no."""
+        covered = [line.column for line in self.lines if line.transform == "blank"]
+        is_needed = ~np.isin(self.columns, covered) & (X.nunique() > 1).to_numpy()
+        return (X.isna().to_numpy() & is_needed).any(axis=1) & (not self.fills_blanks)
 
     def check_plain(self, outcome: str, n_sums: int = 1) -> None:
         """Refuse what does not suit an `outcome` without a time."""
@@ -99,7 +106,7 @@ class Published:
         text = "The intercept stands among the ratios, so its logarithm was added to the sum."
         is_ratio = any(line.is_ratio and not line.column for line in self.lines)
         findings = [note("intercept-as-ratio", text)] * is_ratio
-        by_column = defaultdict(list)
+        by_column, is_kept = defaultdict(list), ~self.lacks_a_value(X)
         for line in self.lines:
             coefficients = line.coefficient * (np.array(labels) == line.label)
             intercepts += coefficients * (-line.centre if line.column else 1)
@@ -108,7 +115,7 @@ class Published:
         for at, own in by_column.items():
             if at in schema.categories:
                 levels = [line.level for line, _ in own if line.transform != "blank"]
-                findings += _check_levels(X.iloc[:, at], levels, whole.categories[at])
+                findings += _check_levels(X.iloc[:, at][is_kept], levels, whole.categories[at])
                 terms += _level_terms(at, own, schema.categories[at])
             else:
                 lines = [line for line, _ in own]

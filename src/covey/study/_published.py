@@ -70,7 +70,7 @@ def read_published(
         link=link,
         recipe=dataset.recipe | {"value_labels": {}, "published": source},
     )
-    is_known = np.isfinite(formula.sums(schema.encode(X))).all(axis=1)
+    is_known = np.isfinite(formula.sums(schema.encode(X))).all(axis=1) & ~paper.lacks_a_value(X)
     findings += [*found, *_left_out(X, is_known)]
     aside = {name: own for name, own in dataset.aside.items() if name != role}
     unused = dataset.X.drop(columns=X.columns, errors="ignore")
@@ -141,7 +141,7 @@ def _without_codes(X: pd.DataFrame, findings: list[Finding]) -> pd.DataFrame:
 def _left_out(X: pd.DataFrame, is_known: np.ndarray) -> list[Finding]:
     if is_known.all():
         return []
-    blank = X.columns[X[~is_known].isna().any().to_numpy() & is_numeric(X)]
+    blank = X.columns[X[~is_known].isna().any().to_numpy()]
     cause = f"a blank in {listing(blank)}" if len(blank) else "a value without a logarithm"
     if not is_known.any():
         raise CoveyError(f"No row can be predicted, as each has {cause}.")

@@ -32,11 +32,12 @@ def columns_aside(
     """
     found, as_nominal = {}, places_of(table, nominal, "--nominal")
     for option, columns in aside.items():
-        places, parts = places_of(table, () if columns is None else columns, f"--{option}"), []
+        asker = "the formula" if option == "formula" else f"--{option}"
+        places, parts = places_of(table, () if columns is None else columns, asker), []
         for home, at in dict.fromkeys(places):
             if (home, at) == target:
                 raise CoveyError(
-                    f"Column {quoted(home.names[at])} is the target, so --{option} cannot use it."
+                    f"Column {quoted(home.names[at])} is the target, so {asker} cannot use it."
                 )
             if option == TIME:
                 parts.append(with_dates(features_of(home, [at], (), missing), ()))

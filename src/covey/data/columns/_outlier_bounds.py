@@ -13,7 +13,7 @@ _MIN_ROWS = 12
 _SAMPLE_ROWS = 100
 _BLOCK_CELLS = 2_000_000
 _HUGE = 1e15  # programs fill with 1e20, 9.97e36 and the like
-_CODES = np.unique(
+CODES = np.unique(
     [
         *(10**digits - less for digits in range(2, 11) for less in (1, 2, 3)),
         *(int(digit * digits) for digit in "678" for digits in range(2, 9)),
@@ -25,7 +25,7 @@ _CODES = np.unique(
 def is_code(values: np.ndarray) -> np.ndarray:
     """Whether each is a number that people write for 'unknown': 99, -999, 8888, 999.9, 1e20."""
     sizes = np.abs(values)
-    return (_CODES.take(_CODES.searchsorted(sizes), mode="clip") == sizes) | (sizes >= _HUGE)
+    return (CODES.take(CODES.searchsorted(sizes), mode="clip") == sizes) | (sizes >= _HUGE)
 
 
 def usual_range(values: np.ndarray, gap: float = _GAP) -> tuple[np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ from covey._privacy import OTHER
 from covey.data._wording import folded, listing, quoted
 from covey.data.columns._cells import is_number
 from covey.data.columns._numeric import is_numeric, numbers_at
-from covey.data.columns._outlier_bounds import is_code
+from covey.data.columns._outlier_bounds import CODES, is_code
 from covey.data.columns._population import Columns
 from covey.data.columns._tick_boxes import BLANK
 from covey.data.new_rows._alignment import is_failed_sample
@@ -77,6 +77,11 @@ class Ranges:
         needed = np.where(np.abs(values) < 100, 0.3, 0.05) * (high - low)
         is_negative = np.isin(values, _SMALL_CODES) & (low >= 0)
         return (is_code(values) & (gaps > needed)) | is_negative
+
+    def codes(self, at: int) -> list[float]:
+        """The codes that lie within what one column accepts."""
+        values, column = np.unique([*CODES, *-CODES, *_SMALL_CODES]), np.array([at])
+        return values[self.is_code(values, column) & ~self.is_far(values, column)].tolist()
 
 
 def unseen_values(X: pd.DataFrame, expected: Expected) -> dict[str, list[Any]]:

@@ -16,8 +16,8 @@ from covey.report._words import range_words
 class Predictor:
     """A category has `levels`. A number lay from `low` to `high` in development.
 
-    Outside `accepted`, ``covey predict`` gives no prediction. NaN is unknown. A scale has a few
-    whole numbers.
+    Outside `accepted`, ``covey predict`` gives no prediction, nor for the `codes` within it, such
+    as 999. NaN is unknown. A scale has a few whole numbers.
     """
 
     position: int
@@ -28,6 +28,7 @@ class Predictor:
     low: float
     high: float
     accepted: list[float]
+    codes: list[float]
     is_scale: bool
     terms: list[Term]
 
@@ -64,6 +65,7 @@ def predictors_of(model: Model) -> list[Predictor]:
     recipe, names, units = model.recipe, model.labels, scaled_units(model)
     seen = accepted = np.full((2, len(names)), np.nan)
     is_scale = np.zeros(len(names), bool)
+    ranges = None
     if "columns" in recipe:
         ranges = Ranges.among(recipe["columns"], len(by_column.keys() - model.schema.categories))
         seen, accepted, is_scale = ranges.seen, ranges.accepted.copy(), ranges.is_scale
@@ -78,7 +80,7 @@ def predictors_of(model: Model) -> list[Predictor]:
         ]
         label, unit = words.get("label", name), units.get(name, words.get("unit", ""))
         (low, high), ends = seen[:, at].tolist(), accepted[:, at].tolist()
-        predictors.append(
-            Predictor(at, name, label, unit, levels, low, high, ends, bool(is_scale[at]), terms)
-        )
+        codes = ranges.codes(at) if ranges and not np.isnan(ends[0]) else []
+        figures = low, high, ends, codes, bool(is_scale[at])
+        predictors.append(Predictor(at, name, label, unit, levels, *figures, terms))
     return predictors

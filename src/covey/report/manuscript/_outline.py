@@ -30,6 +30,7 @@ _ITEMS = {
     "Design and participants": "5 6",
     "Data": "7 8 9 10",
     "Missing values": "11",
+    "Model": "12",
     "Validation": "14",
     "Discussion": "25 26 27",
     "Declarations": "17 18 19",

@@ -25,6 +25,7 @@ class _Item(NamedTuple):
 
 
 _DATA, _MODEL, _TESTING = "Data", "Model", "Validation"
+_NOT_DONE = "Not done."
 _ITEMS = (
     _Item("1", "Title", more="name the population and the outcome in it."),
     _Item("2", "Abstract", more="add the background, the setting and your conclusion."),
@@ -51,8 +52,14 @@ _ITEMS = (
     _Item("12c", "Model, tuning and internal validation", (_MODEL, _TESTING), only="fit"),
     _Item("12d", "Differences between centres", ("sites",), otherwise="Not examined."),
     _Item("12e", "Measures of performance", ("Measures",)),
-    _Item("12f", "Updating", ("development",), only="validate"),
-    _Item("12g", "How predictions were calculated", (_MODEL,), only="validate"),
+    _Item("12f", "Updating", ("development",), otherwise=_NOT_DONE, only="validate"),
+    _Item(
+        "12g",
+        "How predictions were calculated",
+        (_MODEL,),
+        "cite the model, or give its formula.",
+        only="validate",
+    ),
     _Item("13", "Imbalance of the outcome", (_MODEL,), only="fit"),
     _Item("14", "Fairness", ("subgroups",), "say which groups matter, and what was done."),
     _Item("15", "What the model gives", ("decisions", "formula", _MODEL), "justify any cut-off."),
@@ -73,7 +80,13 @@ _ITEMS = (
     _Item("19", "Patients and the public", more="describe their part, or say that they had none."),
     _Item("20a", "Flow of rows", ("rows",), "add those who never reached the file."),
     _Item("20b", "Characteristics", ("rows",)),
-    _Item("20c", "Rows beside those of development", ("development",), only="validate"),
+    _Item(
+        "20c",
+        "Rows beside those of development",
+        ("development",),
+        "compare them with the model's paper.",
+        only="validate",
+    ),
     _Item("21", "Numbers of rows and outcomes", ("rows",)),
     _Item(
         "22",
@@ -84,7 +97,7 @@ _ITEMS = (
     ),
     _Item("23a", "Performance, with intervals", ("performance", "calibration", "subgroups")),
     _Item("23b", "Performance by centre", ("sites",), otherwise="Not examined."),
-    _Item("24", "Results of updating", ("development",), only="validate"),
+    _Item("24", "Results of updating", ("development",), otherwise=_NOT_DONE, only="validate"),
     _Item("25", "Interpretation", more="set the results beside earlier work, fairness included."),
     _Item("26", "Limitations", more="discuss bias, uncertainty and where the results hold."),
     _Item("27a", "Poor or missing inputs in use", more="say what a user should do.", only="fit"),
@@ -128,12 +141,17 @@ def left_to_author(account: Account, numbers: Sequence[str]) -> Iterator[tuple[s
 
 def _items(account: Account) -> Iterator[_Item]:
     """Nobody need explain missing values or a cut-off where there are none."""
-    flow = account.summary.flow
+    summary, flow = account.summary, account.summary.flow
     is_moot = {
         "11": flow and flow.n_incomplete == flow.n_unlabelled == 0,
-        "15": account.summary.threshold is None,
+        "15": summary.threshold is None,
+        "20c": account.details.populations,
     }
-    return (item._replace(more="") if is_moot.get(item.number) else item for item in _ITEMS)
+    is_absent = dict.fromkeys(["12f", "24"], not summary.recalibrated)
+    is_absent["20c"] = not account.details.populations
+    for item in _ITEMS:
+        more = "" if is_moot.get(item.number) else item.more
+        yield item._replace(more=more, places=() if is_absent.get(item.number) else item.places)
 
 
 def _applies(item: _Item, account: Account) -> bool:

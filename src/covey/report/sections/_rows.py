@@ -62,6 +62,8 @@ def development_section(account: Account) -> Section | None:
     studies = {name: own for name, own in given.items() if own and own.metrics}
     rows: list[Row] = [[_side_by_side(account, studies)], [_populations(account)]]
     lead = spaced(development_words(account), recalibration_words(account))
+    if not (lead or any(row[0] for row in rows)):
+        return None
     advice = "The model holds no figures of its development." * ("Development" not in studies)
     return Section("development", "Beside development", lead, rows, advice=advice)
 

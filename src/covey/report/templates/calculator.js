@@ -49,6 +49,7 @@
     if (!isBlank && !Number.isFinite(cell)) fault = "Write a number, such as 1234.5.";
     else if (!sums.every(Number.isFinite)) fault = isBlank ? "This is needed." : "The formula cannot take this value.";
     else if (cell < (predictor.accepted[0] ?? NaN) || cell > (predictor.accepted[1] ?? NaN)) fault = "This is not accepted: check the unit.";
+    else if (predictor.codes.includes(cell)) fault = "This looks like a code for unknown. If so, empty the box.";
     const isOutside = predictor.low < predictor.high && (cell < predictor.low || cell > predictor.high);
     box.setAttribute("aria-invalid", Boolean(fault) || isOutside);
     box.parentElement.querySelector(".fault").textContent = fault || (isOutside ? "Outside the range seen: check the unit." : "");
@@ -95,7 +96,12 @@
     const remark = remarkOn(entries);
     const sums = model.intercepts.map((start, at) => start + total(entries.map((own) => own.sums[at])));
     const cells = Object.fromEntries(entries.map((own) => [own.predictor.position, own.cell]));
-    const found = remark.stops ? null : results(sums, cells, model.link);
+    let found = remark.stops ? null : results(sums, cells, model.link);
+    // Beyond all that was seen, a straight line soon reaches certainty.
+    const isCertain = ({ name }) => Math.min(found.columns[name], 1 - found.columns[name]) < 1e-6;
+    if (found && model.isRisk && entries.some((own) => own.isOutside) && outputs.every(isCertain)) {
+      [found, remark.text] = [null, "A value outside the range seen would alone decide the matter."];
+    }
     document.getElementById("remark").textContent = remark.text;
     section.hidden = !found;
     for (const output of outputs) {
