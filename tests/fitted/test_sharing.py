@@ -101,6 +101,25 @@ def fitted_on(X, y, model="svm", groups=None, **options):
     return procedure.fit_in_unit(task)[0], procedure.fit(task)
 
 
+@pytest.mark.parametrize("rows_each", [1, 3])
+def test_no_path_of_a_class_tree_leads_to_one_patient(rows_each):
+    rng, patient = np.random.default_rng(0), np.arange(60).repeat(rows_each)
+    X = rng.normal(size=(60, 4))[patient] + rng.normal(size=(len(patient), 4)) / 10
+    saved = fitted_on(X, patient % 2, "forest", groups=patient)[1]
+    [(member, x)] = inputs_of(saved, X)
+    [trees], visited = _parts(member, BinaryTrees), []
+
+    def fewest(link, rows):
+        if link < 0:
+            return len(set(patient[rows]))
+        visited.append(link)
+        is_above = x[rows, trees.columns[link]] > trees.thresholds[link]
+        return min(map(fewest, trees.children[link], [rows[~is_above], rows[is_above]]))
+
+    assert min(fewest(root, np.arange(len(x))) for root in trees.roots) == 2
+    assert len(visited) == len(trees.columns)
+
+
 @pytest.mark.parametrize(("n_rows", "n_columns"), [(200, 8), (20, 30), (40, 1000)])
 def test_no_centre_is_a_row_or_tells_where_the_rows_lie(n_rows, n_columns):
     rng, y = np.random.default_rng(0), np.arange(2 * n_rows) % 2
@@ -153,7 +172,7 @@ def test_a_saved_model_is_the_one_that_was_tested(model):
         unsaved, saved = fitted_on(X[:120], y[:120], model, n_trials=1 if model == "mlp" else None)
     new = saved.encode(X[120:])
     assert np.abs(saved.outputs(new) - unsaved.outputs(new)).mean() < (
-        1e-6 if model == "mlp" else 0.02
+        1e-6 if model == "mlp" else 0.025
     )
     assert not np.isin(
         X[MEASURED][:120].min(), saved.predictor.members[0].transform.preprocessor.offset

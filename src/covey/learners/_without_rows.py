@@ -15,6 +15,7 @@ import numpy as np
 from covey._privacy import FEWEST_ROWS
 from covey.fitted import (
     BinaryTrees,
+    Forest,
     Machine,
     Member,
     Mixture,
@@ -24,6 +25,7 @@ from covey.fitted import (
     Preprocessor,
     Transform,
 )
+from covey.learners._lone_leaves import without_lone_leaves
 from covey.learners._synthetic_centres import Clusters, RowModel, with_synthetic_centres
 
 _MOST_KNOTS = 32
@@ -48,6 +50,9 @@ def without_rows(
         x, transform = inputs[id(member.transform)], pooled[id(member.transform)]
         scorer = _changed(member.scorer, RowModel, lambda own: stand_ins[id(own)])
         scorer = _changed(scorer, BinaryTrees, lambda own: _with_pooled_cuts(own, x, rng))
+        scorer = _changed(
+            scorer, Forest, lambda own: Forest(without_lone_leaves(own.trees, x, subjects, rng))
+        )
         member = replace(member, transform=transform, scorer=scorer)
         return _on_z_scores(member, x) if _parts(scorer, Network) else member
 
