@@ -13,7 +13,7 @@ import pytest
 from covey import CoveyError, CoveyWarning
 from covey.cli import main
 from covey.study._folder import claimed, settle, write_set
-from covey.study._names import COMPARISON, RUN
+from covey.study._names import COMPARISON, RUN, shareable
 from tests.cohorts import cohort
 from tests.processes import write_table
 
@@ -320,3 +320,26 @@ def test_a_file_of_the_users_with_the_stores_name_is_refused(content, tmp_path, 
     assert "results.sqlite, which covey did not write" in capsys.readouterr().err
     assert main([*command, "--store", "none"]) == 0
     assert store.read_bytes() == content
+
+
+def test_a_file_in_the_place_of_the_tables_is_refused_before_fitting(tmp_path, capsys):
+    cohort(40, 0).to_csv(data := tmp_path / "data.csv", index=False)
+    (tmp_path / "tables").write_text("mine")
+    assert main(["fit", str(data), "--target", "outcome", *QUICK, "--out", str(tmp_path)]) == 2
+    assert "tables, which covey did not write" in capsys.readouterr().err
+    assert set(visible(tmp_path)) == {"data.csv", "tables"}
+
+
+def test_predictions_that_a_spreadsheet_saved_again_do_not_stop_the_report(tmp_path):
+    cohort(40, 0).to_csv(data := tmp_path / "data.csv", index=False)
+    assert main(["fit", str(data), "--target", "outcome", *QUICK, "--out", str(tmp_path)]) == 0
+    pd.read_csv(path := tmp_path / "predictions.csv").to_csv(path, sep=";", index=False)
+    edited = path.read_bytes()
+    assert main(["report", str(tmp_path)]) == 0
+    assert path.read_bytes() == edited
+
+
+def test_all_that_shows_the_categories_of_an_old_model_stays_with_the_data():
+    model = (Path(__file__).parents[1] / "fixtures/model-v2/lasso.covey").read_bytes()
+    files = "model.covey", "formula.csv", "calculator.html", "report.html"
+    assert shareable(files, with_ids=False, model=model) == ["report.html"]

@@ -60,8 +60,10 @@ def make_room(folder: Path, kind: Kind, names: Iterable[str], inputs: Iterable[P
     """Refuse, before any work, if files of these `names` would cost the user one of theirs."""
     names, listed = list(names), _listed(folder)
     spare_inputs((folder / name for name in [*names, *written_in(folder, kind)]), inputs)
-    if foreign := [name for name in names if name not in listed and _exists(folder / name)]:
-        raise _not_ours([folder / name for name in sorted(foreign)])
+    foreign = {folder / name for name in names if name not in listed and _exists(folder / name)}
+    foreign |= {home for name in names if (home := (folder / name).parent).is_file()}
+    if foreign:
+        raise _not_ours(sorted(foreign))
 
 
 def spare_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

@@ -12,6 +12,7 @@ MANUSCRIPT = "manuscript.docx"
 MODEL = "model.covey"
 PREDICTIONS = "predictions.csv"
 FORMULA = "formula.csv"
+CALCULATOR = "calculator.html"
 GUIDE = "what-to-share.txt"
 ORIGIN = ".covey-study.json"
 STORE = "results.sqlite"
@@ -29,7 +30,7 @@ _TABLES = """
     flow follow-up likelihood-ratios metrics over-time populations proportional-hazards risk-groups
     sample-size sites subgroups
 """
-OF_A_FORMULA = FORMULA, "calculator.html", MANUSCRIPT
+OF_A_FORMULA = FORMULA, CALCULATOR, MANUSCRIPT
 
 
 class Kind(NamedTuple):
@@ -69,18 +70,19 @@ def shareable(
     private = {*_PER_PATIENT, ORIGIN, GUIDE}
     private |= {PAGE} if with_ids else set()
     private |= {SUMMARY} if is_old else set()
-    private |= {MODEL, FORMULA} if model and may_hold_patients(model) else set()
+    private |= {MODEL, FORMULA, CALCULATOR} if model and may_hold_patients(model) else set()
     return sorted(set(names) - private)
 
 
 def guide(names: Iterable[str], safe: list[str]) -> str:
     """The text that says which files may leave the folder."""
-    rare = "an earlier release wrote it, so it may name a category of one patient"
+    rare = "it comes from an earlier release, so it may name a category of one patient"
     reasons = _PER_PATIENT | {
         PAGE: "it names single rows, as --ids asked",
         MODEL: "this kind of model may hold rows or cells of the table",
         SUMMARY: rare,
         FORMULA: rare,
+        CALCULATOR: rare,
     }
     private = [name for name in reasons if name in {*names, STORE} and name not in safe]
     shown = dict.fromkeys(name.partition("/")[0] + "/" * ("/" in name) for name in safe)

@@ -4,6 +4,7 @@ import io
 import json
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
@@ -21,7 +22,7 @@ from covey._options import PredictOptions, ValidateOptions
 from covey.data import Task, csv_bytes, marks_file, marks_of
 from covey.evaluation import Evaluation
 from covey.fitted import formula_file, model_bytes
-from covey.report import CALCULATOR, Report, calculator_page, open_report, report_of
+from covey.report import Report, calculator_page, open_report, report_of
 from covey.results import read_documents
 from covey.study import _names as names
 from covey.study._folder import files_among, settle, write_set, written_in
@@ -170,7 +171,7 @@ class Study:
         self.folder = folder
 
 
-_NOT_DRAWN = names.ORIGIN, names.MARKS_FILE, "formula.csv", CALCULATOR
+_NOT_DRAWN = names.ORIGIN, names.MARKS_FILE, names.FORMULA, names.CALCULATOR
 
 
 def study_of(
@@ -207,16 +208,17 @@ def study_of(
         files[names.MARKS_FILE] = marks_file(marks_of(model), files[names.MODEL])
     study = Study(files, model)
     if model is not None and model.fitted_.formula is not None:
-        files["formula.csv"] = csv_bytes(formula_file(model.fitted_))
-        files[CALCULATOR] = calculator_page(model.fitted_, study._report.account).encode()
+        files[names.FORMULA] = csv_bytes(formula_file(model.fitted_))
+        files[names.CALCULATOR] = calculator_page(model.fitted_, study._report.account).encode()
     return study
 
 
 def ids_in(predictions: bytes | None) -> pd.Series | None:
-    """The ids in the contents of ``predictions.csv``, by the rows' numbers."""
-    if predictions is None or (table := _as_frame(predictions)).columns[0] == "row":
-        return None
-    return table.drop_duplicates("row").set_index("row").iloc[:, 0]
+    """The ids in ``predictions.csv`` by the rows' numbers, unless it was edited beyond reading."""
+    with suppress(ValueError, KeyError):
+        if predictions and (table := _as_frame(predictions)).columns[0] != "row":
+            return table.drop_duplicates("row").set_index("row").iloc[:, 0]
+    return None
 
 
 def _labels_of(task: Task) -> dict[str, str]:
