@@ -1,6 +1,6 @@
 """How many rows it takes to develop a model, by the criteria of Riley et al. (2020).
 
-Nothing numeric is imported, as ``covey check`` reports this too.
+Each outcome has its own criteria. Nothing numeric is imported, as ``covey check`` reports this too.
 """
 
 import math
@@ -11,7 +11,7 @@ from typing import Self
 
 # Where nothing is known of a model beforehand, it is taken to explain this share of what any could.
 ANTICIPATED = 0.15
-_SHRINKAGE, _OPTIMISM, _MARGIN, _Z = 0.9, 0.05, 0.05, 1.96
+SHRINKAGE, OPTIMISM, MARGIN, Z = 0.9, 0.05, 0.05, 1.96
 
 # The rows that each aim takes.
 Criteria = dict[str, int]
@@ -69,23 +69,10 @@ def for_classes(sizes: Sequence[int], n_parameters: int, r2: float | None = None
     for one, other in combinations(sizes, 2):
         share = one / (one + other)
         most = 1 - (share**share * (1 - share) ** (1 - share)) ** 2
-        for aim, rows in _against_overfitting(n_parameters, most, r2).items():
+        for aim, rows in against_overfitting(n_parameters, most, r2).items():
             criteria[aim] = max(criteria.get(aim, 0), math.ceil(rows * total / (one + other)))
     variance = max(size / total * (1 - size / total) for size in sizes)
-    return criteria | {"risk": math.ceil((_Z / _MARGIN) ** 2 * variance)}
-
-
-def for_events(
-    rate: float, mean_time: float, horizon: float, n_parameters: int, r2: float | None = None
-) -> Criteria:
-    """`rate` is that of events in a unit of time, and `mean_time` the mean follow-up."""
-    share = rate * mean_time
-    most = -math.expm1(2 * share * (math.log(share) - 1))
-    criteria = _against_overfitting(n_parameters, most, r2)
-    # Under a constant hazard, by the delta method.
-    hazard = rate * horizon
-    criteria["risk"] = (_Z / _MARGIN * hazard * math.exp(-hazard)) ** 2 / share
-    return {aim: math.ceil(rows) for aim, rows in criteria.items()}
+    return criteria | {"risk": math.ceil((Z / MARGIN) ** 2 * variance)}
 
 
 def for_numbers(
@@ -100,21 +87,21 @@ def for_numbers(
     low, high = n_parameters + 2, 10**9
     while low < high:
         middle = (low + high) // 2
-        low, high = (low, middle) if shrinkage(middle) >= _SHRINKAGE else (middle + 1, high)
+        low, high = (low, middle) if shrinkage(middle) >= SHRINKAGE else (middle + 1, high)
     criteria = {
         "shrinkage": low,
-        "optimism": math.ceil(1 + n_parameters * (1 - r2) / _OPTIMISM),
+        "optimism": math.ceil(1 + n_parameters * (1 - r2) / OPTIMISM),
         "spread": 234 + n_parameters,
     }
     if abs(mean) >= deviation > 0:
-        criteria["mean"] = math.ceil((_Z * deviation / (0.1 * mean)) ** 2 * (1 - r2))
+        criteria["mean"] = math.ceil((Z * deviation / (0.1 * mean)) ** 2 * (1 - r2))
     return criteria
 
 
-def _against_overfitting(n_parameters: int, most: float, r2: float | None) -> dict[str, float]:
+def against_overfitting(n_parameters: int, most: float, r2: float | None) -> dict[str, float]:
     """`most` is the largest Cox–Snell R² that the outcome allows."""
     explained = ANTICIPATED * most if r2 is None else r2
-    factors = {"shrinkage": _SHRINKAGE, "optimism": explained / (explained + _OPTIMISM * most)}
+    factors = {"shrinkage": SHRINKAGE, "optimism": explained / (explained + OPTIMISM * most)}
     return {
         aim: n_parameters / ((factor - 1) * math.log1p(-explained / factor))
         for aim, factor in factors.items()

@@ -4,9 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from covey.stats import Figure
-
-Interval = tuple[float, float]
+from covey.stats import Figure, Interval
 
 _MOST_DECIMALS = 6
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from covey._errors import CoveyError
-from covey.fitted import Formula, Mixture, Model, Published
+from covey.fitted import Formula, Mixture, Model, Published, Results
 from covey.models import Calibrator, Inner, Learning, PlainFit, Procedure, TrainingSet
 from covey.outcomes.survival import _families
 from covey.outcomes.survival._censoring import AtHorizon
@@ -15,8 +15,6 @@ from covey.outcomes.survival._link import HazardBlend, Rescaling, SurvivalLink, 
 from covey.outcomes.survival._solvers import RidgeSolver
 from covey.outcomes.survival._times import by_words
 from covey.stats import CutOff, Likelihood
-
-Results = dict[str, np.ndarray]
 
 # Before any row is seen, the first family has this weight, and the others share the rest.
 _FIRST_WEIGHT = 0.8

@@ -10,13 +10,14 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey._findings import Finding, ask, done, note
 from covey._outcome import Labelled, Outcome
-from covey._sample_size import SampleSize, for_events
+from covey._sample_size import SampleSize
 from covey._storable import storable
 from covey.data import Dataset, Examination
 from covey.outcomes.survival import _times
 from covey.outcomes.survival._censoring import CENSORED, COMPETING, EVENT, AtHorizon
 from covey.outcomes.survival._checks import censored_target, check_columns
 from covey.outcomes.survival._link import risk_sets
+from covey.outcomes.survival._sample_size import for_events
 from covey.outcomes.survival._status import Coding
 
 _PLAIN_CODING = Coding("status", ("1",), (), ("0",))
