@@ -1,11 +1,10 @@
 """Atomic writing: a file is replaced only by a finished one."""
 
 import os
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -77,30 +76,3 @@ def make_folder(path: Path) -> None:
         raise CoveyError(
             f"Cannot write in the folder {path}: {reason}. Choose another with --out."
         ) from error
-
-
-def try_lock(path: Path, held: ExitStack) -> bool:
-    """Lock a folder or a lock file until `held` closes or the process ends, however it ends.
-
-    False means that another process has the lock. On a disk without locks, everybody gets it.
-    """
-    with ExitStack() as opened:
-        try:
-            if sys.platform == "win32":
-                import msvcrt
-
-                busy, file = PermissionError, path / ".lock" if path.is_dir() else path
-                descriptor = os.open(file, os.O_RDWR | os.O_CREAT | os.O_TEMPORARY)
-                opened.callback(os.close, descriptor)
-                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-            else:
-                import fcntl
-
-                busy, mode = BlockingIOError, os.O_RDWR | os.O_CREAT
-                descriptor = os.open(path, os.O_RDONLY if path.is_dir() else mode, 0o666)
-                opened.callback(os.close, descriptor)
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            return not isinstance(error, busy)
-        held.push(opened.pop_all())
-        return True

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from covey._files import try_lock
-from covey.runtime import announcing_compilation
+from covey.runtime import announcing_compilation, try_lock
 
 SCRIPT = """
 import covey

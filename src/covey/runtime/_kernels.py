@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from covey._files import try_lock
+from covey.runtime._locks import try_lock
 
 # Lets sums vectorise. Full fastmath would also assume that nothing is NaN, our missing value.
 REORDER = {"reassoc", "contract", "nsz"}

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from covey import _files
 from covey._errors import CoveyError, CoveyWarning
+from covey.runtime import try_lock
 from covey.study._names import BUDGET, COMPARISON, RUN, STORE, Kind
 from covey.study._swap import finish_swap, free_folder, is_swapping, is_within, swap_in
 
@@ -33,7 +34,7 @@ class _Entry(NamedTuple):
 def claimed(folder: Path) -> Iterator[None]:
     """Keep other runs out of `folder`, and finish what a killed one left there."""
     with ExitStack() as held:
-        if not _files.try_lock(folder, held):
+        if not try_lock(folder, held):
             raise CoveyError(
                 f"Another covey run is working in {folder}. Wait for it to finish, or choose "
                 "another folder with --out."

@@ -1,47 +1,16 @@
-"""Python's door: the command's options as keywords, and messages that spell them so."""
+"""``covey.fit``, ``check`` and ``validate``. Each imports its step only when it is called."""
 
-import inspect
-import textwrap
 from collections.abc import Callable
-from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any
 
-from covey._options import FitOptions, Options, StudyOptions, ValidateOptions
-from covey._spelling import in_python, speaking_python
+from covey._options import FitOptions, StudyOptions, ValidateOptions
+from covey.study._door import door
 from covey.study._progress import Progress, Signal, Watcher
 from covey.study._reading import Table
 
 if TYPE_CHECKING:
     from covey.study._check import Check
     from covey.study._study import Study
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def door(options: type[Options] = Options) -> Callable[[_Function], _Function]:
-    """Make a function speak Python, and show `options` in its signature and its help."""
-
-    def declare(function: _Function) -> _Function:
-        @wraps(function)
-        def speaking(*arguments: Any, **keywords: Any) -> Any:
-            with speaking_python():
-                return function(*arguments, **keywords)
-
-        if declared := options.declared().values():
-            signature, by_name = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
-            *own, _ = signature.parameters.values()
-            own += [inspect.Parameter(o.name, by_name, default=o.default) for o in declared]
-            vars(speaking)["__signature__"] = signature.replace(parameters=own)
-            helps = (f"{o.name}\n{_indented(in_python(o.help))}" for o in declared)
-            heading = f"{inspect.getdoc(function)}\n\nOther Parameters\n----------------"
-            speaking.__doc__ = "\n".join([heading, *helps])
-        return cast(_Function, speaking)
-
-    return declare
-
-
-def _indented(text: str) -> str:
-    return textwrap.indent(textwrap.fill(text, 92), "    ")
 
 
 @door(FitOptions)

@@ -25,9 +25,9 @@ from covey.fitted import formula_file, model_bytes
 from covey.report import Report, calculator_page, open_report, report_of
 from covey.results import read_documents
 from covey.study import _names as names
+from covey.study._door import door
 from covey.study._folder import files_among, settle, write_set, written_in
 from covey.study._origin import Origin
-from covey.study._python import door
 from covey.study._reading import Table, with_ids
 from covey.study._workspace import workspace
 
@@ -109,7 +109,7 @@ class Study:
     @door(ValidateOptions)
     def validate(self, data: Table, **options: Any) -> "Study":
         """The external validation that ``covey validate`` makes, on a file or a DataFrame."""
-        from covey.study._validate import validate_study
+        from covey.study._validate import validate_study  # which makes a Study in turn
 
         return validate_study(self._fitted(), data, ValidateOptions.of(options))
 
