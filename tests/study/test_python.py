@@ -8,6 +8,7 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.naive_bayes import GaussianNB
 
 import covey
 from covey._options import FitOptions
@@ -157,3 +158,19 @@ def test_validate_reads_a_frame_of_raw_counts_as_the_command_does():
     found = covey.validate(study.model, new.iloc[:, -2::-1], new["outcome"]).summary()
     assert found["metrics"] == study.validate(new).summary()["metrics"]
     assert found["better_than_chance"]
+    of_array = covey.validate(study.model, new.iloc[:, :-1].to_numpy(), new["outcome"])
+    assert of_array.summary()["metrics"] == found["metrics"]
+
+
+@pytest.mark.parametrize("model", [covey.CoveyClassifier("logistic", n_trials=1), GaussianNB()])
+@pytest.mark.parametrize("leak", ["copy", "followup_days"])
+def test_validate_asks_about_a_leak_that_an_estimator_was_given(model, leak):
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    days = np.where(y, rng.exponential(200, 200), rng.uniform(300, 2000, 200)).round()
+    X = pd.DataFrame(rng.normal(size=(200, 3)), columns=[*"abc"])
+    X[leak] = y if leak == "copy" else days
+    model.fit(X[:100], y[:100])
+    with pytest.raises(covey.OpenQuestions) as asked:
+        covey.validate(model, X[100:], y[100:])
+    [answer] = asked.value.questions[0].answers
+    assert covey.validate(model, X[100:], y[100:], **answer.options).better_than_chance

@@ -9,7 +9,7 @@ from covey.data._read import read, read_table
 from covey.data._task import Task, group_codes, make_task, take_rows, task_of
 from covey.data._wording import counted, listing, quoted, words_of
 from covey.data._writing import csv_bytes, csv_text
-from covey.data.checks._afterwards import FOLLOW_UP, afterwards
+from covey.data.checks._afterwards import FOLLOW_UP, LEAKS, afterwards
 from covey.data.checks._distinct_values import Tally
 from covey.data.checks._examination import Examination
 from covey.data.checks._frames_and_arrays import out_of_order

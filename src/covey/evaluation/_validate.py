@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from covey import models
 from covey._errors import CoveyError, CoveyWarning
 from covey._files import MARKS_FILE
+from covey._findings import Finding, OpenQuestions, ask
 from covey._outcome import outcome_of_model
 from covey._spelling import speaking_python
 from covey.data import (
+    LEAKS,
     Task,
     as_pandas,
     as_read,
@@ -20,6 +23,7 @@ from covey.data import (
     find_reliance,
     knows_own_rows,
     listing,
+    make_task,
     make_task_for,
     without_own_rows,
 )
@@ -60,7 +64,9 @@ def validate(
     """Assess a fitted model on new labelled rows: an external validation.
 
     The model is not changed. Rows that it was fitted on are left out, if it is covey's and was
-    fitted in this program or loaded from its run's folder. Otherwise see to that yourself.
+    fitted in this program or loaded from its run's folder. Otherwise see to that yourself. If
+    the model comes from an estimator's ``fit``, and reads a column that seems to be known only
+    with the outcome, this raises :class:`OpenQuestions`.
 
     Parameters
     ----------
@@ -114,6 +120,9 @@ def validate(
             raise CoveyError(
                 f"validate needs a fitted estimator as its {name}. Call fit, or covey.load."
             ) from error
+    names = getattr(model, "feature_names_in_", ())
+    if own_model(model) and isinstance(X, np.ndarray) and X.shape[1:] == (len(names),):
+        X = pd.DataFrame(X, columns=names)  # so that it passes through the model's transforms
     breakdowns = Breakdowns.in_memory(X, site=site, by=by)
     has_columns = baseline is not None
     if baseline is None and hasattr(model, "baseline_"):
@@ -124,6 +133,7 @@ def validate(
     with speaking_python():
         task, predicted = make_task_for(model, X, y, groups, drop=drop, keep=keep, align=align)
         task, others = without_own_rows(task, model)
+        ask(_leaks_in(task, model, keep))
         rows = predicted[others]
         options = {"metric": metric, "recalibrate": recalibrate, "random_state": random_state}
         return validate_task(task, model, breakdowns.take(rows), baseline, **options)
@@ -213,6 +223,28 @@ def validate_task(
         populations=populations.by_column() if populations else None,
         recalibrated=recalibrate_on(task, own, seed) if recalibrate and own else None,
     )
+
+
+def _leaks_in(task: Task, model: Any, keep: Sequence[str]) -> list[Finding]:
+    """An estimator's own ``fit`` uses any column, so what a study would have asked is asked now."""
+    if "metrics" in getattr(model, "development_", ()):
+        return []
+    X = as_pandas(task.X)
+    if isinstance(X, pd.DataFrame) and hasattr(model, "used_features_"):
+        X = X.loc[:, X.columns.isin(model.used_features_)]
+    try:
+        make_task(X, task.y, "none", kind=type(task.outcome), to_estimate=True, keep=keep)
+    except CoveyError as error:  # any other doubt is about fitting on these rows, which nobody does
+        return [
+            replace(
+                own,
+                text=f"{own.text} If it comes too late, fit the model again without it.",
+                answers=tuple(answer for answer in own.answers if "keep" in answer.options),
+            )
+            for own in (error.questions if isinstance(error, OpenQuestions) else ())
+            if own.code in LEAKS
+        ]
+    return []
 
 
 def _name_of(model: Model) -> str:
