@@ -189,6 +189,15 @@ class Options:
             if hasattr(value, "columns") or value != own.default
         }
 
+    def for_the_outcome(self) -> dict[str, Any]:
+        """Those by which an outcome reads its labels. Columns reach it with the table instead."""
+        return {
+            name: getattr(self, name)
+            for name, own in self.declared().items()
+            if name == "positive"
+            or (own.group is Group.OUTCOME and name != "outcome" and own.names != "column")
+        }
+
     def arguments(self) -> list[str]:
         """The same as words of a command."""
         words: list[str] = []

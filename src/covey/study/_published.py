@@ -82,7 +82,7 @@ def read_published(
 def _outcome(dataset: Dataset, paper: Published | None, options: ValidateOptions) -> Any:
     """As ``covey fit`` would read it, but with the formula's class and horizon."""
     assert dataset.y is not None
-    given = {own: getattr(options, own) for own in ("positive", "horizon", "competing", "censored")}
+    given = options.for_the_outcome()
     kind = outcome_of_file(dataset, options.outcome, **given)
     if paper and given["horizon"] is None and options.time:
         given["horizon"] = max((max(own) for own in paper.baseline.values()), default=None)

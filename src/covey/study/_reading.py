@@ -45,10 +45,7 @@ def prepared(dataset: Dataset, options: StudyOptions) -> Prepared:
     return prepare(
         dataset,
         options.outcome,
-        positive=options.positive,
-        horizon=options.horizon,
-        competing=options.competing,
-        censored=options.censored,
+        **options.for_the_outcome(),
         batch=options.batch,
         n_folds=options.folds or 10,
         by_accuracy=options.metric in (None, "accuracy"),

@@ -99,5 +99,5 @@ def _prepare_published(path: Any, data: Table, options: ValidateOptions) -> Prep
 
 
 def _task(model: Any, dataset: Dataset, options: ValidateOptions) -> Task:
-    status = {name: getattr(options, name) for name in ("positive", "competing", "censored")}
-    return task_for(model, dataset, groups_from_ids=options.groups is None, **status)
+    given = options.for_the_outcome()
+    return task_for(model, dataset, groups_from_ids=options.groups is None, **given)
