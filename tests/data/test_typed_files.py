@@ -9,6 +9,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+import covey
 from covey import CoveyError, read
 from covey._findings import questions_in
 from covey.data.formats import _isolation
@@ -233,3 +234,19 @@ def test_a_frame_reads_like_its_file(write):
     for frame in (pd.read_csv(path), pd.read_csv(path, index_col=0, dtype=str)):
         pd.testing.assert_frame_equal(read(frame).X, file.X)
         assert (read(frame).ids.tolist(), read(frame).y.tolist()) == (["p1", "p2"], ["a", "b"])
+
+
+@pytest.mark.parametrize("model", ["lasso", "naive_bayes"])
+def test_classes_keep_the_files_order(tmp_path, model):
+    names, codes = ["Death", "Worse", "Better"], np.arange(60) % 3
+    noise = np.random.default_rng(0).normal(0, 0.4, (2, 60))
+    frame = pd.DataFrame({"a": codes + noise[0], "b": codes + noise[1], "y": codes})
+    pyreadstat.write_sav(
+        frame, tmp_path / "a.sav", variable_value_labels={"y": dict(enumerate(names))}
+    )
+    study = covey.fit(tmp_path / "a.sav", model=model, keep=["a", "b"], folds=2, repeats=1, jobs=1)
+    assert list(study.summary()["classes"]) == names
+    assert study.summary()["metrics"]["accuracy"]["estimate"] > 0.75
+    table = study.predict(pd.DataFrame({"a": [0, 1, 2], "b": [0, 1, 2]}))
+    assert table["prediction"].tolist() == names
+    assert (np.diag(table[[f"probability_{name}" for name in names]]) > 0.5).all()

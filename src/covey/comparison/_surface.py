@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from covey.comparison._design import Design
 from covey.comparison._judging import Judgement, judge, row_errors
@@ -32,7 +33,7 @@ class Surface:
         self.seconds_fitting = 0.0
 
         known = training_set(task.take(np.r_[fold.train, fold.validation]), design.seed)
-        self._classes = np.searchsorted(task.outcome.classes, known.outcome.classes)
+        self._classes = pd.Index(task.outcome.classes).get_indexer(known.outcome.classes)
         self.shape = known.shape(design.selection)
         self.plan = _with_trainings(family.plan(self.shape), design)
 

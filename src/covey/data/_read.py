@@ -20,12 +20,12 @@ from covey.data.columns._roles import (
     features_of,
     groups_of,
     is_none,
-    labels_of,
     locate,
     locate_target,
     not_features,
     places_of,
     positions_of,
+    target_of,
     text_of,
     with_dates,
 )
@@ -153,7 +153,7 @@ def read(
     for option in SITE, TIME:
         dropped |= positions_of(table, aside.get(option) or (), f"--{option}")
     joined_by = join_visits(table, [groups_at, ids_at], target_at, dropped, missing)
-    y = labels_of(*target_at, missing) if target_at else None
+    y = target_of(*target_at, missing) if target_at else None
     group_column = groups_of(*groups_at, missing, table.findings) if groups_at else None
 
     taken = dropped | {

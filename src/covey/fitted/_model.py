@@ -232,8 +232,10 @@ class Learner:
 
     estimator: Any
     used_columns: np.ndarray
+    order: np.ndarray | None = None  # of the model's classes, among the estimator's sorted ones
 
     def outputs(self, values: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
         own = values.take(self.used_columns, axis=1)
         names = getattr(self.estimator, "feature_names_in_", None)
-        return self.estimator.predict_proba(self.estimator.schema_.decode(own, names))
+        outputs = self.estimator.predict_proba(self.estimator.schema_.decode(own, names))
+        return outputs if self.order is None else outputs[:, self.order]

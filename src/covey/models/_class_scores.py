@@ -3,15 +3,16 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 
 def class_scores(model: Any, X: Any, classes: np.ndarray) -> np.ndarray:
     """Probabilities if `model` has them, else decision values, else 1 for the predicted class.
 
-    There is one column for each of the sorted `classes`. One that the model never saw gets
+    There is one column for each of the `classes`. One that the model never saw gets
     probability 0, or a decision value below all the others.
     """
-    columns = np.searchsorted(classes, model.classes_)
+    columns = pd.Index(classes).get_indexer(model.classes_)
     own, absent = None, 0.0
     if hasattr(model, "predict_proba"):
         own = np.asarray(model.predict_proba(X))

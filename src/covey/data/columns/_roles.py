@@ -124,6 +124,12 @@ def labels_of(table: RawTable, position: int, missing: Sequence[str]) -> pd.Seri
     return column.rename(table.names[position])
 
 
+def target_of(table: RawTable, position: int, missing: Sequence[str]) -> pd.Series:
+    """:func:`labels_of`, as an ordered categorical where numbered labels give an order."""
+    y = labels_of(table, position, missing)
+    return y.cat.as_ordered() if position in table.coded else y
+
+
 def _with_bands(
     table: RawTable, position: int, cells: np.ndarray, missing: Sequence[str]
 ) -> pd.Series:

@@ -33,7 +33,7 @@ from covey.outcomes.classes.checks._sizes import check_classes, refuse_hopeless_
 @storable("classes")
 @dataclass(frozen=True, eq=False)
 class Classes(Outcome):
-    """A label is a position among the sorted `classes`. So is `positive`, if there are two."""
+    """A label is a position among the `classes`. So is `positive`, if there are two."""
 
     classes: np.ndarray
     positive: int | None
@@ -61,8 +61,17 @@ class Classes(Outcome):
 
     @classmethod
     def from_file(cls, dataset: Dataset, **options: Any) -> Labelled:
+        """The classes are in the file's order, if it declares one."""
         refuse_hopeless_classes(dataset)
-        return super().from_file(dataset, **options)
+        read, y = super().from_file(dataset, **options), dataset.y
+        assert y is not None and isinstance(read.outcome, cls)
+        if not getattr(y.dtype, "ordered", False):
+            return read
+        classes, positive = read.outcome.classes, read.outcome.positive
+        order = y.cat.categories.get_indexer(classes).argsort()
+        places = order.argsort()
+        outcome = cls(classes[order], None if positive is None else int(places[positive]))
+        return read._replace(outcome=outcome, labels=places[read.labels])
 
     @classmethod
     def of_estimator(cls, estimator: Any, y: Any) -> Self:

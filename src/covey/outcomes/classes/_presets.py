@@ -90,7 +90,8 @@ class Preset:
         fitted = fitted_on(narrowed, clone(estimator))
         if hasattr(fitted, "store"):
             fitted.store = None
-        predictor = Learner(fitted, panel.columns if panel else np.arange(X.shape[1]))
+        order = np.searchsorted(fitted.classes_, rows.outcome.classes)
+        predictor = Learner(fitted, panel.columns if panel else np.arange(X.shape[1]), order)
         link = class_link(rows.outcome, labels, inner, options.metric, options.cut_off)
         return rows.model(predictor, fences=None, link=link, inner=design, panel=panel)
 
