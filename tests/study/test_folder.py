@@ -322,6 +322,13 @@ def test_a_file_of_the_users_with_the_stores_name_is_refused(content, tmp_path, 
     assert store.read_bytes() == content
 
 
+def test_an_edit_that_was_written_back_is_still_the_users(folder):
+    (folder / "formula.csv").write_bytes(b"edited")
+    write_set(folder, OLD | {"formula.csv": b"edited"})
+    write_set(folder, OLD)
+    assert visible(folder / "earlier-1") == {"formula.csv": b"edited"}
+
+
 def test_a_file_in_the_place_of_the_tables_is_refused_before_fitting(tmp_path, capsys):
     cohort(40, 0).to_csv(data := tmp_path / "data.csv", index=False)
     (tmp_path / "tables").write_text("mine")

@@ -100,13 +100,13 @@ def write_set(
     leaving = {name for name in earlier | (listed.keys() & files) if (folder / name).is_file()}
     new = {name: _Entry(kind.name, _checksum(content)) for name, content in files.items()}
     is_another_study = kind.head in earlier and listed[kind.head] != new[kind.head]
-    edited = {
-        name
-        for name in leaving
-        if _checksum((folder / name).read_bytes())
-        not in (listed[name].checksum, new.get(name, listed[name]).checksum)
-    }
-    saved = leaving if is_another_study else edited
+    found = {name: _checksum((folder / name).read_bytes()) for name in leaving}
+    edited = {name for name in leaving if found[name] != listed[name].checksum}
+    # An edit that is written back, as by Study.open and save, stays and is still no work of ours.
+    staying = {name for name in edited & new.keys() if found[name] == new[name].checksum}
+    if not is_another_study:
+        new |= {name: listed[name] for name in staying if listed[name].checksum}
+    saved = leaving if is_another_study else edited - staying
     entries = {name: entry for name, entry in listed.items() if name not in earlier} | new
     aside = free_folder(folder, _EARLIER)
     swap_in(
