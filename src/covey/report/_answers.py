@@ -6,7 +6,7 @@ from covey.report import _sentences as say
 from covey.report._account import Account
 from covey.report._contents import Answer
 from covey.report._words import capitalised, interval_words, number, point_words, spaced
-from covey.report.sections import instability_words, sample_size_words
+from covey.report.sections import sample_size_words
 
 _CHANCE = {"better": "Yes", "worse": "No, it is worse", "undefined": "No verdict"}
 _TUNING = {
@@ -118,8 +118,8 @@ def _baseline(account: Account) -> Answer | None:
 def _size(account: Account) -> Answer | None:
     if (size := account.summary.sample_size) is None:
         return None
-    sentences = [sample_size_words(account), *filter(None, [instability_words(account)])]
-    verdict = "Yes" if size.is_enough else f"No, about {size.required:,} rows are needed"
+    sentences = [sample_size_words(account)]
+    verdict = "Yes" if size.is_enough else "Not by Riley's criteria"
     return Answer("Was the study large enough?", verdict, sentences, not size.is_enough)
 
 

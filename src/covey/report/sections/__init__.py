@@ -20,7 +20,6 @@ from covey.report.sections._performance import performance_section, shuffles_sec
 from covey.report.sections._risks import calibration_chart, calibration_section, decisions_section
 from covey.report.sections._rows import development_section, rows_section
 from covey.report.sections._sample_size import (
-    instability_words,
     sample_size_section,
     sample_size_words,
 )
