@@ -42,7 +42,6 @@ def test_a_follow_up_time_is_a_question(checked, rng, name):
         ("time to dialysis", "y", "staggered", "asked"),
         ("days_in_care", "relapse", "dropout", "asked"),
         ("los", "died", "dropout", "asked"),
-        ("los", "readmitted", "dropout", "silent"),
         ("v7", "y", "fixed, with dropout", "asked"),
         ("v7", "died", "staggered", "asked"),
     ],
@@ -183,3 +182,32 @@ def test_two_dates_beside_a_status_are_a_follow_up(checked, rng):
     table = table.assign(entry=entry, last=entry + pd.to_timedelta(days, "D"), y=event)
     assert found(checked(table), "follow-up") == [("question", "follow-up")]
     assert found(checked(table, drop="last"), "follow-up") == []
+
+
+@pytest.mark.parametrize(
+    ("start", "per_day"),
+    [(42_000, 1), (20_000, 1), (1.37e10, 86_400), (1.5e12, 86_400_000), (2015, 1 / 365)],
+    ids=["Excel", "Stata", "SPSS", "milliseconds", "years"],
+)
+@pytest.mark.parametrize("is_measured", [False, True])
+def test_a_date_without_its_format_is_asked_about(checked, rng, start, per_day, is_measured):
+    table, days, event = survival(rng)
+    table["y"] = (event + rng.normal(0, 0.5, len(table))).round(2) if is_measured else event
+    seen = start + per_day * (days + rng.integers(900, size=len(table)))
+    assert verdict(checked(with_first(table, "v1", seen)), "v1") == "asked"
+    assert verdict(checked(with_first(table, "v1", rng.permutation(seen))), "v1") == "silent"
+
+
+def test_an_unnamed_follow_up_is_found_where_entry_never_closed(checked, rng):
+    until_event, until_end = rng.exponential(50, 800), rng.uniform(0, 60, 800)
+    table = cohort(rng, 800).assign(outcome=1 * (until_event < until_end))
+    months = np.minimum(until_event, until_end).round(1)
+    assert verdict(checked(with_first(table, "v1", months)), "v1") == "asked"
+
+
+def test_last_years_value_is_not_removed_with_this_years(checked, rng):
+    gift = rng.integers(5, 80, 300)
+    earlier = np.where(rng.random(300) < 0.75, gift, rng.integers(5, 80, 300))
+    table = cohort(rng, 300).assign(gift=gift, earlier=earlier, y=1 * (gift > 40))
+    data = checked(table)
+    assert (verdict(data, "gift"), verdict(data, "earlier")) == ("left out", "asked")

@@ -99,3 +99,27 @@ def test_a_full_design_whose_outcome_follows_a_rule_has_no_copies(checked):
         .add_prefix("f")
     )
     assert found(checked(table.assign(y=(table.f3 + table.f2 > 0) * 1)), "copies") == []
+
+
+def test_records_with_few_and_jittered_cells_stay_in_one_fold(checked, rng):
+    table = pd.concat([cohort(rng, 80, 0)] * 3)
+    table[["age", "marker", "bmi"]] += rng.normal(0, [0.7, 0.06, 0.25], (240, 3)).round(2)
+    groups = checked(table.sample(frac=1, random_state=0).sort_index()).groups.to_numpy()
+    assert np.mean(groups[::3] == groups[1::3]) > 0.7
+
+
+def test_a_measurement_that_repeats_with_its_copies_is_no_subject(checked, rng):
+    table = imputed(rng, cohort(rng, 60).assign(height=rng.normal(170, 9, 60).round(1)))
+    assert found(checked(table, target="outcome")) == [("done", "copies")]
+
+
+@pytest.mark.parametrize("layout", ["incomplete rows again", "shuffled"])
+def test_imputations_of_few_columns_never_part_a_patient(checked, rng, layout):
+    table = cohort(rng, 80, 0).assign(patient=np.arange(80))
+    holed = table.assign(**{n: table[n].mask(rng.random(80) < 0.3) for n in ("marker", "bmi")})
+    filled = [holed.fillna(cohort(rng, 80, 0)) for _ in range(5)]
+    stack = pd.concat([holed, *(own[holed.isna().any(axis=1)] for own in filled)])
+    stack = pd.concat(filled).sample(frac=1, random_state=0) if layout == "shuffled" else stack
+    data = checked(stack.drop(columns="patient"))
+    groups = pd.Series(data.X.index if data.groups is None else data.groups.to_numpy())
+    assert groups.groupby(stack["patient"].to_numpy()[data.X.index]).nunique().max() == 1

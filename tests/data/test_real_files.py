@@ -57,7 +57,7 @@ JUSTIFIED = {
     "anneal.arff": "constant",
     "bupa.arff": "copies event",  # four rows are equal in five blood tests
     "colic.arff": "copies",
-    "diabetes.arff": "missing-code " * 4,  # pressures of 0
+    "diabetes.arff": "missing-code " * 5,  # pressures and insulin of 0
     "haberman.arff": "event",
     "ionosphere.arff": "constant copies near-copies",
     "segment.arff": "constant copies",

@@ -125,3 +125,11 @@ def test_a_model_of_fractions_reads_percentages_as_fractions():
     model = covey.CoveyClassifier("logistic", cv=2).fit(table[["ef"]], table["y"])
     shown = model.predict_proba(pd.DataFrame({"EF": ["55%"]}))
     np.testing.assert_allclose(shown, model.predict_proba(pd.DataFrame({"ef": [0.55]})))
+
+
+@pytest.mark.filterwarnings("ignore::covey._errors.CoveyWarning")
+def test_validation_scores_an_extreme_cell_as_it_is_predicted(study):
+    new = cohort(1, 80)
+    new.loc[0, [*USUAL, "died"]] = [*(USUAL | {"crp": 2.0**9}).values(), "no"]
+    risks = study.predict(new)["probability_yes"]
+    assert study.validate(new).predictions["probability_yes"][0] == pytest.approx(risks[0], 1e-9)

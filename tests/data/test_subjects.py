@@ -160,7 +160,7 @@ def test_an_arff_file_keeps_its_attributes_until_the_fit(write, rng):
 
 
 def test_subjects_without_an_id_are_suspected_from_what_they_share(checked, rng):
-    table, subject, _ = visits(rng)
+    table, subject, _ = visits(rng, alike=0.8)
     data = checked(table.assign(a=rng.normal(170, 9, 30).round(1)[subject]))
     assert data.groups is None and "a" in data.X
     assert "Rows with the same 'a' may come from one subject" in data.warnings[0]

@@ -127,3 +127,10 @@ def test_a_typo_is_found_in_a_column_that_is_nearly_empty(rng, mostly):
 def test_a_seven_or_a_nine_may_be_an_ordinary_value(checked, rng, values):
     table = cohort(rng).assign(bmi=np.resize(values, 120))
     assert not [own for own in checked(table).findings if own.code == "missing-code"]
+
+
+def test_a_pile_of_a_code_just_beyond_the_values_is_asked_about(checked, rng):
+    score = rng.normal(55, 15, 200).clip(10, 93).round(1)
+    score[:2], score[-16:] = (10, 93), 99
+    [asked] = [own for own in checked(cohort(rng, 200).assign(y=score)).findings if own.answers]
+    assert (asked.kind, asked.answers[0].options) == ("question", {"missing": ["y=99"]})

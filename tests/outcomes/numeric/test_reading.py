@@ -1,6 +1,7 @@
 """Which targets are numbers, and which columns give a number away."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import covey
@@ -119,3 +120,13 @@ def test_of_the_public_tables_only_the_two_with_a_leak_draw_a_finding(shared):
         if (leaks := [own.columns for own in table.findings if own.code in ("afterwards", "parts")])
     }
     assert found == {"lowbwt.csv.gz": [("LOW",)], "bodyfat.csv.gz": [("Density",)]}
+
+
+@pytest.mark.parametrize("are_classes", [False, True])
+def test_predictors_that_jump_about_leave_a_thin_tailed_target_in_doubt(are_classes):
+    random = np.random.default_rng(0)
+    y = np.repeat(np.arange(1, 14), [30, 4, 25, 3, 28, 9, 31, 2, 26, 8, 22, 4, 20])
+    means = random.normal(size=(14, 3))[y] if are_classes else y[:, None] / 4
+    table = pd.DataFrame(means + random.normal(size=(len(y), 3))).add_prefix("x").assign(y=y)
+    asked = covey.check(table.sample(frac=1, random_state=0), target="y").questions
+    assert [own.code for own in asked] == ["outcome"] * are_classes

@@ -131,3 +131,10 @@ def test_a_status_beside_a_follow_up_time_is_a_question():
     with pytest.raises(OpenQuestions) as asked:
         task_of(covey.read(frame, target="status"))
     assert asked.value.questions[0].answers[0].arguments == ["--time", "os_months"]
+
+
+def test_a_code_among_the_times_is_no_follow_up():
+    table = cohort()
+    table.loc[:19, "months"] = 999
+    task = task_of(covey.read(table, target="status", aside={"time": ["months"]}))
+    assert len(task) == 280 and task.labels[:, 0].max() < 120

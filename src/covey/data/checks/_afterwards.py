@@ -4,7 +4,7 @@ Each outcome knows its own leaks. Here is what holds for all: a duration between
 table's dates, and a near-copy of a column that was left out.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
@@ -22,8 +22,17 @@ if TYPE_CHECKING:
 LEAKS = AFTERWARDS, FOLLOW_UP = "afterwards", "follow-up"
 _MOST_DATES, _MOST_DROPPED = 12, 30
 _LEAST_ROWS = 20
+_MOST_ROWS, _ALL_BUT_TYPOS = 0.6, 0.97
 _DAYS_IN = np.array([1 / 1440, 1 / 24, 1, 7, 30, 365.25 / 12, 365, 365.25])
 _ADULT = 15 * 365
+# What programs count for a date of our time.
+_DATE_COUNTS = (
+    (10_950, 25_600),  # days, in R, SAS and Stata
+    (32_870, 49_300),  # days, in Excel
+    (6e8, 2.1e9),  # Unix's seconds
+    (1.28e10, 1.44e10),  # SPSS's seconds
+    (6e11, 2.4e12),  # milliseconds
+)
 
 
 def afterwards(name: Any, reason: str, *answers: Answer, certain: bool = False) -> Finding:
@@ -49,10 +58,12 @@ def without_leaks(table: "Prepared", examination: Examination, dates: list[Tally
     found = [finding for finding in findings if finding.code in LEAKS]
     if not examination.is_wide:
         found += _durations(examination.columns, dates, targets)
+        found += _bare_dates(examination.columns, targets)
     found += _serial_numbers(examination.columns, targets)
     # A column that is known only afterwards is no less so under a second name.
     times = tallies_of(table.aside["time"]) if "time" in table.aside else []
-    leaks = {name for own in found for name in own.columns} | {own.name for own in times}
+    leaks = {name: own.code for own in found[::-1] for name in own.columns}
+    leaks |= {own.name: FOLLOW_UP for own in times}
     gone = (
         times
         + [own for own in examination.columns if own.name not in X and not _rises(own)][
@@ -95,6 +106,19 @@ def _durations(columns: list[Tally], dates: list[Tally], targets: np.ndarray) ->
             yield afterwards(column.name, between)
 
 
+def _bare_dates(columns: list[Tally], targets: np.ndarray) -> Iterator[Finding]:
+    """A date that has lost its format lies in a narrow band, far from zero."""
+    for column in columns:
+        if column.is_numeric and len(column.values) >= _LEAST_ROWS:
+            first, last = np.nanquantile(column.cells, [0.02, 0.98])
+            bands = _DATE_COUNTS if column.is_whole else (*_DATE_COUNTS, (1950, 2050))
+            is_in_band = any(low < first < last < high for low, high in bands)
+            if is_in_band and first > 0.7 * last and goes_with(column, targets):
+                yield afterwards(
+                    column.name, "may be a date as a number, and goes with the outcome"
+                )
+
+
 def _serial_numbers(columns: list[Tally], targets: np.ndarray) -> Iterator[Finding]:
     """A sorted measurement rarely rises in every row. An id does, and may follow the outcome."""
     for column in columns:
@@ -111,15 +135,20 @@ def _rises(column: Tally) -> bool:
 
 
 def _near_copies(
-    columns: list[Tally], left_out: list[Tally], leaks: Collection[Any], targets: np.ndarray
+    columns: list[Tally], left_out: list[Tally], leaks: dict[Any, str], targets: np.ndarray
 ) -> Iterator[Finding]:
-    """A near-copy of one of the `leaks` is one too. Of any other column, it may be why it went."""
+    """A copy of one of the `leaks` is one too. A near-copy may be, or may be last year's value.
+
+    Two follow-up times are equal only where neither event happened. `leaks` have their codes.
+    """
     for column in columns:
         for other in sorted(left_out, key=lambda own: own.name not in leaks):
             is_leak = other.name in leaks
             if _is_near_copy(column, other) and (is_leak or goes_with(column, targets)):
                 reason = f"is nearly a copy of {quoted(other.name)}, which is no predictor"
-                yield afterwards(column.name, reason, certain=is_leak and _agree(column, other))
+                needed = _MOST_ROWS if leaks.get(other.name) == FOLLOW_UP else _ALL_BUT_TYPOS
+                is_copy = is_leak and _agreement(column, other) > needed
+                yield afterwards(column.name, reason, certain=is_copy)
                 break
 
 
@@ -154,16 +183,18 @@ def _is_near_copy(one: Tally, other: Tally) -> bool:
     if not (one.is_numeric and other.is_numeric):
         pairs = len(np.unique(one.codes[both] * len(other.values) + other.codes[both]))
         return pairs == len(one.values) == len(other.values) <= len(both) / 5
-    return _agree(one, other) or abs(np.corrcoef(one.ranks[both], other.ranks[both])[0, 1]) > 0.97
+    correlation = np.corrcoef(one.ranks[both], other.ranks[both])[0, 1]
+    return abs(correlation) > 0.97 or _agreement(one, other) > _MOST_ROWS
 
 
-def _agree(one: Tally, other: Tally) -> bool:
-    """Whether two columns of many numbers are equal in most rows, or in fixed proportion."""
+def _agreement(one: Tally, other: Tally) -> float:
+    """The share of rows in which two columns of many numbers are equal, or in fixed proportion."""
     if not (one.is_numeric and other.is_numeric) or min(len(one.values), len(other.values)) < 8:
-        return False
+        return 0.0
     both = (one.cells > 0) & (other.cells > 0)
     if both.sum() < _LEAST_ROWS or len(np.unique(one.codes[both])) < 8:
-        return False
-    ratios = one.cells[both] / other.cells[both]
-    is_equal = np.abs(ratios / np.median(ratios) - 1) < 0.01
-    return bool(is_equal.mean() > 0.6 and len(np.unique(one.codes[both][is_equal])) >= 8)
+        return 0.0
+    cells, others = one.cells[both], other.cells[both]
+    errors = np.abs(cells - others * np.median(cells / others))
+    is_equal = errors < np.minimum(0.01 * cells, 0.03 * cells.std())
+    return float(is_equal.mean() * (len(np.unique(cells[is_equal])) >= 8))

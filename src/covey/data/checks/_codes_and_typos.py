@@ -42,12 +42,17 @@ def find_odd_cells(
 ) -> list[Odd]:
     """In the columns that the user has not vouched for. Among genes, 0 is "not detected"."""
     found: list[Odd] = []
-    for position, usual in _suspects(X):
-        name, cells = X.columns[position], X.iloc[:, position].to_numpy(np.float64)
-        if name not in kept:
-            far = list(_far_values(name, cells, usual, strata))
-            zeros = [] if is_wide else list(_zero_apart(name, cells))
-            found += zeros + [odd for odd in far if odd.value != 0 or not zeros]
+    suspects = [
+        (X.columns[position], X.iloc[:, position].to_numpy(np.float64), usual)
+        for position, usual in _suspects(X)
+        if X.columns[position] not in kept
+    ]
+    plain = (odd for name, cells, _ in suspects for odd in _zero_apart(name, cells))
+    is_habit = not is_wide and sum(odd.verdict == "doubtful" for odd in plain) > 1
+    for name, cells, usual in suspects:
+        far = list(_far_values(name, cells, usual, strata))
+        zeros = [] if is_wide else list(_zero_apart(name, cells, is_habit=is_habit))
+        found += zeros + [odd for odd in far if odd.value != 0 or not zeros]
     for position in np.flatnonzero(~is_numeric(X)).tolist():
         if X.columns[position] not in kept:
             found += words_for_unknown(X.iloc[:, position])
@@ -127,14 +132,19 @@ def _suspects(X: pd.DataFrame) -> list[tuple[int, np.ndarray]]:
     return [(at, usual[:, at]) for at in np.flatnonzero(is_suspect.any(axis=0))[:MANY_COLUMNS]]
 
 
-def _zero_apart(name: Any, cells: np.ndarray) -> Iterator[Odd]:
-    """Counts and amounts reach down to their zeros. A blood pressure stops well short of them."""
+def _zero_apart(name: Any, cells: np.ndarray, *, is_habit: bool = False) -> Iterator[Odd]:
+    """Counts and amounts reach down to their zeros. A blood pressure stops well short of them.
+
+    If it `is_habit` in the table to write 0 for no value, any gap above the zeros will do.
+    """
     rows, others = np.flatnonzero(cells == 0), np.sort(cells[cells > 0])
-    if not 0 < len(rows) < len(others) or len(values := np.unique(others)) < 12:
+    is_few = is_habit or len(rows) < len(others)
+    if not (len(rows) and is_few) or len(values := np.unique(others)) < 12:
         return
     is_signed = ((cells < 0) & ~is_code(cells) & ~np.isin(cells, _SMALL_CODES)).any()
     least, low, middle = others[[0, len(others) // 100, len(others) // 2]]
-    is_apart = least > max(0.2 * middle, 4 * np.median(np.diff(values[:5]))) and low > middle / 3
+    is_narrow = least > 0.2 * middle and low > middle / 3
+    is_apart = least > 4 * np.median(np.diff(values[:5])) and (is_narrow or is_habit)
     if is_apart and not is_signed:
         yield Odd(name, 0.0, rows, "typo" if len(rows) < 3 else "doubtful", (least, others[-1]))
 
@@ -157,7 +167,9 @@ def _far_values(
     for value in values[values > high].tolist():  # 97, 98 and 99 may simply follow 96
         high = value if value - high <= 1.5 * step else high
     gaps = np.maximum(low - values, values - high) / (high - low)
-    is_coded = like_code & (gaps > 0) & _stands_apart(values, counts, gaps, rest)
+    # A measurement thins out towards its ends, so a pile beyond them needs no wide gap.
+    is_pile = is_code(values) & (counts >= 5 * counts[values <= high][-5:].max())
+    is_coded = like_code & (gaps > 0) & (is_pile | _stands_apart(values, counts, gaps, rest))
     is_certain = is_code(values) & (np.abs(values) > 90) & (gaps > np.where(values < 0, 0.5, 3))
     is_certain &= (values > 0) | (low >= 0) | is_far
 

@@ -4,6 +4,7 @@ Two rows are linked if chance does not explain the cells that they share. So a r
 again when it was pasted under another id, or stacked with other imputations of its blanks.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,26 +55,42 @@ def find_copies(columns: list[Tally], targets: np.ndarray, is_used: np.ndarray) 
         is_same &= is_exact
     is_repeated = is_same.mean() > 0.5
     counters = [columns[at].name for at in np.flatnonzero(is_counter & is_repeated)]
-    if counters and len(np.unique(np.bincount(families)[families])) > 1:
-        # Copies with many imputed cells were missed, but agree in the columns that had no blank.
-        whole = np.column_stack([cells[:, (cells >= 0).all(axis=0) & ~is_counter], targets])
-        alike = np.unique(whole, axis=0, return_inverse=True)[1].ravel()
-        if np.bincount(alike).max() < 0.1 * n_rows:
-            families = linked(n_rows, np.hstack([pairs, links_of(alike)]))
+    is_uneven = len(np.unique(np.bincount(families)[families])) > 1
+    if (
+        is_repeated
+        and is_uneven
+        and n_copies >= _MOST * n_rows
+        and differs.any(axis=1).mean() > 0.1
+    ):
+        # Copies with many imputed cells were missed, but agree where all the others do.
+        whole = cells[:, (cells >= 0).all(axis=0) & (differs.mean(axis=0) < 0.02)]
+        for key in whole, np.column_stack([whole, targets]):
+            alike = np.unique(key, axis=0, return_inverse=True)[1].ravel()
+            if np.bincount(alike).max() < 0.1 * n_rows:
+                families = linked(n_rows, np.hstack([pairs, links_of(alike)]))
+                break
     return Copies(families, linked(n_rows, pairs[:, is_same]), counters)
 
 
 def _stacked(cells: np.ndarray, targets: np.ndarray, is_used: np.ndarray) -> np.ndarray | None:
-    """The links, if the file is several versions of one table: each below the last, or by row."""
+    """The links, if the file is several versions of one table."""
     rows = np.where(is_used, is_used.cumsum() - 1, -1)
-    for n_versions in range(min(_MOST_STACKED, len(rows) // _FEWEST_STACKED), 1, -1):
-        if len(rows) % n_versions:
-            continue
-        for versions in rows.reshape(n_versions, -1), rows.reshape(-1, n_versions).T:
-            if all(_are_versions(versions[[at, -1]], cells, targets) for at in (-2, 0)):
-                pairs = np.array([versions[:-1].ravel(), versions[1:].ravel()])
-                return pairs[:, pairs.min(axis=0) >= 0]
+    for versions in _layouts(rows, np.flatnonzero((cells < 0).any(axis=1))):
+        if all(_are_versions(versions[[at, -1]], cells, targets) for at in (-2, 0)):
+            pairs = np.array([versions[:-1].ravel(), versions[1:].ravel()])
+            return pairs[:, pairs.min(axis=0) >= 0]
     return None
+
+
+def _layouts(rows: np.ndarray, incomplete: np.ndarray) -> Iterator[np.ndarray]:
+    """Each version lies below the last, or by row; or only the `incomplete` rows come again."""
+    for n_versions in range(min(_MOST_STACKED, len(rows) // _FEWEST_STACKED), 1, -1):
+        if not len(rows) % n_versions:
+            yield from (rows.reshape(n_versions, -1), rows.reshape(-1, n_versions).T)
+    if (size := len(incomplete)) >= _FEWEST_STACKED / 2:
+        below = rows[rows > incomplete[-1]]
+        for n_versions in range(min(_MOST_STACKED, len(below) // size), 0, -1):
+            yield np.vstack([incomplete, below[-n_versions * size :].reshape(-1, size)])
 
 
 def _are_versions(pairs: np.ndarray, cells: np.ndarray, targets: np.ndarray) -> bool:

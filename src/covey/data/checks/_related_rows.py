@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 UNRELATED = Answer.of("If the rows are unrelated", groups="none")
 _FEW_GROUPS = 10
+_MOSTLY_RELATED = 0.6
 
 
 def with_related_rows(dataset: "Prepared", *, keeps_rows: bool = False) -> "Prepared":
@@ -37,7 +38,7 @@ def with_related_rows(dataset: "Prepared", *, keeps_rows: bool = False) -> "Prep
     if copies and not keeps_rows and len(rows := _one_of_each(_verified(copies, X), X)) < len(X):
         counters = [name for name in copies.counters if name not in dataset._kept]
         text = (
-            f"Left out as copies: {counted(len(X) - len(rows), 'row')} that repeat another in more "
+            f"Left out as copies: {counted(len(X) - len(rows), 'row')}, like another in more "
             "detail than chance explains, so that each record counts once."
         )
         text += f" So is {listing(counters)}, which only numbers them." * bool(counters)
@@ -46,7 +47,19 @@ def with_related_rows(dataset: "Prepared", *, keeps_rows: bool = False) -> "Prep
     families = [copies.families[rows]] if copies else []
     if dataset.groups is None and (own := find_replicates(dataset.X, targets[rows])) is not None:
         families.append(own)
-    return _with_families(dataset, families, strata[rows]) if families else dataset
+    dataset = _with_families(dataset, families, strata[rows]) if families else dataset
+    n_units = len(rows) if dataset.groups is None else dataset.groups.nunique()
+    return dataset if n_units > _MOSTLY_RELATED * len(X) else _explained(dataset, n_units)
+
+
+def _explained(dataset: "Prepared", n_units: int) -> "Prepared":
+    """Without the question about a measurement that repeats only because the rows are related."""
+    left = (
+        own
+        for own in dataset.findings
+        if own.evidence.get("is_id", True) or own.evidence["n_groups"] < 2 / 3 * n_units
+    )
+    return replace(dataset, findings=tuple(left))
 
 
 def tidy_groups(groups: pd.Series, findings: list[Finding]) -> pd.Series:

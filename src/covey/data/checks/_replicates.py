@@ -7,19 +7,20 @@ from covey.data.checks._links import discord, linked
 from covey.data.columns._numeric import is_numeric, numbers_at
 
 _LEAST_ROWS, _MOST_ROWS = 30, 2000
-_LEAST_COLUMNS, _MOST_COLUMNS = 4, 300
-_MOST_REPLICATES = 8
+_LEAST_COLUMNS, _MOST_COLUMNS = 3, 300
+_NEIGHBOURS, _MOST_REPLICATES = 20, 8
 _CHANCE, _CHANCE_AMONG_REPLICATES = 0.01, 0.15
+_LEAST_SHARE, _LEAST_FAMILIES = 0.25, 10
 
 
 def find_replicates(X: pd.DataFrame, targets: np.ndarray) -> np.ndarray | None:
     """A number for each row that its replicates share, if many rows have some.
 
-    They are a row's nearest neighbours, up to a gap. In d dimensions, a neighbour is r times as
-    far as the next with a chance of r to the power of d.
+    They are a row's nearest neighbours, up to a gap in their distances or in their outcomes.
     """
     numeric = np.flatnonzero(is_numeric(X))
-    if len(numeric) < _LEAST_COLUMNS or not _LEAST_ROWS <= len(X) <= _MOST_ROWS:
+    is_sized = len(numeric) >= _LEAST_COLUMNS and _LEAST_ROWS <= len(X) <= _MOST_ROWS
+    if not (is_sized and targets.var(axis=0).any()):
         return None
     values = pd.DataFrame(numbers_at(X, numeric[:: len(numeric) // _MOST_COLUMNS + 1]))
     ranks = values.rank(pct=True).fillna(0.5).to_numpy(np.float32)
@@ -30,16 +31,39 @@ def find_replicates(X: pd.DataFrame, targets: np.ndarray) -> np.ndarray | None:
     squares = (ranks**2).sum(axis=1)
     distances = squares[:, None] + squares - 2 * ranks @ ranks.T
     np.fill_diagonal(distances, np.inf)
-    nearest = np.sqrt(np.sort(np.partition(distances, 20)[:, :20]).clip(1e-4))
+    others = np.argpartition(distances, _NEIGHBOURS)[:, :_NEIGHBOURS]
+    others = np.take_along_axis(others, np.take_along_axis(distances, others, 1).argsort(), 1)
+    nearest = np.sqrt(np.take_along_axis(distances, others, 1).clip(1e-4))
+    for is_link in _before_a_gap(nearest, others), _while_agreeing(nearest, others, targets):
+        pairs = np.array([np.nonzero(is_link)[0], others[is_link]])
+        if pairs.size and discord(targets, pairs) <= 0.5:
+            sizes = np.bincount(families := linked(len(X), pairs))
+            if np.count_nonzero(sizes > 1) >= _LEAST_FAMILIES and sizes.max() <= len(X) / 10:
+                return families
+    return None
+
+
+def _before_a_gap(nearest: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """In d dimensions, a neighbour is r times as far as the next with a chance of r to the d."""
     n_dimensions = np.log(2) / np.log(nearest[:, 19] / nearest[:, 9]).mean().clip(1e-3)
     ratios = nearest[:, :_MOST_REPLICATES] / nearest[:, 1 : _MOST_REPLICATES + 1]
     chances = ratios.min(axis=1) ** min(n_dimensions, 13)
-    if (chances < _CHANCE).mean() < 0.25:
-        return None
-    at = np.arange(len(X)), ratios.argmin(axis=1)
-    reach = nearest[at] ** 2 / ratios[at] * (chances < _CHANCE_AMONG_REPLICATES)
-    pairs = np.array(np.nonzero(distances < np.minimum(reach[:, None], reach)))
-    if not pairs.size or discord(targets, pairs) > 0.5:
-        return None
-    families = linked(len(X), pairs)
-    return families if np.count_nonzero(np.bincount(families) > 1) >= 10 else None
+    at = np.arange(len(nearest)), ratios.argmin(axis=1)
+    reach = nearest[at] / np.sqrt(ratios[at]) * (chances < _CHANCE_AMONG_REPLICATES)
+    is_common = (chances < _CHANCE).mean() >= _LEAST_SHARE
+    return is_common & (nearest < np.minimum(reach[:, None], reach[others]))
+
+
+def _while_agreeing(nearest: np.ndarray, others: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Up to some distance rows share their outcome, which their further neighbours hardly do.
+
+    A real signal fades gradually, since it is shared by a whole neighbourhood.
+    """
+    gaps = ((targets[:, None] - targets[others]) ** 2).sum(axis=2) / (2 * targets.var(0).sum())
+    further = np.broadcast_to(gaps[:, _NEIGHBOURS // 2 :].mean(axis=1, keepdims=True), gaps.shape)
+    order = np.argsort(nearest, axis=None, kind="stable")
+    gains = (further / 2 - gaps).ravel()[order].cumsum()
+    is_link = nearest <= nearest.ravel()[order[gains.argmax()]]
+    near, far = gaps[is_link].mean(), further[is_link].mean()
+    is_plain = far > 0.5 and near < 0.25 * far and gains.max() > 15
+    return is_link & bool(is_plain and is_link[:, 0].mean() >= _LEAST_SHARE)

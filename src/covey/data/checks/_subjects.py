@@ -79,6 +79,7 @@ class Subjects:
             f"{rows} may come from one subject: {count}. Do they?",
             Answer.of("Yes, so keep them in one fold", groups=f"{STEM * self.partial}{name}"),
             Answer.of("No, the rows are unrelated", groups="none"),
+            is_id=self.is_id,
             **about,
         )
 
@@ -222,7 +223,7 @@ def _by_value(column: Tally, hint: _Hint, kinship: Kinship) -> Subjects | None:
     # Patients hold their samples, so of two divisions the coarser is the safe one.
     merit = hint >= _Hint.ID, shares_labels, is_serial and not _is_sparse(column), -n_values
     is_named = hint >= _Hint.ID or not _NUMBER_WORDS.isdisjoint(column.words)
-    is_id = is_named or (are_small and not _is_sparse(column))
+    is_id = is_named or (are_small and not _is_sparse(column) and (is_serial or not is_number))
     return Subjects(column, bool(is_certain), merit, is_id=is_id)
 
 

@@ -1,4 +1,4 @@
-"""The outcome's column as it is meant, whichever kind of outcome it holds."""
+"""The outcome's columns as they are meant, whichever kind of outcome they hold."""
 
 from dataclasses import replace
 
@@ -12,6 +12,7 @@ from covey.data._wording import quoted
 from covey.data.checks._codes_and_typos import find_odd_cells, odd_cell_findings, words_for_unknown
 from covey.data.checks._spellings import with_one_spelling
 from covey.data.columns._cells import as_number
+from covey.data.columns._non_features import TIME
 
 
 def with_clean_target(dataset: Dataset) -> Dataset:
@@ -22,6 +23,7 @@ def with_clean_target(dataset: Dataset) -> Dataset:
         raise CoveyError(
             f"The target {quoted(given.name)} is empty. Name the column of labels with --target."
         )
+    dataset = _with_clean_times(dataset)
     if given.name in dataset._kept:
         return dataset
     column = given.astype("category")
@@ -43,3 +45,16 @@ def with_clean_target(dataset: Dataset) -> Dataset:
     y = y.cat.remove_categories(y.iloc[[row for own in odd for row in own.rows]].unique())
     missing = [*dataset.recipe.get("missing", ()), *(own.entry for own in odd)]
     return replace(dataset, y=y, recipe=dataset.recipe | {"missing": missing})
+
+
+def _with_clean_times(dataset: Dataset) -> Dataset:
+    """A follow-up of 0 is possible, and one that is merely long changes no rank."""
+    if (times := dataset.aside.get(TIME)) is None or [own.kind for own in times.dtypes] != ["f"]:
+        return dataset
+    found = find_odd_cells(times, np.arange(len(times)), dataset._kept, is_wide=True)
+    if not (odd := [own for own in found if own.verdict != "typo"]):
+        return dataset
+    aside = dataset.aside | {TIME: times.mask(times.isin([own.value for own in odd]))}
+    missing = [*dataset.recipe.get("missing", ()), *(own.entry for own in odd)]
+    dataset = replace(dataset, aside=aside, recipe=dataset.recipe | {"missing": missing})
+    return dataset.noting(*odd_cell_findings(odd, dataset._row_name))

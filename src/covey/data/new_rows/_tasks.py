@@ -22,6 +22,7 @@ from covey.data.new_rows._expected import Expected
 from covey.data.new_rows._matching import match_values
 from covey.data.new_rows._reading import frame_for
 from covey.data.new_rows._refusals import refusals
+from covey.data.new_rows._screening import NOTE
 
 
 def class_numbers(y: pd.Series, classes: list[Any]) -> tuple[np.ndarray, list[Any]]:
@@ -72,7 +73,8 @@ def make_task_for(
         X = aligned(X, expected, frame.columns.tolist(), findings) if align else X
         findings += differences(X, expected, [*keep, *drop], asks_about_scale=align is None)
         ask(findings)
-        rows = np.flatnonzero(_is_predicted(X, expected, findings))
+        X, is_predicted = _screened(model, X, findings)
+        rows = np.flatnonzero(is_predicted)
     ask(findings)
     task = _task_for(X, labelled, groups, findings)
     return (task if len(rows) == n_rows else task.take(rows)), rows
@@ -83,9 +85,16 @@ def _expected_of(model: Any) -> Expected | None:
     return Expected.of(model) if "columns" in (getattr(model, "recipe_", None) or {}) else None
 
 
-def _is_predicted(X: pd.DataFrame, expected: Expected, findings: list[Finding]) -> np.ndarray:
-    notes = refusals(X, expected)
-    if (is_refused := notes != "").all():
+def _screened(
+    model: Any, X: pd.DataFrame, findings: list[Finding]
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The rows as ``covey predict`` takes them, and which of them it predicts."""
+    if hasattr(model, "fitted_"):
+        X, table, is_refused = model.fitted_.screened(X)
+        notes = np.asarray(table.get(NOTE, ()))
+    else:
+        is_refused = (notes := refusals(X, Expected.of(model))) != ""
+    if is_refused.all():
         raise CoveyError(f"No row can be predicted. In the first: {notes[0]}")
     if is_refused.any():
         text = (
@@ -94,7 +103,7 @@ def _is_predicted(X: pd.DataFrame, expected: Expected, findings: list[Finding]) 
         )
         first = f"In the first: {notes[is_refused.argmax()]}"
         findings.append(done("not-predicted", text, private=first, n_rows=int(is_refused.sum())))
-    return ~is_refused
+    return X, ~is_refused
 
 
 def task_for(model: Any, dataset: Dataset, *, groups_from_ids: bool, **options: Any) -> Task:
@@ -106,18 +115,17 @@ def task_for(model: Any, dataset: Dataset, *, groups_from_ids: bool, **options: 
         )
     findings, is_labelled = list(dataset.findings), dataset.y.notna()
     n_unlabelled = int((~is_labelled).sum())
-    is_labelled.loc[is_labelled] = _is_predicted(
-        dataset.X[is_labelled], Expected.of(model), findings
-    )
+    rows, is_predicted = _screened(model, dataset.X[is_labelled], findings)
+    is_labelled.loc[is_labelled] = is_predicted
     aside = {name: own[is_labelled] for name, own in dataset.aside.items()}
-    with_target = replace(dataset, X=dataset.X[is_labelled], y=dataset.y[is_labelled], aside=aside)
+    with_target = replace(dataset, X=rows[is_predicted], y=dataset.y[is_labelled], aside=aside)
     labelled = outcome_of_model(model, with_target.y).new_file_labels(with_target, **options)
-    is_labelled.loc[is_labelled] = labelled.is_labelled
+    is_labelled.loc[is_labelled] = labelled_rows = labelled.is_labelled
     if n_unlabelled := n_unlabelled + int((~labelled.is_labelled).sum()):
         text = f"Left out for lack of a label: {counted(n_unlabelled, 'row')}."
         findings.append(done("unlabelled", text))
     labelled = labelled._replace(labels=labelled.labels[labelled.is_labelled])
-    X, y = as_fitted(model, dataset.X[is_labelled]), dataset.y[is_labelled]
+    X, y = as_fitted(model, with_target.X[labelled_rows]), dataset.y[is_labelled]
     groups, ids = (
         None if own is None else own[is_labelled] for own in (dataset.groups, dataset.ids)
     )

@@ -32,7 +32,7 @@ class Numeric(Outcome):
     def suits(cls, dataset: Dataset, *, positive: Any = None, **options: Any) -> bool:
         if positive is not None or not (target := written_target(dataset)).is_numeric:
             return False
-        if (kind := amounts_or_codes(target.numbers)) != "either":
+        if (kind := amounts_or_codes(target.numbers, dataset.X)) != "either":
             return kind == "amounts"
         asked = question(
             "outcome",

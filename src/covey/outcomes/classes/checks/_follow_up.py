@@ -107,13 +107,6 @@ def _is_follow_up(
         values = column.values - (0 if starts_at_zero else column.values[0])
         if _ends_with_the_study(values, events, censored):
             return True
-        # Excel, SAS and Stata count a date in days, which may have lost its format.
-        if (
-            column.is_whole
-            and sooner > 0.7
-            and 10_000 < 0.7 * column.values[-1] < column.values[0] < 50_000
-        ):
-            return True
         is_early = starts_at_zero and _quantile(values, events, 0.25) < 0.2 * values[-1]
         if is_early and (is_bare or (_TIME.search(name) and (is_status or " to " in name))):
             return True
@@ -125,6 +118,8 @@ def _is_follow_up(
             )
             and _has_no_tail(values, events, censored)
         ):
+            return True
+        if is_early and _thins_out_evenly(values, events, censored):
             return True
     is_spread = len(column.values) > 2 * _MIN_VALUES and column.values[0] < 0.15 * column.values[-1]
     return is_bare and is_status and is_spread and "year" not in name
@@ -160,6 +155,23 @@ def _has_no_tail(values: np.ndarray, events: np.ndarray, censored: np.ndarray) -
     first, half, third = (_quantile(values, events, share) for share in (0.25, 0.5, 0.75))
     is_early = first < 1.15 * (third - half) and half < 0.45 * values[-1]
     return is_early and _quantile(values, censored, 0.85) > 0.68 * values[-1]
+
+
+def _thins_out_evenly(values: np.ndarray, events: np.ndarray, censored: np.ndarray) -> bool:
+    """Whether both classes start densely at zero, and yet end without a tail.
+
+    So it is where subjects entered until the study closed.
+    """
+    counts = events + censored
+    if (
+        len(values) < max(40, counts.sum() / 8)
+        or min(events.sum(), censored.sum()) < 15
+        or values[-1] <= 1
+    ):
+        return False
+    low, half, last = (_quantile(values, counts, share) for share in (0.1, 0.5, 0.99))
+    is_dense = 0.08 * half < low < 0.24 * half and _quantile(values, censored, 0.1) < 0.13 * last
+    return is_dense and 2.3 * half < last < 4.8 * half
 
 
 def _quantile(values: np.ndarray, counts: np.ndarray, share: float) -> float:
