@@ -55,7 +55,7 @@ def test_a_files_name_leads_nowhere_and_stays_text(app):
     page = app.client.get(app.add(table, "../../<b>up.csv")).text
     assert "<img src=x>" not in page
     assert "&lt;img src=x&gt;" in page
-    [saved] = app.folder.parent.rglob("*up.csv")
+    [saved] = app.folder.parent.rglob("*b?up.csv")
     assert saved.is_relative_to(app.folder)
     for path in "/tables/unknown", "/nothing":
         missing = app.client.get(path)

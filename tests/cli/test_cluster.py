@@ -32,6 +32,7 @@ def client():
         distributed.LocalCluster(n_workers=2, threads_per_worker=2, **local) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):
+        client.amm.stop()  # every two seconds it would drop the copies that lie idle
         yield client
 
 
@@ -112,7 +113,7 @@ def test_a_worker_on_another_system_is_accepted(client, monkeypatch, tmp_path):
     for source in copy.rglob("*.py"):
         source.write_text(source.read_text("utf-8"), "utf-8", newline="\r\n")
     monkeypatch.setattr("platform.machine", lambda: "AMD64")
-    monkeypatch.setattr("covey.folds._identity.__file__", str(copy / "folds" / "_identity.py"))
+    monkeypatch.setattr("covey.runtime._versions.__file__", str(copy / "runtime" / "_versions.py"))
     monkeypatch.setattr("covey.runtime._cluster.numerics", numerics.__wrapped__)
     with parallel_config("dask", client=client):
         assert dict(map_units(max, 1, [2, 3], n_jobs=None)) == {0: 2, 1: 3}
@@ -133,7 +134,7 @@ def test_a_killed_worker_changes_nothing(client, rows, tmp_path):
             return super().fit(*arguments, **keywords)
 
     design = {"cv": 4, "n_repeats": 4}
-    here = evaluate(CoveyClassifier("logistic"), *rows, **design)
+    here = evaluate(Doomed("logistic"), *rows, **design)
     with parallel_config("dask", client=client):
         there = evaluate(Doomed("logistic"), *rows, **design)
     assert struck.exists()

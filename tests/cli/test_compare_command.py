@@ -13,11 +13,20 @@ MARKUP = "<img src=x>&"
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for seed, name in enumerate(["first", "R&D"]):
-        X, y = make_classification(48, 5, random_state=seed)
+        X, y = make_classification(48, 5, class_sep=0.5, random_state=seed)
         table = pd.DataFrame(X).add_prefix("x").assign(patient=np.arange(48) // 2)
         table.insert(0, "outcome", np.array(["well", MARKUP])[y])
         table.to_csv(f"{name}.csv", index=False)
     return ["first.csv", "R&D.csv", "--target", "outcome", "--groups", "patient", "--jobs", "1"]
+
+
+def test_a_question_names_its_table_and_the_commands_options(files, capsys):
+    table = pd.read_csv("first.csv")
+    table.assign(after=table["outcome"] == "well").to_csv("first.csv", index=False)
+    assert main(["compare", *files, "--model", "j48"]) == 2
+    asked = capsys.readouterr().err
+    assert "first: 'after'" in asked
+    assert "--drop after" in asked
 
 
 def test_compare_writes_what_report_rebuilds(files, tmp_path, capsys):

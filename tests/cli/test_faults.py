@@ -24,7 +24,7 @@ OPTIONS = ["--folds", "4", "--repeats", "3"]
 N_UNITS = 13
 FILES = {"details.json", "model.covey", "predictions.csv", "report.html", "summary.json"}
 FILES |= {"results.sqlite", ".covey-files.json", ".covey-study.json", "what-to-share.txt", "tables"}
-FILES |= {"training-rows.npz"}
+FILES |= {"misclassified.csv", "training-rows.npz"}
 RUN = "\nfrom covey.cli import main\nraise SystemExit(main())"
 
 # As on macOS and Windows.
@@ -258,6 +258,7 @@ def test_a_read_only_installation_with_no_home(python, table, out, tmp_path):
     (tmp_path / "home").touch()
     homes = "HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "NUMBA_CACHE_DIR", "MPLCONFIGDIR"
     env = dict.fromkeys(homes, str(tmp_path / "home" / "me")) | {"PYTHONPATH": str(copy.parent)}
+    env["NUMBA_CACHE_LOCATOR_CLASSES"] = ""
     options = "--model", "ibk", "--folds", 2, "--repeats", 1, "--jobs", 1, "--out", out
     run = python("-m", "covey", "fit", table, *options, env=env)
     assert run.status() == 0, run.stderr

@@ -9,6 +9,7 @@ import covey
 from covey.cli import main
 from covey.data import task_of
 from covey.evaluation import _budget
+from covey.models import Procedure
 from covey.study._folder import write_set
 
 QUICK = ["--model", "svm", "--folds", "3", "--repeats", "1", "--jobs", "1"]
@@ -55,7 +56,7 @@ def test_fit_writes_its_results_and_predict_uses_them(wine, tmp_path, capsys):
     [
         (["fit", "absent.csv"], "absent.csv"),
         (["fit", "wine.csv", "--target", "knd"], "knd"),
-        (["fit", "wine.csv", "--target", "alcohol"], "regression"),
+        (["fit", "wine.csv", "--target", "alcohol", "--outcome", "classes"], "alcohol"),
         (["fit", "one.csv"], "class"),
         (["fit", "wine.csv", "--model", "svn"], "Choose from"),
         (["fit", "wine.csv", "--positive", "red"], "not among the classes"),
@@ -94,9 +95,9 @@ def test_a_budget_follows_the_measured_pace(wine, monkeypatch):
     def fit(self, *_):
         clock[0] += 0.9 + self.n_trials / 10
 
-    monkeypatch.setattr(covey.CoveyClassifier, "fit", fit)
+    monkeypatch.setattr(Procedure, "fit_in_unit", fit)
     monkeypatch.setattr(_budget.time, "perf_counter", lambda: clock[0])
-    arguments = 10, covey.CoveyClassifier("svm"), task_of(covey.read("wine.csv", ids="sample"))
+    arguments = 10, Procedure("svm"), task_of(covey.read("wine.csv", ids="sample"))
     assert _budget._measure(53.3, *arguments) == 41
     with pytest.warns(covey.CoveyWarning, match="nothing is tuned"):
         assert _budget._measure(5, *arguments) == 1

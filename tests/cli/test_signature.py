@@ -70,9 +70,11 @@ def test_the_formula_alone_recomputes_predict(tmp_path, n_classes, options):
     new.loc[2, "stage"], new.loc[6, ["dose", "age", "sex"]] = "never seen", None
     run = fit(tmp_path, training, "--model", "lasso", *options)
     formula = pd.read_csv(run / "formula.csv")
-    assert list(formula) == ["class", "column", "level", "coefficient", "fill", "odds_ratio"]
+    assert " ".join(formula) == "class column level coefficient fill odds_ratio per_sd"
     assert {"dose", "stage", "scan"} <= set(formula["column"])
-    np.testing.assert_allclose(formula["odds_ratio"], np.exp(formula["coefficient"]))
+    steps = formula["per_sd"].fillna(1)
+    assert set(formula["column"][steps != 1]) == {"dose"}
+    np.testing.assert_allclose(formula["odds_ratio"], np.exp(steps * formula["coefficient"]))
     for table in (training, new):
         sums = sums_by_hand(formula, table)
         assert len(sums) == (1 if n_classes == 2 else 3)

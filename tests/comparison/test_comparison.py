@@ -21,7 +21,11 @@ AWKWARD = "=50%_a&b\x1b[31m"
 
 
 def tables(count):
-    return [make_classification(80, 6, class_sep=2, random_state=seed) for seed in range(count)]
+    """So easy that covey would ask whether a column gives the label away."""
+    made = (make_classification(80, 6, class_sep=2, random_state=seed) for seed in range(count))
+    names = list("abcdef")
+    frames = (pd.DataFrame(X, columns=names).assign(y=y) for X, y in made)
+    return [covey.read(frame, target="y", keep=names) for frame in frames]
 
 
 @pytest.fixture(scope="module")

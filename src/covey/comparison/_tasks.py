@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -70,11 +70,15 @@ def name_datasets(datasets: Any) -> dict[str, Any]:
 
 @contextmanager
 def about(name: str) -> Iterator[None]:
-    """Start each error and warning with the name of the data set."""
+    """Start each question, error and warning with the name of the data set."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", CoveyWarning)
         try:
             yield
+        except OpenQuestions as error:
+            named = (replace(own, text=f"{name}: {own.text}") for own in error.questions)
+            error.questions = tuple(named)
+            raise
         except (ValueError, TypeError) as error:
             raise CoveyError(f"{name}: {error}") from error
     for warning in caught:
