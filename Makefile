@@ -3,15 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-tools lint docs benchmarks
+.PHONY: demo test tools lint docs benchmarks
 
 demo: .venv/has-covey
 	$(BIN)/covey demo
 
-test: test-tools
+TEST_TOOLS := .venv/has-dcurves .venv/has-tutorials .venv/has-axe
+test: $(TEST_TOOLS)
 	$(BIN)/python -m pytest --quiet --numprocesses auto --dist worksteal
 
-test-tools: .venv/has-dcurves .venv/has-tutorials .venv/has-axe
+tools: $(TEST_TOOLS) .venv/has-lint .venv/has-docs
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """What reaches the terminal, a pipe or a file, whatever its encoding and however it fails."""
 
+import codecs
 import io
 import os
 import sys
@@ -50,7 +51,7 @@ def test_a_name_outside_the_encoding_is_escaped_but_data_stays_whole(run):
         assert "é\\u03b2" in b"".join(run(*words, encoding="cp1252")).decode("cp1252")
     run("predict", "β/model.covey", data, "--out", "saved.csv", encoding="cp1252")
     printed, _ = run("predict", "β/model.covey", data, encoding="cp1252")
-    assert printed == Path("saved.csv").read_bytes()
+    assert codecs.BOM_UTF8 + printed == Path("saved.csv").read_bytes()  # the mark is for Excel
     assert "yeséβ" in printed.decode()
 
 

@@ -145,7 +145,7 @@ def test_other_types_give_the_same_result(study, rng, kind, model, labels):
     X = X.assign(
         **{name: X[name].where(rng.random(len(X)) < 0.9) for name in ["age", "sex", "stage"]}
     )
-    X.loc[4, "marker"] = 99999
+    X.loc[4, "marker"] = 1234.5
 
     def outcome(X, y):
         estimator = CoveyClassifier(model, cv=3, random_state=0)

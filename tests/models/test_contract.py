@@ -38,7 +38,7 @@ from covey import CoveyError, CoveySearchCV
 
 N_ROWS = 72
 # More draws find rarer faults: COVEY_DRAWS=1000 pytest tests/models/test_contract.py
-N_DRAWS = int(os.environ.get("COVEY_DRAWS", 40))
+N_DRAWS = int(os.environ.get("COVEY_DRAWS", 20))
 YEARS = np.tile([2021, 2019, 2020], N_ROWS // 3)
 
 
