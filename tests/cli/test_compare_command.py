@@ -22,11 +22,11 @@ def files(tmp_path, monkeypatch):
 
 def test_a_question_names_its_table_and_the_commands_options(files, capsys):
     table = pd.read_csv("first.csv")
-    table.assign(after=table["outcome"] == "well").to_csv("first.csv", index=False)
+    table.assign(x1=table["x1"] / 9 + (table["outcome"] == "well")).to_csv("first.csv", index=False)
     assert main(["compare", *files, "--model", "j48"]) == 2
     asked = capsys.readouterr().err
-    assert "first: 'after'" in asked
-    assert "--drop after" in asked
+    assert "first: 'x1'" in asked
+    assert "--drop x1" in asked
 
 
 def test_compare_writes_what_report_rebuilds(files, tmp_path, capsys):

@@ -75,14 +75,16 @@ def test_the_formula_alone_recomputes_predict(tmp_path, n_classes, options):
     steps = formula["per_sd"].fillna(1)
     assert set(formula["column"][steps != 1]) == {"dose"}
     np.testing.assert_allclose(formula["odds_ratio"], np.exp(steps * formula["coefficient"]))
-    for table in (training, new):
+    for wild, table in enumerate([training, new]):
         sums = sums_by_hand(formula, table)
         assert len(sums) == (1 if n_classes == 2 else 3)
         logits = np.column_stack(list(sums.values()))
         predicted = predict(run, table[formula["column"].dropna().unique()])
+        is_refused = predicted["prediction"].isna()
+        assert set(predicted.index[is_refused]) <= {wild}
         np.testing.assert_allclose(
-            expit(logits) if n_classes == 2 else softmax(logits, axis=1),
-            predicted[[f"probability_{name}" for name in sums]],
+            (expit(logits) if n_classes == 2 else softmax(logits, axis=1))[~is_refused],
+            predicted[[f"probability_{name}" for name in sums]][~is_refused],
             atol=1e-9,
         )
     assert "no valid p-values" in (run / "report.html").read_text(encoding="utf-8")

@@ -65,7 +65,7 @@ def test_the_command_and_python_answer_alike(developed):
 def test_every_question_together_fits_one_screen(second, capsys):
     assert run("fit", "second.csv", "--model", "lasso", *QUICK[2:], *QUESTIONS) == 0
     lines = capsys.readouterr().out.splitlines()
-    assert len(lines) <= 24
+    assert len(lines) <= 24, "\n".join(lines)
     assert {"Cut-off", "Risks", "Baseline", "Sites", "Subgroups"} <= {
         at[:10].strip() for at in lines
     }
