@@ -264,7 +264,7 @@ def test_any_fitted_classifier_can_be_validated_against_any_other(table):
     result = covey.validate(fitted, new, new.outcome, baseline=rival)
     assert result.estimate == pytest.approx(fitted.score(new[NUMBERS], new.outcome))
     assert (result.baseline.columns, result.baseline.verdict) == (["noise"], "better")
-    assert "holds no figures" in result._repr_html_()
+    assert "Beside development" not in result._repr_html_()  # it holds no such figures
     with pytest.raises(CoveyError, match="such as CoveyClassifier"):
         covey.validate(fitted, new, new.outcome, recalibrate=True)
 
@@ -352,7 +352,7 @@ def test_recalibration_never_makes_risks_certain_or_reverses_them(model, kind):
     [
         (lambda d: d.assign(outcome="no"), "at least two classes"),
         (lambda d: d.assign(outcome=d.outcome.replace("yes", "maybe")), "labels 'maybe'"),
-        (lambda d: d.drop(columns="marker"), "X lacks 'marker'"),
+        (lambda d: d.drop(columns="marker"), "lacks 1 column .* 'marker'"),
         (lambda d: d.head(15), "at least 10 subjects of each class"),
     ],
 )

@@ -141,7 +141,7 @@ def test_a_class_absent_from_training_gets_probability_zero():
     X, y = load_wine(return_X_y=True)
     y[0] = -1
     with pytest.warns(CoveyWarning, match=r"All rows of \[-1\]"):
-        result = evaluate(CoveyClassifier("logistic"), X, y, **SMALL)
+        result = evaluate(CoveyClassifier("logistic"), X, y, keep=["y"], **SMALL)
     assert result.predictions.loc[0, "probability_-1"] == 0
     assert result.estimate > 0.9
 

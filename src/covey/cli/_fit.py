@@ -40,8 +40,8 @@ def fit(data: Path, /, **keywords: Any) -> None:
         "  " + shell_line("covey", "predict", out / "model.covey", "NEW_FILE"),
     ]
     closing = "\n".join(ending)
-    print(finished._report.words(SCREEN_LINES - len(closing.splitlines())))
-    print(closing)
+    text = f"{finished._report.words(SCREEN_LINES - len(closing.splitlines()))}\n{closing}"
+    print(text if len(text.splitlines()) <= SCREEN_LINES else text.replace("\n\n", "\n"))
 
 
 def _signature_lines(model: Any, folder: Path) -> Iterator[str]:
