@@ -165,7 +165,7 @@ def test_the_examples_that_name_the_readers_files(follow):
         weight=(2.8 * ours["bmi"] + np.random.default_rng(6).normal(0, 8, 120)).round(1),
     ).to_csv("our-patients.csv", index=False)
 
-    for name in "commands.md", "checks.md", "report.md", "formulas.md":
+    for name in "commands.md", "input-files.md", "checks.md", "report.md", "formulas.md":
         follow(name)
     shutil.copy("run/model.covey", ".")
     follow("sharing.md")
@@ -175,9 +175,9 @@ def test_the_examples_that_name_the_readers_files(follow):
     assert list(Path("run/figures").glob("*.tiff"))
 
 
-@pytest.mark.parametrize("name", ["input-files.md", "stored-formats.md"])
-def test_a_pages_code_holds(name, follow):
-    follow(name, with_commands=False)
+def test_the_page_on_stored_formats_runs(follow):
+    follow("stored-formats.md")
+    assert Path("model.covey").exists()
 
 
 def test_every_option_in_the_manual_exists(capsys):
