@@ -45,6 +45,7 @@ class Outcome(ABC):
     """
 
     name: ClassVar[str]
+    values_title: ClassVar[str] = ""  # under which ``covey check`` counts the target's values
     own_options: ClassVar[Sequence[str]] = ()  # those that no other outcome takes
     # The classes of its other parts, as "module:name".
     learning_path: ClassVar[str]
@@ -127,9 +128,18 @@ class Outcome(ABC):
                 "A training fold has too little to learn from. Add rows, or use more folds."
             )
 
+    def is_like(self, other: "Outcome") -> bool:
+        """Whether a model of the `other` can be set beside one of this."""
+        return other.name == self.name
+
     def among(self, labels: np.ndarray) -> tuple[Self, np.ndarray]:
         """The outcome and the labels as a fit on these rows alone would read them."""
         return self, labels
+
+    @property
+    def leading_stratum(self) -> int | None:
+        """That by which a column's direction is told: the last, or None if all count alike."""
+        return -1
 
     @property
     def n_classes(self) -> int:

@@ -4,9 +4,8 @@ Each outcome has its own criteria. Nothing numeric is imported, as ``covey check
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Self
 
 # Where nothing is known of a model beforehand, it is taken to explain this share of what any could.
@@ -61,18 +60,6 @@ class SampleSize:
             f"{'' if self.is_enough else 'only '}{self.n_rows:,}: {self.per_parameter:,.1f} "
             f"{counted} per parameter."
         )
-
-
-def for_classes(sizes: Sequence[int], n_parameters: int, r2: float | None = None) -> Criteria:
-    """`r2` is Cox and Snell's. Of more classes, each pair must suffice (Pate et al. 2023)."""
-    total, criteria = sum(sizes), dict[str, int]()
-    for one, other in combinations(sizes, 2):
-        share = one / (one + other)
-        most = 1 - (share**share * (1 - share) ** (1 - share)) ** 2
-        for aim, rows in against_overfitting(n_parameters, most, r2).items():
-            criteria[aim] = max(criteria.get(aim, 0), math.ceil(rows * total / (one + other)))
-    variance = max(size / total * (1 - size / total) for size in sizes)
-    return criteria | {"risk": math.ceil((Z / MARGIN) ** 2 * variance)}
 
 
 def for_numbers(

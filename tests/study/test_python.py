@@ -12,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import covey
 from covey._options import FitOptions
-from covey._spelling import in_python
+from covey._python_messages import in_python
 from covey.cli import main
 from tests.cohorts import cohort
 from tests.study.test_folder import visible

@@ -5,7 +5,7 @@ from dataclasses import replace
 from inspect import unwrap
 
 from covey._errors import CoveyError
-from covey._spelling import errors_in_python
+from covey._python_messages import errors_in_python
 from covey.data._dataset import Dataset
 from covey.data._in_memory import noting_recipe
 from covey.data._raw import UNSAVED_FORMULAS, Column, Layout, Source

@@ -16,8 +16,8 @@ from covey import models
 from covey._choices import BLEND, REGRESSION
 from covey._errors import CoveyError, CoveyWarning
 from covey._outcome import outcome_named, outcome_of_estimator
+from covey._python_messages import AS_SCIKIT_LEARN, speaking_python
 from covey._sample_size import SampleSize
-from covey._spelling import AS_SCIKIT_LEARN, speaking_python
 from covey.data import Task, as_pandas, as_read, count_parameters, find_reliance, make_task
 from covey.evaluation._breakdowns import Breakdowns
 from covey.evaluation._documents import as_json, describe_design

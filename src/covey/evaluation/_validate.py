@@ -13,7 +13,7 @@ from covey._errors import CoveyError, CoveyWarning
 from covey._files import MARKS_FILE
 from covey._findings import Finding, OpenQuestions, ask
 from covey._outcome import outcome_of_model
-from covey._spelling import speaking_python
+from covey._python_messages import speaking_python
 from covey.data import (
     LEAKS,
     Task,
@@ -180,9 +180,10 @@ def validate_task(
     further = FurtherPredictions(by=breakdowns.by)
     if baseline is not None:
         columns = [str(name) for name in getattr(baseline, "feature_names_in_", ["other model"])]
-        classes = getattr(outcome_of_model(baseline, task.y), "classes", ())
-        if list(classes) != list(getattr(task.outcome, "classes", ())):
-            raise CoveyError("The baseline has other classes than the model. Fit it on the same.")
+        if not task.outcome.is_like(outcome_of_model(baseline, task.y)):
+            raise CoveyError(
+                "The baseline has other classes, or another outcome. Fit it on the same."
+            )
         if breakdowns.baseline is None:
             findings.append(f"The baseline is left out, as it needs {listing(columns)}.")
         else:

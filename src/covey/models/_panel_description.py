@@ -64,8 +64,7 @@ def _described(model: Model, task: Task, columns: np.ndarray) -> list[SignatureF
     percentiles = (ranks - 0.5) * 100 / len(table)
     by_class = members.T @ percentiles / np.maximum(members.sum(axis=0), 1)[:, None]
     gaps = by_class - by_class.mean(axis=0)
-    # Other outcomes' strata run from the lowest values, or from no event.
-    leading = getattr(rows.outcome, "positive", -1)
+    leading = rows.outcome.leading_stratum
     telling = gaps.max(axis=0) if leading is None else gaps[leading]
     centred = percentiles - 50
     centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-12)

@@ -6,6 +6,7 @@ from typing import Any
 from covey._errors import CoveyError
 from covey._findings import Door, Finding, OpenQuestions, ask, questions_in
 from covey._options import StudyOptions
+from covey._outcome import outcome_named
 from covey._sample_size import SampleSize
 from covey.data import (
     Dataset,
@@ -18,8 +19,6 @@ from covey.data import (
     quoted,
 )
 from covey.study._reading import Table, asking, prepared, read_study
-
-_VALUE_TITLES = {"classes": "Classes", "survival": "Status"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -153,7 +152,8 @@ def _lines(facts: dict[str, Any]) -> dict[str, str]:
     classes = [f"{quoted(label)} {count:,}" for label, count in facts["classes"].items()]
     more = f" and {len(classes) - 12:,} more" if len(classes) > 12 else ""
     # Until its outcome is settled, a target of many values may be a number.
-    outcome = facts.get("outcome", "numeric" if more else "classes")
+    unsettled = "" if more else "Classes"
+    title = outcome_named(facts["outcome"]).values_title if "outcome" in facts else unsettled
     lines = {
         "Rows": f"{facts['n_rows']:,}",
         "Features": f"{facts['n_features']:,}",
@@ -164,9 +164,8 @@ def _lines(facts: dict[str, Any]) -> dict[str, str]:
         },
         "Missing": counted(facts["n_missing"], "cell"),
         "Target": quoted(facts["target"]),
-        _VALUE_TITLES.get(outcome, ""): (", ".join(classes[:12]) + more)
-        * (outcome in _VALUE_TITLES),
+        title: title and ", ".join(classes[:12]) + more,
         "Id": facts["id"] and quoted(facts["id"]),
         "Groups": facts["n_groups"],
     }
-    return {title: str(fact) for title, fact in lines.items() if fact}
+    return {name: str(fact) for name, fact in lines.items() if fact}

@@ -7,7 +7,7 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 from covey._options import Options
-from covey._spelling import in_python, speaking_python
+from covey._python_messages import in_python, speaking_python
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

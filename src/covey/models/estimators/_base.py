@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from covey._errors import CoveyWarning
 from covey._outcome import outcome_named
-from covey._spelling import AS_SCIKIT_LEARN, errors_in_python
+from covey._python_messages import AS_SCIKIT_LEARN, errors_in_python
 from covey.data import as_pandas, make_task
 from covey.fitted import ModelAttributes
 from covey.models._procedure import Procedure

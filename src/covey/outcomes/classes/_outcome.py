@@ -11,7 +11,7 @@ import pandas as pd
 from covey._errors import CoveyError, CoveyWarning
 from covey._findings import Finding, note
 from covey._outcome import Labelled, Outcome
-from covey._sample_size import SampleSize, for_classes
+from covey._sample_size import SampleSize
 from covey._storable import storable
 from covey.data import (
     MOST_IN_DOUBT,
@@ -25,6 +25,7 @@ from covey.data import (
     positive_class,
     quoted,
 )
+from covey.outcomes.classes._sample_size import for_classes
 from covey.outcomes.classes.checks._follow_up import find_follow_up
 from covey.outcomes.classes.checks._giveaways import find_giveaways
 from covey.outcomes.classes.checks._sizes import check_classes, refuse_hopeless_classes
@@ -39,6 +40,7 @@ class Classes(Outcome):
     positive: int | None
 
     name: ClassVar = "classes"
+    values_title: ClassVar = "Classes"
     learning_path: ClassVar = "covey.outcomes.classes._learning:ClassLearning"
     assessment_path: ClassVar = "covey.outcomes.classes._assessment:ClassAssessment"
     account_path: ClassVar = "covey.outcomes.classes.report._account:ClassAccount"
@@ -109,6 +111,10 @@ class Classes(Outcome):
         return None if self.positive is None else self.classes.tolist()[self.positive]
 
     @property
+    def leading_stratum(self) -> int | None:
+        return self.positive
+
+    @property
     def n_classes(self) -> int:
         return len(self.classes)
 
@@ -166,6 +172,9 @@ class Classes(Outcome):
                 CoveyWarning,
                 stacklevel=4,
             )
+
+    def is_like(self, other: Outcome) -> bool:
+        return isinstance(other, Classes) and list(other.classes) == list(self.classes)
 
     def among(self, labels: np.ndarray) -> tuple[Self, np.ndarray]:
         present, numbers = np.unique(labels, return_inverse=True)

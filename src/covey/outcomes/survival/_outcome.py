@@ -36,6 +36,7 @@ class Survival(Outcome):
     is_horizon_chosen: bool = False
 
     name: ClassVar = "survival"
+    values_title: ClassVar = "Status"
     own_options: ClassVar = ("time", "horizon", "competing", "censored")
     learning_path: ClassVar = "covey.outcomes.survival._learning:SurvivalLearning"
     assessment_path: ClassVar = "covey.outcomes.survival._assessment:SurvivalAssessment"
