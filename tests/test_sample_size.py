@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import covey
-from covey._sample_size import for_numbers
 from covey.outcomes.classes._sample_size import for_classes
+from covey.outcomes.numeric._sample_size import for_numbers
 from covey.outcomes.survival._sample_size import for_events
 from tests.models.test_regression import QUICK, cohort
 

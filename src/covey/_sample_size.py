@@ -62,29 +62,6 @@ class SampleSize:
         )
 
 
-def for_numbers(
-    mean: float, deviation: float, n_parameters: int, r2: float = ANTICIPATED
-) -> Criteria:
-    """Precision relative to the mean is an aim only where the mean is well away from 0."""
-
-    def shrinkage(n_rows: int) -> float:
-        apparent = (r2 * (n_rows - n_parameters - 1) + n_parameters) / (n_rows - 1)
-        return 1 + (n_parameters - 2) / (n_rows * math.log1p(-apparent))
-
-    low, high = n_parameters + 2, 10**9
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if shrinkage(middle) >= SHRINKAGE else (middle + 1, high)
-    criteria = {
-        "shrinkage": low,
-        "optimism": math.ceil(1 + n_parameters * (1 - r2) / OPTIMISM),
-        "spread": 234 + n_parameters,
-    }
-    if abs(mean) >= deviation > 0:
-        criteria["mean"] = math.ceil((Z * deviation / (0.1 * mean)) ** 2 * (1 - r2))
-    return criteria
-
-
 def against_overfitting(n_parameters: int, most: float, r2: float | None) -> dict[str, float]:
     """`most` is the largest Cox–Snell R² that the outcome allows."""
     explained = ANTICIPATED * most if r2 is None else r2

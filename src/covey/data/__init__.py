@@ -10,6 +10,7 @@ from covey.data._task import Task, group_codes, make_task, take_rows, task_of
 from covey.data._wording import counted, listing, quoted, words_of
 from covey.data._writing import csv_bytes, csv_text
 from covey.data.checks._afterwards import FOLLOW_UP, LEAKS, afterwards
+from covey.data.checks._checked_table import Prepared
 from covey.data.checks._distinct_values import Tally
 from covey.data.checks._examination import Examination
 from covey.data.checks._frames_and_arrays import out_of_order
@@ -24,7 +25,7 @@ from covey.data.checks._own_rows import (
     with_marks_of,
     without_own_rows,
 )
-from covey.data.checks._prepare import Prepared, prepare
+from covey.data.checks._prepare import prepare
 from covey.data.checks._reliance import Reliance, find_reliance
 from covey.data.columns._abundances import (
     LOGGED,
@@ -62,7 +63,6 @@ from covey.data.new_rows._tasks import (
     class_numbers,
     columns_of,
     make_task_for,
-    positive_of,
     task_for,
 )
 

@@ -13,13 +13,14 @@ from covey._findings import Finding, ask
 from covey._outcome import Outcome, outcome_named
 from covey.data._dataset import Dataset
 from covey.data._in_memory import as_read, recipe_of
+from covey.data.checks._checked_table import Prepared
 from covey.data.checks._frames_and_arrays import (
     as_advice,
     check_in_memory,
     with_missing,
     without_columns,
 )
-from covey.data.checks._prepare import Prepared, prepare
+from covey.data.checks._prepare import prepare
 from covey.data.checks._samples import Samples
 from covey.data.columns._population import remembered_columns
 

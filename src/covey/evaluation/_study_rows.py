@@ -36,7 +36,7 @@ class StudyRows:
             "n_used": len(task),
             "n_incomplete": None,
         }
-        samples = task.samples and vars(task.samples) | {"strata": task.strata}
+        samples = None if task.samples is None else vars(task.samples) | {"strata": task.strata}
         if not (isinstance(frame, pd.DataFrame) and frame.columns.is_unique):
             return cls(flow, None, samples)
         flow["n_incomplete"] = int(frame.isna().to_numpy().any(axis=1).sum())

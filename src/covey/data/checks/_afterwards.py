@@ -7,17 +7,15 @@ table's dates, and a near-copy of a column that was left out.
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from covey._findings import Answer, Finding, done, question
 from covey.data._wording import quoted
+from covey.data.checks._checked_table import Prepared
 from covey.data.checks._distinct_values import Tally, tallies_of
 from covey.data.checks._examination import Examination
-
-if TYPE_CHECKING:
-    from covey.data.checks._prepare import Prepared
 
 LEAKS = AFTERWARDS, FOLLOW_UP = "afterwards", "follow-up"
 _MOST_DATES, _MOST_DROPPED = 12, 30
@@ -51,7 +49,7 @@ def afterwards(name: Any, reason: str, *answers: Answer, certain: bool = False) 
     )
 
 
-def without_leaks(table: "Prepared", examination: Examination, dates: list[Tally]) -> "Prepared":
+def without_leaks(table: Prepared, examination: Examination, dates: list[Tally]) -> Prepared:
     """Run the outcome's checks, leave out the certain leaks, and ask about the others."""
     X, targets, unsettled = table.X, table.targets, examination.unsettled
     findings = list(table.outcome.check(examination))

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,13 +16,11 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, done, note, question
 from covey.data._wording import counted, folded, listing, quoted, vocabulary, words_of
+from covey.data.checks._checked_table import Prepared
 from covey.data.checks._links import linked, links_of
 from covey.data.checks._samples import Matrix, Samples
 from covey.data.columns._non_features import SITE
 from covey.data.columns._numeric import is_numeric
-
-if TYPE_CHECKING:
-    from covey.data.checks._prepare import Prepared
 
 _TECHNICAL = vocabulary(
     "batch run plate lane flowcell chip slide sentrix plex tmt site center centre hospital lab "
@@ -85,7 +83,7 @@ class _Division:
         return (1 - self.share_within(targets)) * (n_rows - 1) > n_free + 2 * (2 * n_free) ** 0.5
 
 
-def with_batches(table: "Prepared", dates: pd.DataFrame, named: Sequence[Any]) -> "Prepared":
+def with_batches(table: Prepared, dates: pd.DataFrame, named: Sequence[Any]) -> Prepared:
     """Handle the batches that the user `named` or, in a wide table, that its other columns show."""
     named = [part for own in named for part in (own.split(",") if isinstance(own, str) else [own])]
     is_declined = [str(own).lower() for own in named] == ["none"]
@@ -114,7 +112,7 @@ def _column(name: Any, frames: list[pd.DataFrame]) -> pd.Series:
     )
 
 
-def _candidates(table: "Prepared", frames: list[pd.DataFrame]) -> Iterator[_Division]:
+def _candidates(table: Prepared, frames: list[pd.DataFrame]) -> Iterator[_Division]:
     X, taken = table.X, {*table._kept, *table.aside.get("time", ())}
     if table.groups is not None and not _is_technical(table.groups.name):
         taken.update({table.groups.name}.difference(table.aside.get(SITE, ())))
@@ -137,7 +135,7 @@ def _candidates(table: "Prepared", frames: list[pd.DataFrame]) -> Iterator[_Divi
 
 
 def _found(
-    table: "Prepared", candidates: Iterator[_Division], matrix: Matrix, findings: list[Finding]
+    table: Prepared, candidates: Iterator[_Division], matrix: Matrix, findings: list[Finding]
 ) -> _Division | None:
     """The plain batches as one division. Questions about doubtful ones are added to `findings`."""
     targets, plain, doubtful = table.targets, list[_Division](), list[_Division]()
@@ -182,7 +180,7 @@ def _found(
     return batches
 
 
-def _handled(table: "Prepared", samples: Samples, batches: _Division) -> "Prepared":
+def _handled(table: Prepared, samples: Samples, batches: _Division) -> Prepared:
     names, codes, n_batches = batches.names, batches.codes, len(batches.levels)
     if n_batches < 2:
         raise CoveyError(f"All rows are in one batch of {listing(names)}. Leave out --batch.")
@@ -218,7 +216,7 @@ def _handled(table: "Prepared", samples: Samples, batches: _Division) -> "Prepar
     ).noting(done("batch", text, overrule, columns=names, n_batches=n_batches, share_within=within))
 
 
-def _about_failures(table: "Prepared", samples: Samples) -> Iterator[Finding]:
+def _about_failures(table: Prepared, samples: Samples) -> Iterator[Finding]:
     if failures := samples.failures:
         names = [
             f"row {table._row_name(row)}" if table.ids is None else quoted(table.ids.iloc[row])

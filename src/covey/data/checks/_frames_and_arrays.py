@@ -14,10 +14,11 @@ from covey._outcome import Labelled
 from covey.data._in_memory import as_pandas, as_read, reading_note
 from covey.data._wording import listing, quoted
 from covey.data.checks._afterwards import AFTERWARDS, afterwards, goes_with
+from covey.data.checks._checked_table import Prepared
 from covey.data.checks._distinct_values import Tally, days_of, tallies_of
 from covey.data.checks._identifiers import columns_to_check, find_identifiers, has_id_name
 from covey.data.checks._predictors import NoUsableFeature
-from covey.data.checks._prepare import Prepared, examined
+from covey.data.checks._prepare import examined
 from covey.data.checks._subjects import STEM, find_stems, find_subjects
 from covey.data.checks._target import with_clean_target
 from covey.data.columns._cells import WrittenColumn, as_number

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,14 +9,12 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, done, note
 from covey.data._wording import listing
+from covey.data.checks._checked_table import Prepared
 from covey.data.checks._codes_and_typos import find_odd_cells, odd_cell_findings
 from covey.data.checks._distinct_values import Tally
 from covey.data.checks._identifiers import is_free_text
 from covey.data.checks._spellings import with_one_spelling
 from covey.data.columns._numeric import is_numeric, numeric_blocks, without_infinities
-
-if TYPE_CHECKING:
-    from covey.data.checks._prepare import Prepared
 
 _LEFT_OUT = {
     "empty": "Left out as empty: {}.",
@@ -32,7 +29,7 @@ class NoUsableFeature(CoveyError):
     pass
 
 
-def with_usable_columns(dataset: "Prepared") -> "Prepared":
+def with_usable_columns(dataset: Prepared) -> Prepared:
     """Without the columns from which no model can learn, and with text as categories."""
     findings: list[Finding] = []
     X = without_infinities(dataset.X, findings)
@@ -58,7 +55,7 @@ def with_usable_columns(dataset: "Prepared") -> "Prepared":
     return replace(dataset, X=X).noting(*findings)
 
 
-def with_clean_cells(dataset: "Prepared") -> "Prepared":
+def with_clean_cells(dataset: Prepared) -> Prepared:
     """One spelling for each category, and blanks for the codes that surely mean 'unknown'."""
     X, changed = dataset.X, {}
     for name in X.columns[~is_numeric(X)].difference(list(dataset._kept), sort=False):

@@ -1,59 +1,24 @@
 """The checks, in their order. Each does what the data decide, and asks or notes the rest."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from covey._findings import done
-from covey._outcome import Outcome, outcome_of_file
+from covey._outcome import outcome_of_file
 from covey.data._dataset import Dataset
 from covey.data._wording import counted
 from covey.data.checks._afterwards import without_leaks
 from covey.data.checks._batches import with_batches
+from covey.data.checks._checked_table import Prepared
 from covey.data.checks._distinct_values import Tally, days_of, tallies_of
 from covey.data.checks._examination import Examination, strongest_genes
 from covey.data.checks._grouping import without_identifiers
 from covey.data.checks._identifiers import columns_to_check
 from covey.data.checks._predictors import notes_on_types, with_clean_cells, with_usable_columns
 from covey.data.checks._related_rows import noting_few_groups, with_related_rows
-from covey.data.checks._samples import Samples
 from covey.data.checks._target import with_clean_target
-from covey.data.columns._abundances import kind_of
-from covey.data.columns._numeric import is_numeric, numbers_at
-
-_WIDE, _WIDE_MATRIX = 100, 20
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Prepared(Dataset):
-    """The rows and columns that a fit would use. The index keeps each row's place in the file."""
-
-    outcome: Outcome = field(kw_only=True)
-    labels: np.ndarray = field(kw_only=True)
-    n_unlabelled: int = field(default=0, kw_only=True)
-    batches: np.ndarray | None = field(default=None, kw_only=True)  # to compare rows within
-    samples: Samples | None = field(default=None, kw_only=True)
-
-    @property
-    def is_wide(self) -> bool:
-        """Whether the numbers are genes or the like, of which some will look like anything."""
-        numeric = np.flatnonzero(is_numeric(self.X))
-        is_matrix = self._is_matrix or self._sheet is not None
-        if len(numeric) > (_WIDE_MATRIX if is_matrix else _WIDE):
-            return True
-        return kind_of(numbers_at(self.X, numeric)) is not None
-
-    @property
-    def strata(self) -> np.ndarray:
-        return self.outcome.strata(self.labels)
-
-    @property
-    def targets(self) -> np.ndarray:
-        return self.outcome.targets(self.labels)
-
-    def _take(self, rows: np.ndarray) -> Self:
-        return replace(super()._take(rows), labels=self.labels[rows])
 
 
 def prepare(

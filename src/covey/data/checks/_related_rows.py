@@ -1,7 +1,6 @@
 """Rows of one subject stay in one fold, and copies of one record count once."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,21 +8,19 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, done, note
 from covey.data._wording import counted, folded, listing, quoted
+from covey.data.checks._checked_table import Prepared
 from covey.data.checks._copies import Copies, find_copies
 from covey.data.checks._identifiers import columns_to_check
 from covey.data.checks._links import linked, links_of
 from covey.data.checks._replicates import find_replicates
 from covey.data.columns._numeric import MANY_COLUMNS, is_numeric, numeric_blocks
 
-if TYPE_CHECKING:
-    from covey.data.checks._prepare import Prepared
-
 UNRELATED = Answer.of("If the rows are unrelated", groups="none")
 _FEW_GROUPS = 10
 _MOSTLY_RELATED = 0.6
 
 
-def with_related_rows(dataset: "Prepared", *, keeps_rows: bool = False) -> "Prepared":
+def with_related_rows(dataset: Prepared, *, keeps_rows: bool = False) -> Prepared:
     """Unless it `keeps_rows`, only one of a record's copies is left."""
     if dataset.groups is not None:
         findings: list[Finding] = []
@@ -52,7 +49,7 @@ def with_related_rows(dataset: "Prepared", *, keeps_rows: bool = False) -> "Prep
     return dataset if n_units > _MOSTLY_RELATED * len(X) else _explained(dataset, n_units)
 
 
-def _explained(dataset: "Prepared", n_units: int) -> "Prepared":
+def _explained(dataset: Prepared, n_units: int) -> Prepared:
     """Without the question about a measurement that repeats only because the rows are related."""
     left = (
         own
@@ -82,7 +79,7 @@ def tidy_groups(groups: pd.Series, findings: list[Finding]) -> pd.Series:
     return groups.astype(object).where(groups.notna(), "")
 
 
-def noting_few_groups(dataset: "Prepared") -> "Prepared":
+def noting_few_groups(dataset: Prepared) -> Prepared:
     if (groups := dataset.groups) is None or (count := groups.nunique()) >= _FEW_GROUPS:
         return dataset
     if count < 2:
@@ -114,9 +111,7 @@ def _one_of_each(records: np.ndarray, X: pd.DataFrame) -> np.ndarray:
     return np.sort(order[np.unique(records[order], return_index=True)[1]])
 
 
-def _with_families(
-    dataset: "Prepared", families: list[np.ndarray], strata: np.ndarray
-) -> "Prepared":
+def _with_families(dataset: Prepared, families: list[np.ndarray], strata: np.ndarray) -> Prepared:
     n_rows, groups = len(strata), dataset.groups
     known = np.arange(n_rows) if groups is None else pd.factorize(groups)[0]
     joined = linked(n_rows, np.hstack([links_of(own) for own in (known, *families)]))

@@ -40,13 +40,6 @@ def class_numbers(y: pd.Series, classes: list[Any]) -> tuple[np.ndarray, list[An
     return np.array([*numbers, -1])[codes], unknown
 
 
-def positive_of(model: Any) -> int | None:
-    """The position of a fitted model's positive class: its own, or else the second of two."""
-    classes = list(model.classes_)
-    label = getattr(model, "positive_", classes[1] if len(classes) == 2 else None)
-    return None if label is None else classes.index(label)
-
-
 def make_task_for(
     model: Any,
     X: Any,

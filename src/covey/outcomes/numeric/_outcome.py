@@ -10,10 +10,11 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, OpenQuestions, question
 from covey._outcome import Labelled, Outcome
-from covey._sample_size import SampleSize, for_numbers
+from covey._sample_size import SampleSize
 from covey._storable import storable
 from covey.data import Dataset, Examination, amounts_or_codes, fenced, quoted, written_target
 from covey.outcomes.numeric._checks import check_numbers
+from covey.outcomes.numeric._sample_size import for_numbers
 
 _MOST_STRATA, _ROWS_PER_STRATUM = 5, 10
 
