@@ -73,6 +73,11 @@ def test_it_has_a_journals_words_and_the_files_labels(paper):
     assert any(value.startswith("front row") for value in values)
 
 
+def test_exported_figures_have_the_manuscripts_words(folder):
+    charts = {chart.name: chart for chart in open_report(folder).paper_charts}
+    assert "Age at entry (years)" in charts["importance"].y.ticks.values()
+
+
 def test_subgroups_of_several_columns_share_a_table(paper):
     [table] = (own for own in map(cells, paper.tables) if own[0][0] == "Subgroup")
     names = [line[0] for line in table]

@@ -21,6 +21,7 @@ from covey.report._answers import data_answer, headline_answer, verdicts
 from covey.report._contents import Section, Table
 from covey.report._csv import frame_of
 from covey.report._html import PAGE, render
+from covey.report._journal_words import JournalWords
 from covey.report._terminal import plain_words
 from covey.report.methods import cited_in, methods_of, model_words
 from covey.report.sections import (
@@ -67,6 +68,12 @@ class Report:
     @property
     def charts(self) -> dict[str, Chart]:
         return {chart.name: chart for section in self.sections for chart in section.charts}
+
+    @property
+    def paper_charts(self) -> list[Chart]:
+        """In the manuscript's words, as a journal takes them for its figures."""
+        worded = JournalWords(self.account)
+        return [chart.reworded(worded) for chart in self.charts.values()]
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:

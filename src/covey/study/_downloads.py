@@ -50,7 +50,7 @@ def files_to_download(study: "Study", name: str) -> dict[str, bytes]:
         files[names.MANUSCRIPT] = report.manuscript()
     if name in (EVERYTHING, _FIGURES):
         for extension in ("svg", "png", "tiff"):
-            files |= figure_files(report.charts.values(), extension)
+            files |= figure_files(report.paper_charts, extension)
     if name == EVERYTHING:
         return {own: files[own] for own in study._shareable(files, with_ids=False)}
     folder = name.removesuffix(".zip") + "/"

@@ -43,7 +43,7 @@ def write_report(folder: Path, options: ReportOptions) -> list[str]:
             listed = folder / PREDICTIONS
             row_ids = ids_in(listed.read_bytes() if listed.is_file() else None)
             report = replace(open_report(folder), ids=options.ids, row_ids=row_ids)
-            files, charts = report.files(), list(report.charts.values())
+            files, charts = report.files(), report.paper_charts
             if options.manuscript:
                 files[MANUSCRIPT] = report.manuscript()
         names = {*written_in(folder, kind), *files}

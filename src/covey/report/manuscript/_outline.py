@@ -7,6 +7,7 @@ from covey.charts import Chart
 from covey.data import counted
 from covey.report._account import Account
 from covey.report._contents import Section, Table
+from covey.report._journal_words import JournalWords
 from covey.report._sentences import (
     design_words,
     main_figures,
@@ -15,7 +16,6 @@ from covey.report._sentences import (
     slope_words,
 )
 from covey.report._words import joined, spaced
-from covey.report.manuscript._journal_words import JournalWords
 from covey.report.manuscript._word import AUTHOR, WordFile
 from covey.report.methods import cited_in, model_words
 from covey.report.sections import left_to_author
