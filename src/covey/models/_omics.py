@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
-from covey.data import LOGGED, Abundances, Treatment, blanks_are_low, kind_of, measured_columns
+from covey.data import LOGGED, Abundances, Treatment, kind_of, measured_columns
 from covey.folds import Split, make_splits, stratified_sample
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ _JUDGED_ROWS, _FEWEST_SUBJECTS = 200, 20
 _JUDGED_SIZES = (25, 250, 2000)
 # How many standard errors a rival must gain. Among a few dozen rows the lowest loss is mostly luck.
 _MARGIN, _MARGIN_TO_NORMALISE = 1.0, 0.5
+_LEAST_GAIN = 0.003  # of the outcome's variance. Less is not worth an assay of the whole matrix.
 
 
 def learn_abundances(
@@ -50,7 +51,7 @@ def learn_abundances(
         normalised = Abundances.learn(values, measured, replace(usual, normalise="median"))
         rivals.append((normalised, _MARGIN_TO_NORMALISE))
     cells = values.take(measured, axis=1)
-    if asked.blanks == "auto" and np.isnan(cells).any() and not blanks_are_low(cells):
+    if asked.blanks == "auto" and np.isnan(cells).any():
         rivals.append((replace(chosen, blanks="missing"), _MARGIN))
     if asked == Treatment():
         rivals.append((None, _MARGIN))
@@ -76,7 +77,7 @@ def _best(
         return _held_out_losses(treated.take(usual.columns, axis=1), targets, splits, sizes)
 
     best: Abundances | None = usual
-    usual_losses, most = losses(usual), 0.0
+    usual_losses, most = losses(usual), _LEAST_GAIN * targets.var(axis=0).sum()
     for rival, margin in rivals:
         gains = usual_losses - losses(rival)
         if (sure := gains.mean() - margin * gains.std() / np.sqrt(len(gains))) > most:
