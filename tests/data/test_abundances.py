@@ -127,6 +127,19 @@ def test_another_scale_is_a_question_that_aligning_answers(study, is_logged):
         study.predict(other[:6], align=True)
 
 
+def test_aligning_allows_for_another_limit_of_detection(study):
+    X = proteins(3, 200)[0]
+    risks = study.predict(X.where(X > 2**14) * 7, align=True)["probability_case"]
+    assert abs(risks.mean() - 0.5) < 0.12
+
+
+def test_a_signature_needs_no_normalisation_that_gains_nothing():
+    X, y = proteins(1)
+    X["P0"] = np.where(y == "case", 2.0**15 * np.linspace(1, 2, len(y)), np.nan)
+    study = covey.fit(X.assign(status=y), max_features=1, **QUICK)
+    assert study.model.used_features_ == ["P0"] and "is blank" not in str(study)
+
+
 def test_a_few_features_may_be_absent_but_not_those_that_matter(study):
     X = proteins(3)[0]
     with pytest.warns(covey.CoveyWarning, match=r"lacks 3 of .* carry \d\.\d% of the model"):

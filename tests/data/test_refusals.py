@@ -120,6 +120,14 @@ def test_a_loaded_model_takes_log_cpm_exactly_once():
     np.testing.assert_allclose(model.predict_proba(counts * 2), model.predict_proba(logged))
 
 
+def test_one_gene_without_reads_does_not_make_a_sample_wild():
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(50, (40, 12))).add_prefix("g")
+    counts.iloc[::2, :3] += 30
+    options = QUICK | {"model": "logistic", "log_cpm": True}
+    study = covey.fit(counts.assign(y=["a", "b"] * 20), **options)
+    assert study.predict(counts[:1].assign(g11=0))["prediction"].tolist() == ["a"]
+
+
 def test_a_model_of_fractions_reads_percentages_as_fractions():
     table = pd.DataFrame({"ef": np.arange(30, 70) / 100, "y": list("aaba" * 5 + "bbab" * 5)})
     model = covey.CoveyClassifier("logistic", cv=2).fit(table[["ef"]], table["y"])

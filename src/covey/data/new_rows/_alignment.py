@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection
+from statistics import NormalDist
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, done, question
 from covey.data._wording import counted
-from covey.data.columns._abundances import FEWEST_FEATURES, are_raw, log2_of
+from covey.data.columns._abundances import FEWEST_FEATURES, Abundances, are_raw, log2_of
 from covey.data.columns._numeric import MANY_COLUMNS, numbers_at
 from covey.data.new_rows._expected import Expected
 
@@ -124,6 +125,31 @@ def is_failed_sample(X: pd.DataFrame, expected: Expected) -> np.ndarray:
     return is_failed
 
 
+def _at_one_limit(logs: np.ndarray, steps: Abundances) -> tuple[np.ndarray, ...]:
+    """Allow for another limit of detection, in the features whose share of blanks shows one.
+
+    Where more is detected than in training, the lowest values become blank. Where less is, the
+    values are the upper part of a normal distribution, and a blank stands for the rest of it.
+    Gives the `logs`, the mean and the deviation that they should have, and any value for a blank.
+    """
+    then, now = 1 - steps.detected, np.isnan(logs).mean(axis=0)
+    differs = np.abs(now - then) > 2 * np.sqrt(then * (1 - then) / len(logs)) + 1 / len(logs)
+    places = np.nan_to_num(logs, nan=-np.inf).argsort(axis=0).argsort(axis=0)
+    logs = np.where(differs & (places + 1 <= then * len(logs)), np.nan, logs)
+
+    is_hidden = differs & (now > then)
+    hidden = np.where(is_hidden, (now - then) / steps.detected, 0).clip(1e-12, 1 - 1e-6)
+    limit = np.array([*map(NormalDist().inv_cdf, hidden)])
+    density = np.exp(-(limit**2) / 2) / np.sqrt(2 * np.pi)
+    above, below = density / (1 - hidden), steps.centre - steps.spread * density / hidden
+    share = (now - then) / np.maximum(now, 1e-12)  # of the blanks, which training would detect
+    fill = share * below + (1 - share) * steps.low
+    if steps.is_raw:  # the same mean, of the logarithms that the model takes
+        fill = steps.low * ((1 + 2**below / steps.low) ** share - 1)
+    spread = steps.spread * np.sqrt(1 + limit * above - above**2)
+    return logs, steps.centre + steps.spread * above, spread, np.where(is_hidden, fill, np.nan)
+
+
 def aligned(
     X: pd.DataFrame, expected: Expected, given: Collection[str], findings: list[Finding]
 ) -> pd.DataFrame:
@@ -143,12 +169,16 @@ def aligned(
     # Logarithms are taken only to meet those of training.
     is_log = is_raw and (scale.is_log or not are_raw(scale.centre[None, :]))
     own = log2_of(values) if is_log and len(matrix_columns(expected)) else values
+    centre, spread, fill = scale.centre, scale.spread, np.full(len(scale.at), np.nan)
+    if (steps := expected.abundances) is not None and steps.blanks == "low":
+        own, centre, spread, fill = _at_one_limit(own, steps)
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         is_varied = (deviation := np.nanstd(own, axis=0)) > 0
-        factor = np.where(is_varied & (scale.spread > 0), scale.spread / deviation, 1)
-        moved = scale.centre + factor * (own - np.nanmean(own, axis=0))
+        factor = np.where(is_varied & (spread > 0), spread / deviation, 1)
+        moved = centre + factor * (own - np.nanmean(own, axis=0))
     if scale.is_log:
         moved = np.where((values == 0) & is_raw, 0, 2**moved)
+    moved = np.where(np.isnan(own) & ~np.isnan(fill), fill, moved)
     text = (
         "Each feature was given the mean and the standard deviation that it had in training, "
         "without looking at any outcome. This assumes about the same mix of cases. If these "

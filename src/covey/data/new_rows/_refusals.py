@@ -103,7 +103,8 @@ def refusals(X: pd.DataFrame, expected: Expected) -> np.ndarray:
         at = np.flatnonzero(is_used & is_numeric(X) & ~X.columns.isin(list(expected.categories)))
         if expected.abundances is not None:  # a logarithm tames them
             at = np.setdiff1d(at, expected.abundances.columns)
-        notes = _wild_cell_notes(numbers_at(X, at), at, expected.columns)
+        is_gene = X.columns[at].isin(expected.recipe.get("log_cpm") or ())
+        notes = _wild_cell_notes(numbers_at(X, at), at, expected.columns, is_gene)
     for name in expected.required:
         notes[X[name].isna().to_numpy()] = f"{quoted(name)} is blank, and the formula needs it."
     for name in expected.logged:
@@ -148,13 +149,17 @@ def _is_empty(X: pd.DataFrame, is_used: np.ndarray, expected: Expected) -> np.nd
     return (is_blank if is_usual else is_blank[:, is_used]).all(axis=1)
 
 
-def _wild_cell_notes(values: np.ndarray, at: np.ndarray, columns: Columns) -> np.ndarray:
+def _wild_cell_notes(
+    values: np.ndarray, at: np.ndarray, columns: Columns, is_gene: np.ndarray
+) -> np.ndarray:
     plain = Ranges.of(columns)
     ranges = Ranges.among(columns, len(at))
     is_odd = plain.is_far(values, at)
     is_coded = plain.is_code(values, at) & (is_odd | (len(at) < 10 * _COLUMNS_PER_MARGIN))
     is_failed = is_odd.sum(axis=1, keepdims=True) > max(1, _SHARE_OF_A_FAILED_ROW * len(at))
-    is_wild = is_coded | (is_odd & (is_failed | ranges.is_far(values, at)))
+    # Any gene may get few reads or none in an ordinary sample.
+    is_far = ranges.is_far(values, at) & ~(is_gene & (values < plain.seen[0, at]))
+    is_wild = is_coded | (is_odd & (is_failed | is_far))
     notes = np.full(len(values), "", object)
     for row in np.flatnonzero(is_wild.any(axis=1)):
         wild = np.flatnonzero(is_wild[row])
