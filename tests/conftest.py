@@ -1,7 +1,9 @@
+import io
 import shutil
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 collect_ignore = ["front_doors.py"]  # it is for `make lint`, which installs what it imports
 
@@ -22,6 +24,15 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("needs the reference data in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="module", autouse=True)
+def manuscript_figures():
+    """Blank ones. Every lasso or regression gets a manuscript, whose figures cost more than it."""
+    Image.new("1", (8, 8)).save(blank := io.BytesIO(), "png")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("covey.report.manuscript._word.chart_file", lambda *_: blank.getvalue())
+        yield
 
 
 @pytest.fixture(scope="module")

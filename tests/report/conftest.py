@@ -7,6 +7,11 @@ import pytest
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "results-v1"
 
 
+@pytest.fixture(scope="module")
+def manuscript_figures():
+    """Here they are really drawn."""
+
+
 @pytest.fixture
 def saved(tmp_path):
     """A copy of results in format 1."""
