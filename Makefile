@@ -26,7 +26,7 @@ docs: .venv/has-docs
 # Every benchmark at a small size, so that none rots. Their figures mean nothing at that size.
 SHARED ?= ../shared
 BENCHMARKS := $(filter-out benchmarks/_%,$(wildcard benchmarks/*.py))
-benchmarks: .venv/has-benchmarks
+benchmarks: .venv/has-benchmarks .venv/has-tutorials
 	@failed=; for script in $(BENCHMARKS); do \
 		echo "## $$script"; \
 		data=$$(grep -q needs_data=False $$script || echo $(SHARED)); \
