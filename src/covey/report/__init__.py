@@ -18,7 +18,7 @@ from covey.report._words import (
     range_words,
     spaced,
 )
-from covey.report.calculator import CALCULATOR, calculator_page
+from covey.report.calculator import calculator_page
 from covey.report.sections import calibration_chart
 
 __all__: list[str] = []

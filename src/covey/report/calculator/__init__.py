@@ -1,3 +1,3 @@
 """``calculator.html``: one patient's prediction by a formula, offline, and a chart of points."""
 
-from covey.report.calculator._page import CALCULATOR, calculator_page
+from covey.report.calculator._page import calculator_page

@@ -17,8 +17,6 @@ from covey.report.calculator._points import points_chart
 from covey.report.calculator._predictors import predictors_of
 from covey.stats import Figure
 
-CALCULATOR = "calculator.html"
-
 
 def calculator_page(model: Model, account: Account) -> str:
     """For a `model` that is a formula, from the study that `account` tells."""
@@ -38,7 +36,7 @@ def calculator_page(model: Model, account: Account) -> str:
         "isRisk": is_risk,
     }
     return render(
-        CALCULATOR,
+        "calculator.html",
         target=account.label(account.summary.target or "the outcome"),
         predictors=predictors,
         captions={name: capitalised(words) for name, words in captions.items()},
