@@ -94,12 +94,8 @@ def test_a_bare_svm_keeps_its_options(tmp_path):
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("model-v[12]/*.covey")), ids=lambda p: p.stem)
 def test_files_of_every_released_format_predict_as_they_did(path):
     expected = json.loads(path.with_name("probabilities.json").read_text())[path.stem]
-    model, rows = covey.load(path), iris()[0].iloc[3::24]
-    if path.stem == "recalibrated":  # its one feature is blank in the first row, so that is refused
-        with pytest.warns(covey.CoveyWarning, match="No prediction for 1 row"):
-            assert np.isnan(model.predict_proba(rows)[0]).all()
-        rows, expected = rows[1:], expected[1:]
-    np.testing.assert_allclose(model.predict_proba(rows), expected, atol=1e-6)
+    probabilities = covey.load(path).predict_proba(iris()[0].iloc[3::24])
+    np.testing.assert_allclose(probabilities, expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("folder", sorted(FIXTURES.glob("model-v[12]")), ids=lambda path: path.name)
