@@ -49,6 +49,8 @@ NOBODY_READS = 141  # as a shell reports a program whose pipe was closed
 def run(arguments: Sequence[str], *, owns_process: bool = False) -> int:
     if owns_process:
         _spare_the_collector()
+        # The workers take the cores, and BLAS's own threads would only spin beside them.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     parser = App(
         name="covey",
         help=HELP,
