@@ -63,7 +63,7 @@ def find_copies(columns: list[Tally], targets: np.ndarray, is_used: np.ndarray) 
         and differs.any(axis=1).mean() > 0.1
     ):
         # Copies with many imputed cells were missed, but agree where all the others do.
-        whole = cells[:, (cells >= 0).all(axis=0) & (differs.mean(axis=0) < 0.02)]
+        whole = cells[:, (cells >= 0).all(axis=0) & (differs.mean(axis=0) < 0.1)]
         for key in whole, np.column_stack([whole, targets]):
             alike = np.unique(key, axis=0, return_inverse=True)[1].ravel()
             if np.bincount(alike).max() < 0.1 * n_rows:
