@@ -222,3 +222,9 @@ def test_ids_of_unrelated_rows_give_no_groups(checked, rng, form):
     ]
     data = checked(with_first(table, "sample_id", ids))
     assert data.groups is None and len(data.warnings) == 1
+
+
+def test_a_rounded_amount_that_rows_share_is_no_identifier(checked, rng):
+    table, subject, _ = visits(rng, 60, sizes=(1, 2, 3))
+    prices = 100 * rng.choice(np.arange(400, 4000), 60, replace=False)
+    assert "price" in checked(with_first(table, "price", prices[subject])).X

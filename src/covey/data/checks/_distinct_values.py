@@ -78,7 +78,8 @@ class Tally:
     def equal_and_neighbouring_pairs(self) -> tuple[int, int]:
         """Of rows, by their numbers. A measurement has about half as many of the first kind."""
         gaps, sizes = np.diff(self.values), self.sizes
-        step = np.gcd.reduce(self.values.astype(np.int64)) if self.is_whole else gaps.min()
+        is_exact = self.is_whole and np.abs(self.values).max() < 2**53
+        step = np.gcd.reduce(self.values.astype(np.int64)) if is_exact else gaps.min()
         return (sizes * (sizes - 1)).sum() // 2, (sizes[1:] * sizes[:-1])[gaps <= 1.5 * step].sum()
 
     def by_class(self, labels: np.ndarray) -> np.ndarray:

@@ -126,7 +126,9 @@ def find_subjects(
         is_id = hint >= _Hint.ID or (is_distinct and not column.is_numeric)
         if (is_id or hint > _Hint.CATEGORY) and len(column.values) >= 0.4 * column.n_present:
             is_id |= is_distinct
-            found += [_by_stem(*split, kinship, is_id=is_id) for split in _splits(column)]
+            # Rounded amounts repeat, but their first digits join no two of them.
+            splits = (own for own in _splits(column) if len(own[0].values) < len(column.values))
+            found += [_by_stem(*split, kinship, is_id=is_id) for split in splits]
     return max(filter(None, found), key=lambda own: (own.is_certain, own._merit), default=None)
 
 
@@ -255,7 +257,7 @@ def _by_stem(
     if not (is_certain or is_likely):
         return None
     merit = True, shares_labels, True, -n_stems if shares_labels or distance == 1 else -distance
-    return Subjects(stems, is_certain, merit, partial=True)
+    return Subjects(stems, is_certain, merit, partial=True, is_id=is_id or not is_cut)
 
 
 def _splits(column: Tally) -> Iterator[tuple[Tally, Tally, _Stem]]:
