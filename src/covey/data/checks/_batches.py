@@ -154,7 +154,8 @@ def _found(
         if (is_technical and goes_with) or (
             (is_technical or is_issued or goes_with) and matrix.differs_by(division.codes, targets)
         ):
-            is_plain = (is_technical or is_issued) and not is_clinical
+            # Among the features, codes such as c0 and c1 may well be a predictor's.
+            is_plain = (is_technical or (is_issued and name not in table.X)) and not is_clinical
             (plain if is_plain else doubtful).append(division)
         elif division.share_within(targets) < _LEAST_WITHIN and (
             is_issued or all(codes) or len(levels) <= 2
