@@ -133,7 +133,7 @@ def test_the_gene_expression_tutorial(follow):
     assert not summary_of("within")["better_than_chance"]
     assert summary_of("pooled")["metrics"]["roc_auc"]["estimate"] == pytest.approx(0.75, abs=0.05)
     chosen = "".join(Path(own, "signature.csv").read_text("utf-8") for own in ("study", "pooled"))
-    for gene in re.findall(r"\*([A-Z][A-Z\d]+)\*", PAGES["tutorial-genes.md"]):
+    for gene in set(re.findall(r"\*([A-Z][A-Z\d]+)\*", PAGES["tutorial-genes.md"])) - {"AUC"}:
         assert re.search(rf"\b{gene}\b", chosen)
     assert len(Path("new-predictions.csv").read_text().splitlines()) == 1 + 100
 
@@ -195,6 +195,6 @@ def test_every_option_in_the_manual_exists(capsys):
 @pytest.mark.parametrize("name", ["README.md", "benchmarks/README.md"])
 def test_links_outside_the_site_lead_somewhere(name):
     page = ROOT / name
-    targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
+    targets = re.findall(r"\]\((?!https://)([^)#]+)", page.read_text("utf-8"))
     assert targets
     assert [target for target in targets if not (page.parent / target).exists()] == []

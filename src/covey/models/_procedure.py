@@ -8,7 +8,7 @@ import numpy as np
 from covey._choices import BLEND, REGRESSION, model_name
 from covey._errors import CoveyError
 from covey.data import Task, Treatment, take_rows, with_marks_of
-from covey.fitted import Encoded, Formula, Model
+from covey.fitted import Encoded, Model
 from covey.folds import Memo, fixed_seed
 from covey.learners import without_rows
 from covey.models._feature_shares import with_feature_shares
@@ -190,8 +190,8 @@ def remembering(model: Model, task: Task, procedure: Procedure) -> Model:
         model = without_rows(model, rows.table.values, rows.strata, rows.groups)
     return replace(
         with_marks_of(task, model),
-        # A finished formula refuses a wild row. A fold's must predict it, and so bounds its cells.
-        fences=None if isinstance(model.predictor, Formula) else model.fences,
+        # A finished regression is the plain equation. A fold's must predict wild rows too.
+        fences=None if procedure.name(task.outcome) == REGRESSION else model.fences,
         recipe=task.remembered(),
         development={"n_rows": len(task), **task.outcome.describe(task.labels)},
         options=task.outcome.learning.estimator_options(procedure),
