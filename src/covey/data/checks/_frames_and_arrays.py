@@ -89,7 +89,8 @@ def check_in_memory(
         return findings, None
     target = getattr(y, "name", None) or "y"
     kept = frozenset(_listed(keep)) | {*note_of_reader.get("kept", ())}
-    index, frame = frame.index, frame.reset_index(drop=True)
+    # The copy joins the columns, which pandas reads as thousands of arrays, into a few blocks.
+    index, frame = frame.index, frame.reset_index(drop=True).copy()
     dropped = frame.filter(_listed(options.get("drop", ())), axis=1)
     frame = frame.drop(columns=dropped.columns) if dropped.shape[1] else frame
     is_column = np.ndim(y) == 1 and not getattr(getattr(y, "dtype", None), "names", None)
