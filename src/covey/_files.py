@@ -6,18 +6,23 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeGuard
 
 from covey._errors import CoveyError
 
 PathLike = str | os.PathLike[str]
 
 MARKS_FILE = "training-rows.npz"  # beside a model, by which its own patients are recognised
+PAGE = "report.html"
 
 # For whoever ends the process without unwinding it: the scratch files to remove, and a lock that
 # is held while a folder is between two sets of files.
 unfinished: set[Path] = set()
 uninterrupted = threading.Lock()
+
+
+def is_path(given: object) -> TypeGuard[PathLike]:
+    return isinstance(given, str | os.PathLike)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The data sets of a comparison, each with the outer folds that all models share."""
 
-import os
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ import pandas as pd
 from sklearn.utils import get_tags
 
 from covey._errors import CoveyError, CoveyWarning
+from covey._files import is_path
 from covey._findings import OpenQuestions
 from covey.comparison._contenders import Search
 from covey.comparison._design import Design
@@ -54,12 +54,12 @@ def name_datasets(datasets: Any) -> dict[str, Any]:
     else:
         listed = datasets if _is_collection(datasets) else [datasets]
         names = [
-            Path(Path(given).name.removesuffix(".gz")).stem if _is_path(given) else f"data {number}"
+            Path(Path(given).name.removesuffix(".gz")).stem if is_path(given) else f"data {number}"
             for number, given in enumerate(listed, 1)
         ]
         named = {}
         for name, given in zip(names, listed, strict=True):
-            name = str(given) if _is_path(given) and names.count(name) > 1 else name
+            name = str(given) if is_path(given) and names.count(name) > 1 else name
             if name in named:
                 raise CoveyError(f"The data set {name} is named twice. Give each once.")
             named[name] = given
@@ -106,18 +106,14 @@ def split_task(
     return data
 
 
-def _is_path(given: Any) -> bool:
-    return isinstance(given, str | os.PathLike)
-
-
 def _is_collection(given: Any) -> bool:
     if not isinstance(given, list | tuple):
         return False
-    return not given or any(_is_path(part) or isinstance(part, Dataset | tuple) for part in given)
+    return not given or any(is_path(part) or isinstance(part, Dataset | tuple) for part in given)
 
 
 def _task_of(given: Any, positive: Any, n_folds: int) -> Task:
-    if _is_path(given):
+    if is_path(given):
         given = read_table(given)
     if isinstance(given, Dataset):
         return task_of(given, positive, to_compare=True, n_folds=n_folds)

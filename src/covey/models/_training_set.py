@@ -184,11 +184,16 @@ def _names_in(word: Any, names: list[Any]) -> list[Any]:
     return [part.strip() for part in word.split(",")] if is_list else [word]
 
 
+def in_pandas(X: Any) -> Any:
+    """An Arrow or polars table as a DataFrame, for covey's own models. Anything else stays."""
+    return as_pandas(X.to_pandas() if hasattr(X, "column_names") else X)
+
+
 def as_table(X: Any) -> pd.DataFrame | np.ndarray | Encoded:
     """A frame of any library as pandas', and all else as an array of numbers."""
     if isinstance(X, Encoded):
         return X
-    X = as_pandas(X.to_pandas() if hasattr(X, "column_names") else X)
+    X = in_pandas(X)
     if hasattr(X, "toarray"):
         raise CoveyError("covey's models take no sparse matrix. Pass X.toarray().")
     if not isinstance(X, pd.DataFrame):

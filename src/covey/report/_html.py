@@ -11,8 +11,6 @@ from covey import __version__
 from covey.charts import legend_symbol, svg
 from covey.report._words import number
 
-PAGE = "report.html"
-
 
 def render(template: str, /, **context: Any) -> str:
     """Fill a template that extends ``base.html``. With ``fragment=True``, for a notebook."""

@@ -12,6 +12,7 @@ import pandas as pd
 
 from covey._choices import OUTCOMES
 from covey._errors import CoveyError
+from covey._files import PAGE
 from covey._outcome import outcome_named
 from covey.charts import Chart, chart_file
 from covey.data import csv_bytes
@@ -20,7 +21,7 @@ from covey.report._account import Account
 from covey.report._answers import data_answer, headline_answer, verdicts
 from covey.report._contents import Section, Table
 from covey.report._csv import frame_of
-from covey.report._html import PAGE, render
+from covey.report._html import render
 from covey.report._journal_words import JournalWords
 from covey.report._terminal import plain_words
 from covey.report.methods import cited_in, methods_of, model_words

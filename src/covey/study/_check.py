@@ -48,6 +48,10 @@ class Check:
     def questions(self) -> tuple[Finding, ...]:
         return tuple(questions_in(self.findings))
 
+    @property
+    def _settled(self) -> list[Finding]:
+        return [own for own in self.findings if own.kind != "question"]
+
     def summary(self) -> dict[str, Any]:
         """What ``covey check --json`` prints."""
         facts = _as_read(self.dataset) if self.dataset else {}
@@ -65,10 +69,9 @@ class Check:
             facts["outcome"] = self.used.outcome.name
             facts["sample_size"] = self.sample_size and asdict(self.sample_size)
             facts["left_out"] = columns.difference(used.columns, sort=False).tolist()
-        others = [own for own in self.findings if own.kind != "question"]
         return facts | {
-            "warnings": [own.worded(private=True) for own in others],
-            "findings": [own.as_json() for own in others],
+            "warnings": [own.worded(private=True) for own in self._settled],
+            "findings": [own.as_json() for own in self._settled],
             "questions": [own.as_json() for own in self.questions],
         }
 
@@ -86,11 +89,7 @@ class Check:
         table = _lines(facts).items() if self.dataset else ()
         parts = ["\n".join(f"{title:<11}{fact}" for title, fact in table)] if table else []
         if self.used is not None:
-            warnings = [
-                f"- {own.worded(door, private=True)}"
-                for own in self.findings
-                if own.kind != "question"
-            ]
+            warnings = [f"- {own.worded(door, private=True)}" for own in self._settled]
             rows, features = facts["n_rows_used"], facts["n_features_used"]
             lines = [f"A fit would use {counted(rows, 'row')} and {counted(features, 'feature')}."]
             lines += [self.sample_size.words()] if self.sample_size else []
@@ -123,8 +122,7 @@ def check_table(data: Table, options: StudyOptions) -> Check:
     try:
         asking(attempt, options)
     except OpenQuestions as error:
-        settled = (own for own in attempts[0].findings if own.kind != "question")
-        return replace(attempts[0], findings=(*settled, *error.questions))
+        return replace(attempts[0], findings=(*attempts[0]._settled, *error.questions))
     except CoveyError as error:
         if attempts[0].dataset is None:
             raise

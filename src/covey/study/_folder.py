@@ -148,7 +148,7 @@ def remove_study(folder: Path) -> None:
 
 
 def files_among(*tables: object) -> list[Path]:
-    return [Path(table) for table in tables if isinstance(table, str | os.PathLike)]
+    return [Path(table) for table in tables if _files.is_path(table)]
 
 
 def _listed(folder: Path) -> dict[str, _Entry]:

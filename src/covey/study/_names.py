@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from covey._files import MARKS_FILE
+from covey._files import MARKS_FILE, PAGE
 
 SUMMARY = "summary.json"
 DETAILS = "details.json"
-PAGE = "report.html"
 MANUSCRIPT = "manuscript.docx"
 MODEL = "model.covey"
 PREDICTIONS = "predictions.csv"

@@ -1,6 +1,5 @@
 """Recognising a file's format by its content, and bringing it to one sample in each row."""
 
-import os
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from covey._errors import CoveyError
+from covey._files import is_path
 from covey._findings import OpenQuestions
 from covey.data._raw import Layout, RawTable, Source
 from covey.data._wording import folded
@@ -59,7 +59,7 @@ def _with_labels(source: Source, layout: Layout, features: frozenset[str]) -> Ra
     if layout.labels is None:
         return table
     labels = layout.labels
-    if not _is_path(labels) or ".cls" not in map(str.lower, Path(labels).suffixes):
+    if not is_path(labels) or ".cls" not in map(str.lower, Path(labels).suffixes):
         sheet = _read_sample_sheet(labels, layout)
         blank_everywhere(sheet, layout.missing)
         return join(table, sheet, layout)
@@ -91,12 +91,8 @@ def _has_in_rows(table: RawTable, features: frozenset[str]) -> bool:
     return len(wanted.intersection(map(folded, _genes.row_names(table)[0]))) > in_header
 
 
-def _is_path(source: Source) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
 def _read_source(source: Source, layout: Layout, features: Collection[str] = ()) -> RawTable:
-    if _is_path(source):
+    if is_path(source):
         return _read_file(Path(source), layout, features)
     if not isinstance(frame := as_pandas(source), pd.DataFrame):
         raise CoveyError(f"Give the path of a file or a DataFrame, not a {type(source).__name__}.")

@@ -13,9 +13,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from covey._errors import CoveyWarning
 from covey._outcome import outcome_named
 from covey._python_messages import AS_SCIKIT_LEARN, errors_in_python
-from covey.data import as_pandas, make_task
+from covey.data import make_task
 from covey.fitted import ModelAttributes
 from covey.models._procedure import Procedure
+from covey.models._training_set import in_pandas
 from covey.stats import AIMS, CutOff
 
 _NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
@@ -35,7 +36,7 @@ class CoveyEstimator(ModelAttributes, BaseEstimator):
         A DataFrame gets the checks of ``covey check`` as warnings, and is used as it is given.
         """
         procedure = self._procedure()  # a bad option is refused before bad data
-        X = as_pandas(X.to_pandas() if hasattr(X, "column_names") else X)
+        X = in_pandas(X)
         X = X if _is_frame(X) else check_array(X, estimator=self, **_NUMBERS)
         kind, by_accuracy = outcome_named(self._outcome_name), procedure.metric == "accuracy"
         with errors_in_python(**AS_SCIKIT_LEARN):
@@ -57,7 +58,7 @@ class CoveyEstimator(ModelAttributes, BaseEstimator):
 
     def _laid_out(self, X: Any) -> pd.DataFrame | np.ndarray:
         check_is_fitted(self)
-        X = as_pandas(X.to_pandas() if hasattr(X, "column_names") else X)
+        X = in_pandas(X)
         return super()._laid_out(
             X if _is_frame(X) else validate_data(self, X, reset=False, **_NUMBERS)
         )
