@@ -3,6 +3,7 @@
 import inspect
 import io
 import json
+import re
 import threading
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 import covey
-from covey._options import FitOptions
+from covey._options import FitOptions, PredictOptions
 from covey._python_messages import in_python
 from covey.cli import main
 from tests.cohorts import cohort
@@ -174,3 +175,36 @@ def test_validate_asks_about_a_leak_that_an_estimator_was_given(model, leak):
         covey.validate(model, X[100:], y[100:])
     [answer] = asked.value.questions[0].answers
     assert covey.validate(model, X[100:], y[100:], **answer.options).better_than_chance
+
+
+def printed_figure(text, name):
+    return [float(own) for own in re.findall(r"-?\d\.\d{3}", re.search(f"  {name} .*", text)[0])]
+
+
+@pytest.mark.parametrize(("outcome", "name"), [("classes", "AUC"), ("numeric", "R²")])
+@pytest.mark.parametrize("relation", ["patient_id", "batch"])
+def test_the_figures_of_predict_allow_for_related_rows_as_a_validation_does(
+    outcome, name, relation
+):
+    rng = np.random.default_rng(0)
+
+    def samples(n_rows, n_columns):
+        amount = rng.normal(size=n_rows)
+        run = (amount + rng.normal(0, 0.7, n_rows) > 0) * 1
+        genes = pd.DataFrame(rng.normal(size=(n_rows, n_columns))).add_prefix("g")
+        genes.iloc[:, : n_columns // 3] += 2.0 * run[:, None]
+        y = amount if outcome == "numeric" else np.where(amount > 0, "yes", "no")
+        return genes.assign(y=y), np.take(["B1", "B2"], run)
+
+    n_columns = 120 if relation == "batch" else 3
+    fitted = covey.fit(samples(60, n_columns)[0], model="lasso", folds=2, repeats=1, jobs=1)
+    new, runs = samples(80, n_columns)
+    new[relation] = runs if relation == "batch" else [f"P{n}" for n in range(80)]
+    new = new if relation == "batch" else pd.concat([new] * 3)
+    summary = fitted.validate(new).summary()
+    assert summary["batch" if relation == "batch" else "groups"] == relation
+    figure = summary["metrics"]["roc_auc" if outcome == "classes" else "r2"]
+    text = covey.study.predict_table(fitted.model, new, PredictOptions()).figures
+    expected = [figure["estimate"], *figure["interval"]]
+    assert printed_figure(text, name) == pytest.approx(expected, abs=0.00051)
+    assert "accuracy" not in text or relation != "batch"

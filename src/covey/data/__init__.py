@@ -62,6 +62,7 @@ from covey.data.new_rows._tasks import (
     as_fitted,
     class_numbers,
     columns_of,
+    grouped_by_ids,
     make_task_for,
     task_for,
 )

@@ -50,7 +50,7 @@ class Assessment(ABC):
         self, model: Any, data: Dataset, results: Results
     ) -> tuple[Predictions, np.ndarray]:
         """For ``covey predict``: the `results` of the rows that have labels, and their places."""
-        task = task_for(model, data, groups_from_ids=False)
+        task = task_for(model, data)
         rows = task.index.to_numpy()
         predicted = results["predicted"][rows] if "predicted" in results else None
         design = {"groups": task.groups, "outcome": task.outcome}

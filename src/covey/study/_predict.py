@@ -4,6 +4,7 @@ import csv
 import re
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,8 +24,8 @@ from covey.data import (
     screened_predictions,
 )
 from covey.fitted import ClassLink, Model, ModelAttributes, Results, contributions
-from covey.study._figures import figures_of
 from covey.study._folder import files_among, spare_inputs, write_file
+from covey.study._performance import figures_of
 from covey.study._reading import (
     Table,
     asking,
@@ -56,17 +57,20 @@ def predict_table(model: Any, data: Table, options: PredictOptions) -> Predicted
             f"--explain needs a model from covey fit or a CoveyClassifier, not a bare "
             f"{type(fitted).__name__}. Fit it as CoveyClassifier(model=...)."
         )
-    read = partial(read_for, fitted, data, target=options.target)
+    aside = outcome_of_model(fitted, None).aside
+    read = partial(read_for, fitted, data, target=options.target, with_target=aside)
     dataset = asking(read, options)
     for finding in dataset.findings:
         warnings.warn(finding.worded(private=True), CoveyWarning, stacklevel=1)
 
     results = _results(fitted, dataset.X)
 
-    def predict(X: pd.DataFrame) -> pd.DataFrame:
-        return _columns(fitted, results if X is dataset.X else _results(fitted, X))
+    def results_of(X: pd.DataFrame) -> Results:
+        return results if X is dataset.X else _results(fitted, X)
 
-    X, table, is_refused = screened_predictions(dataset.X, Expected.of(fitted), predict)
+    X, table, is_refused = screened_predictions(
+        dataset.X, Expected.of(fitted), lambda X: _columns(fitted, results_of(X))
+    )
     if options.explain:
         table = _with_contributions(table, fitted.fitted_, X)
     if is_refused.any():
@@ -77,12 +81,10 @@ def predict_table(model: Any, data: Table, options: PredictOptions) -> Predicted
     table = with_ids(table, dataset.ids)
     if out:
         write_file(out, csv_bytes(table), is_earlier_output=_holds_predictions(out, table))
-    if dataset.y is not None and (aside := outcome_of_model(fitted, None).aside):
-        try:
-            dataset = read(options, aside=aside)
-        except CoveyError:  # it lacks the outcome's other columns
-            return Predicted(table, "")
-    return Predicted(table, figures_of(fitted, dataset, results, ~is_refused))
+    if dataset.y is None or dataset.y.isna().all() or dataset.aside.keys() != aside.keys():
+        return Predicted(table, "")
+    predicted = replace(dataset, y=dataset.y.where(~is_refused))
+    return Predicted(table, figures_of(fitted, predicted, results_of(X)))
 
 
 def _results(fitted: Any, X: pd.DataFrame) -> Results:

@@ -13,6 +13,7 @@ from covey.data import (
     Dataset,
     Expected,
     Task,
+    grouped_by_ids,
     marks_beside,
     task_for,
     within_batches,
@@ -99,5 +100,5 @@ def _prepare_published(path: Any, data: Table, options: ValidateOptions) -> Prep
 
 
 def _task(model: Any, dataset: Dataset, options: ValidateOptions) -> Task:
-    given = options.for_the_outcome()
-    return task_for(model, dataset, groups_from_ids=options.groups is None, **given)
+    dataset = grouped_by_ids(dataset) if options.groups is None else dataset
+    return task_for(model, dataset, **options.for_the_outcome())

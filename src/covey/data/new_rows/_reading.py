@@ -1,6 +1,6 @@
 """Reading a new file, or a frame, for a finished model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -43,13 +43,14 @@ def read_new(
     align: bool | None = None,
     groups: str | None = None,
     aside: Aside | None = None,
+    with_target: Mapping[str, Sequence[str]] | None = None,
     baseline: Expected | None = None,
 ) -> Dataset:
     """Every row of a file, in the model's columns, with whichever labels and ids it has.
 
-    The columns of the model's `baseline` are set aside too, if the file has them all. A column
-    that seems to be in other units raises a question, unless the user says to `keep` or to `drop`
-    it, or whether to `align` the file.
+    The columns of the model's `baseline` are set aside too, if the file has them all; and so are
+    those that go `with_target`, if it has that too. A column that seems to be in other units raises
+    a question, unless the user says to `keep` or to `drop` it, or whether to `align` the file.
     """
     expected = expected.with_log_cpm() if log_cpm else expected
     recipe = expected.recipe
@@ -73,7 +74,11 @@ def read_new(
         _restore_empty_rows(table)
 
     X = features_for(table, found, expected, missing, blanked.keys() - found.keys())
-    set_aside = columns_aside(table, aside or {}, target_at, (), missing)
+    aside = dict(aside or {})
+    for option, names in (with_target or {}).items():
+        if target_at and all(_place(table, None, name, option) for name in names):
+            aside[option] = names
+    set_aside = columns_aside(table, aside, target_at, (), missing)
     if baseline and (own_columns := _baseline_columns(table, baseline, missing)) is not None:
         set_aside[BASELINE] = own_columns
     kept = positions_of(table, keep, "--keep")

@@ -99,7 +99,17 @@ def _screened(
     return X, ~is_refused
 
 
-def task_for(model: Any, dataset: Dataset, *, groups_from_ids: bool, **options: Any) -> Task:
+def grouped_by_ids(dataset: Dataset) -> Dataset:
+    """Unless there are groups already, labelled rows with the same id are related."""
+    ids, y = dataset.ids, dataset.y
+    if dataset.groups is not None or ids is None or y is None or ids[y.notna()].dropna().is_unique:
+        return dataset
+    text = f"{quoted(ids.name)} repeats, so rows with the same value are taken to be related."
+    finding = done("subjects", text, Answer.of("If they are not", groups="none"))
+    return replace(dataset, groups=ids).noting(finding)
+
+
+def task_for(model: Any, dataset: Dataset, **options: Any) -> Task:
     """The task of a file that :func:`read_new` has read: its labelled rows."""
     if dataset.y is None or dataset.y.isna().all():
         raise CoveyError(
@@ -122,10 +132,6 @@ def task_for(model: Any, dataset: Dataset, *, groups_from_ids: bool, **options: 
     groups, ids = (
         None if own is None else own[is_labelled] for own in (dataset.groups, dataset.ids)
     )
-    if groups is None and groups_from_ids and ids is not None and not ids.dropna().is_unique:
-        groups = ids
-        text = f"{quoted(ids.name)} repeats, so rows with the same value are taken to be related."
-        findings.append(done("subjects", text, Answer.of("If they are not", groups="none")))
     recipe = {"target": y.name, "groups": None if groups is None else groups.name}
     groups = None if groups is None else tidy_groups(groups, findings)
     task = _task_for(X, labelled, groups, findings)

@@ -126,7 +126,7 @@ class Classes(Outcome):
         return labels
 
     def targets(self, labels: np.ndarray) -> np.ndarray:
-        return np.eye(len(self.classes))[labels]
+        return np.equal.outer(labels, np.arange(len(self.classes))).astype(float)
 
     def describe(self, labels: np.ndarray) -> dict[str, Any]:
         counts = np.bincount(labels, minlength=len(self.classes)).tolist()
