@@ -1,15 +1,48 @@
 """What ``--outcome`` and ``--model`` offer. Nothing numeric is imported, so help is instant."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from covey._errors import CoveyError
 
-# One line registers an outcome. Unless the user names one, the first that suits a table is taken.
+
+class OutcomeChoice(NamedTuple):
+    """What the doors know of an outcome without importing it.
+
+    `path` names its `Outcome`, and `title` and `hint` offer it in the app. Its labels are read by
+    the `first_options`, with which the app's form begins, and the `further_options`.
+    """
+
+    path: str
+    title: str
+    hint: str
+    first_options: tuple[str, ...] = ()
+    further_options: tuple[str, ...] = ()
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return self.first_options + self.further_options
+
+
+# Unless the user names one, a target is of the first that suits it. Classes are tried last.
+DEFAULT_OUTCOME = "classes"
 OUTCOMES = {
-    "survival": "covey.outcomes.survival:Survival",
-    "numeric": "covey.outcomes.numeric:Numeric",
-    "classes": "covey.outcomes.classes:Classes",
+    DEFAULT_OUTCOME: OutcomeChoice(
+        "covey.outcomes.classes:Classes",
+        "A diagnosis",
+        "Yes or no, or one of a few classes",
+        first_options=("positive",),
+    ),
+    "survival": OutcomeChoice(
+        "covey.outcomes.survival:Survival",
+        "A time to an event",
+        "Such as death or relapse, with follow-up",
+        first_options=("time", "horizon", "positive"),
+        further_options=("competing", "censored"),
+    ),
+    "numeric": OutcomeChoice(
+        "covey.outcomes.numeric:Numeric", "A number", "Such as a weight or a score"
+    ),
 }
 
 BLEND, REGRESSION = "auto", "regression"
@@ -30,6 +63,12 @@ LEARNERS = {
     "decision_table": "DecisionTable",
 }
 _FOR_CLASSES = (*FAMILIES[:3], *ENSEMBLES)
+
+
+def own_options(outcome: str) -> list[str]:
+    """Those that no other outcome takes, so that giving one chooses this outcome."""
+    shared = {own for name in OUTCOMES if name != outcome for own in OUTCOMES[name].options}
+    return [own for own in OUTCOMES[outcome].options if own not in shared]
 
 
 def all_models() -> list[str]:

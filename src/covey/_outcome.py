@@ -6,13 +6,13 @@ an `Account` tells the report.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from covey._choices import OUTCOMES
+from covey._choices import DEFAULT_OUTCOME, OUTCOMES, own_options
 from covey._errors import CoveyError
 from covey._findings import Finding
 from covey._sample_size import SampleSize
@@ -46,7 +46,6 @@ class Outcome(ABC):
 
     name: ClassVar[str]
     values_title: ClassVar[str] = ""  # under which ``covey check`` counts the target's values
-    own_options: ClassVar[Sequence[str]] = ()  # those that no other outcome takes
     # The classes of its other parts, as "module:name".
     learning_path: ClassVar[str]
     assessment_path: ClassVar[str]
@@ -55,7 +54,7 @@ class Outcome(ABC):
     @classmethod
     @abstractmethod
     def suits(cls, dataset: "Dataset", **options: Any) -> bool:
-        """Whether a file's target is of this kind. Where that is in doubt, it asks."""
+        """Whether a target is of this kind, where no option says. If that is in doubt, it asks."""
 
     @classmethod
     @abstractmethod
@@ -163,23 +162,23 @@ class Outcome(ABC):
 def outcome_named(name: str) -> type[Outcome]:
     if name not in OUTCOMES:
         raise CoveyError(f"There is no outcome {name!r}. Choose from {', '.join(OUTCOMES)}.")
-    return resolve_name(OUTCOMES[name])
+    return resolve_name(OUTCOMES[name].path)
 
 
 def outcome_of_file(dataset: "Dataset", name: str | None = None, **options: Any) -> type[Outcome]:
-    """The kind that the user named, or else the first that suits the target."""
-    if name is None:
-        return next(kind for kind in map(outcome_named, OUTCOMES) if kind.suits(dataset, **options))
-    kind = outcome_named(name)
-    for other in map(outcome_named, OUTCOMES):
-        given = [own for own in other.own_options if own in dataset.aside or options.get(own)]
-        if given and other is not kind:
-            raise CoveyError(f"--{given[0]} does not go with --outcome {name}. Leave one out.")
+    """The kind that the user named or gave an option of, or else the first that suits."""
+    implied = _implied_outcomes(dataset, options)
+    if name is None and not implied:
+        return next(kind for kind in _kinds() if kind.suits(dataset, **options))
+    kind = outcome_named(name or next(iter(implied)))
+    for other, option in implied.items():
+        if other != kind.name:
+            raise CoveyError(f"--{option} does not go with --outcome {kind.name}. Leave one out.")
     return kind
 
 
 def outcome_of_estimator(estimator: Any, y: Any) -> type[Outcome]:
-    return next(kind for kind in map(outcome_named, OUTCOMES) if kind.suits_estimator(estimator, y))
+    return next(kind for kind in _kinds() if kind.suits_estimator(estimator, y))
 
 
 def outcome_of_model(model: Any, y: Any) -> Outcome:
@@ -188,3 +187,17 @@ def outcome_of_model(model: Any, y: Any) -> Outcome:
     return (
         own if isinstance(own, Outcome) else outcome_of_estimator(model, y).of_estimator(model, y)
     )
+
+
+def _kinds() -> Iterator[type[Outcome]]:
+    return map(outcome_named, sorted(OUTCOMES, key=lambda name: name == DEFAULT_OUTCOME))
+
+
+def _implied_outcomes(dataset: "Dataset", options: Mapping[str, Any]) -> dict[str, str]:
+    """Each outcome of whose own options any was given, with the first of those."""
+    implied: dict[str, str] = {}
+    for name in OUTCOMES:
+        for option in own_options(name):
+            if option in dataset.aside or options.get(option):
+                implied.setdefault(name, option)
+    return implied

@@ -15,9 +15,13 @@ Class = TypeVar("Class", bound=type)
 NAMES: dict[type, str] = {}
 _CLASSES: dict[str, type] = {}
 # Where storable classes are defined, quickest to import first. A file never names a module.
-_HOMES = "covey.fitted", *(path.partition(":")[0] for path in OUTCOMES.values()), "covey.optimize"
-# The rest come with these packages' estimators, which import scikit-learn.
-_ESTIMATORS = ("covey.learners", "covey.models")
+_HOMES = (
+    "covey.fitted",
+    *(outcome.path.partition(":")[0] for outcome in OUTCOMES.values()),
+    "covey.optimize",
+)
+# The rest come with these packages' estimators, which are imported on first use.
+_HOMES_OF_ESTIMATORS = "covey.learners", "covey.models"
 
 
 def storable(name: str) -> Callable[[Class], Class]:
@@ -38,7 +42,8 @@ def class_named(name: str) -> type:
     for home in _HOMES:
         if name not in _CLASSES:
             import_module(home)
-    for package in map(import_module, _ESTIMATORS * (name not in _CLASSES)):
-        for public in package.__all__:
-            getattr(package, public)
+    if name not in _CLASSES:
+        for package in map(import_module, _HOMES_OF_ESTIMATORS):
+            for public in package.__all__:
+                getattr(package, public)
     return _CLASSES[name]

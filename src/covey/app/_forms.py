@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from covey._choices import DEFAULT_OUTCOME, OUTCOMES, own_options
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, OpenQuestions
 from covey._options import FitOptions, Group, Option, Options, ValidateOptions
@@ -79,6 +80,12 @@ class Form:
     def fields(self) -> dict[str, Option]:
         return {name: own for name, own in self.kind.declared().items() if own.is_of_the_study}
 
+    @property
+    def first_fields(self) -> list[str]:
+        """Those that say what is predicted, for the kind of outcome that is chosen."""
+        outcome = OUTCOMES.get(self.values.get("outcome", ""), OUTCOMES[DEFAULT_OUTCOME])
+        return [name for name in ("target", *outcome.first_options) if name in self.fields]
+
     def groups(self, shown: list[str]) -> Iterator[tuple[str, list[Option]]]:
         """The fields besides those that are `shown` already, under their headings."""
         others = [own for name, own in self.fields.items() if name not in shown]
@@ -87,7 +94,11 @@ class Form:
                 yield "Other choices" if group is Group.FIRST else group.value, members
 
     def fill(self, values: Mapping[str, Any]) -> None:
+        """With the outcome that they imply."""
         self.values = {name: own for name, own in values.items() if own not in (None, "", [])}
+        for outcome in OUTCOMES:
+            if self.kind is FitOptions and self.values.keys() & own_options(outcome):
+                self.values["outcome"] = outcome
         self.library.remember(self.name, self.values)
 
     def edit(self, change: Mapping[str, str]) -> None:
@@ -100,17 +111,18 @@ class Form:
         elif action == "role":
             values = self._with_role(name, value)
         elif action == "type":
-            values["nominal"] = _without(values.get("nominal"), name) + [name] * (
-                value == "category"
-            )
+            others = _without(values.get("nominal"), name)
+            values["nominal"] = [*others, name] if value == "category" else others
         elif action in ("add", "remove") and option and option.kind is tuple:
-            values[name] = _without(values.get(name), value) + [value] * bool(
-                action == "add" and value
-            )
+            others = _without(values.get(name), value)
+            values[name] = [*others, value] if action == "add" and value else others
         elif option and option.kind is bool:
             values[name] = None if (value == "true") == bool(option.default) else value == "true"
-        elif option or name == "data":
-            values[name] = None if option and value == str(option.default) else value
+        elif option:
+            values[name] = None if value == str(option.default) else value
+        elif name == "data":
+            # What was said of one file, such as that its units are right, may be false of another.
+            values = values | {name: value} if values.get(name, value) == value else {name: value}
         self.fill(self._settled(values))
 
     def options(self) -> Any:
@@ -128,24 +140,22 @@ class Form:
         if isinstance(error, OpenQuestions):
             self.questions = error.questions
             return
-        named = [name for name, own in self.fields.items() if own.flag in _FLAG.findall(str(error))]
-        spoken_of = (name for name in self.values if re.search(rf"\b{name}\b", str(error), re.I))
-        given = [name for name in [*named, *spoken_of] if name in self.values.keys() & self.fields]
-        needed = [name for name in named if name in ("target", "time") and name not in self.values]
-        is_survival = self.values.get("outcome") == "survival"
-        self.errors[next(iter([*needed * is_survival, *given, *needed]), "")] = in_the_form(
-            str(error)
-        )
+        message = str(error)
+        named = [name for name, own in self.fields.items() if own.flag in _FLAG.findall(message)]
+        spoken_of = [name for name in self.fields if re.search(rf"\b{name}\b", message, re.I)]
+        filled = [name for name in [*named, *spoken_of] if name in self.values]
+        columns = [name for name in self.first_fields if self.fields[name].names == "column"]
+        lacking = [name for name in named if name in columns and name not in self.values]
+        self.errors[next(iter([*lacking, *filled]), "")] = in_the_form(message)
 
     def _settled(self, values: dict[str, Any]) -> dict[str, Any]:
-        """Without what a change has made meaningless, and with the outcome that a time implies."""
+        """Without what a change has made meaningless."""
         changed = {name for name in values if values[name] != self.values.get(name)}
-        if "target" in changed or values.get("outcome") == "numeric":
-            values |= dict.fromkeys(["positive", "competing", "censored"])
-        if "outcome" in changed and values["outcome"] != "survival":
-            values |= dict.fromkeys(["time", "horizon", "competing", "censored"])
-        elif "time" in changed and values["time"] and self.kind is FitOptions:
-            values["outcome"] = "survival"
+        if "target" in changed:
+            values |= {name: None for name, own in self.fields.items() if own.names == "label"}
+        if "outcome" in changed and (chosen := OUTCOMES.get(values["outcome"])):
+            of_any = {name for outcome in OUTCOMES.values() for name in outcome.options}
+            values |= dict.fromkeys(of_any.difference(chosen.options))
         return values
 
     def _parsed(self, option: Option) -> Any:

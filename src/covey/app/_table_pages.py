@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from covey._choices import OUTCOMES
 from covey._errors import CoveyError
 from covey._options import FitOptions
 from covey.app._forms import ROLES, Form
@@ -33,7 +34,8 @@ def set_up(visit: Visit) -> Response:
         form=form,
         table=table,
         search=search,
-        roles={role: title for role, title in ROLES.items() if role in form.fields},
+        outcomes=OUTCOMES,
+        roles=ROLES,
         files={key: own for key, own in library.tables().items() if key != visit.key},
         picking=picking_words(library.count_analyses(visit.key), before_another=True),
     )

@@ -13,9 +13,11 @@ import pandas as pd
 
 import covey
 from covey import study
+from covey._choices import DEFAULT_OUTCOME
 from covey._errors import CoveyError, CoveyWarning
 from covey._findings import Finding, OpenQuestions
 from covey._options import FitOptions, PredictOptions, ReadOptions, StudyOptions
+from covey._outcome import outcome_named
 from covey.app._forms import ROLES
 from covey.app._shown import Column, Explained, Field, Predicted, Table
 from covey.data import MAX_TEXT_BYTES, Expected, Preview, csv_bytes, profile
@@ -63,7 +65,8 @@ def table(path: Path, options: FitOptions, search: str, page: int) -> Table:
     names = names[(page - 1) * _PAGE :][:_PAGE]
 
     labels = _labels(preview, target)
-    nominal = [*options.nominal, *[target] * (bool(labels) and options.outcome != "numeric")]
+    has_categories = labels and outcome_named(options.outcome or DEFAULT_OUTCOME).values_title
+    nominal = [*options.nominal, target] if has_categories else options.nominal
     roles, ids = _roles(options, check), preview.table.ids
     return Table(
         n_rows=len(preview.table),

@@ -37,15 +37,13 @@ class Survival(Outcome):
 
     name: ClassVar = "survival"
     values_title: ClassVar = "Status"
-    own_options: ClassVar = ("time", "horizon", "competing", "censored")
     learning_path: ClassVar = "covey.outcomes.survival._learning:SurvivalLearning"
     assessment_path: ClassVar = "covey.outcomes.survival._assessment:SurvivalAssessment"
     account_path: ClassVar = "covey.outcomes.survival.report._account:SurvivalAccount"
 
     @classmethod
     def suits(cls, dataset: Dataset, **options: Any) -> bool:
-        if any(name in dataset.aside or options.get(name) for name in cls.own_options):
-            return True
+        """Only ``--time`` says so. A target that seems to be a censored time is asked about."""
         ask(censored_target(dataset))
         return False
 
