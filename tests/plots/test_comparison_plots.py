@@ -6,7 +6,7 @@ from sklearn.dummy import DummyClassifier
 
 import covey
 from covey import CoveyError, plots
-from covey.report._comparison import _bars
+from covey.report.comparison._charts import _bars
 
 
 @pytest.fixture(scope="module")

@@ -135,7 +135,7 @@ def test_an_old_folders_rare_values_are_pooled(tmp_path, edit):
 
 
 def test_a_fault_of_ours_is_not_blamed_on_the_folder(saved, monkeypatch):
-    monkeypatch.setattr("covey.report._html.svg", lambda chart: {}["ours"])
+    monkeypatch.setattr("covey.report._html_parts.svg", lambda chart: {}["ours"])
     with pytest.raises(KeyError):
         covey.study.write_report(saved, ReportOptions())
 
@@ -144,7 +144,7 @@ def test_a_failure_in_drawing_loses_nothing_and_leaves_no_stale_page(fit_iris, m
     folder = fit_iris()
     (folder / "model.covey").unlink()
     with monkeypatch.context() as patch:
-        patch.setattr("covey.report._html.svg", lambda *_: 1 / 0)
+        patch.setattr("covey.report._html_parts.svg", lambda *_: 1 / 0)
         fit_iris()
     assert "The report could not be drawn" in capsys.readouterr().err
     assert len(covey.load(folder / "model.covey").classes_) == 3

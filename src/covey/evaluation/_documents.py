@@ -110,16 +110,20 @@ def details_of(result: "Evaluation") -> dict[str, Any]:
 
 def as_json(value: Any) -> Any:
     """Plain lists, dicts and numbers, with None for a number that is not finite."""
+    if isinstance(value, float):  # the commonest kinds come first
+        return float(value) if math.isfinite(value) else None
+    if type(value) in (int, str):
+        return value
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_json(item) for item in value]
     if isinstance(value, np.ndarray | np.generic):
         plain = value.dtype.kind != "f" or np.isfinite(value).all()
         return value.tolist() if plain else as_json(value.tolist())
     if is_dataclass(value) or isinstance(value, SimpleNamespace):
         return as_json(vars(value))
-    if isinstance(value, dict):
-        return {key: as_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [as_json(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return value
 
 
 @cache

@@ -27,4 +27,4 @@ __all__: list[str] = []
 _OF_A_COMPARISON = (
     "comparison_charts densities_chart ranks_chart render_comparison roc_curves_chart"
 )
-__getattr__ = lazy_names(__name__, {"._comparison": _OF_A_COMPARISON})
+__getattr__ = lazy_names(__name__, {".comparison": _OF_A_COMPARISON})

@@ -24,9 +24,7 @@ def frame_of(table: Table) -> pd.DataFrame:
         heads += [_as_text(head + part) for part in _PARTS[width or 1]]
         is_text = at < table.n_text_columns
         columns += zip(*(_contents(cell, width, is_text) for cell in cells), strict=True)
-    return pd.DataFrame(dict(enumerate(columns)), columns=range(len(heads)), dtype=object).set_axis(
-        heads, axis=1
-    )
+    return pd.DataFrame([*zip(*columns, strict=True)], columns=heads, dtype=object)
 
 
 def _contents(cell: Cell, width: int, is_text: bool) -> list[object]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
@@ -16,15 +16,13 @@ from covey._files import PAGE
 from covey._outcome import outcome_named
 from covey.charts import Chart, chart_file
 from covey.data import csv_bytes
-from covey.report import _sentences as say
 from covey.report._account import Account
-from covey.report._answers import data_answer, headline_answer, verdicts
 from covey.report._contents import Section, Table
 from covey.report._csv import frame_of
-from covey.report._html import render
 from covey.report._journal_words import JournalWords
+from covey.report._page import study_page
 from covey.report._terminal import plain_words
-from covey.report.methods import cited_in, methods_of, model_words
+from covey.report.methods import cited_in, methods_of
 from covey.report.sections import (
     MISTAKES,
     coefficients_frame,
@@ -33,7 +31,7 @@ from covey.report.sections import (
     sections_of,
     signature_frame,
 )
-from covey.results import Document, parse, read_documents, read_records
+from covey.results import Document, Misfit, damaged, parse, read_documents
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +54,7 @@ class Report:
     @property
     def references(self) -> list[str]:
         leads = (section.lead for section in self.sections)
-        return cited_in(" ".join([*self.methods.values(), *leads]), self.account)
+        return cited_in([*self.methods.values(), *leads], self.account)
 
     @property
     def title(self) -> str:
@@ -90,17 +88,7 @@ class Report:
 
     def html(self, *, fragment: bool = False) -> str:
         """The page, or a `fragment` for a notebook."""
-        account = self.account
-        return render(
-            "fit.html",
-            fragment=fragment,
-            report=self,
-            subtitle=f"{say.target_words(account)} Model: {model_words(account)}.",
-            headline=headline_answer(account),
-            reliance=say.reliance_words(account),
-            verdicts=verdicts(account),
-            doubts=data_answer(account),
-        )
+        return study_page(self, fragment=fragment)
 
     def files(self) -> dict[str, bytes]:
         """The page and the tables, by their names in a run's folder."""
@@ -111,10 +99,11 @@ class Report:
         return {PAGE: self.html().encode()} | {n: csv_bytes(t) for n, t in tables.items()}
 
     def manuscript(self) -> bytes:
-        """The contents of ``manuscript.docx``."""
+        """The contents of ``manuscript.docx``, which never names a row."""
         from covey.report.manuscript import manuscript  # slow to import, and seldom wanted
 
-        return manuscript(self.account, self.sections, self.methods)
+        nameless = replace(self, ids=False) if self.ids else self
+        return manuscript(self.account, nameless.sections, self.methods)
 
     @cached_property
     def _mistakes(self) -> pd.DataFrame | None:
@@ -127,32 +116,21 @@ def figure_files(charts: Iterable[Chart], extension: str) -> dict[str, bytes]:
 
 
 def report_of(summary: Document, details: Document) -> Report:
-    """The report of two fresh documents."""
-    kind = _account_type(summary["outcome"])
-    hints = get_type_hints(kind)
-    records = (
-        parse(hints["summary"], summary, "summary"),
-        parse(hints["details"], details, "details"),
-    )
-    return Report(kind(*records))
-
-
-def open_report(folder: Path) -> Report:
-    """The report of the results that any release saved in `folder`."""
-    summary, details = read_documents(folder)
-    kind = _account_type(str(summary.get("outcome")))
-    hints = get_type_hints(kind)
-    account = kind(
-        read_records(hints["summary"], summary, folder / "summary.json"),
-        read_records(hints["details"], details, folder / "details.json"),
-    )
-    return Report(account)
-
-
-def _account_type(outcome: str) -> type[Account]:
-    if outcome not in OUTCOMES:
+    """The report of two documents in today's format."""
+    if (outcome := str(summary.get("outcome"))) not in OUTCOMES:
         raise CoveyError(
             f"These results are of the outcome {outcome!r}, which this covey does not know. "
             "Upgrade with 'pip install --upgrade covey'."
         )
-    return resolve_name(outcome_named(outcome).account_path)
+    kind = resolve_name(outcome_named(outcome).account_path)
+    hints = get_type_hints(kind)
+    documents = {"summary": summary, "details": details}
+    return Report(kind(*(parse(hints[name], own, name) for name, own in documents.items())))
+
+
+def open_report(folder: Path) -> Report:
+    """The report of the results that any release saved in `folder`."""
+    try:
+        return report_of(*read_documents(folder))
+    except Misfit as error:
+        raise damaged(folder, str(error)) from error

@@ -5,32 +5,30 @@ parts of a fit's record mean.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
 
+from covey.results._record import Record
 from covey.results._regression import Coefficients
 
 
-@dataclass(frozen=True, kw_only=True)
-class InnerFolds:
+class InnerFolds(Record):
     score: float = np.nan
     n_folds: int = 0
     shrinkage: float = np.nan
     selection: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class FamilySearch:
+class FamilySearch(Record):
     settings: list[dict[str, Any]]
     losses: list[float]
     best: int
     n_averaged: int = 1
 
 
-@dataclass(frozen=True, kw_only=True)
-class SearchHistory:
+class SearchHistory(Record):
     settings: list[dict[str, Any]]
     scores: list[float] = field(default_factory=list)
     scoring: str | None = None
@@ -38,8 +36,7 @@ class SearchHistory:
     n_folds: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Ensemble:
+class Ensemble(Record):
     method: str
     composition: dict[str, int]
     q_statistic: float
@@ -47,20 +44,17 @@ class Ensemble:
     options: dict[str, Any]
 
 
-@dataclass(frozen=True, kw_only=True)
-class SelectedGenes:
+class SelectedGenes(Record):
     family: str
     columns: list[int]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Panel:
+class Panel(Record):
     chosen: list[int]
     covariates: list[int]
 
 
-@dataclass(frozen=True, kw_only=True)
-class SignatureFeature:
+class SignatureFeature(Record):
     """`by_class` is its mean percentile in each of the outcome's strata."""
 
     column: int
@@ -70,13 +64,11 @@ class SignatureFeature:
     importance: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Signature:
+class Signature(Record):
     features: list[SignatureFeature]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Abundances:
+class Abundances(Record):
     """How counts, intensities or proportions were treated, in the words of the options."""
 
     kind: str
@@ -89,8 +81,7 @@ class Abundances:
     n_references: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class FormulaLine:
+class FormulaLine(Record):
     """A line of ``formula.csv``. The intercept has no `column`."""
 
     class_: str | None = None
@@ -102,8 +93,7 @@ class FormulaLine:
     per_sd: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class FitRecord:
+class FitRecord(Record):
     """What the model of one fold chose, or the final model."""
 
     repeat: int = 0
@@ -124,8 +114,7 @@ class FitRecord:
     formula: list[FormulaLine] = field(default_factory=list)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Profile:
+class Profile(Record):
     """A column in some rows: `counts` by value, or `quartiles`, or the 5th and 95th percentiles."""
 
     n_rows: int = 0
@@ -135,8 +124,7 @@ class Profile:
     usual: list[float] | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Characteristic:
+class Characteristic(Record):
     """`by_class` has a profile for each of the outcome's strata, or None for one of few rows."""
 
     column: str
@@ -144,23 +132,20 @@ class Characteristic:
     by_class: list[Profile | None] = field(default_factory=list)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Population:
+class Population(Record):
     column: str
     development: Profile
     validation: Profile
     standardised_difference: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class PanelSize:
+class PanelSize(Record):
     size: int
     estimate: float
     interval: tuple[float, float]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Samples:
+class Samples(Record):
     """Each row's first two `components`, stratum and batch. A failure is a place and a reason."""
 
     components: np.ndarray
@@ -172,8 +157,7 @@ class Samples:
     are_batches_held_out: bool = False
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Details:
+class Details(Record):
     """`folds` has each row's test fold in each repeat, and `variables` the columns' labels."""
 
     features: list[str]

@@ -2,13 +2,10 @@
 
 import json
 from pathlib import Path
-from typing import TypeVar
 
 from covey._errors import CoveyError
 from covey.results._migration import FORMAT_VERSION, are_one_run, migrated
-from covey.results._parsing import Document, Misfit, parse
-
-Record = TypeVar("Record")
+from covey.results._parsing import Document
 
 _REMEDY = "Run the command that wrote it again; it reuses what results.sqlite holds."
 
@@ -28,19 +25,11 @@ def read_documents(folder: Path) -> tuple[Document, Document]:
         raise
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         # Both functions read documents that nothing has checked yet.
-        raise _damaged(folder, f"{type(error).__name__}: {error}") from error
+        raise damaged(folder, f"{type(error).__name__}: {error}") from error
     return summary, details
 
 
-def read_records(kind: type[Record], document: Document, path: Path) -> Record:
-    """The `document` that was read from `path`, as a `kind`."""
-    try:
-        return parse(kind, document, path.stem)
-    except Misfit as error:
-        raise _damaged(path.parent, str(error)) from error
-
-
-def _damaged(folder: Path, fault: str) -> CoveyError:
+def damaged(folder: Path, fault: str) -> CoveyError:
     return CoveyError(f"The results in {folder} are damaged ({fault}). {_REMEDY}")
 
 

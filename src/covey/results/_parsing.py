@@ -1,4 +1,4 @@
-"""JSON as records: frozen dataclasses whose annotations say what the JSON must hold."""
+"""JSON as records: dataclasses whose annotations say what the JSON must hold."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,14 +10,14 @@ from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 import numpy as np
 
 Document = dict[str, Any]
-Record = TypeVar("Record")
+Parsed = TypeVar("Parsed")
 
 
 class Misfit(ValueError):
     """A document lacks a key of its record, or holds a value of another kind."""
 
 
-def parse(kind: type[Record], value: Any, where: str = "") -> Record:
+def parse(kind: type[Parsed], value: Any, where: str = "") -> Parsed:
     """`value` as a `kind`. Unknown keys are ignored, and a null float is NaN.
 
     A field that is a keyword, such as ``class_``, has its key without the underscore.
@@ -32,16 +32,14 @@ def parse(kind: type[Record], value: Any, where: str = "") -> Record:
 
 
 def _parse(kind: Any, value: Any, where: str) -> Any:
-    origin, arguments = get_origin(kind), get_args(kind)
-    if kind is Any:
+    if kind is Any or kind is type(value):
         return value
+    origin, arguments = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
         [inner] = (own for own in arguments if own is not NoneType)
         return None if value is None else _parse(inner, value, where)
-    if kind is float and (value is None or type(value) in (int, float)):
+    if kind is float and (value is None or type(value) is int):
         return math.nan if value is None else float(value)
-    if kind in (int, str, bool) and isinstance(value, kind):
-        return value
     if isinstance(value, list):
         if kind is np.ndarray:
             return _array(value, where)

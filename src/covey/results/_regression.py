@@ -1,10 +1,11 @@
 """The unshrunk effects of ``--model regression``, as ``details.json`` holds them."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from covey.results._record import Record
 
 
-@dataclass(frozen=True, kw_only=True)
-class Effect:
+class Effect(Record):
     """An odds ratio, a hazard ratio or a slope, with its 95% interval."""
 
     estimate: float
@@ -13,8 +14,7 @@ class Effect:
     p: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class EffectLine:
+class EffectLine(Record):
     """That of one unit more of a column, or of its `level` against its `reference`.
 
     `effect` is None where other columns determine this one. `complete` is that among the rows
@@ -30,8 +30,7 @@ class EffectLine:
     usual: Effect | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class EffectCurve:
+class EffectCurve(Record):
     """The effect of each of the `points` against the `reference`, for a spline or a logarithm."""
 
     column: str
@@ -45,8 +44,7 @@ class EffectCurve:
     p_of_bend: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Coefficients:
+class Coefficients(Record):
     """`effect` names the kind of estimate. The `separating` columns predict some rows perfectly."""
 
     effect: str

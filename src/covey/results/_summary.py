@@ -4,15 +4,15 @@ The fields are a stored format, which docs/stored-formats.md describes: add, but
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from covey._sample_size import SampleSize
+from covey.results._record import Record
 from covey.stats import Figure, Interval, Pooled, Tuning
 
 
-@dataclass(frozen=True, kw_only=True)
-class Figures:
+class Figures(Record):
     """How well some rows were predicted, by the name of each metric."""
 
     metrics: dict[str, Figure] = field(default_factory=dict)
@@ -20,14 +20,12 @@ class Figures:
     threshold: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Part(Figures):
     """A site or a subgroup."""
 
     n_rows: int
 
 
-@dataclass(frozen=True, kw_only=True)
 class Development(Figures):
     """What a model remembers of the study that made it. Any of it may be unknown."""
 
@@ -35,7 +33,6 @@ class Development(Figures):
     recalibrated_on: dict[str, Any] | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Recalibrated(Figures):
     intercept: float
     slope: float
@@ -43,16 +40,14 @@ class Recalibrated(Figures):
     n_repeats: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class FamilyLimits:
+class FamilyLimits(Record):
     grid_size: float
     max_rows: int | None = None
     tuning_classes: int | None = None
     walked: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class Procedure:
+class Procedure(Record):
     """What ran. `model` is None for an estimator that is not covey's."""
 
     estimator: str
@@ -78,8 +73,7 @@ class Procedure:
     versions: dict[str, str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Flow:
+class Flow(Record):
     """`left_out` counts the rows that went for other reasons, by the code of the finding."""
 
     n_read: int
@@ -89,14 +83,12 @@ class Flow:
     n_incomplete: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Permutations:
+class Permutations(Record):
     p_value: float
     estimates: list[float]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Baseline:
+class Baseline(Record):
     """`estimate` and `auc_interval` are its own figure of ranking, such as the AUC."""
 
     columns: list[str]
@@ -107,42 +99,36 @@ class Baseline:
     verdict: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reliance:
+class Reliance(Record):
     column: str
     blank: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class MeanRisk:
+class MeanRisk(Record):
     observed: float
     predicted: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class CutOffWish:
+class CutOffWish(Record):
     aim: str
     value: float
     range: Interval | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class AtCutOff:
+class AtCutOff(Record):
     threshold: float
     share_positive: float
     metrics: dict[str, Figure]
 
 
-@dataclass(frozen=True, kw_only=True)
-class NetBenefit:
+class NetBenefit(Record):
     threshold: float
     model: float
     treat_all: float
     baseline: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class InstabilityBand:
+class InstabilityBand(Record):
     """Over rows with like predictions: the mean, the lowest and the highest among the models."""
 
     mean: float
@@ -150,8 +136,7 @@ class InstabilityBand:
     high: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class Instability:
+class Instability(Record):
     """The median and 90th percentile of the range of one row's predictions by the folds' models."""
 
     n_models: int
@@ -161,7 +146,6 @@ class Instability:
     bands: list[InstabilityBand]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Summary(Part):
     """The figures of all rows, and what was asked besides."""
 

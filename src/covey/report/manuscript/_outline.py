@@ -67,7 +67,7 @@ def manuscript(account: Account, sections: Sequence[Section], methods: Mapping[s
     part("Declarations", 1)
     part("References", 1)
     said = [_GUIDELINE, *methods.values(), *(own.lead for own in [*results, *supplement])]
-    for reference in cited_in(" ".join(said), account):
+    for reference in cited_in(said, account):
         file.reference(reference)
     if supplement:
         file.heading("Supplement", 1, on_new_page=True)

@@ -1,5 +1,7 @@
 """The works that a methods paragraph may cite, by the words that cite them."""
 
+from collections.abc import Iterable
+
 from covey.models import all_families
 from covey.report._account import Account
 
@@ -140,9 +142,9 @@ REFERENCES = {
 }
 
 
-def cited_in(text: str, account: Account) -> list[str]:
-    """The references that `text` cites in parentheses, in alphabetical order."""
-    known = {**REFERENCES, **account.references}
+def cited_in(texts: Iterable[str], account: Account) -> list[str]:
+    """The references that `texts` cite in parentheses, in alphabetical order."""
+    text, known = " ".join(texts), {**REFERENCES, **account.references}
     for family in all_families(account.summary.outcome):
         known |= family.references
     return [

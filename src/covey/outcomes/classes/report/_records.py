@@ -1,26 +1,23 @@
 """What ``summary.json`` and ``details.json`` hold for classes, besides what they hold for all."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
-from covey.results import Details, Development, FitRecord, Part, Procedure, Summary
+from covey.results import Details, Development, FitRecord, Part, Procedure, Record, Summary
 from covey.stats import ClassPredictions, Figure
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClassPart(Part):
     classes: dict[str, int]
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClassDevelopment(Development):
     classes: dict[str, int] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, kw_only=True)
-class IntervalRule:
+class IntervalRule(Record):
     """The `factors` of the variances below and above an estimate, for shares and for the AUC."""
 
     factors: dict[str, tuple[float, float]]
@@ -29,7 +26,6 @@ class IntervalRule:
     design_effect: float
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClassProcedure(Procedure):
     """Without `intervals`, both ends had the fixed `variance_factors`."""
 
@@ -39,8 +35,7 @@ class ClassProcedure(Procedure):
     intervals: IntervalRule | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class RowsNeeded:
+class RowsNeeded(Record):
     metric: str
     half_width: float
     rows: int
@@ -49,7 +44,6 @@ class RowsNeeded:
     rare_rows: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClassSummary(Summary):
     classes: dict[str, int]
     positive: str | None
@@ -66,8 +60,7 @@ class ClassSummary(Summary):
         return [at for at, name in enumerate(self.classes) if self.positive in (None, name)]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class FamiliesAlone:
+class FamiliesAlone(Record):
     """A fold's test rows, with each family's classes for them, and its AUC for each class."""
 
     labels: np.ndarray
@@ -75,12 +68,10 @@ class FamiliesAlone:
     aucs: dict[str, np.ndarray]
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClassFit(FitRecord):
     families: FamiliesAlone | None = None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class ClassDetails(Details):
     labels: np.ndarray
     predicted: np.ndarray

@@ -1,28 +1,25 @@
 """What ``summary.json`` holds for a time to an event, besides what it holds for every outcome."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from covey.outcomes.survival._times import DAYS_IN, by_words, time_words
 from covey.report import joined
-from covey.results import Development, Part, Summary
+from covey.results import Development, Part, Record, Summary
 from covey.stats import Figure
 
 
-@dataclass(frozen=True, kw_only=True)
 class SurvivalPart(Part):
     n_events: int
 
 
-@dataclass(frozen=True, kw_only=True)
 class SurvivalDevelopment(Development):
     n_events: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class FollowUp:
+class FollowUp(Record):
     """`n_followed` rows were free of any event at the horizon, where the risk was `observed`."""
 
     quartiles: list[float]
@@ -31,14 +28,12 @@ class FollowUp:
     observed: Figure
 
 
-@dataclass(frozen=True, kw_only=True)
-class RiskBin:
+class RiskBin(Record):
     n_rows: int
     predicted: float
     observed: Figure
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class RiskGroup(RiskBin):
     """Its curves stop where fewer than five rows are at risk."""
 
@@ -48,8 +43,7 @@ class RiskGroup(RiskBin):
     at_risk: list[int]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class RiskGroups:
+class RiskGroups(Record):
     """Curves are read at `times`, and the numbers at risk at `ticks`."""
 
     times: np.ndarray
@@ -57,22 +51,19 @@ class RiskGroups:
     groups: list[RiskGroup]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class CalibrationCurve:
+class CalibrationCurve(Record):
     bins: list[RiskBin]
     predicted: np.ndarray
     observed: np.ndarray
 
 
-@dataclass(frozen=True, kw_only=True)
-class AtTime:
+class AtTime(Record):
     time: float
     roc_auc: Figure
     scaled_brier: Figure
 
 
-@dataclass(frozen=True, kw_only=True)
-class ProportionalHazards:
+class ProportionalHazards(Record):
     """The score's hazard ratio per standard deviation, up to the time `middle` and after it.
 
     `p_value` is that of its test, and `columns` has that of each feature in a plain Cox model.
@@ -90,7 +81,6 @@ class ProportionalHazards:
         return [name for name, p in self.columns.items() if p < 0.05 / len(self.columns)]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class SurvivalSummary(Summary):
     horizon: float
     is_horizon_chosen: bool

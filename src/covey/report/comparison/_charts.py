@@ -1,31 +1,17 @@
-"""The page and the charts of a comparison. Under protocol A or B, each says it is optimistic."""
+"""The charts of a comparison."""
 
 import textwrap
 
 import numpy as np
 
 from covey.charts import GREY, Axis, Chart, Line, Mark, Text
-from covey.comparison import Comparison, sections
-from covey.report._html import render
+from covey.comparison import Comparison
 
 _NAME_WIDTH = 16
 
 
-def render_comparison(result: Comparison, *, fragment: bool = False) -> str:
-    datasets = result._document["datasets"]
-    return render(
-        "comparison.html",
-        fragment=fragment,
-        result=result,
-        sections=sections,
-        datasets=[(own, _dataset_charts(result, own["name"])) for own in datasets],
-        rank_charts=list(filter(None, [ranks_chart(result)])),
-        versions=result._document["versions"],
-    )
-
-
 def comparison_charts(result: Comparison) -> list[Chart]:
-    by_dataset = (chart for name in result.datasets for chart in _dataset_charts(result, name))
+    by_dataset = (chart for name in result.datasets for chart in dataset_charts(result, name))
     return [*filter(None, [ranks_chart(result)]), *by_dataset]
 
 
@@ -111,7 +97,7 @@ def densities_chart(result: Comparison, dataset: str, model: str) -> Chart:
     )
 
 
-def _dataset_charts(result: Comparison, dataset: str) -> list[Chart]:
+def dataset_charts(result: Comparison, dataset: str) -> list[Chart]:
     grids = result.grids.loc[result.grids["dataset"] == dataset, "model"]
     densities = (densities_chart(result, dataset, model) for model in grids)
     return [*filter(None, [roc_curves_chart(result, dataset)]), *densities]
