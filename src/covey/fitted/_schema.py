@@ -1,6 +1,7 @@
 """The one conversion from a user's table to numbers."""
 
 import warnings
+import weakref
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -13,6 +14,9 @@ from covey._errors import CoveyError, CoveyWarning
 from covey._privacy import FEWEST_ROWS, OTHER
 from covey._storable import storable
 from covey.data import holds_numbers, is_numeric, listing, match_values, quoted
+
+# By the identity of their index, which all the folds of a table share.
+_category_lists: dict[int, list[Any]] = {}
 
 
 @storable("schema")
@@ -27,8 +31,12 @@ class Schema:
     def infer(cls, X: pd.DataFrame | np.ndarray) -> Self:
         categories = {}
         if isinstance(X, pd.DataFrame):
-            for position in np.flatnonzero(~is_numeric(X)).tolist():
-                if (declared := _declared_values(X.iloc[:, position])) is not None:
+            for position, dtype in enumerate(X.dtypes.tolist()):
+                if dtype.kind in "fiub":
+                    continue
+                if isinstance(dtype, pd.CategoricalDtype):
+                    categories[position] = _category_list(dtype).copy()
+                elif (declared := _declared_values(X.iloc[:, position])) is not None:
                     categories[position] = declared
         return cls(X.shape[1], categories)
 
@@ -64,13 +72,10 @@ class Schema:
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, copy=False)
         is_plain = is_numeric(frame)
         is_plain[list(self.categories)] = False
-        values = np.empty(frame.shape)
         if is_plain.all():
-            values[:] = frame.to_numpy(np.float64, na_value=np.nan)
-        elif is_plain.any():
-            values[:, is_plain] = frame.iloc[:, is_plain].to_numpy(np.float64, na_value=np.nan)
-        for position in np.flatnonzero(~is_plain).tolist():
-            values[:, position] = self._encode_column(frame.iloc[:, position], position)
+            values = np.array(frame.to_numpy(np.float64, na_value=np.nan), order="C")
+        else:
+            values = self._encode_mixed(frame, is_plain)
         infinite = np.isinf(values)
         if infinite.any():
             raise CoveyError(
@@ -91,27 +96,31 @@ class Schema:
         changed = [at for at, own in self.categories.items() if own != X.schema.categories[at]]
         values = X.values.copy() if changed else X.values
         for position in changed:
-            codes = _codes(None, X.schema.categories[position], self.categories[position])
             local = np.nan_to_num(values[:, position], nan=-1).astype(np.intp)
-            values[:, position] = np.array([*codes, np.nan])[local]
+            present, declared = X.schema.categories[position], self.categories[position]
+            values[:, position] = _codes(X.columns[position], present, declared)[local]
         return values
 
-    def _encode_column(self, column: pd.Series, position: int) -> np.ndarray:
-        if position not in self.categories:
-            try:
-                return pd.to_numeric(column.astype(object)).to_numpy(np.float64, na_value=np.nan)
-            except (TypeError, ValueError) as error:
-                raise CoveyError(
-                    f"Column {column.name!r} held numbers in training, but not here ({error}). "
-                    "Correct the cell or replace it by NaN."
-                ) from error
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            local, present = column.array.codes, column.dtype.categories
-        else:
-            local, present = pd.factorize(column)
-        codes = _codes(column.name, present.tolist(), self.categories[position])
-        # A missing cell has the local code -1, so it takes the NaN at the end.
-        return np.array([*codes, np.nan])[local]
+    def _encode_mixed(self, frame: pd.DataFrame, is_plain: np.ndarray) -> np.ndarray:
+        # pandas hands out columns twice as fast from a frame without names and attrs.
+        bare, values = pd.DataFrame(frame, copy=False), np.empty(frame.shape)
+        bare.columns = pd.RangeIndex(self.n_columns)
+        if len(plain := is_plain.nonzero()[0]):
+            values.T[plain] = bare.take(plain, axis=1).to_numpy(np.float64, na_value=np.nan).T
+        coded = {}  # the columns whose own codes are already the right ones
+        for position in (~is_plain).nonzero()[0].tolist():
+            column, declared = bare[position], self.categories.get(position)
+            cells = column.array
+            if isinstance(cells, pd.Categorical) and _category_list(cells.dtype) == declared:
+                coded[position] = cells.codes
+            else:
+                values[:, position] = _encode_column(column, frame.columns[position], declared)
+        if coded:
+            codes = np.array(list(coded.values()))
+            values.T[list(coded)] = (
+                np.where(codes < 0, np.nan, codes) if codes.min(initial=0) else codes
+            )
+        return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,8 +152,33 @@ class Encoded:
         return replace(self, values=self.values[rows])
 
 
-def _codes(name: Any, present: list[Any], declared: list[Any]) -> list[float]:
-    """Each value's position among the declared. One of another type matches as it is spelled."""
+def _encode_column(column: pd.Series, name: Any, declared: list[Any] | None) -> np.ndarray:
+    if declared is None:
+        try:
+            return pd.to_numeric(column.astype(object)).to_numpy(float, na_value=np.nan)
+        except (TypeError, ValueError) as error:
+            raise CoveyError(
+                f"Column {name!r} held numbers in training, but not here ({error}). "
+                "Correct the cell or replace it by NaN."
+            ) from error
+    local, present = pd.factorize(column)
+    return _codes(name, present.tolist(), declared)[local]
+
+
+def _category_list(dtype: pd.CategoricalDtype) -> list[Any]:
+    """Not to be modified. Listing them anew would take as long as the simplest learners do."""
+    index = dtype.categories
+    if id(index) not in _category_lists:
+        _category_lists[id(index)] = index.tolist()
+        weakref.finalize(index, _category_lists.pop, id(index))
+    return _category_lists[id(index)]
+
+
+def _codes(name: Any, present: list[Any], declared: list[Any]) -> np.ndarray:
+    """Each value's position among the declared, and then NaN, for the code -1 of a blank.
+
+    A value of another type matches as it is spelled.
+    """
     code_of: dict[Any, float] = {value: code for code, value in enumerate(declared)}
     unknown = [value for value in present if value not in code_of]
     kinds = set(map(type, declared)) if unknown else ()
@@ -157,13 +191,12 @@ def _codes(name: Any, present: list[Any], declared: list[Any]) -> list[float]:
                 f"here has {listing(present)}, which count as missing. Code it as in training."
             )
             warnings.warn(message, CoveyWarning, stacklevel=2)
-    return [code_of.get(value, code_of.get(OTHER, np.nan)) for value in present]
+    other = code_of.get(OTHER, np.nan)
+    return np.array([*(code_of.get(value, other) for value in present), np.nan])
 
 
 def _declared_values(column: pd.Series) -> list[Any] | None:
-    """A nominal column's values in order, or None for numbers kept as Python objects."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.dtype.categories.tolist()
+    """A text column's values in order, or None for numbers kept as Python objects."""
     if column.dtype.kind == "M":  # a date is no predictor, so all its cells count as missing
         return []
     if column.dtype.kind in "mc":

@@ -9,7 +9,6 @@ Results are filed by *scope*, a fingerprint of one unit's data. The parent reads
         opened.commit(scope, memo.added)
 """
 
-import os
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -19,6 +18,7 @@ from typing import Any, Self
 import numpy as np
 
 from covey._errors import CoveyError, CoveyWarning
+from covey._files import is_path
 from covey.folds._database import Database, Results, Unavailable
 
 
@@ -61,7 +61,8 @@ class Store:
     """A store in a file. Without a `path`, or once the file fails, it keeps nothing."""
 
     def __init__(self, path: Path | None) -> None:
-        self._path, self._database = path, path and Database(path)
+        self._path = path
+        self._database = None if path is None else Database(path)
         self._use(Database.open)
 
     def memo(self, scope: str | None) -> Memo:
@@ -93,7 +94,7 @@ def open_store(store: Any) -> Iterator[Store | Memo]:
     """Open what an estimator's ``store`` argument names."""
     if isinstance(store, Memo):
         yield store
-    elif store is None or isinstance(store, str | os.PathLike):
+    elif store is None or is_path(store):
         with closing(Store(None if store is None else Path(store).expanduser())) as opened:
             yield opened
     else:
