@@ -10,6 +10,8 @@ from sklearn.metrics import brier_score_loss, r2_score, roc_auc_score
 
 import covey
 from covey.cli import main
+from covey.data import read_cells
+from covey.fitted import Published
 from tests.fitted.studies import OUTCOMES, table_for
 
 FLAGS = {
@@ -149,6 +151,81 @@ def test_a_blank_category_is_no_reference_and_the_checklist_claims_nothing_undon
 def test_a_mistyped_formula_is_refused(validate, lines, message):
     formula = f"column,level,coefficient\n{lines}\n"
     assert message in validate(table_for("classes"), formula, *FLAGS["classes"])
+
+
+TYPED = pd.DataFrame(
+    {
+        "cells": [800, 1000, 1500, 2000],
+        "salt": [0.5, 0.65, 1.0, 1.4],
+        "age": [45, 59.5, 60, 80],
+        "sex": [0, 1, 1, 0],
+        "stage": pd.Categorical(["I", "II", "III", "III"]),
+    }
+)
+
+
+def typed_sums(tmp_path, lines):
+    path = tmp_path / "formula.csv"
+    rows = [own + ";" * (4 - own.count(";")) for own in [";;0", *lines.splitlines()]]
+    path.write_text("\n".join(["column;level;coefficient;transform;centre", *rows]), "utf-8")
+    paper = Published.of(read_cells(path, None), path)
+    formula, schema, _ = paper.formula(TYPED[paper.columns])
+    return formula.sums(schema.encode(TYPED[paper.columns]))[:, 0], paper.baseline
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ("cells;>1,000;0.5", [0, 0, 0.5, 0.5]),
+        ("cells;<=1.000;Ref.\n;>1.000;0,5", [0, 0, 0.5, 0.5]),
+        ("cells;per 1,000;1.0", [0.8, 1, 1.5, 2]),
+        ("cells;>1000;1,125", [0, 0, 1.125, 1.125]),
+        ("salt;0.3-0.6;1\n;>=1.3;2", [1, 0, 0, 2]),
+        ("salt;0,3-0,6;1,5\n;0,7-1,2;2", [1.5, 1.5, 2, 0]),
+        ("age;50-59;1\n;>60;2", [0, 1, 1, 2]),
+        ("sex;;1\n;;2;^2", [0, 3, 3, 0]),
+        ("sex;0;ref\n;1;1\n;2;5", [0, 1, 1, 0]),
+        ("stage;II;1\n;III;2\n;IV;3", [0, 1, 2, 2]),
+    ],
+)
+def test_each_patient_meets_the_lines_that_the_paper_means(tmp_path, lines, expected):
+    np.testing.assert_allclose(typed_sums(tmp_path, lines)[0], expected)
+
+
+def test_a_recalibrated_formula_of_bands_can_be_read_again(validate, tmp_path):
+    formula = "column,level,coefficient\n,,-1\nage,50-59,0.5\nage,>=60,1.5\n"
+    validate(table_for("classes"), formula, *FLAGS["classes"], "--recalibrate")
+    written = (tmp_path / "out" / "formula.csv").read_text("utf-8-sig")
+    rows, model = table_for("classes", seed=1), covey.load(tmp_path / "out" / "model.covey")
+    risks = validate(rows, written, *FLAGS["classes"])[1]["probability_yes"]
+    np.testing.assert_allclose(risks, model.predict_proba(rows)[:, 1])
+
+
+def test_the_time_of_a_baseline_may_have_a_separator_of_thousands(tmp_path):
+    assert typed_sums(tmp_path, "age;;0.1\nS0(t);1,826;0.66")[1] == {"": {1826: 0.66}}
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("stage;I;ref\n;II;1\n;IIII;2", "coefficient for 'IIII'"),
+        ("sex;2;1", "coefficient for '2'"),
+        ("age;45-54;ref\n;55-64;1", "leave out the value 80"),
+        ("age;;1;^2;60", "has a centre"),
+        ("age;>=70;1;log", "which holds numbers"),
+    ],
+)
+def test_no_slip_of_typing_is_taken_for_the_reference(tmp_path, lines, message):
+    with pytest.raises(covey.CoveyError, match=message):
+        typed_sums(tmp_path, lines)
+
+
+def test_a_formula_with_rare_codes_reads_them_as_categories(validate):
+    table = table_for("classes")
+    table["ward"] = [9, 10, *np.resize([7, 8], len(table) - 2)]
+    formula = "column,level,coefficient\n,,0\nward,7,0\nward,8,1\nward,(other),2\n"
+    risks = validate(table, formula, *FLAGS["classes"])[1]["probability_yes"]
+    np.testing.assert_allclose(risks[:4], special.expit([2, 2, 0, 1]))
 
 
 def test_what_a_column_of_risks_leaves_open_is_asked(validate):

@@ -11,16 +11,26 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey._findings import Finding, note
 from covey._privacy import OTHER
-from covey.data import counted, listing, match_values, quoted
+from covey.data import listing, match_values
 from covey.fitted._formula import Formula, Term, Unchanged
 from covey.fitted._formula_table import BASELINE, LOG_CPM_UNITS, NORMALISED
 from covey.fitted._schema import Encoded, Schema
-from covey.fitted._typed_lines import Line, number_terms, typed_lines, with_known_headings
+from covey.fitted._typed_lines import Line, typed_lines, with_known_headings
+from covey.fitted._typed_terms import (
+    category_terms,
+    check_category,
+    check_number,
+    merged,
+    number_terms,
+)
 
 
 @dataclass(frozen=True)
 class Published:
-    """`baseline` has, for each sum's label, the chance of no event by each time at a sum of 0."""
+    """`baseline` has, for each sum's label, the chance of no event by each time at a sum of 0.
+
+    `is_column` says that it only gives back a table's own column of predictions.
+    """
 
     lines: list[Line]
     baseline: dict[str, dict[float, float]] = field(default_factory=dict)
@@ -41,7 +51,8 @@ class Published:
                 lines.append(line)
         seen: dict[tuple[str, ...], Line] = {}
         for line in lines:
-            if seen.setdefault(line[1:5], line) is not line:
+            term = line.label, line.column, line.level, line.transform
+            if seen.setdefault(term, line) is not line:
                 raise CoveyError(f"{line.place} repeats an earlier term. Keep one of the two.")
         if not any(line.column for line in lines):
             raise CoveyError(f"{path} names no column. Add a line for each term of the formula.")
@@ -56,8 +67,9 @@ class Published:
     @classmethod
     def of_column(cls, name: str, shape: str) -> Self:
         """The formula that gives back a column of predictions."""
-        lines = [Line("", "", "", "", "", 0.0), Line("", "", name, "", shape, 1.0)]
-        return cls(lines, is_column=True)
+        intercept = Line(place="", label="", column="", level="", transform="", coefficient=0.0)
+        term = intercept._replace(column=name, transform=shape, wording=shape, coefficient=1.0)
+        return cls([intercept, term], is_column=True)
 
     @property
     def labels(self) -> list[str]:
@@ -67,6 +79,11 @@ class Published:
     @property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(line.column for line in self.lines if line.column))
+
+    @property
+    def pooled_columns(self) -> list[str]:
+        """Those with a line for their rare values. They are categories, however coded."""
+        return list(dict.fromkeys(line.column for line in self.lines if line.level == OTHER))
 
     def lacks_a_value(self, X: pd.DataFrame) -> np.ndarray:
         """The rows with a blank of which nothing is said. Beside a lone value, a blank is a no."""
@@ -94,73 +111,28 @@ class Published:
 
     def formula(self, X: pd.DataFrame) -> tuple[Formula, Schema, list[Finding]]:
         """Its sums for `X`, which has its `columns` in order, and what is doubtful about them."""
-        whole, labels, columns = Schema.infer(X), self.labels, self.columns
-        written = [line.level for line in self.lines]
-        named = {
-            values[at]
-            for values in whole.categories.values()
-            for at in match_values(written, values).values()
-        }
-        schema = whole.pooled(Encoded.of(X), named)
-        intercepts, terms = np.zeros(len(labels)), []
-        text = "The intercept stands among the ratios, so its logarithm was added to the sum."
-        is_ratio = any(line.is_ratio and not line.column for line in self.lines)
-        findings = [note("intercept-as-ratio", text)] * is_ratio
-        by_column, is_kept = defaultdict(list), ~self.lacks_a_value(X)
+        encoded, labels = Encoded.of(X), np.array(self.labels)
+        declared, written = encoded.schema.categories, [line.level for line in self.lines]
+        named = {own[at] for own in declared.values() for at in match_values(written, own).values()}
+        schema, is_kept = encoded.schema.pooled(encoded, named), ~self.lacks_a_value(X)
+        intercepts, by_column, findings = np.zeros(len(labels)), defaultdict(list), []
         for line in self.lines:
-            coefficients = line.coefficient * (np.array(labels) == line.label)
-            intercepts += coefficients * (-line.centre if line.column else 1)
-            if line.column:
-                by_column[columns.index(line.column)].append((line, coefficients))
-        for at, own in by_column.items():
-            if at in schema.categories:
-                levels = [line.level for line, _ in own if line.transform != "blank"]
-                findings += _check_levels(X.iloc[:, at][is_kept], levels, whole.categories[at])
-                terms += _level_terms(at, own, schema.categories[at])
+            constant = line.coefficient * (-line.centre if line.column else 1)
+            intercepts[labels == line.label] += constant
+            by_column[line.column].append(line)
+        if any(line.is_ratio for line in by_column[""]):
+            text = "The intercept stands among the ratios, so its logarithm was added to the sum."
+            findings.append(note("intercept-as-ratio", text))
+        terms = []
+        for at, name in enumerate(self.columns):
+            lines, cells = by_column[name], X.iloc[:, at][is_kept]
+            units = [(Term(at, own.coefficient * (labels == own.label)), own) for own in lines]
+            if at in declared:
+                findings += check_category(lines, cells, declared[at])
+                for unit, line in units:
+                    terms += category_terms(unit, line, lines, schema.categories[at])
             else:
-                lines = [line for line, _ in own]
-                for line, coefficients in own:
-                    terms += number_terms(Term(at, coefficients), line, lines, X.iloc[:, at])
-        return Formula(intercepts, terms, Unchanged()), schema, findings
-
-
-def _check_levels(cells: pd.Series, levels: list[str], values: list[str]) -> list[Finding]:
-    """A misspelt level would silently count as the reference, of which there is only one."""
-    name = quoted(cells.name)
-    if "" in levels:
-        raise CoveyError(
-            f"The formula takes {name} as a number, but it holds {listing(values)}. Write in the "
-            "column 'level' which of those the coefficient is for."
-        )
-    matched = match_values(levels, values)
-    absent = [level for level in dict.fromkeys(levels) if level not in {*matched, OTHER}]
-    unlisted = [value for at, value in enumerate(values) if at not in matched.values()]
-    if absent and (len(unlisted) > 1 or not matched) and OTHER not in levels:
-        raise CoveyError(
-            f"The formula has a coefficient for {listing(absent)} in {name}, but the file has "
-            f"{listing(values, 10)}. Spell them alike, and give the reference a coefficient of 0."
-        )
-    texts = [f"{len(unlisted)} values have no coefficient"] * (
-        len(unlisted) > 1 and OTHER not in levels
-    )
-    texts += [f"{counted(cells.isna().sum(), 'row')} are blank"] * bool(cells.isna().any())
-    return [
-        note("as-reference", f"In {name}, {text}, so they count as the reference.")
-        for text in texts
-    ]
-
-
-def _level_terms(at: int, lines: list[tuple[Line, np.ndarray]], values: list[str]) -> list[Term]:
-    """The line for `OTHER` holds for every value without one of its own."""
-    codes, terms = match_values([line.level for line, _ in lines], values), []
-    unlisted = sorted(
-        set(range(len(values))) - {at for level, at in codes.items() if level != OTHER}
-    )
-    for line, coefficients in lines:
-        if line.transform == "blank":
-            terms.append(Term(at, coefficients, "blank"))
-        elif line.level in codes and line.level != OTHER:
-            terms.append(Term(at, coefficients, "level", codes[line.level]))
-        elif line.level == OTHER:
-            terms += [Term(at, coefficients, "level", code) for code in unlisted]
-    return terms
+                findings += check_number(lines, cells)
+                for unit, line in units:
+                    terms += number_terms(unit, line, lines)
+        return Formula(intercepts, merged(terms), Unchanged()), schema, findings

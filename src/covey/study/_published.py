@@ -45,6 +45,8 @@ def read_published(
     source = f"the formula in {path.name}" if path else f"the column {quoted(options.risk)}"
     if paper and paper.reads_log_cpm:
         options = replace(options, log_cpm=True)
+    if paper and paper.pooled_columns:
+        options = replace(options, nominal=(*options.nominal, *paper.pooled_columns))
     aside = {role: columns, "site": options.site, "by": options.by, "time": options.time}
     dataset = read_labelled(data, options, aside=aside)
     assert dataset.y is not None
