@@ -281,3 +281,12 @@ def test_the_design_is_checked_before_the_first_fit(model, data, options, messag
 def test_a_failure_names_the_model_and_the_data():
     with pytest.raises(CoveyError, match="small: the model 'far' failed"):
         covey.compare({"far": KNeighborsClassifier(500)}, {"small": table()})
+
+
+def test_a_search_treats_counts_as_coveyclassifier_does():
+    rng, y = np.random.default_rng(0), np.arange(48) % 2
+    logs = rng.normal(3, 2, 300) + rng.normal(size=(48, 300)) + np.outer(y, np.arange(300) < 15)
+    counts = pd.DataFrame(rng.poisson(np.exp(logs))).add_prefix("gene")
+    models = ["logistic", ("own", covey.CoveyClassifier("logistic"))]
+    searched, own = covey.compare(models, (counts, y), cv=3).table["auc"]
+    assert searched == pytest.approx(own)

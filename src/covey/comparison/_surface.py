@@ -10,7 +10,7 @@ import pandas as pd
 from covey.comparison._design import Design
 from covey.comparison._judging import Judgement, judge, row_errors
 from covey.comparison._tasks import Fold
-from covey.data import Task, take_rows
+from covey.data import Task, Treatment, take_rows
 from covey.folds import Memo, Setting, Split
 from covey.models import Family, SearchPlan, training_set
 
@@ -32,7 +32,10 @@ class Surface:
         self._one_hot = np.eye(len(task.outcome.classes))
         self.seconds_fitting = 0.0
 
-        known = training_set(task.take(np.r_[fold.train, fold.validation]), design.seed)
+        omics = None if design.published else Treatment()
+        known = training_set(
+            task.take(np.r_[fold.train, fold.validation]), design.seed, omics=omics
+        )
         self._classes = pd.Index(task.outcome.classes).get_indexer(known.outcome.classes)
         self.shape = known.shape(design.selection)
         self.plan = _with_trainings(family.plan(self.shape), design)

@@ -19,7 +19,7 @@ from covey.comparison._contenders import Search
 from covey.comparison._design import Design
 from covey.data import Dataset, Task, make_task, read_table, task_of
 from covey.evaluation import count_repeats, data_hash
-from covey.folds import Split, make_splits
+from covey.folds import make_splits
 from covey.learners import TableClassifier
 from covey.models import family_named, training_set
 
@@ -153,8 +153,7 @@ def _outer_folds(task: Task, design: Design, cv: Any, n_repeats: int) -> list[li
     repeats = [folds[start : start + n_folds] for start in range(0, len(folds), n_folds)]
     if design.protocol == "A":
         repeats = [list(map(_rotation, repeat, repeat[1:] + repeat[:1])) for repeat in repeats]
-    trained = [Split(fold.train, fold.test) for repeat in repeats for fold in repeat]
-    task.outcome.check_folds(task.labels, [split.train for split in trained])
+    task.outcome.check_folds(task.labels, [fold.train for repeat in repeats for fold in repeat])
     return repeats
 
 
