@@ -169,6 +169,27 @@ def test_bad_terms_are_refused(options, message):
         CoveyClassifier(**{"model": "regression"} | options).fit(X, table.ill)
 
 
+def test_a_reference_may_be_too_rare_for_the_folds():
+    table = cohort(120).drop(columns="weight")
+    table["stage"] = table.stage.replace("I", "II").mask(np.arange(120) < 5, "I")
+    found = covey.fit(table, target="ill", model="regression", reference="stage=I", **QUICK)
+    lines = found.tables["coefficients"].query("column == 'stage'")
+    assert lines.level.tolist() == ["II", "III"]
+
+
+def test_a_column_of_mostly_zeros_is_not_described_by_its_greatest_value():
+    table = cohort(100).assign(packs=np.r_[np.zeros(89), np.arange(10, 110, 10), 137])
+    assert effects(table)[1]["packs", None].usual_change == "60 against 0"
+
+
+def test_columns_may_be_named_by_an_index_and_the_model_saved(tmp_path):
+    table = cohort(100)
+    X = table[["age", "marker"]]
+    model = CoveyClassifier("regression", spline=X.columns[:1]).fit(X, table.ill)
+    covey.save(model, tmp_path / "model.covey")
+    assert covey.load(tmp_path / "model.covey").get_params()["spline"] == ["age"]
+
+
 def test_a_study_writes_the_table_the_plots_and_the_methods(tmp_path):
     table = cohort().drop(columns="weight")
     table.loc[::8, "marker"] = np.nan

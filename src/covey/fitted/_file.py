@@ -193,7 +193,7 @@ class _Encoder:
             value = replace(value, options=_portable(value.options))
         if type(value) in NAMES:
             return self._instance(value)
-        if isinstance(value, list):
+        if isinstance(value, list | range | pd.Index | pd.Series):  # as an option may name columns
             return [self.encode(item) for item in value]
         if isinstance(value, tuple):
             return {"tuple": self.encode(list(value))}

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from covey.models._procedure import Procedure
 
 _CURVE_POINTS = 40
-_MOST_STRATA = 3  # beyond which they are bands of the targets, and add nothing to them
+_MOST_STRATA = 3  # more are bands of the targets, and add nothing to them
 
 
 class _Contrast(NamedTuple):
@@ -46,11 +46,7 @@ def coefficients_of(rows: TrainingSet, procedure: "Procedure") -> Coefficients:
     count, of_complete = 0, None
     if len(complete) < len(x):
         count = count_imputations(1 - len(complete) / len(x))
-        # For a time to an event, these span the event and the cumulative hazard.
-        strata = np.eye(rows.strata.max() + 1)[rows.strata, 1:]
-        outcomes = np.hstack(
-            [outcome.targets(labels), batches, strata * (strata.shape[1] < _MOST_STRATA)]
-        )
+        outcomes = np.hstack([outcome.targets(labels), batches, _strata_terms(rows.strata)])
         designs = imputed_designs(predictors, values, outcomes, count, rows.seed)
         fits = [regress(likelihood, np.hstack([own, batches]), rows.groups) for own in designs]
         groups = take_rows(rows.groups, complete)
@@ -73,6 +69,22 @@ def coefficients_of(rows: TrainingSet, procedure: "Procedure") -> Coefficients:
     )
 
 
+def _strata_terms(strata: np.ndarray) -> np.ndarray:
+    """For a time to an event, these and its targets span the event and the cumulative hazard."""
+    indicators = np.eye(strata.max() + 1)[strata, 1:]
+    return indicators if strata.max() < _MOST_STRATA else np.zeros_like(indicators)
+
+
+def _usual_ends(cells: np.ndarray) -> np.ndarray:
+    """The rounded quartiles; or if those are one value, that and the median of the others."""
+    ends = np.quantile(cells, [0.25, 0.75], method="nearest")
+    if ends[0] == ends[1]:
+        ends = np.sort([ends[0], np.quantile(cells[cells != ends[0]], 0.5, method="nearest")])
+    rounded = rounded_to_spread(ends, cells)
+    keeps_sign = rounded[0] > 0 or ends[0] <= 0  # which a logarithm needs
+    return rounded if rounded[0] < rounded[1] and keeps_sign else ends
+
+
 class _Table:
     """Turns fits into the lines and curves of their predictors."""
 
@@ -92,18 +104,13 @@ class _Table:
         return str(self._rows.name_of(predictor.column))
 
     def lines(self, predictor: Predictor, span: np.ndarray) -> Iterator[EffectLine]:
-        complete = self._of_complete
         for own in self._contrasts(predictor):
             yield EffectLine(
                 column=self.name(predictor),
                 level=own.level,
                 reference=own.reference,
                 effect=self._effect(self._pooled, self.is_redundant, span, own.change),
-                complete=self._effect(
-                    Imputed.of([complete]), complete.is_redundant, span, own.change
-                )
-                if complete
-                else None,
+                complete=self._complete_effect(span, own.change),
                 usual_change=own.usual_words,
                 usual=self._effect(self._pooled, self.is_redundant, span, own.usual),
             )
@@ -136,11 +143,7 @@ class _Table:
                 level = names[int(term.number)]
                 yield _Contrast(level, reference, change, f"{level} against {reference}", change)
             return
-        cells = self._cells(predictor)
-        low, high = np.quantile(cells, [0.25, 0.75], method="nearest")
-        low, high = (low, high) if low < high else (cells.min(), cells.max())
-        ends = rounded_to_spread(np.array([low, high]), cells)
-        ends = ends if ends[0] < ends[1] and (ends[0] > 0 or low <= 0) else np.array([low, high])
+        ends = _usual_ends(self._cells(predictor))
         usual, words = np.diff(predictor.design(ends), axis=0)[0], [f"{end:.6g}" for end in ends]
         plotted = f"{words[1]} against {words[0]}", usual
         if predictor.kind == "log":
@@ -149,6 +152,11 @@ class _Table:
             yield _Contrast(words[1], words[0], usual, *plotted)
         else:
             yield _Contrast(None, None, np.ones(1), *plotted)
+
+    def _complete_effect(self, span: np.ndarray, change: np.ndarray) -> Effect | None:
+        if (fit := self._of_complete) is None:
+            return None
+        return self._effect(Imputed.of([fit]), fit.is_redundant, span, change)
 
     def _effect(
         self, fit: Imputed, is_redundant: np.ndarray, span: np.ndarray, change: np.ndarray

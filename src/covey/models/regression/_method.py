@@ -15,6 +15,7 @@ from covey.models.regression._terms import (
     Predictor,
     batch_terms,
     blank_predictors,
+    check_terms,
     design_of,
     predictors_of,
     spans_of,
@@ -39,7 +40,8 @@ class Regression:
                 "--model regression selects nothing, so it takes no --max-features. Leave columns "
                 "out with --drop, or use --model lasso."
             )
-        task.outcome.learning.likelihoods(task.labels)
+        task.outcome.learning.likelihoods(task.labels)  # which refuses an outcome that has none
+        check_terms(training_set(task), self.procedure)
         count, most = self._count_parameters(task), min(len(task) // 2, _MOST_PARAMETERS)
         if count > most:
             raise CoveyError(

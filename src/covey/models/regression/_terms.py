@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from covey._errors import CoveyError
+from covey._privacy import FEWEST_ROWS
 from covey.data import listing, match_values, named_positive, quoted, spline_knots
 from covey.fitted import Term
 from covey.learners import informative_blanks
@@ -62,17 +63,16 @@ def spans_of(predictors: Sequence[Predictor]) -> list[np.ndarray]:
 
 def predictors_of(rows: TrainingSet, values: np.ndarray, procedure: "Procedure") -> list[Predictor]:
     """One for each column that varies among `values`, which are the cells of `rows`."""
-    splines, logs = (
-        rows.positions(getattr(procedure, own), f"--{own} column") for own in ("spline", "log")
-    )
-    _check_shapes(rows, values, splines, logs)
+    splines, logs = _shaped_columns(rows, procedure)
     references, predictors = _references(rows, procedure.reference), []
     for column, cells in enumerate(values.T):
         cells = cells[~np.isnan(cells)]
         if not len(cells) or not np.ptp(cells):
             continue
         if column in rows.schema.categories:
-            predictors.append(_category(rows, column, cells, references.get(column)))
+            levels = rows.schema.categories[column]
+            wish = _position(references[column], levels) if column in references else None
+            predictors.append(_category(rows, column, cells, wish))
         elif column in logs:
             term = Term(column, _UNIT, "log", fill=float(np.exp(np.log(cells).mean())))
             predictors.append(Predictor(column, "log", [term], np.eye(1)))
@@ -122,9 +122,28 @@ def _category(rows: TrainingSet, column: int, cells: np.ndarray, wish: int | Non
     return Predictor(column, "category", terms, np.eye(len(terms)), int(reference))
 
 
-def _check_shapes(
-    rows: TrainingSet, values: np.ndarray, splines: Sequence[int], logs: Sequence[int]
-) -> None:
+def _shaped_columns(
+    rows: TrainingSet, procedure: "Procedure"
+) -> tuple[Sequence[int], Sequence[int]]:
+    """The positions of the splines, and of the logarithms."""
+    splines = rows.positions(procedure.spline, "--spline column")
+    return splines, rows.positions(procedure.log, "--log column")
+
+
+def check_terms(rows: TrainingSet, procedure: "Procedure") -> None:
+    """For the whole table. A fold with too few rows of the reference takes another."""
+    for column, level in _references(rows, procedure.reference).items():
+        name, levels = quoted(rows.name_of(column)), rows.schema.categories.get(column)
+        if levels is None:
+            raise CoveyError(
+                f"--reference needs categories, but {name} holds numbers. Add --nominal."
+            )
+        if _position(level, levels) is None:
+            raise CoveyError(
+                f"{name} has no value {quoted(level)} with {FEWEST_ROWS} rows or more, to be the "
+                f"reference. Choose from {listing(levels, 10)}."
+            )
+    values, (splines, logs) = rows.cells(), _shaped_columns(rows, procedure)
     for column in *splines, *logs:
         name = quoted(rows.name_of(column))
         if column in splines and column in logs:
@@ -138,26 +157,20 @@ def _check_shapes(
             )
 
 
-def _references(rows: TrainingSet, wishes: Any) -> dict[int, int]:
-    """From a mapping, or from words such as "stage=I", to positions of columns and of values."""
+def _references(rows: TrainingSet, wishes: Any) -> dict[int, Any]:
+    """Each column's reference by its position, from a mapping or from words such as "stage=I"."""
     if not isinstance(wishes, Mapping):
         words = [wishes] if isinstance(wishes, str) else wishes or ()
         wishes = dict(_split(word, rows.names or ()) for word in words)
-    found = {}
-    for name, level in wishes.items():
-        [column] = rows.positions([name], "--reference column")
-        if not (levels := rows.schema.categories.get(column)):
-            raise CoveyError(
-                f"--reference needs categories, but {quoted(name)} holds numbers. Add --nominal."
-            )
-        matched = match_values([str(level)], levels)
-        if level not in levels and not matched:
-            raise CoveyError(
-                f"{quoted(name)} has no value {quoted(level)} to be the reference. Choose from "
-                f"{listing(levels, 10)}."
-            )
-        found[column] = levels.index(level) if level in levels else matched[str(level)]
-    return found
+    return {rows.positions([name], "--reference column")[0]: own for name, own in wishes.items()}
+
+
+def _position(level: Any, levels: list[Any]) -> int | None:
+    return (
+        levels.index(level)
+        if level in levels
+        else match_values([str(level)], levels).get(str(level))
+    )
 
 
 def _split(word: str, names: Sequence[str]) -> tuple[str, str]:

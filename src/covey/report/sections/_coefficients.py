@@ -159,8 +159,10 @@ def _effects(found: Coefficients) -> Chart | None:
         Axis.of_names(names),
         alternative="; ".join(f"{name}, {own.estimate:.3g}" for name, (_, own) in pairs),
         title="The effect of each feature",
-        caption="With 95% intervals. A number is compared between its upper and lower quartiles."
-        + " A dotted interval is cut short." * bool(is_cut.any()),
+        caption="With 95% intervals. A number is compared between its upper and lower quartiles, "
+        "or if those are equal, between that value and the median of the others."
+        + " A dotted interval is cut short."
+        * bool(is_cut.any()),
         size=(6.4, 0.9 + 0.26 * len(shown)),
     )
 
