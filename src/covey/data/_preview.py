@@ -45,7 +45,7 @@ class Preview:
         home, position = self.places[name]
         if not as_categories:
             with suppress(CoveyError):
-                return with_dates(features_of(home, [position], (), self.missing), ()).iloc[:, 0]
+                return with_dates(features_of(home, [position], (), self.missing)).iloc[:, 0]
         if name not in self._spelled:  # for a column of numbers, this reads the file again
             self._spelled[name] = labels_of(home, position, self.missing)
         return self._spelled[name]

@@ -23,6 +23,7 @@ _LEAST_ROWS = 20
 _MOST_ROWS, _ALL_BUT_TYPOS = 0.6, 0.97
 _DAYS_IN = np.array([1 / 1440, 1 / 24, 1, 7, 30, 365.25 / 12, 365, 365.25])
 _ADULT = 15 * 365
+_YEARS = 1950, 2050
 # What programs count for a date of our time.
 _DATE_COUNTS = (
     (10_950, 25_600),  # days, in R, SAS and Stata
@@ -62,15 +63,9 @@ def without_leaks(table: Prepared, examination: Examination, dates: list[Tally])
     times = tallies_of(table.aside["time"]) if "time" in table.aside else []
     leaks = {name: own.code for own in found[::-1] for name in own.columns}
     leaks |= {own.name: FOLLOW_UP for own in times}
-    gone = (
-        times
-        + [own for own in examination.columns if own.name not in X and not _rises(own)][
-            :_MOST_DROPPED
-        ]
-    )
-    found += _near_copies(
-        [c for c in examination.columns if c.name in unsettled], gone, leaks, targets
-    )
+    gone = [own for own in examination.columns if own.name not in X and not _rises(own)]
+    judged = [own for own in examination.columns if own.name in unsettled]
+    found += _near_copies(judged, times + gone[:_MOST_DROPPED], leaks, targets)
 
     open_names = unsettled | ({own.name for own in examination.dates} - table._kept)
     found = [finding for finding in found if finding.columns[0] in open_names]
@@ -107,9 +102,13 @@ def _durations(columns: list[Tally], dates: list[Tally], targets: np.ndarray) ->
 def _bare_dates(columns: list[Tally], targets: np.ndarray) -> Iterator[Finding]:
     """A date that has lost its format lies in a narrow band, far from zero."""
     for column in columns:
-        if column.is_numeric and len(column.values) >= _LEAST_ROWS:
+        if (
+            column.is_numeric
+            and len(column.values) >= _LEAST_ROWS
+            and column.values[-1] > _YEARS[0]
+        ):
             first, last = np.nanquantile(column.cells, [0.02, 0.98])
-            bands = _DATE_COUNTS if column.is_whole else (*_DATE_COUNTS, (1950, 2050))
+            bands = _DATE_COUNTS if column.is_whole else (*_DATE_COUNTS, _YEARS)
             is_in_band = any(low < first < last < high for low, high in bands)
             if is_in_band and first > 0.7 * last and goes_with(column, targets):
                 yield afterwards(

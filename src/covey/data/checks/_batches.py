@@ -20,7 +20,7 @@ from covey.data.checks._checked_table import Prepared
 from covey.data.checks._links import linked, links_of
 from covey.data.checks._samples import Matrix, Samples
 from covey.data.columns._non_features import SITE
-from covey.data.columns._numeric import is_numeric
+from covey.data.columns._numeric import is_numeric, outermost
 
 _TECHNICAL = vocabulary(
     "batch run plate lane flowcell chip slide sentrix plex tmt site center centre hospital lab "
@@ -36,7 +36,7 @@ _CODE = re.compile(r"([^\W\d_]*)[\W_]*\d+|[A-H]")
 # F3, R1 and B may as well be a fibrosis score, a resection margin and a Child-Pugh class.
 _STEMS = _TECHNICAL | {"b", "p", "pl", "set", "exp"}
 _STAGE = re.compile(r"(?i:p?[tnmg][0-4x][a-c]?|(stage|grade).*)")
-_MOST_VALUES, _RUNS, _OUTERMOST = 30, 5, 30
+_MOST_VALUES, _RUNS = 30, 5
 _LEAST_WITHIN, _NOTHING_WITHIN = 0.15, 0.02  # shares of the outcome's variance
 
 
@@ -87,7 +87,8 @@ def with_batches(table: Prepared, dates: pd.DataFrame, named: Sequence[Any]) -> 
     """Handle the batches that the user `named` or, in a wide table, that its other columns show."""
     named = [part for own in named for part in (own.split(",") if isinstance(own, str) else [own])]
     is_declined = [str(own).lower() for own in named] == ["none"]
-    if not table.is_wide and (is_declined or not named):
+    is_wide = table.is_wide
+    if not is_wide and (is_declined or not named):
         return table
     matrix, findings, batches = Matrix.of(table.X), list[Finding](), None
     groups = None if table.groups is None else table.groups.to_frame()
@@ -97,7 +98,7 @@ def with_batches(table: Prepared, dates: pd.DataFrame, named: Sequence[Any]) -> 
     elif not is_declined:
         columns = [_column(name, [*frames, table.X]) for name in dict.fromkeys(named)]
         batches = reduce(_Division.crossed, map(_Division.of, columns))
-    samples = Samples(*matrix.components(), matrix.failures() if table.is_wide else [])
+    samples = Samples(*matrix.components(), matrix.failures() if is_wide else [])
     table = replace(table, samples=samples).noting(*findings, *_about_failures(table, samples))
     return table if batches is None else _handled(table, samples, batches)
 
@@ -116,9 +117,8 @@ def _candidates(table: Prepared, frames: list[pd.DataFrame]) -> Iterator[_Divisi
     X, taken = table.X, {*table._kept, *table.aside.get("time", ())}
     if table.groups is not None and not _is_technical(table.groups.name):
         taken.update({table.groups.name}.difference(table.aside.get(SITE, ())))
-    # People add what else they know at either end of the genes.
     is_beside = ~is_numeric(X)
-    for at in {*range(X.shape[1])[:_OUTERMOST], *range(X.shape[1])[-_OUTERMOST:]}:
+    for at in outermost(np.arange(X.shape[1])):
         if not is_beside[at] and _is_technical(name := X.columns[at]):
             is_beside[at] = not (any(map(str.isdigit, str(name))) or (X[name] % 1).any())
     for name, column in (

@@ -10,9 +10,7 @@ import pandas as pd
 
 from covey.data._raw import spell
 from covey.data._wording import words_of
-from covey.data.columns._numeric import MANY_COLUMNS, is_numeric, numbers_at
-
-_OUTERMOST = 30
+from covey.data.columns._numeric import MANY_COLUMNS, is_numeric, numbers_at, outermost
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,21 +98,17 @@ class Tally:
 def tallies_of(X: pd.DataFrame, also: Iterable[int] = ()) -> list[Tally]:
     """The columns that are worth a close look, in order.
 
-    Among thousands of genes those are the outermost, where people add what else they know, and
-    the positions in `also`.
+    Among thousands of genes those are the outermost, and the positions in `also`.
     """
     numeric = is_numeric(X)
     at = np.flatnonzero(numeric)
     if len(at) > MANY_COLUMNS:
-        outermost = np.r_[at[:_OUTERMOST], at[-_OUTERMOST:]]
-        at = np.union1d(outermost, [own for own in also if numeric[own]]).astype(np.intp)
-    numbers = numbers_at(X, at).T
-    cells: dict[int, Any] = dict(zip(at.tolist(), numbers, strict=True))
-    others = np.flatnonzero(~numeric)
-    for position, (_, column) in zip(others.tolist(), X.take(others, axis=1).items(), strict=True):
-        cells[position] = column.array
-    names = X.columns.tolist()
-    return [Tally.of(names[position], cells[position]) for position in sorted(cells)]
+        at = np.union1d(outermost(at), [own for own in also if numeric[own]]).astype(np.intp)
+    cells: dict[int, Any] = dict(zip(at.tolist(), numbers_at(X, at).T, strict=True))
+    cells |= {own: X.iloc[:, own].array for own in np.flatnonzero(~numeric).tolist()}
+    positions = sorted(cells)
+    names = X.columns.take(positions).tolist()
+    return [Tally.of(name, cells[own]) for name, own in zip(names, positions, strict=True)]
 
 
 def days_of(X: pd.DataFrame) -> list[Tally]:

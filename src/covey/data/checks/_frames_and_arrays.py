@@ -22,9 +22,8 @@ from covey.data.checks._prepare import examined
 from covey.data.checks._subjects import STEM, find_stems, find_subjects
 from covey.data.checks._target import with_clean_target
 from covey.data.columns._cells import WrittenColumn, as_number
-from covey.data.columns._dates import as_dates
 from covey.data.columns._missing_codes import MissingCodes, as_entries
-from covey.data.columns._numeric import MANY_COLUMNS
+from covey.data.columns._roles import with_dates
 
 INDEX = "X.index"
 _KEYWORDS = {"drop", "keep", "missing", "groups", "positive", "metric", "batch"}
@@ -40,13 +39,8 @@ def as_frame(X: Any) -> pd.DataFrame | None:
     if (frame := as_read(X)) is None:
         return None
     given = as_pandas(X)
-    names = (
-        given.columns if given.shape[1] <= MANY_COLUMNS else given.columns.difference(frame.columns)
-    )
-    found = (as_dates(frame[n] if n in frame else given[n]) for n in names if _is_plain(given[n]))
-    dates = [own for own in found if own is not None]
-    others = frame.drop(columns=[own.name for own in dates], errors="ignore") if dates else frame
-    return pd.concat([others, *dates], axis=1) if dates else frame
+    dates = given.select_dtypes(["datetime", "datetimetz"])  # which as_read leaves out
+    return with_dates(pd.concat([frame, dates], axis=1) if dates.shape[1] else frame)
 
 
 def with_missing(X: Any, missing: MissingCodes) -> Any:
@@ -233,12 +227,6 @@ def _about_labels(finding: Finding, target: Any) -> Finding:
         Answer.of("They are meant", keep=[target]),
         columns=[target],
         private=finding.private,
-    )
-
-
-def _is_plain(column: pd.Series) -> bool:
-    return column.dtype.kind != "O" or not isinstance(
-        column.iloc[0], list | dict | set | np.ndarray
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -59,10 +60,11 @@ def is_free_text(column: Tally) -> bool:
 
 def columns_to_check(X: pd.DataFrame, also: Collection[int] = ()) -> list[Tally]:
     """:func:`tallies_of` the table, with any column that is named like an id."""
-    names = X.columns.tolist() if X.shape[1] > MANY_COLUMNS else []
-    # A name with a digit is a gene's or a probe's, and needs no slow match.
-    named = [at for at, name in enumerate(names) if not _DIGIT.search(str(name))]
-    named = [at for at in named if has_id_name(names[at])][:MANY_COLUMNS]
+    named = []
+    if X.shape[1] > MANY_COLUMNS:
+        # A name with a digit is a gene's or a probe's, and needs no slow match.
+        plain = np.flatnonzero(~X.columns.astype(str).str.contains("[0-9]"))
+        named = list(compress(plain, map(has_id_name, X.columns[plain].tolist())))[:MANY_COLUMNS]
     return [_as_id(column) for column in tallies_of(X, [*also, *named])]
 
 

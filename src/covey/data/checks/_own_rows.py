@@ -164,9 +164,9 @@ def _cells(column: pd.Series) -> np.ndarray:
     """Numbers as floats, and anything else as its marks."""
     if column.dtype.kind in "fiub":
         return column.to_numpy(float, na_value=np.nan)
-    codes, values = pd.factorize(column)
-    words = np.array([*(folded(str(value)) for value in values), ""], object)
-    return _hashed(words[codes], codes < 0)
+    codes, values = column.array.factorize()
+    words = np.array([*map(folded, values), ""], object)
+    return _hashed(words, np.arange(len(words)) == len(values))[codes]
 
 
 def _sameness(cells: np.ndarray) -> float:
@@ -202,7 +202,7 @@ def _marks(cells: np.ndarray, power: int) -> np.ndarray:
 
 
 def _hashed(values: np.ndarray, is_blank: np.ndarray) -> np.ndarray:
-    hashes = pd.util.hash_array(values.ravel()).reshape(values.shape)
+    hashes = pd.util.hash_array(values.ravel(), categorize=False).reshape(values.shape)
     return np.where(is_blank, _BLANK, hashes % 65535 + 1).astype(np.uint16)
 
 

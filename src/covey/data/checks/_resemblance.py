@@ -41,7 +41,7 @@ def pairs_of(column: Tally) -> Pairs:
     return Pairs(order[at], order[at + 1], adjacent, random)
 
 
-class Kinship:
+class Resemblance:
     """The rows' labels, if they have any, and some of their features."""
 
     def __init__(self, features: list[Tally], labels: np.ndarray | None) -> None:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from covey.data.columns._numeric import is_numeric, numbers_at
+from covey.data.columns._numeric import is_numeric, numbers_at, row_quantiles
 
 _MOST_FEATURES = 1000
 _MOST_ROWS = 400
@@ -28,7 +28,7 @@ class Matrix:
     values: np.ndarray
 
     @classmethod
-    def of(cls, X: pd.DataFrame) -> "Matrix":
+    def of(cls, X: pd.DataFrame) -> Self:
         numeric = np.flatnonzero(is_numeric(X))
         return cls(numbers_at(X, numeric[:: len(numeric) // (_MOST_FEATURES + 1) + 1]))
 
@@ -86,11 +86,10 @@ class Matrix:
 
     def failures(self) -> list[Failure]:
         """Samples in which little was detected, or all is far too low or too high."""
-        logs, found = pd.DataFrame(self.logs), {}
-        detected = logs.notna().mean(axis=1).to_numpy()
-        common = logs.loc[:, logs.notna().mean() > 0.5]
+        is_detected, found = ~np.isnan(self.logs), {}
+        detected, common = is_detected.mean(axis=1), self.logs[:, is_detected.mean(axis=0) > 0.5]
         if common.shape[1] >= 10:
-            shifts = (common - common.median()).median(axis=1).fillna(0).to_numpy()
+            shifts = np.nan_to_num(row_quantiles(common - row_quantiles(common.T, 0.5), 0.5))
             is_off = _is_far(shifts) & (np.abs(shifts) > np.log2(_MOST_FOLD_CHANGE))
             # Beyond this they are no logarithms.
             for row in np.flatnonzero(is_off & (np.abs(shifts) < 30)):

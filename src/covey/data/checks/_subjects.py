@@ -16,7 +16,7 @@ from covey.data._wording import folded, quoted, vocabulary
 from covey.data.checks._distinct_values import Tally
 from covey.data.checks._identifiers import has_id_name, has_subject_name, is_free_text, is_measured
 from covey.data.checks._related_rows import UNRELATED
-from covey.data.checks._resemblance import Kinship, pairs_of
+from covey.data.checks._resemblance import Resemblance, pairs_of
 
 STEM = "stem:"
 _MIN_SUBJECTS, _MIN_DOUBTFUL = 5, 3
@@ -97,7 +97,7 @@ def find_subjects(
     `ids` are known to name rows, and the user vouches that those in `kept` do not.
     A missing label is -1.
     """
-    kinship = Kinship(features, labels)
+    resemblance = Resemblance(features, labels)
     found = []
     for column in others + features:
         if column.name in kept or len(column.values) < _MIN_DOUBTFUL:
@@ -112,7 +112,7 @@ def find_subjects(
             continue
         hint = _Hint.SUBJECT if column.name in ids else _hint(column)
         if len(column.values) < _MIN_UNNAMED and hint < _Hint.SUBJECT:
-            found.append(_by_few_codes(column, hint, kinship))
+            found.append(_by_few_codes(column, hint, resemblance))
             continue
         if not column.is_numeric:
             if isinstance(column.values[0], pd.Timestamp) or (
@@ -120,7 +120,7 @@ def find_subjects(
             ):
                 continue
             column = column.mapped(folded(value) or None for value in column.values)
-        found.append(_by_value(column, hint, kinship))
+        found.append(_by_value(column, hint, resemblance))
         # Whatever its name, as with visit_id, text that differs in every row is no category.
         is_distinct = len(column.values) >= 0.9 * column.n_present
         is_id = hint >= _Hint.ID or (is_distinct and not column.is_numeric)
@@ -128,7 +128,7 @@ def find_subjects(
             is_id |= is_distinct
             # Rounded amounts repeat, but their first digits join no two of them.
             splits = (own for own in _splits(column) if len(own[0].values) < len(column.values))
-            found += [_by_stem(*split, kinship, is_id=is_id) for split in splits]
+            found += [_by_stem(*split, resemblance, is_id=is_id) for split in splits]
     return max(filter(None, found), key=lambda own: (own.is_certain, own._merit), default=None)
 
 
@@ -162,16 +162,18 @@ def _is_spread(column: Tally, least: int) -> bool:
     return len(sizes) >= least and 1 < sizes.max() <= 0.4 * column.n_present
 
 
-def _by_few_codes(column: Tally, hint: _Hint, kinship: Kinship) -> Subjects | None:
+def _by_few_codes(column: Tally, hint: _Hint, resemblance: Resemblance) -> Subjects | None:
     """R1 to R6 may be six animals or six subtypes, so they never earn more than a doubt."""
     if hint == _Hint.CATEGORY or column.is_numeric or not _is_spread(column, _MIN_SUBJECTS):
         return None
-    found = _by_value(column, hint, kinship) if _is_serial(column) else None
-    is_close = found and kinship.distance(column, pairs_of(column), against_adjacent=False) < 0.4
+    found = _by_value(column, hint, resemblance) if _is_serial(column) else None
+    is_close = (
+        found and resemblance.distance(column, pairs_of(column), against_adjacent=False) < 0.4
+    )
     return replace(found, is_certain=False) if found and is_close else None
 
 
-def _by_value(column: Tally, hint: _Hint, kinship: Kinship) -> Subjects | None:
+def _by_value(column: Tally, hint: _Hint, resemblance: Resemblance) -> Subjects | None:
     if not _is_spread(column, _MIN_DOUBTFUL):
         return None
     n_values, n_rows, is_number = len(column.values), column.n_present, column.is_numeric
@@ -182,18 +184,18 @@ def _by_value(column: Tally, hint: _Hint, kinship: Kinship) -> Subjects | None:
         return None
     pairs = pairs_of(column)
     exceptions = 0.45 if is_number and not is_serial else 0.2  # two subjects may be equally tall
-    chance = kinship.chance_of_shared_labels(
+    chance = resemblance.chance_of_shared_labels(
         pairs, against_adjacent=is_number, exceptions=exceptions
     )
     # A table has many columns of numbers, so one of them needs more to stand out.
     shares_labels = chance < (1e-5 if is_number and hint < _Hint.ID else 2e-3)
     if is_number and not (is_serial or shares_labels):
         return None
-    distance = kinship.distance(column, pairs, against_adjacent=is_number)
+    distance = resemblance.distance(column, pairs, against_adjacent=is_number)
     are_small = n_values**2 >= n_rows
     is_designed = _is_regular(column) or _is_in_blocks(column)
     if is_number and (_is_regular(column) or distance < 1):  # cases may be numbered first
-        shares_labels |= kinship.chance_of_shared_labels(pairs, against_adjacent=False) < 1e-5
+        shares_labels |= resemblance.chance_of_shared_labels(pairs, against_adjacent=False) < 1e-5
     # Of a real category's values a few are common and most are rare.
     is_even = column.sizes.var() < 2 * column.sizes.mean()
     are_related = shares_labels and distance < 0.8
@@ -230,7 +232,7 @@ def _by_value(column: Tally, hint: _Hint, kinship: Kinship) -> Subjects | None:
 
 
 def _by_stem(
-    stems: Tally, rests: Tally, where: _Stem, kinship: Kinship, *, is_id: bool
+    stems: Tally, rests: Tally, where: _Stem, resemblance: Resemblance, *, is_id: bool
 ) -> Subjects | None:
     """Unless the column `is_id`, its form proves nothing: the stage T2N1M0 has such parts too."""
     is_cut = where == _Stem.DIGITS
@@ -241,8 +243,8 @@ def _by_stem(
     if is_cut and n_rests > min(9, stems.sizes.max() + 1):
         return None
     pairs = pairs_of(stems)
-    shares_labels = kinship.chance_of_shared_labels(pairs, against_adjacent=False) < 1e-3
-    distance = kinship.distance(stems, pairs, against_adjacent=True)
+    shares_labels = resemblance.chance_of_shared_labels(pairs, against_adjacent=False) < 1e-3
+    distance = resemblance.distance(stems, pairs, against_adjacent=True)
     are_small, is_likely = n_stems**2 >= n_rows, shares_labels and distance < 0.8
     if n_stems >= _MIN_UNNAMED and distance < 0.8:
         is_certain = shares_labels or are_small or distance < 0.4
@@ -251,7 +253,7 @@ def _by_stem(
         # as often classes or sites that are numbered apart, as in case_1 and control_1.
         are_tagged = 2 * n_rests <= n_stems and where == _Stem.FIRST and _is_serial(stems)
         # Where the rows are sorted by class, any blocks of them share their labels.
-        is_own_label = kinship.chance_of_shared_labels(pairs, against_adjacent=True) < 1e-3
+        is_own_label = resemblance.chance_of_shared_labels(pairs, against_adjacent=True) < 1e-3
         is_certain = is_own_label and are_small and n_stems >= _MIN_UNNAMED
         is_likely |= is_id and are_tagged and n_rows <= 6 * n_stems
     if not (is_certain or is_likely):

@@ -8,6 +8,7 @@ import numpy as np
 
 from covey._errors import CoveyError
 from covey._storable import storable
+from covey.data.columns._numeric import row_quantiles
 
 FEWEST_FEATURES = 50
 LOGGED = "log intensities"
@@ -114,7 +115,7 @@ class Abundances:
             is_steady if normalise == "median" else np.full(len(centre), normalise == "total")
         )
         total = float(f"{np.median(np.nansum(cells, axis=1)):.3g}")
-        low = _quantiles(logs.T, _LOW_QUANTILE)
+        low = row_quantiles(logs.T, _LOW_QUANTILE)
         # Rounded, so that they are no sample's own values.
         centre = np.round(centre * 16) / 16 if is_raw else centre
         step = 10 ** np.floor(low * np.log10(2) - 1) if is_raw else 0.01
@@ -174,7 +175,7 @@ class Abundances:
         else:  # the median ratio of Dieterle et al. (2006) and of Anders and Huber (2010)
             reference = cells.compress(self.is_reference, axis=1)
             logs = log2_of(reference) if self.is_raw else reference
-            shifts = _quantiles(logs - self.centre[self.is_reference], 0.5)
+            shifts = row_quantiles(logs - self.centre[self.is_reference], 0.5)
         return np.nan_to_num(shifts)[:, None]
 
     def steps(self) -> dict[str, Any]:
@@ -190,16 +191,6 @@ class Abundances:
 def log2_of(values: np.ndarray) -> np.ndarray:
     """NaN where nothing was detected."""
     return np.log2(values, out=np.full(values.shape, np.nan), where=values > 0)
-
-
-def _quantiles(rows: np.ndarray, share: float) -> np.ndarray:
-    """Of each row's numbers. np.nanquantile would loop over the rows in Python."""
-    ordered = np.sort(rows, axis=1)
-    ranks = share * np.maximum(np.count_nonzero(ordered == ordered, axis=1) - 1, 0)
-    each = np.arange(len(rows))
-    return (
-        ordered[each, np.floor(ranks).astype(int)] + ordered[each, np.ceil(ranks).astype(int)]
-    ) / 2
 
 
 def are_raw(values: np.ndarray) -> bool:
@@ -232,19 +223,19 @@ def kind_of(values: np.ndarray) -> str | None:
         return "proportions"
     # Measurements in all sorts of units span as much, but only abundances are all skewed.
     means = np.nansum(sample, axis=0) / np.maximum(np.isfinite(sample).sum(axis=0), 1)
-    return "intensities" if np.mean(means > _quantiles(sample.T, 0.5)) > 0.7 else None
+    return "intensities" if np.mean(means > row_quantiles(sample.T, 0.5)) > 0.7 else None
 
 
 def _is_one_scale(values: np.ndarray) -> bool:
     """Whether the columns are continuous and about equally spread, as logarithms are."""
-    spreads = _quantiles(values.T, 0.9) - _quantiles(values.T, 0.1)
+    spreads = row_quantiles(values.T, 0.9) - row_quantiles(values.T, 0.1)
     low, high = np.nanquantile(spreads, [0.1, 0.9])
     return bool(high < 10 * low and np.mean(values % 1 == 0) < 0.2)
 
 
 def blanks_are_low(values: np.ndarray) -> bool:
     """Whether the columns with more blanks are those with lower values."""
-    blanks, medians = np.isnan(values).mean(axis=0), _quantiles(values.T, 0.5)
+    blanks, medians = np.isnan(values).mean(axis=0), row_quantiles(values.T, 0.5)
     blanks, ranks = blanks[blanks < 1], medians[blanks < 1].argsort().argsort()
     return bool(blanks.any() and blanks.std() > 0 and np.corrcoef(blanks, ranks)[0, 1] < -0.2)
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from string import ascii_lowercase
 
 import numpy as np
@@ -130,7 +131,12 @@ def ambiguous_number(cell: str, place: str) -> OpenQuestions:
 
 def to_categories(cells: np.ndarray, missing: Sequence[str] = ()) -> pd.Series:
     """Cells as a categorical, in which the spellings of missing are missing."""
-    written = set(cells).difference(missing)
+    return categorical(cells, values_among(cells, missing))
+
+
+def values_among(cells: np.ndarray, missing: Sequence[str] = ()) -> list[str]:
+    """The distinct cells that do not stand for a missing value, sorted."""
+    written = set(cells.tolist()).difference(missing)
     values = {cell for cell in written if not may_be_missing(cell)}
     company = {value.lower() for value in values}
     if not company or not company <= _YES_NO:
@@ -141,13 +147,18 @@ def to_categories(cells: np.ndarray, missing: Sequence[str] = ()) -> pd.Series:
     # A dash is an answer beside "+", or where it is one of only two.
     if len(values) > 2 and not any("+" in value for value in values):
         values -= _DASHES
-    return categorical(cells, sorted(values))
+    return sorted(values)
 
 
-def categorical(cells: Sequence[str | None] | np.ndarray, values: list[str]) -> pd.Series:
+def codes_of(cells: Iterable[str | None], values: list[str]) -> np.ndarray:
+    """Each cell's position among the `values`, or -1."""
+    positions: dict[str | None, int] = {value: at for at, value in enumerate(values)}
+    return np.fromiter(map(positions.get, cells, repeat(-1)), np.intp)
+
+
+def categorical(cells: Iterable[str | None], values: list[str]) -> pd.Series:
     """Cells as a categorical of the given values. Any other cell is missing."""
-    codes = pd.Index(values, object).get_indexer(pd.Index(cells, object))
-    return pd.Series(pd.Categorical.from_codes(codes, values))
+    return pd.Series(pd.Categorical.from_codes(codes_of(cells, values), values), copy=False)
 
 
 class WrittenColumn:

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from datetime import date, timedelta
 from itertools import pairwise
 
@@ -43,6 +42,7 @@ _EXCEL_EPOCH = np.datetime64("1899-12-30", "s")
 _DAY = 86_400
 _SHARE_OF_DATES = 0.8  # the rest may say "ongoing"
 _FEW_VALUES = 8
+_MOST_FOR_NO_DATE = 9_999  # among dates, such numbers are codes
 
 _DURATION = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?")
 _BAND = re.compile(r"(\d+)\s*[-–]\s*(\d+)|[<>≤≥=]*\s*(\d+)\s*\+?")
@@ -55,16 +55,21 @@ def as_dates(column: pd.Series) -> pd.Series | None:
         return column
     if column.dtype.kind in "bmc":
         return None
-    if column.dtype.kind in "fiu" and not (column.to_numpy(float, na_value=0) > 9_999).any():
-        return None  # as for most numbers, which this spares the rest
+    if column.dtype.kind in "fiu" and not may_be_dates(column.to_numpy(float, na_value=np.nan)):
+        return None
     codes, distinct = pd.factorize(column)
     if column.dtype.kind in "fiu":
         dates = _from_numbers(distinct.to_numpy(np.float64), column.name)
     else:
-        dates = _from_text([str(cell).strip() for cell in distinct])
+        dates = _from_text([str(cell).strip() for cell in distinct.tolist()])
     if dates is None:
         return None
     return pd.Series(np.append(dates, np.datetime64("NaT"))[codes], column.index, name=column.name)
+
+
+def may_be_dates(numbers: np.ndarray) -> np.ndarray:
+    """For each column, a quick test that nearly all measurements fail."""
+    return (numbers > _MOST_FOR_NO_DATE).any(axis=0)
 
 
 def _from_text(cells: list[str]) -> np.ndarray | None:
@@ -87,6 +92,8 @@ def _from_text(cells: list[str]) -> np.ndarray | None:
 
 def _fields(cell: str) -> tuple[list[str | int], int] | None:
     """A date's runs of digits, with a named month as its number; and the seconds into the day."""
+    if not any(map(str.isdecimal, cell)):
+        return None
     seconds = 0
     if clock := _CLOCK.search(cell):
         hours = int(clock[1])
@@ -149,7 +156,7 @@ def _oddness(days: list[date | None]) -> tuple[int, bool, timedelta]:
 def _from_numbers(values: np.ndarray, name: object) -> np.ndarray | None:
     """Dates such as 20170314, and counts of days or seconds that give themselves away."""
     values = np.where(np.isfinite(values), values, 0)
-    is_large = values > 9_999  # smaller ones are codes for no date
+    is_large = values > _MOST_FOR_NO_DATE
     if is_large.sum() < max(1, _SHARE_OF_DATES * len(values)) or values.max() > 1e14:
         return None
     is_named = bool(_DATE_WORDS.intersection(words_of(name)))
@@ -215,9 +222,8 @@ def band_of(cell: str) -> str | None:
     return f"{min(ends)}-{max(ends)}"
 
 
-def restored_bands(cells: Iterable[str]) -> dict[str, str]:
+def restored_bands(cells: list[str]) -> dict[str, str]:
     """The range behind each date among a column's distinct `cells`, if they follow each other."""
-    cells = list(cells)
     if not 1 < len(cells) <= _MOST_BANDS:
         return {}
     bands = {cell: band for cell in cells if (band := band_of(cell))}

@@ -40,7 +40,7 @@ def columns_aside(
                     f"Column {quoted(home.names[at])} is the target, so {asker} cannot use it."
                 )
             if option == TIME:
-                parts.append(with_dates(features_of(home, [at], (), missing), ()))
+                parts.append(with_dates(features_of(home, [at], (), missing)))
             elif option in _PREDICTORS and (home, at) not in as_nominal:
                 parts.append(with_ticks(features_of(home, [at], (), missing), home.as_declared, []))
             elif option == _BY and (home, at) not in as_nominal:
@@ -59,5 +59,5 @@ def _for_subgroups(table: RawTable, position: int, missing: Sequence[str]) -> pd
     labels = labels_of(table, position, missing)
     if labels.nunique() <= _FEW_VALUES:
         return labels
-    typed = with_dates(features_of(table, [position], (), missing), ()).iloc[:, 0]
+    typed = with_dates(features_of(table, [position], (), missing)).iloc[:, 0]
     return typed.convert_dtypes() if typed.dtype.kind in "iufM" else labels

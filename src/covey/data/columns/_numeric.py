@@ -10,11 +10,13 @@ from covey.data._wording import counted, listing
 
 # A table with more numeric columns is one of genes or words, of which some will look like anything.
 MANY_COLUMNS = 200
+_OUTERMOST = 30  # at either end of the genes, where people add what else they know
 _BLOCK_CELLS = 4_000_000
 
 
 def is_numeric(X: pd.DataFrame) -> np.ndarray:
-    return np.array([dtype.kind in "fiub" for dtype in X.dtypes.tolist()], bool)
+    usual = np.dtype(np.float64)  # far quicker to see than a kind, among thousands of genes
+    return np.array([own is usual or own.kind in "fiub" for own in X.dtypes.tolist()], bool)
 
 
 def numeric_blocks(X: pd.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -31,6 +33,20 @@ def numbers_at(X: pd.DataFrame, positions: np.ndarray) -> np.ndarray:
     is_run = len(positions) and positions[-1] - positions[0] == len(positions) - 1
     part = X.iloc[:, positions[0] : positions[-1] + 1] if is_run else X.take(positions, axis=1)
     return part.to_numpy(np.float64)
+
+
+def outermost(positions: np.ndarray) -> np.ndarray:
+    return np.union1d(positions[:_OUTERMOST], positions[-_OUTERMOST:])
+
+
+def row_quantiles(rows: np.ndarray, share: float) -> np.ndarray:
+    """Of each row's numbers. np.nanquantile would loop over the rows in Python."""
+    ordered = np.sort(rows, axis=1)
+    ranks = share * np.maximum(np.count_nonzero(ordered == ordered, axis=1) - 1, 0)
+    each = np.arange(len(rows))
+    return (
+        ordered[each, np.floor(ranks).astype(int)] + ordered[each, np.ceil(ranks).astype(int)]
+    ) / 2
 
 
 def without_infinities(X: pd.DataFrame, findings: list[Finding]) -> pd.DataFrame:

@@ -17,9 +17,9 @@ def count_parameters(X: pd.DataFrame, splines: Any = None) -> int:
     """One for each number, a spline's bends, and a category's values but the first."""
     of_numbers = is_numeric(X)
     count = int(of_numbers.sum())
-    for at in np.flatnonzero(~of_numbers):
-        sizes = X.iloc[:, at].value_counts()
-        n_pools = sizes.between(1, FEWEST_ROWS - 1).any()
+    for _, column in X.loc[:, ~of_numbers].items():
+        sizes = np.bincount(column.array.factorize()[0] + 1)[1:]
+        n_pools = (sizes < FEWEST_ROWS).any()
         count += max(int((sizes >= FEWEST_ROWS).sum() + n_pools) - 1, 0)
     words = [] if splines is None else np.atleast_1d(splines).tolist()
     names = [name for word in words for name in ([word] if word in X else str(word).split(","))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,10 @@ from covey._findings import Answer, Finding, OpenQuestions, done, question
 from covey.data._raw import Column, RawTable
 from covey.data._wording import folded, listing, quoted
 from covey.data.checks._identifiers import has_id_name
-from covey.data.columns._cells import WrittenColumn, to_categories
+from covey.data.columns._cells import WrittenColumn, categorical, to_categories, values_among
 from covey.data.columns._counts import find_counters
-from covey.data.columns._dates import as_dates, restored_bands
-from covey.data.columns._numeric import MANY_COLUMNS
+from covey.data.columns._dates import as_dates, may_be_dates, restored_bands
+from covey.data.columns._numeric import MANY_COLUMNS, is_numeric, numbers_at
 
 
 def locate(table: RawTable, column: Column, option: str) -> tuple[RawTable, int]:
@@ -117,7 +118,7 @@ def labels_of(table: RawTable, position: int, missing: Sequence[str]) -> pd.Seri
     """A column as a categorical of text: its declared values, or else its sorted ones."""
     column = table.typed.get(position)
     if column is None or not isinstance(column.dtype, pd.CategoricalDtype):
-        column = _with_bands(table, position, table.spelled([position])[position], missing)
+        column = _with_bands(table, position, missing)
     elif missing:
         values = [value for value in column.cat.categories if value not in missing]
         column = column.cat.set_categories(values)
@@ -130,13 +131,11 @@ def target_of(table: RawTable, position: int, missing: Sequence[str]) -> pd.Seri
     return y.cat.as_ordered() if position in table.coded else y
 
 
-def _with_bands(
-    table: RawTable, position: int, cells: np.ndarray, missing: Sequence[str]
-) -> pd.Series:
+def _with_bands(table: RawTable, position: int, missing: Sequence[str]) -> pd.Series:
     """Cells as categories, among which a spreadsheet may have turned ranges into dates."""
-    column, name = to_categories(cells, missing), table.names[position]
-    if not (bands := restored_bands(column.cat.categories)):
-        return column
+    cells, name = table.spelled([position])[position], table.names[position]
+    if not (bands := restored_bands(values := values_among(cells, missing))):
+        return categorical(cells, values)
     text = (
         f"In {quoted(name)}, a spreadsheet seems to have turned ranges into dates. They were read "
         f"as {listing(sorted(set(bands.values())))}."
@@ -193,16 +192,18 @@ def features_of(
     return assemble(table.numbers, positions, others, [table.names[at] for at in positions])
 
 
-def with_dates(X: pd.DataFrame, kept: Collection[str]) -> pd.DataFrame:
+def with_dates(X: pd.DataFrame, kept: Collection[Any] = ()) -> pd.DataFrame:
     """`X` with its columns of dates as datetime64, except for those that are `kept` as they are."""
-    # Among genes, only the columns at the edges can be anything else.
-    edges = MANY_COLUMNS // 2
-    X = X.copy(deep=False)
-    for at, name in enumerate(X.columns.tolist()):
-        if name in kept or edges <= at < X.shape[1] - edges or has_id_name(name):
+    numeric = is_numeric(X)
+    # Among genes, only the numbers at the edges can be anything else.
+    edges, at = MANY_COLUMNS // 2, np.flatnonzero(numeric)
+    at = at[(at < edges) | (at >= X.shape[1] - edges)]
+    X, names = X.copy(deep=False), X.columns.tolist()
+    for position in [*at[may_be_dates(numbers_at(X, at))], *np.flatnonzero(~numeric)]:
+        if names[position] in kept or has_id_name(names[position]):
             continue
-        if (dates := as_dates(X.iloc[:, at])) is not None:
-            X.isetitem(at, dates)
+        if (dates := as_dates(X.iloc[:, position])) is not None:
+            X.isetitem(position, dates)
     return X
 
 

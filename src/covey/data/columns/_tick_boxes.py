@@ -32,11 +32,11 @@ def with_ticks(X: pd.DataFrame, is_declared: bool, findings: list[Finding]) -> p
     marks = dict.fromkeys(_ones_or_blank(X, np.flatnonzero(numeric)), "1")
     worded = {}
     for at in np.flatnonzero(~numeric).tolist():
-        column = X.iloc[:, at]
-        n_values = len(column.cat.categories) if column.dtype == "category" else 0
+        column = X.iloc[:, at].array
+        n_values = len(column.categories) if isinstance(column, pd.Categorical) else 0
         if not 0 < n_values < 5 or not _has_both(is_blank := column.isna()):
             continue
-        values = column.dropna().unique().tolist()
+        values = np.asarray(column.categories)[pd.unique(column.codes[~is_blank])].tolist()
         words = set(map(folded, values))
         if (len(words) > 1 and not words <= _MARKS) or words & _NO:
             continue
@@ -63,7 +63,7 @@ def with_ticks(X: pd.DataFrame, is_declared: bool, findings: list[Finding]) -> p
     return pd.concat([X.drop(columns=list(ticks)), pd.DataFrame(ticks, X.index)], axis=1)[X.columns]
 
 
-def _has_both(is_blank: pd.Series) -> bool:
+def _has_both(is_blank: np.ndarray) -> bool:
     return bool(_MIN_ROWS <= is_blank.sum() <= len(is_blank) - _MIN_ROWS)
 
 

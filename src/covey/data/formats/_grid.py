@@ -8,7 +8,7 @@ import csv
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
 from itertools import islice
@@ -35,7 +35,7 @@ Rows = Callable[[], Iterator[Row]]
 
 _SAMPLE_ROWS = 100
 _SAMPLE_CELLS = 5_000
-_LONG_ROW = 3_000
+_LONG_ROW = 100_000  # characters
 _TOTAL = re.compile(r"(?:grand )?totals?:?|summe|sum|gesamt|mean|average", re.IGNORECASE)
 _ROW_NAMES = ("", "Unnamed: 0")
 
@@ -67,13 +67,17 @@ def read_grid(rows: Rows, max_rows: int, layout: Layout, sep: str = "") -> RawTa
     numbers = np.empty((max_rows, width))
     lines: list[int] = []
     for line, cells in body:
-        body.remember(cells, converter.worded)
+        if not lines:
+            # Labels and ids mostly have words, or lie at the edges. Any other costs a second walk.
+            converter.convert(cells.copy())
+            body.remembered = {at: [] for at in {0, width - 1, *converter.worded}}
+        body.hold(cells, body.remembered)
         numbers[len(lines)] = converter.convert(cells)
         lines.append(line)
     if not lines:
         raise CoveyError("The file has a header but no rows below it. Check that it is complete.")
     findings = header.findings + notes.findings() + body.findings()
-    if _ends_in_total(body.remembered[0], numbers[: len(lines)]):
+    if _ends_in_total(body.spell([0], len(lines))[0], numbers[: len(lines)]):
         text = f"Row {lines.pop()} was skipped as the total of the rows above."
         findings.append(done("total-row", text))
     table = RawTable(
@@ -160,17 +164,18 @@ def _n_filled(cells: list[str]) -> int:
 
 def _count_titles(sample: list[Row]) -> int:
     """The number of rows above the first that is about as full as those of the table."""
+    rows = [(cells, _n_filled(cells)) for _, cells in sample]
     # Notes below a short table must not set the standard.
-    most = sorted(_n_filled(cells) for _, cells in sample)[-min(3, len(sample))]
-    end = max(at for at, (_, cells) in enumerate(sample) if _n_filled(cells) > most / 2) + 1
-    lower = [cells for _, cells in sample[end // 2 : end] if _n_filled(cells) > most / 2]
-    width = Counter(map(len, reversed(lower))).most_common(1)[0][0]
-    fullest = max(_n_filled(cells) for cells in lower if len(cells) == width)
-    for start, (_, cells) in enumerate(sample):
+    most = sorted(n_filled for _, n_filled in rows)[-min(3, len(rows))]
+    end = max(at for at, (_, n_filled) in enumerate(rows) if n_filled > most / 2) + 1
+    lower = [(cells, n_filled) for cells, n_filled in rows[end // 2 : end] if n_filled > most / 2]
+    width = Counter(len(cells) for cells, _ in reversed(lower)).most_common(1)[0][0]
+    fullest = max(n_filled for cells, n_filled in lower if len(cells) == width)
+    for start, (cells, n_filled) in enumerate(rows):
         is_comment = cells[0].startswith("#") and len(cells) != width
-        has_row_names = not cells[0] and _n_filled(cells) == fullest - 1
-        is_full = _n_filled(cells) > 0.7 * fullest and len(cells) >= 0.7 * width
-        lacks_corner = len(cells) == _n_filled(cells) == width - 1 > 1
+        has_row_names = not cells[0] and n_filled == fullest - 1
+        is_full = n_filled > 0.7 * fullest and len(cells) >= 0.7 * width
+        lacks_corner = len(cells) == n_filled == width - 1 > 1
         if len(cells) == width - 1 and _has_names_next(sample[start + 1 : start + 3]):
             continue
         if not is_comment and (is_full or has_row_names or lacks_corner):
@@ -239,7 +244,7 @@ def _has_points_for_thousands(sample: list[Row]) -> bool:
     return False
 
 
-def _ends_in_total(first_cells: list[str], numbers: np.ndarray) -> bool:
+def _ends_in_total(first_cells: np.ndarray, numbers: np.ndarray) -> bool:
     """Whether the last row is called a total or a mean, and most of its numbers are that."""
     *above, name = first_cells
     if len(above) < 3 or not _TOTAL.fullmatch(name) or name in above:
@@ -258,10 +263,8 @@ class _Body:
         self.rows, self.header, self.after_line = rows, header, after_line
         self.empty: dict[int, bool] = {}  # whether each empty row has its separators
         self.notes: list[int] = []
-        self.first: list[str] = []
         self.n_held = 0
-        # Labels and ids are mostly at the edges. Any other column costs a second walk.
-        self.remembered: dict[int, list[str]] = {0: [], len(header.names) - 1: []}
+        self.remembered: dict[int, list[str]] = {}
 
     def __iter__(self) -> Iterator[Row]:
         names = self.header.names
@@ -297,29 +300,21 @@ class _Body:
             )
         return line, cells[:width] + [""] * (width - len(cells))
 
-    def remember(self, cells: list[str], worded: Iterable[int]) -> None:
-        if len(self.remembered[0]) <= 1:
-            # The first row has been converted by the time that the second comes.
-            for position in worded:
-                self.remembered.setdefault(position, [tidy(self.first[position])])
-            self.first = cells.copy()
-        for position, column in self.remembered.items():
-            self._hold(column, cells[position])
-
-    def _hold(self, column: list[str], cell: str) -> None:
-        self.n_held += len(cell)
+    def hold(self, cells: list[str], columns: dict[int, list[str]]) -> None:
+        """Add a row's cells to the `columns`, which are given by position."""
+        for position, column in columns.items():
+            column.append(cell := cells[position])
+            self.n_held += len(cell)
         _limits.check_held_text(self.n_held)
-        column.append(tidy(cell))
 
     def spell(self, positions: list[int], n_rows: int) -> dict[int, np.ndarray]:
         late: dict[int, list[str]] = {at: [] for at in positions if at not in self.remembered}
         if late:
             _limits.check_text_cells(len(late) * n_rows)
             for _, cells in self:
-                for position, column in late.items():
-                    self._hold(column, cells[position])
+                self.hold(cells, late)
             self.remembered |= late
-        return {at: np.array(self.remembered[at][:n_rows], object) for at in positions}
+        return {at: _tidied(self.remembered[at][:n_rows]) for at in positions}
 
     def empty_lines(self, lines: list[int]) -> list[int]:
         """The empty rows that may each be a subject, among the filled ones at `lines`."""
@@ -341,11 +336,18 @@ class _Body:
         return [done("notes-below", text)]
 
 
+def _tidied(cells: list[str]) -> np.ndarray:
+    tidied = {cell: tidy(cell) for cell in set(cells)}
+    return np.array(list(map(tidied.get, cells)), object)
+
+
 def _is_note(cells: list[str], width: int, is_set_apart: bool) -> bool:
     """Whether a row may be a note: a phrase, or a few words that an empty row sets apart."""
     filled = list(islice(filter(None, map(str.strip, cells)), 4))
+    if len(filled) > 3:
+        return False
     has_phrase = any(" " in cell or cell.endswith(":") for cell in filled)
-    if is_set_apart and len(filled) <= min(3, max(width / 2, width - 2)):
+    if is_set_apart and len(filled) <= max(width / 2, width - 2):
         return has_phrase or not any(map(is_number, filled))
     if len(filled) == 2 and width > 3:
         return filled[0].endswith(":") or filled[0] in ("*", "**", "†")
@@ -384,10 +386,10 @@ class _Converter:
             raise ValueError
         if self.has_comma:
             joined = joined.replace(",", ".")
-        if self.width >= _LONG_ROW:
+        if len(joined) >= _LONG_ROW:
             numbers = _parse_as_column(joined)
         else:
-            numbers = np.array(list(map(float, joined.split("\n") if self.has_comma else cells)))
+            numbers = np.array(joined.split("\n") if self.has_comma else cells, np.float64)
         return numbers.reshape(self.width)  # fails if a cell had a line break
 
     def _one(self, position: int, cell: str) -> float:
@@ -406,7 +408,7 @@ class _Converter:
 
 
 def _parse_as_column(lines: str) -> np.ndarray:
-    """pandas parses numbers four times as fast as float(), if it is spared the many columns."""
+    """pandas parses long numbers twice as fast as NumPy, if it is spared the many columns."""
     return pd.read_csv(
         BytesIO(f"{lines}\n".encode()),
         header=None,

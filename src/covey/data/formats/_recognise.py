@@ -16,7 +16,6 @@ from covey.data.columns._missing_codes import blank_by_column, blank_everywhere
 from covey.data.columns._where import choose_rows
 from covey.data.formats import _genes
 from covey.data.formats._arff import is_arff, read_arff
-from covey.data.formats._excel import read_excel
 from covey.data.formats._frames import as_pandas, read_frame, read_parquet
 from covey.data.formats._libsvm import is_libsvm, read_libsvm
 from covey.data.formats._metaphlan import is_metaphlan, read_metaphlan
@@ -104,13 +103,15 @@ def _read_file(path: Path, layout: Layout, features: Collection[str]) -> RawTabl
         with path.open("rb") as file:
             start = file.read(80)
         if start.startswith(_WORKBOOK_STARTS):
+            from covey.data.formats._excel import read_excel  # slow to import
+
             return read_excel(path, layout)
         if start.startswith(b"PAR1\x15") or path.suffix.lower() == ".parquet":
             return read_parquet(path)
         if function := statistical_format(start):
             return read_statistical(path, function, layout.encoding)
         text = TextFile(path, layout.encoding)
-        head = text.head()
+        head = text.head
         if is_arff(head) or ".arff" in map(str.lower, path.suffixes[-1:]):
             return read_arff(text)
         if _genes.is_geo(head):

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -16,6 +17,7 @@ from covey.data._raw import Layout, RawTable, Row
 from covey.data.formats._grid import read_grid
 
 _CHUNK = 2**20
+_HEAD_LINES, _HEAD_CHARACTERS = 200, 200_000
 # In a tie the comma loses, because it may be a decimal mark.
 _SEPARATORS = "\t;|,"
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -38,14 +40,15 @@ class TextFile:
             yield file.readline().removeprefix("\ufeff")
             yield from file
 
-    def head(self, n_lines: int = 200) -> list[str]:
-        """The lines at the start: `n_lines` that are not blank, or fewer if they are long."""
+    @cached_property
+    def head(self) -> list[str]:
+        """The lines at the start, which show the format: fewer if they are long."""
         lines, filled, size = [], 0, 0
         for line in self:
             lines.append(line)
             filled += not line.isspace()
             size += len(line)
-            if filled >= n_lines or (size > _CHUNK and filled >= 8):
+            if filled >= _HEAD_LINES or (size > _HEAD_CHARACTERS and filled >= 8):
                 break
         return lines
 
@@ -85,7 +88,7 @@ class TextFile:
 
 
 def read_delimited(text: TextFile, layout: Layout) -> RawTable:
-    head = text.head()
+    head = text.head
     sep = _SEPARATOR_NAMES.get(layout.sep or "", layout.sep) or _find_separator(head)
     if len(sep) != 1 or sep in '"\r\n':
         raise CoveyError(f"The separator must be one character, 'tab' or 'space', not {sep!r}.")

@@ -12,6 +12,7 @@ from covey._findings import done
 from covey.data._raw import Place, RawTable
 from covey.data._wording import counted, listing, quoted
 from covey.data.checks._identifiers import has_id_name
+from covey.data.columns._cells import codes_of, values_among
 from covey.data.columns._dates import as_dates
 from covey.data.columns._roles import labels_of, text_of
 
@@ -111,9 +112,13 @@ class _Subjects:
         table = self.table
         values = table.numbers.take(positions, axis=1)
         for column, at in enumerate(positions):
-            if at in table.texts or at in table.typed:
+            if at in table.texts:
+                codes = codes_of(table.texts[at], values_among(table.texts[at], self.missing))
+            elif at in table.typed:
                 codes = labels_of(table, at, self.missing).cat.codes.to_numpy()
-                values[:, column] = np.where(codes < 0, np.nan, codes)
+            else:
+                continue
+            values[:, column] = np.where(codes < 0, np.nan, codes)
         return values
 
     def _each(self, reduction: np.ufunc, values: np.ndarray) -> np.ndarray:
@@ -162,15 +167,15 @@ class _Subjects:
 
     def _tells_visits(self, at: int, is_redcap: bool) -> bool:
         """Whether a column is the visit's date, or its name: one of a few, in every row once."""
-        if (at in self.table.texts or at in self.table.typed) and as_dates(
-            labels_of(self.table, at, self.missing)
-        ) is not None:
-            return True
-        column = self.values[:, at]
-        n_kinds = len(np.unique(column))
-        if is_redcap or np.isnan(column).any() or n_kinds > min(_MOST_VISITS, self.sizes.max() + 2):
+        if at in self.table.texts or at in self.table.typed:
+            written = values_among(self.table.spelled([at])[at], self.missing)
+            if as_dates(pd.Series(written, dtype=object)) is not None:
+                return True
+        if is_redcap or np.isnan(self.values[:, at]).any():
             return False
-        return not pd.DataFrame({"subject": self.subject, "visit": column}).duplicated().any()
+        visits, kinds = pd.factorize(self.values[:, at])
+        is_few = len(kinds) <= min(_MOST_VISITS, self.sizes.max() + 2)
+        return bool(is_few and np.bincount(self.subject * len(kinds) + visits).max() == 1)
 
     def _skip_zeros(self, at: int) -> bool:
         """REDCap may write 0 for a checkbox at visits without its form. Blank those if so."""

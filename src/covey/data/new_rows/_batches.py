@@ -9,7 +9,7 @@ from covey._findings import ask
 from covey.data._dataset import Dataset
 from covey.data._task import Task, group_codes
 from covey.data.checks._batches import with_batches
-from covey.data.checks._prepare import Prepared
+from covey.data.checks._checked_table import Prepared
 
 
 def within_batches(task: Task, dataset: Dataset, named: Sequence[str]) -> Task:

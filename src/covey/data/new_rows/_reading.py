@@ -12,7 +12,7 @@ from covey.data._raw import Column, Layout, Place, RawTable, Source
 from covey.data.checks._grouping import facts_of
 from covey.data.checks._identifiers import has_id_name
 from covey.data.columns._non_features import BASELINE, Aside, columns_aside
-from covey.data.columns._numeric import without_infinities
+from covey.data.columns._numeric import outermost, without_infinities
 from covey.data.columns._roles import (
     is_none,
     labels_of,
@@ -27,8 +27,6 @@ from covey.data.new_rows._alignment import aligned
 from covey.data.new_rows._differences import differences
 from covey.data.new_rows._expected import Expected
 from covey.data.new_rows._matching import features_for, find_columns, typed_columns
-
-_OUTERMOST = 30  # people add what else they know at either end of the genes
 
 
 def read_new(
@@ -90,7 +88,7 @@ def read_new(
     y = labels_of(*target_at, missing) if target_at else None
     related = labels_of(*groups_at, missing).astype(object) if groups_at else None
     rest = [] if table.transposed else sorted({*free} - {found.get(n) for n in expected.used})
-    beside = {*rest[:_OUTERMOST], *rest[-_OUTERMOST:]}
+    beside = outermost(np.array(rest, np.intp)).tolist()
     unused, facts = ([], []) if y is None else facts_of(table, beside, y)
     if not ids_at:
         extra = sorted(set(free) - set(found.values()))
