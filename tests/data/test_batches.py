@@ -98,9 +98,11 @@ def fit(tables, **options):
 
 def test_a_batch_does_not_pass_for_a_signal(rng):
     tables = omics(rng, RUNS, run=RUNS)
-    summary = fit(tables).summary()
+    summary = (study := fit(tables)).summary()
     assert (summary["batch"], summary["metric"]) == ("run", "roc_auc")
     assert not summary["better_than_chance"]
+    curve = study._report.charts["roc"].marks[1]
+    assert np.trapezoid(curve.y, curve.x) == pytest.approx(summary["estimate"], abs=0.01)
     assert fit(tables, batch="none").summary()["better_than_chance"]
 
 

@@ -210,13 +210,22 @@ def test_chance():
         decision_rule("recall")
 
 
-def test_a_large_subset_keeps_its_folds_and_a_small_one_pools_them():
+def test_a_small_subgroup_is_not_ranked_across_the_folds_models():
+    """A model leans away from the subgroup's rows that it lacks, so pooling would give under ½."""
+    rng, labels, found = np.random.default_rng(0), np.arange(200) % 2, []
+    rows = np.arange(200) < 24
+    for _ in range(40):
+        folds = np.array([rng.permutation(200) % 10 for _ in range(3)])
+        risks = np.array([[labels[rows & (own != at)].mean() for at in own] for own in folds])
+        whole = ClassPredictions(labels, 1 * (risks > 0.5), np.dstack([-risks, risks]), folds, 1)
+        found.append(AUC.value(whole.subset(rows)))
+    assert found == pytest.approx([0.5] * 40)
+
+
+def test_a_subset_keeps_its_folds():
     whole = ClassPredictions(*study((100, 100), n_repeats=2), positive=1)
     half = whole.subset(np.arange(200) % 2 == 0)
     assert np.array_equal(half.folds, whole.folds[:, ::2])
-    rows = [0, 1, 2, 100, 101]
-    pooled = [reference.roc_auc_score(whole.labels[rows], own[rows, 1]) for own in whole.scores]
-    assert AUC.value(whole.subset(rows)) == pytest.approx(np.mean(pooled))
     assert describe_intervals(whole.subset(np.arange(0, 200, 9)))["intervals"]["instability"] > 0
 
 

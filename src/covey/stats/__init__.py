@@ -23,7 +23,7 @@ from covey.stats._likelihood import LeastSquares, Likelihood, LogisticLikelihood
 from covey.stats._logistic import fit_logistic, logit, spline_terms
 from covey.stats._metric import Metric
 from covey.stats._pooling import Pooled, pooled_figures, random_effects
-from covey.stats._predictions import Predictions, default_repeats
+from covey.stats._predictions import Predictions, default_repeats, mean_over_tests
 from covey.stats._regression import PRIOR_DEVIATION, Imputed, Regressed, level_of, regress
 from covey.stats._significance import (
     Friedman,
@@ -36,7 +36,12 @@ from covey.stats._significance import (
 )
 from covey.stats.classes._allowances_made import describe_intervals
 from covey.stats.classes._auc import auc, auc_influence, auc_variance
-from covey.stats.classes._curves import calibration_curve, precision_recall_curve, roc_curve
+from covey.stats.classes._curves import (
+    calibration_curve,
+    mean_roc_curve,
+    precision_recall_curve,
+    roc_curve,
+)
 from covey.stats.classes._decisions import InnerPredictions
 from covey.stats.classes._dependence import design_effect
 from covey.stats.classes._metrics import (

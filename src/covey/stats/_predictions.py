@@ -1,15 +1,17 @@
 """Held-out predictions: the one record from which every figure, curve and table follows."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from covey.stats._intervals import group_numbers
+from covey.stats._jackknife import Jackknife
 
-_FEWEST_COMPARED = 2  # below this, folds are pooled, which biases a ranking down
+# Shares of the rows that keep a partner within their fold, and of the pairs that lie in one group.
+_FEWEST_PARTNERED, _MOST_RELATED_PAIRS = 0.25, 0.1
 # Tables up to these sizes are cross-validated three times and twice.
 _MOST_ROWS_FOR_THREE, _MOST_ROWS_FOR_TWO = 500, 1000
 
@@ -59,6 +61,11 @@ class Predictions:
         arrays = np.asarray(labels), decisions, np.asarray(scores)[None]
         return cls(*arrays, np.zeros((1, len(labels)), int), cross_validated=False, **options)
 
+    @classmethod
+    def of(cls, plain: "Predictions", **more: Any) -> Self:
+        """An outcome's own kind of record, from the `plain` one and its further fields."""
+        return cls(**{own.name: getattr(plain, own.name) for own in fields(plain)}, **more)
+
     @property
     def n_repeats(self) -> int:
         return len(self.folds)
@@ -77,19 +84,65 @@ class Predictions:
         return self.folds + self.n_folds * np.arange(self.n_repeats)[:, None]
 
     @cached_property
-    def has_thin_batches(self) -> bool:
-        """Whether a fold has too few rows of each batch to compare them."""
-        if self.batches is None:
-            return False
-        return len(self.labels) < _FEWEST_COMPARED * self.n_folds * len(np.unique(self.batches))
-
-    def within_batches(self, cells: np.ndarray) -> np.ndarray:
-        """`cells`, of shape (n_repeats, n_rows), with each divided by any batches."""
-        return cells if self.batches is None else cells * (self.batches.max() + 1) + self.batches
-
-    @cached_property
     def group_numbers(self) -> np.ndarray | None:
         return group_numbers(self.groups)
+
+    @cached_property
+    def jackknife(self) -> Jackknife:
+        return Jackknife.of(self.tested, self.group_numbers, cross_validated=self.cross_validated)
+
+    @property
+    def sides(self) -> np.ndarray:
+        """A code from 0 for each row. A ranking is judged on pairs of rows from different sides."""
+        raise NotImplementedError
+
+    def comparable_sets(self, *, pooled: bool) -> np.ndarray:
+        """Like `cells`, but divided by any batches, and -1 where a row was not tested.
+
+        If `pooled`, each repeat's folds are one set.
+        """
+        sets = np.indices(self.folds.shape)[0] if pooled else self.cells
+        if self.batches is not None:
+            sets = sets * (self.batches.max(initial=0) + 1) + self.batches
+        return np.where(self.tested, sets, -1)
+
+    @cached_property
+    def ranked_sets(self) -> np.ndarray:
+        """The set within which each test of a row is ranked."""
+        return self.comparable_sets(pooled=self.pools_folds)
+
+    @cached_property
+    def pools_folds(self) -> bool:
+        """A last resort: it mixes the scales of different models, which biases a ranking down."""
+        return self.n_folds > 1 and (self.lacks_pairs or self._pairs_related_rows())
+
+    @cached_property
+    def lacks_pairs(self) -> bool:
+        """Whether the folds leave few rows of each side a partner, as leave-one-out does."""
+        if self.n_folds < 2:
+            return False
+        sides = self.sides[np.nonzero(self.tested)[1]]
+        in_folds, in_all = (
+            np.bincount(sides, self._n_partners(self.comparable_sets(pooled=pooled)) > 0)
+            for pooled in (False, True)
+        )
+        return bool(in_all.any() and (in_folds < _FEWEST_PARTNERED * in_all)[in_all > 0].all())
+
+    def _pairs_related_rows(self) -> bool:
+        """Whether many of a fold's pairs lie within one group.
+
+        What the two rows share then cancels, which flatters the ranking of unrelated rows.
+        """
+        if self.group_numbers is None:
+            return False
+        sets = self.comparable_sets(pooled=False)
+        related = self._n_partners(sets * len(self.labels) + self.group_numbers)
+        return bool(related.sum() > _MOST_RELATED_PAIRS * self._n_partners(sets).sum())
+
+    def _n_partners(self, sets: np.ndarray) -> np.ndarray:
+        """For each test of a row, how many rows in its set are of another side."""
+        by_side = sets * (self.sides.max(initial=0) + 1) + self.sides
+        return _n_equal(sets[self.tested]) - _n_equal(by_side[self.tested])
 
     @property
     def weights_by_class(self) -> np.ndarray:
@@ -117,3 +170,14 @@ class Predictions:
             groups=None if self.groups is None else np.asarray(self.groups)[rows],
             batches=None if self.batches is None else self.batches[rows],
         )
+
+
+def mean_over_tests(values: np.ndarray, tested: np.ndarray) -> np.ndarray:
+    """Each row's mean over the repeats that tested it, or 0. `values` may have a third axis."""
+    tested = tested[..., None] if values.ndim > 2 else tested
+    return values.sum(axis=0, where=tested, dtype=float) / np.maximum(tested.sum(axis=0), 1)
+
+
+def _n_equal(values: np.ndarray) -> np.ndarray:
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return counts[places]

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
-from covey.outcomes.survival import _pairs
+from covey.outcomes.survival import Survival, _pairs
 from covey.outcomes.survival._censoring import AtHorizon, follow_up_quartiles, incidence
 from covey.outcomes.survival._cox import RiskSets
+from covey.outcomes.survival._predictions import SurvivalPredictions
 from covey.outcomes.survival._proportional_hazards import of_columns
+from covey.outcomes.survival._risks import roc_curve
 from tests.outcomes.survival.cohorts import cohort
 from tests.r import from_r
 
@@ -107,3 +109,25 @@ def test_a_study_that_ends_at_the_horizon_reaches_it():
 def test_rows_without_a_comparable_pair_have_no_concordance():
     labels, risks = np.array([[5, 0], [9, 1.0]]), np.array([[0.2, 0.4]])
     assert np.isnan(_pairs.harrell(labels, risks, np.zeros((1, 2), int)).value).all()
+
+
+def held_out(labels, risks, folds, **design):
+    return SurvivalPredictions(
+        labels, None, risks[..., None], folds, outcome=Survival(HORIZON), **design
+    )
+
+
+def test_a_small_subgroup_is_ranked_within_folds_and_leave_one_out_is_pooled():
+    _, labels, risks, cells = case()
+    folds = np.arange(300)[None] % 10
+    assert held_out(labels, (1 + folds) / 20, folds).subset(np.arange(30)).concordance.value == 0.5
+    one_out = held_out(labels, risks, np.arange(300)[None])
+    assert one_out.concordance.value == pytest.approx(_pairs.harrell(labels, risks, cells).value)
+
+
+def test_the_roc_curve_compares_only_rows_of_one_batch():
+    _, labels, _, _ = case()
+    is_case = AtHorizon.of(labels, HORIZON).is_case
+    batches, folds = 1 * (is_case ^ (np.arange(300) % 7 == 0)), np.arange(300)[None] % 5
+    held = held_out(labels, 0.2 + batches[None] / 2, folds, batches=batches)
+    assert roc_curve(held) == pytest.approx(np.linspace(0, 1, 51))

@@ -49,8 +49,8 @@ class ClassAssessment(Assessment):
         return [name for name, metric in METRICS.items() if metric.rule]
 
     def predictions(self, predictions: Predictions, estimator: Any) -> ClassPredictions:
-        return ClassPredictions(
-            **vars(predictions),
+        return ClassPredictions.of(
+            predictions,
             positive=self.outcome.positive,
             has_probabilities=estimator is None or hasattr(estimator, "predict_proba"),
         )

@@ -9,7 +9,7 @@ from covey._privacy import FEWEST_ROWS
 from covey.evaluation import Assessment
 from covey.outcomes.numeric import _metrics
 from covey.outcomes.numeric._link import COLUMNS
-from covey.stats import Figure, Metric, Predictions, Tuning, judged
+from covey.stats import Figure, Metric, Predictions, Tuning, judged, mean_over_tests
 
 _MOST_BINS = 15
 _ROWS_PER_BIN = 15  # where there are enough, for the sake of steady means
@@ -34,11 +34,11 @@ class NumberAssessment(Assessment):
     def difference(
         self, metric: Metric, model: Predictions, rival: Predictions, test_share_ratio: float
     ) -> Tuning:
-        statistic, jackknife = _metrics.STATISTICS[metric.name], _metrics.jackknife_of(model)
-        own, other = (_metrics.left_out_values(statistic, p, jackknife) for p in (model, rival))
+        statistic = _metrics.STATISTICS[metric.name]
+        own, other = (_metrics.left_out_values(statistic, each) for each in (model, rival))
         # An error has units, so what is negligible is a share of that of guessing.
         unit = metric.chance_level(model) or 1.0
-        change = jackknife.figure(own - other, unit=unit)
+        change = model.jackknife.figure(own - other, unit=unit)
         mean, radius = change.estimate / unit, (change.interval[1] - change.estimate) / unit
         verdict = judged(mean, radius, limit=np.inf, higher_is_better=metric.higher_is_better)
         return replace(verdict, difference=change.estimate, interval=change.interval)
@@ -60,9 +60,8 @@ class NumberAssessment(Assessment):
 
 def _row_means(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
     """The label of each row that was tested, and its scores averaged over the repeats."""
-    times = predictions.tested.sum(axis=0)
-    totals = predictions.scores.sum(axis=0, where=predictions.tested[..., None])
-    return predictions.labels[times > 0], totals[times > 0] / times[times > 0, None]
+    rows = predictions.tested.any(axis=0)
+    return predictions.labels[rows], mean_over_tests(predictions.scores, predictions.tested)[rows]
 
 
 def _in_bins(values: np.ndarray, rows_per_bin: int) -> list[np.ndarray]:

@@ -14,9 +14,7 @@ from covey.stats import (
     LOG_SCALE,
     PLAIN_SCALE,
     SKILL_SCALE,
-    UNDEFINED,
     Figure,
-    Jackknife,
     Metric,
     Predictions,
     Scale,
@@ -84,17 +82,9 @@ def _slope(predictions: Predictions, mean: Mean) -> np.ndarray:
     return np.where(varies, covariance / variance, np.nan)
 
 
-def jackknife_of(predictions: Predictions) -> Jackknife:
-    return Jackknife.of(
-        predictions.tested, predictions.group_numbers, cross_validated=predictions.cross_validated
-    )
-
-
-def left_out_values(
-    statistic: Statistic, predictions: Predictions, jackknife: Jackknife
-) -> np.ndarray:
+def left_out_values(statistic: Statistic, predictions: Predictions) -> np.ndarray:
     """The statistic as :meth:`Jackknife.figure` takes it."""
-    tested = predictions.tested
+    tested, jackknife = predictions.tested, predictions.jackknife
     counts = jackknife.totals(tested)
     with np.errstate(all="ignore"):
         return statistic(
@@ -105,8 +95,7 @@ def left_out_values(
 def _figure(
     statistic: Statistic, predictions: Predictions, scale: Scale, unit: float = 1
 ) -> Figure:
-    jackknife = jackknife_of(predictions)
-    return jackknife.figure(left_out_values(statistic, predictions, jackknife), scale, unit)
+    return predictions.jackknife.figure(left_out_values(statistic, predictions), scale, unit)
 
 
 def _value(statistic: Statistic, predictions: Predictions) -> float:
@@ -160,8 +149,6 @@ def calibration_figures(predictions: Predictions) -> dict[str, Figure]:
 
 def coverage(predictions: Predictions) -> Figure:
     """How often a prediction's own interval held."""
-    if predictions.scores.shape[2] == 1:
-        return UNDEFINED
     tested, labels = predictions.tested, predictions.labels
     held = (predictions.scores[..., 1] <= labels) & (labels <= predictions.scores[..., 2])
     share, count = held[tested].mean(), effective_count(tested, tested, predictions.group_numbers)

@@ -10,8 +10,8 @@ import numpy as np
 from covey.evaluation import Assessment
 from covey.outcomes.survival import _metrics, _over_time, _risks
 from covey.outcomes.survival._censoring import AtHorizon, Estimate
-from covey.outcomes.survival._held_out import held_out
 from covey.outcomes.survival._link import RISK, SCORE
+from covey.outcomes.survival._predictions import SurvivalPredictions
 from covey.outcomes.survival._proportional_hazards import proportional_hazards
 from covey.stats import (
     LOGIT_SCALE,
@@ -26,9 +26,8 @@ from covey.stats import (
 
 
 def _at_the_cut_off(name: str, words: str) -> Metric:
-    def figure(predictions: Predictions) -> Figure:
-        is_called = np.asarray(predictions.predicted == 1)
-        return _risks.decision_figures(held_out(predictions), is_called)[name]
+    def figure(held: Any) -> Figure:
+        return _risks.decision_figures(held, held.predicted > 0)[name]
 
     return Metric(
         name,
@@ -49,17 +48,18 @@ class SurvivalAssessment(Assessment):
     headlines: ClassVar = ("concordance", "uno_concordance", "roc_auc")
     discrimination: ClassVar = _metrics.CONCORDANCE
 
-    def figures(self, predictions: Predictions) -> dict[str, Figure]:
-        held = held_out(predictions)
-        names = _metrics.METRICS if held.has_risks else self.headlines
+    def predictions(self, predictions: Predictions, estimator: Any) -> SurvivalPredictions:
+        return SurvivalPredictions.of(predictions)
+
+    def figures(self, predictions: Any) -> dict[str, Figure]:
+        names = _metrics.METRICS if predictions.has_risks else self.headlines
         figures = {name: self.metrics[name].figure(predictions) for name in names}
         if predictions.predicted is not None:
-            figures |= _risks.decision_figures(held, predictions.predicted > 0)
+            figures |= _risks.decision_figures(predictions, predictions.predicted > 0)
         return figures
 
-    def calibration(self, predictions: Predictions) -> dict[str, Figure] | None:
-        held = held_out(predictions)
-        return _risks.calibration(held) if held.has_risks else None
+    def calibration(self, predictions: Any) -> dict[str, Figure] | None:
+        return _risks.calibration(predictions) if predictions.has_risks else None
 
     def errors(self, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
         state = AtHorizon.of(labels, self.outcome.horizon)
@@ -75,14 +75,10 @@ class SurvivalAssessment(Assessment):
         scores = predictions.scores[repeats, rows]
         return columns | dict(zip(["risk", "score"], scores.T[: SCORE + 1], strict=False))
 
-    def difference(
-        self, metric: Metric, model: Predictions, rival: Predictions, test_share_ratio: float
-    ) -> Tuning:
+    def difference(self, metric: Metric, model: Any, rival: Any, test_share_ratio: float) -> Tuning:
         """Models that rank the rows at hand alike may still differ by an event's worth."""
-        held, own = held_out(model), self.metrics[metric.name]
-        assert isinstance(own, _metrics.CensoredMetric)
-        first, second = own.estimate(held), own.estimate(held_out(rival))
-        gap = held.figure(Estimate(first.value - second.value, first.influence - second.influence))
+        own, other = map(_metrics.METRICS[metric.name].estimate, (model, rival))
+        gap = model.figure(Estimate(own.value - other.value, own.influence - other.influence))
         n_events = max(self.outcome.describe(model.labels)["n_events"], 1)
         reach = math.hypot(gap.interval[1] - gap.estimate, 0.5 / n_events)
         reach = math.inf if math.isnan(reach) else reach
@@ -96,8 +92,8 @@ class SurvivalAssessment(Assessment):
         return pooled_figures(figures, float(share_training_rows), LOGIT_SCALE)
 
     def summary(self, evaluation: Any) -> dict[str, Any]:
-        outcome, held = self.outcome, held_out(evaluation.held_out)
-        models = {"Model": evaluation.held_out, "Baseline": evaluation.held_out_baseline}
+        outcome, held = self.outcome, evaluation.held_out
+        models = {"Model": held, "Baseline": evaluation.held_out_baseline}
         summary: dict[str, Any] = {
             "horizon": outcome.horizon,
             "is_horizon_chosen": outcome.is_horizon_chosen,
@@ -107,16 +103,14 @@ class SurvivalAssessment(Assessment):
             "competing": list(outcome.coding.competing),
             "follow_up": _over_time.follow_up(held),
             "risk_groups": _over_time.risk_groups(held),
-            "roc_curves": {
-                name: _risks.roc_curve(held_out(own)) for name, own in models.items() if own
-            },
+            "roc_curves": {name: _risks.roc_curve(own) for name, own in models.items() if own},
             "over_time": _over_time.performance(held),
             "proportional_hazards": proportional_hazards(held, evaluation.feature_table),
         }
         return summary | (self._of_risks(evaluation) if held.has_risks else {})
 
     def _of_risks(self, evaluation: Any) -> dict[str, Any]:
-        held, baseline = held_out(evaluation.held_out), evaluation.held_out_baseline
+        held, baseline = evaluation.held_out, evaluation.held_out_baseline
         return {
             "mean_risk": {
                 "observed": float(held.state.observed().value),
@@ -124,5 +118,5 @@ class SurvivalAssessment(Assessment):
             },
             "calibration_curve": _risks.calibration_curve(held),
             "cut_offs": _risks.cut_offs(held),
-            "net_benefit": _risks.net_benefit(held, baseline and held_out(baseline)),
+            "net_benefit": _risks.net_benefit(held, baseline),
         }

@@ -9,14 +9,13 @@ import numpy as np
 
 from covey.outcomes.survival import _pairs
 from covey.outcomes.survival._censoring import AtHorizon, Estimate
-from covey.outcomes.survival._held_out import HeldOut, held_out
+from covey.outcomes.survival._predictions import SurvivalPredictions
 from covey.stats import (
     LOG_SCALE,
     LOGIT_SCALE,
     SKILL_SCALE,
     Figure,
     Metric,
-    Predictions,
     Scale,
     wilson_interval,
 )
@@ -30,11 +29,10 @@ _RANGE = (
 class CensoredMetric(Metric):
     """Its value and its interval both follow from one `estimate`."""
 
-    estimate: Callable[[HeldOut], Estimate]
+    estimate: Callable[[SurvivalPredictions], Estimate]
     scale: Scale
 
-    def figure(self, predictions: Predictions) -> Figure:
-        held = held_out(predictions)
+    def figure(self, held: Any) -> Figure:
         figure = held.figure(self.estimate(held), self.scale)
         return as_share(figure, held.state.is_case.sum()) if self.scale is LOGIT_SCALE else figure
 
@@ -47,20 +45,20 @@ def as_share(figure: Figure, n_rows: float) -> Figure:
     return figure
 
 
-def auc_at(held: HeldOut, state: AtHorizon) -> Estimate:
+def auc_at(held: SurvivalPredictions, state: AtHorizon) -> Estimate:
     return _where_reached(held.ranked(partial(_pairs.auc, state, held.hazards)), state)
 
 
-def scaled_brier_at(held: HeldOut, state: AtHorizon, risks: np.ndarray) -> Estimate:
+def scaled_brier_at(held: SurvivalPredictions, state: AtHorizon, risks: np.ndarray) -> Estimate:
     """One minus the Brier score over that of giving every row the observed risk."""
-    tested = held.predictions.tested
+    tested = held.tested
     errors, plain = (tested * (state.is_case - own) ** 2 for own in (risks, state.observed().value))
     ratio, influence = _where_reached(state.ratio(errors, plain), state)
     return Estimate(1 - ratio, -influence)
 
 
-def _brier(held: HeldOut) -> Estimate:
-    state, tested = held.state, held.predictions.tested
+def _brier(held: SurvivalPredictions) -> Estimate:
+    state, tested = held.state, held.tested
     return _where_reached(state.ratio(tested * (state.is_case - held.risks) ** 2, tested), state)
 
 
@@ -69,13 +67,17 @@ def _where_reached(estimate: Estimate, state: AtHorizon) -> Estimate:
     return estimate if state.is_reached else estimate._replace(value=estimate.value * np.nan)
 
 
-def _chance_brier(predictions: Predictions) -> float:
-    risk = held_out(predictions).state.observed().value
+def _chance_brier(held: SurvivalPredictions) -> float:
+    risk = held.state.observed().value
     return float(risk * (1 - risk))
 
 
 def _metric(
-    name: str, words: str, estimate: Callable[[HeldOut], Estimate], scale: Scale, **rest: Any
+    name: str,
+    words: str,
+    estimate: Callable[[SurvivalPredictions], Estimate],
+    scale: Scale,
+    **rest: Any,
 ) -> CensoredMetric:
     rest.setdefault("chance", lambda own: 0.5)
     metric: CensoredMetric = CensoredMetric(
@@ -93,7 +95,7 @@ def _metric(
 CONCORDANCE = _metric(
     "concordance",
     "Harrell C-index",
-    lambda held: held.ranked(partial(_pairs.harrell, held.labels, held.hazards)),
+    lambda held: held.concordance,
     LOGIT_SCALE,
     meaning="This is how often, of two rows, the one that had the event sooner was given the "
     "higher risk." + _RANGE,

@@ -10,18 +10,18 @@ import numpy as np
 from covey._privacy import FEWEST_ROWS
 from covey.outcomes.survival import _censoring
 from covey.outcomes.survival._censoring import EVENT, AtHorizon
-from covey.outcomes.survival._held_out import HeldOut
 from covey.outcomes.survival._link import OTHER_TIMES, RISK, SCORE
 from covey.outcomes.survival._metrics import as_share, auc_at, scaled_brier_at
+from covey.outcomes.survival._predictions import SurvivalPredictions
 from covey.outcomes.survival._risks import observed_risk, risk_bins
 from covey.outcomes.survival._times import lack_of_support, round_ticks
-from covey.stats import LOGIT_SCALE, SKILL_SCALE, UNDEFINED
+from covey.stats import LOGIT_SCALE, SKILL_SCALE, UNDEFINED, Z
 
 _STEPS_PER_TICK = 12
 _EVENTS_FOR_THIRDS = 20
 
 
-def follow_up(held: HeldOut) -> dict[str, Any]:
+def follow_up(held: SurvivalPredictions) -> dict[str, Any]:
     quartiles = _censoring.follow_up_quartiles(held.labels)
     everyone = np.ones(len(held.labels))
     return {
@@ -32,9 +32,9 @@ def follow_up(held: HeldOut) -> dict[str, Any]:
     }
 
 
-def risk_groups(held: HeldOut) -> dict[str, Any]:
+def risk_groups(held: SurvivalPredictions) -> dict[str, Any]:
     """The observed incidence in thirds, or halves, of the first repeat's held-out risks."""
-    labels, outcome = held.labels, held.predictions.outcome
+    labels, outcome = held.labels, held.outcome
     last = max(np.sort(labels[:, 0])[-2 * FEWEST_ROWS :][0], outcome.horizon)
     ticks = round_ticks(last, outcome.unit)
     times = np.arange(0, last * (1 + 1e-9), ticks[1] / _STEPS_PER_TICK)
@@ -51,7 +51,7 @@ def risk_groups(held: HeldOut) -> dict[str, Any]:
                 "predicted": held.risks[0, rows].mean(),
                 "observed": observed_risk(held, rows),
                 "incidence": risks,
-                "band": _band(risks, variances) if held.predictions.groups is None else None,
+                "band": _band(risks, variances) if held.groups is None else None,
                 "at_risk": _censoring.n_at_risk(own, ticks),
             }
         )
@@ -60,13 +60,13 @@ def risk_groups(held: HeldOut) -> dict[str, Any]:
 
 def _band(risks: np.ndarray, variances: np.ndarray) -> np.ndarray:
     """The ends of each point's 95% interval, on the logit scale."""
-    reach = 1.96 * np.sqrt(variances) / np.maximum(risks * (1 - risks), 1e-9)
+    reach = Z * np.sqrt(variances) / np.maximum(risks * (1 - risks), 1e-9)
     return LOGIT_SCALE.back(LOGIT_SCALE.forth(risks) + np.outer([-1, 1], reach))
 
 
-def performance(held: HeldOut) -> list[dict[str, Any]]:
+def performance(held: SurvivalPredictions) -> list[dict[str, Any]]:
     """The AUC and the scaled Brier score at each time that the follow-up supports."""
-    horizon, width = held.predictions.outcome.horizon, held.predictions.scores.shape[2]
+    horizon, width = held.outcome.horizon, held.scores.shape[2]
     columns = {1.0: RISK} | {share: at for at, share in enumerate(OTHER_TIMES, SCORE + 1)}
     lines = []
     for share, at in sorted(columns.items()):

@@ -9,15 +9,17 @@ from scipy import special
 from covey._privacy import FEWEST_ROWS
 from covey.outcomes.survival._censoring import EVENT, Estimate
 from covey.outcomes.survival._cox import RiskSets
-from covey.outcomes.survival._held_out import HeldOut
-from covey.stats import UNDEFINED, Figure
+from covey.outcomes.survival._predictions import SurvivalPredictions
+from covey.stats import UNDEFINED, Figure, mean_over_tests
 
 _FEWEST_EVENTS, _EVENTS_PER_TERM = 10, 5
 
 
-def proportional_hazards(held: HeldOut, features: pd.DataFrame | None) -> dict[str, Any] | None:
-    tested = held.predictions.tested
-    scores = (held.hazards * tested).sum(axis=0) / np.maximum(tested.sum(axis=0), 1)
+def proportional_hazards(
+    held: SurvivalPredictions, features: pd.DataFrame | None
+) -> dict[str, Any] | None:
+    tested = held.tested
+    scores = mean_over_tests(held.hazards, tested)
     times, is_event = held.labels[:, 0], held.labels[:, 1] == EVENT
     if is_event.sum() < _FEWEST_EVENTS or not tested.any(axis=0).all() or scores.std() < 1e-9:
         return None
@@ -68,7 +70,7 @@ def _p_value(drifts: np.ndarray, covariance: np.ndarray) -> float:
     return float(special.chdtrc(is_known.sum(), size)) if is_known.any() else np.nan
 
 
-def _hazard_ratio(held: HeldOut, x: np.ndarray, is_event: np.ndarray) -> Figure:
+def _hazard_ratio(held: SurvivalPredictions, x: np.ndarray, is_event: np.ndarray) -> Figure:
     sets = RiskSets.of(held.labels[:, 0], is_event)
     fitted = sets.fit(x)
     information = sets.derivatives(x, x @ fitted).hessian.item()

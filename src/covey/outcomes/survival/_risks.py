@@ -7,8 +7,8 @@ import numpy as np
 
 from covey._privacy import FEWEST_ROWS
 from covey.outcomes.survival._censoring import Estimate, ratio_of_sums
-from covey.outcomes.survival._held_out import HeldOut
 from covey.outcomes.survival._metrics import as_share
+from covey.outcomes.survival._predictions import SurvivalPredictions
 from covey.stats import (
     DECISION_THRESHOLDS,
     LOG_SCALE,
@@ -19,6 +19,7 @@ from covey.stats import (
     cut_off_lines,
     fit_logistic,
     logit,
+    mean_roc_curve,
     spline_terms,
 )
 
@@ -26,7 +27,7 @@ _MOST_BINS, _ROWS_PER_BIN, _CASES_PER_BIN = 10, 20, 8
 _CASES_FOR_A_BEND = 20
 
 
-def calibration(held: HeldOut) -> dict[str, Figure]:
+def calibration(held: SurvivalPredictions) -> dict[str, Figure]:
     """As for classes, with the event by the horizon as the class, and the rows weighted."""
     state = held.state
     if not (state.is_reached and state.is_case.any() and (state.weights * ~state.is_case).any()):
@@ -43,11 +44,11 @@ def calibration(held: HeldOut) -> dict[str, Figure]:
     }
 
 
-def mean_risk(held: HeldOut) -> Estimate:
-    return ratio_of_sums(held.risks, 1.0 * held.predictions.tested)
+def mean_risk(held: SurvivalPredictions) -> Estimate:
+    return ratio_of_sums(held.risks, 1.0 * held.tested)
 
 
-def observed_risk(held: HeldOut, counts: np.ndarray) -> Figure:
+def observed_risk(held: SurvivalPredictions, counts: np.ndarray) -> Figure:
     """That of the rows with these `counts`, if their follow-up reaches the horizon."""
     state = held.state.among(counts)
     if not (counts.any() and state.is_reached):
@@ -55,10 +56,12 @@ def observed_risk(held: HeldOut, counts: np.ndarray) -> Figure:
     return as_share(held.fixed_figure(state.observed(), LOGIT_SCALE), counts @ ~state.is_lost)
 
 
-def _last_coefficient(held: HeldOut, designs: np.ndarray, offsets: np.ndarray) -> Estimate:
+def _last_coefficient(
+    held: SurvivalPredictions, designs: np.ndarray, offsets: np.ndarray
+) -> Estimate:
     """Of each repeat's logistic regression. NaN where risks are all alike, or never wrong."""
     state, values, influences = held.state, [], []
-    for design, offset, tested in zip(designs, offsets, held.predictions.tested, strict=True):
+    for design, offset, tested in zip(designs, offsets, held.tested, strict=True):
         weights = state.weights * tested
         fitted = fit_logistic(design, state.is_case, offset, weights)
         risks = np.exp(-np.logaddexp(0, -(design @ fitted + offset)))
@@ -69,16 +72,16 @@ def _last_coefficient(held: HeldOut, designs: np.ndarray, offsets: np.ndarray) -
     return Estimate(np.array(values), state.influence(np.array(influences)))
 
 
-def risk_bins(held: HeldOut, n_bins: int) -> Iterator[np.ndarray]:
+def risk_bins(held: SurvivalPredictions, n_bins: int) -> Iterator[np.ndarray]:
     """Masks of about equal size, from the lowest risks up. Rows with one risk stay together."""
-    tested, hazards = held.predictions.tested[0], held.hazards[0]
+    tested, hazards = held.tested[0], held.hazards[0]
     ordered = np.sort(hazards[tested])
     middles = (ordered.searchsorted(hazards) + ordered.searchsorted(hazards, "right")) / 2
     bins = np.where(tested, np.minimum(middles * n_bins // len(ordered), n_bins - 1), -1)
     return (bins == own for own in range(n_bins) if np.count_nonzero(bins == own) >= FEWEST_ROWS)
 
 
-def calibration_curve(held: HeldOut) -> dict[str, Any]:
+def calibration_curve(held: SurvivalPredictions) -> dict[str, Any]:
     """Observed against predicted risk: in bins by Kaplan and Meier's method, and as a spline."""
     state, n_cases = held.state, held.state.is_case.sum()
     n_bins = min(len(held.labels) // _ROWS_PER_BIN, n_cases // _CASES_PER_BIN)
@@ -90,7 +93,7 @@ def calibration_curve(held: HeldOut) -> dict[str, Any]:
         }
         for rows in risk_bins(held, int(np.clip(n_bins, 2, _MOST_BINS)))
     ]
-    repeats, rows = np.nonzero(held.predictions.tested)
+    repeats, rows = np.nonzero(held.tested)
     odds, means = logit(held.risks[repeats, rows]), [own["predicted"] for own in bins] or [0.5]
     knots = np.unique(np.quantile(odds, [0.1, 0.5, 0.9] if n_cases >= _CASES_FOR_A_BEND else []))
     fitted = fit_logistic(spline_terms(odds, knots), state.is_case[rows], 0.0, state.weights[rows])
@@ -99,22 +102,17 @@ def calibration_curve(held: HeldOut) -> dict[str, Any]:
     return {"bins": bins, "predicted": risks, "observed": smooth}
 
 
-def roc_curve(held: HeldOut) -> np.ndarray:
-    """Sensitivity at evenly spaced rates of false positives, from 0 to 1, over all repeats."""
-    curves, state = [], held.state
-    for hazards, tested in zip(held.hazards, held.predictions.tested, strict=True):
-        places, weights = np.unique(-hazards, return_inverse=True)[1], state.weights * tested
-        alarms, hits = (
-            np.append(0, np.bincount(places, weights * side).cumsum())
-            for side in (~state.is_case, state.is_case)
-        )
-        curves.append(np.interp(np.linspace(0, 1, 51), alarms / alarms[-1], hits / hits[-1]))
-    return np.mean(curves, axis=0)
+def roc_curve(held: SurvivalPredictions) -> np.ndarray:
+    """Sensitivity at evenly spaced rates of false positives, among the pairs of the AUC."""
+    tested, rows = held.tested, np.nonzero(held.tested)[1]
+    tests = held.state.is_case[rows], held.hazards[tested], held.ranked_sets[tested]
+    rates, found = mean_roc_curve(*tests, counts=held.state.weights[rows])
+    return np.interp(np.linspace(0, 1, 51), rates, found) if len(rates) else found
 
 
-def decision_figures(held: HeldOut, is_called: np.ndarray) -> dict[str, Figure]:
+def decision_figures(held: SurvivalPredictions, is_called: np.ndarray) -> dict[str, Figure]:
     """From the observed risk among the rows that are called positive, and among the others."""
-    tested = held.predictions.tested
+    tested = held.tested
     called, spared = (own.mean(axis=0) for own in (is_called & tested, ~is_called & tested))
     (hits, alarms), (misses, cleared) = _split(held, called), _split(held, spared)
     cases, others = held.state.is_case.sum(), np.sum(~held.state.is_lost & ~held.state.is_case)
@@ -130,7 +128,7 @@ def decision_figures(held: HeldOut, is_called: np.ndarray) -> dict[str, Figure]:
     }
 
 
-def _split(held: HeldOut, counts: np.ndarray) -> tuple[Estimate, Estimate]:
+def _split(held: SurvivalPredictions, counts: np.ndarray) -> tuple[Estimate, Estimate]:
     """The number of these rows with the event by the horizon, and the number without."""
     total = counts.sum()
     risk, influence = held.state.among(counts).observed() if total else (0.0, counts)
@@ -145,12 +143,14 @@ def _share(part: Estimate, rest: Estimate) -> Estimate:
     return Estimate(part.value / total, influence / total**2)
 
 
-def cut_offs(held: HeldOut) -> list[dict[str, Any]]:
-    risks = held.risks[held.predictions.tested]
+def cut_offs(held: SurvivalPredictions) -> list[dict[str, Any]]:
+    risks = held.risks[held.tested]
     return cut_off_lines(risks, lambda threshold: decision_figures(held, held.risks >= threshold))
 
 
-def net_benefit(held: HeldOut, baseline: HeldOut | None) -> list[dict[str, float]]:
+def net_benefit(
+    held: SurvivalPredictions, baseline: SurvivalPredictions | None
+) -> list[dict[str, float]]:
     """Of treating from each risk up, and of treating all (Vickers et al. 2008)."""
     odds, risk = DECISION_THRESHOLDS / (1 - DECISION_THRESHOLDS), held.state.observed().value
     columns = {"treat_all": risk - (1 - risk) * odds}
@@ -159,5 +159,5 @@ def net_benefit(held: HeldOut, baseline: HeldOut | None) -> list[dict[str, float
             called = ((own.risks >= threshold).mean(axis=0) for threshold in DECISION_THRESHOLDS)
             states = map(own.state.among, called)
             hits, rows = np.transpose([(s.weights @ s.is_case, s.counts.sum()) for s in states])
-            columns[name] = (hits - (rows - hits) * odds) / own.predictions.tested.mean(0).sum()
+            columns[name] = (hits - (rows - hits) * odds) / own.tested.mean(0).sum()
     return benefit_lines(columns)

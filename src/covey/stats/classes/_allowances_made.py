@@ -27,7 +27,7 @@ def describe_intervals(predictions: ClassPredictions) -> dict[str, Any]:
         "variance_factors": {name: max(ends) for name, ends in factors.items()},
         "intervals": {
             "factors": factors,
-            "pooled_auc": predictions.pools_ranks,
+            "pooled_auc": predictions.pools_folds,
             "instability": instability if is_measured else None,
             "design_effect": design_effect(
                 predictions, errors, np.sum(tested, axis=0, dtype=float)

@@ -34,22 +34,15 @@ def auc(is_positive: np.ndarray, scores: np.ndarray) -> float:
 
     Both arrays have shape (n_rows,). NaN if either kind of row is lacking.
     """
-    one_cell = np.zeros(len(scores), np.int64)
-    return _mean_area(np.asarray(is_positive, bool), np.asarray(scores), one_cell)
+    one_set = np.zeros(len(scores), np.int64)
+    return _mean_area(np.asarray(is_positive, bool), np.asarray(scores), one_set)
 
 
 def mean_auc(predictions: ClassPredictions) -> float:
-    """The mean over the scored classes of the mean AUC of the folds that define it.
-
-    Pooling the folds mixes the scales of different models and biases it down, so it is done only
-    where they cannot be ranked singly.
-    """
-    return auc_within(predictions, predictions.ranked_cells)
-
-
-def auc_within(predictions: ClassPredictions, cells: np.ndarray) -> float:
+    """The mean over the scored classes of the mean AUC of the folds that define it."""
+    sets = predictions.ranked_sets[predictions.tested]
     areas = [
-        _mean_area(*own.positive_scores(), cells, own.cell_weights)
+        _mean_area(*own.positive_scores(), sets, own.set_weights)
         for own in predictions.each_class()
     ]
     defined = [area for area in areas if not math.isnan(area)]
@@ -150,17 +143,17 @@ def _influence(placed: list[_Placements], n_rows: int) -> np.ndarray:
 
 def _placements(predictions: ClassPredictions) -> Iterator[_Placements]:
     """Those of each scored class that has an AUC in some fold."""
-    tested, cells = predictions.tested, predictions.ranked_cells
+    tested, sets = predictions.tested, predictions.ranked_sets[predictions.tested]
     for own in predictions.each_class():
         is_positive, scores = own.positive_scores()
-        sides = 2 * cells + is_positive
-        counts = np.bincount(sides, minlength=2 * cells.max(initial=0) + 2)
+        sides = 2 * sets + is_positive
+        counts = np.bincount(sides, minlength=2 * sets.max(initial=0) + 2)
         alike, unlike = counts[sides], counts[sides ^ 1]
-        below = (_ranks(scores, cells) - _ranks(scores, sides)) / np.maximum(unlike, 1)
+        below = (_ranks(scores, sets) - _ranks(scores, sides)) / np.maximum(unlike, 1)
         values, weights = np.zeros(tested.shape), np.zeros(tested.shape)
         values[tested] = np.where(is_positive, below, 1 - below)
         # A row counts for more where its side is small.
-        weights[tested] = predictions.cell_weights(alike, unlike) / alike
+        weights[tested] = predictions.set_weights(alike, unlike) / alike
         if weights.any():
             weights /= weights.sum() / 2
             area = float((weights * values).sum() / 2)
@@ -168,14 +161,14 @@ def _placements(predictions: ClassPredictions) -> Iterator[_Placements]:
 
 
 def _mean_area(
-    is_positive: np.ndarray, scores: np.ndarray, cells: np.ndarray, weigh: Any = np.multiply
+    is_positive: np.ndarray, scores: np.ndarray, sets: np.ndarray, weigh: Any = np.multiply
 ) -> float:
-    """Mann and Whitney's statistic, averaged over the cells that define it."""
-    positives = np.bincount(cells, is_positive)
-    wins = np.bincount(cells, _ranks(scores, cells) * is_positive) - positives * (positives + 1) / 2
-    negatives = np.bincount(cells) - positives
+    """Mann and Whitney's statistic, averaged over the sets that define it."""
+    positives = np.bincount(sets, is_positive)
+    wins = np.bincount(sets, _ranks(scores, sets) * is_positive) - positives * (positives + 1) / 2
+    negatives = np.bincount(sets) - positives
     pairs = positives * negatives
-    defined = (pairs > 0) & (np.bincount(cells, np.isnan(scores)) == 0)
+    defined = (pairs > 0) & (np.bincount(sets, np.isnan(scores)) == 0)
     if not defined.any():
         return math.nan
     return float(
@@ -183,14 +176,14 @@ def _mean_area(
     )
 
 
-def _ranks(scores: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """Each score's rank from 1 in its cell, from one sort. Equal scores share their mean rank."""
-    order = np.lexsort((scores, cells))
-    scores, cells = scores[order], cells[order]
+def _ranks(scores: np.ndarray, sets: np.ndarray) -> np.ndarray:
+    """Each score's rank from 1 in its set, from one sort. Equal scores share their mean rank."""
+    order = np.lexsort((scores, sets))
+    scores, sets = scores[order], sets[order]
     starts_tie = np.ones(len(scores), bool)
-    starts_tie[1:] = (scores[1:] != scores[:-1]) | (cells[1:] != cells[:-1])
-    tie, sizes = starts_tie.cumsum() - 1, np.bincount(cells)
+    starts_tie[1:] = (scores[1:] != scores[:-1]) | (sets[1:] != sets[:-1])
+    tie, sizes = starts_tie.cumsum() - 1, np.bincount(sets)
     overall = (np.flatnonzero(starts_tie) + (np.bincount(tie) + 1) / 2)[tie]
     ranks = np.empty(len(scores))
-    ranks[order] = overall - (sizes.cumsum() - sizes)[cells]
+    ranks[order] = overall - (sizes.cumsum() - sizes)[sets]
     return ranks

@@ -1,23 +1,38 @@
 """How well scores rank rows and how far probabilities can be believed, for the positive class."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from covey.stats.classes._predictions import ClassPredictions
 
 
 def roc_curve(predictions: ClassPredictions) -> tuple[np.ndarray, np.ndarray]:
-    """False and true positive rates of the folds' mean ROC curve; empty if no fold has one.
+    """The mean of the folds' curves, whose area is the AUC."""
+    sets = predictions.ranked_sets[predictions.tested]
+    return mean_roc_curve(*predictions.positive_scores(), sets, predictions.set_weights)
 
-    Its area is the mean of the folds' AUCs. Pooling would mix the scales of different models.
+
+def mean_roc_curve(
+    is_positive: np.ndarray,
+    scores: np.ndarray,
+    sets: np.ndarray,
+    weigh: Callable[[Any, Any], Any] = np.multiply,
+    counts: np.ndarray | float = 1.0,
+) -> tuple[np.ndarray, np.ndarray]:
+    """False and true positive rates, averaged over the `sets` of rows; empty if none has any.
+
+    A row counts `counts` times, and a set as `weigh` says of its positive and negative rows.
     """
-    cells = predictions.ranked_cells
-    is_positive, values = predictions.positive_scores()
+    positives, negatives = is_positive * counts, ~is_positive * counts
     curves, weights = [], []
-    for cell in np.unique(cells):
-        hits, alarms = _counts_above(is_positive[cells == cell], values[cells == cell])
-        if hits[-1] and alarms[-1] and not np.isnan(values[cells == cell]).any():
+    for own in np.unique(sets):
+        rows = sets == own
+        hits, alarms = _counts_above(positives[rows], negatives[rows], scores[rows])
+        if hits[-1] and alarms[-1] and not np.isnan(scores[rows]).any():
             curves.append((np.append(0, alarms / alarms[-1]), np.append(0, hits / hits[-1])))
-            weights.append(predictions.cell_weights(hits[-1], alarms[-1]))
+            weights.append(weigh(hits[-1], alarms[-1]))
     if not curves:
         return np.empty(0), np.empty(0)
     knots = np.unique(np.concatenate([x for x, _ in curves]))
@@ -32,7 +47,7 @@ def precision_recall_curve(predictions: ClassPredictions) -> tuple[np.ndarray, n
     is_positive, values = predictions.positive_scores()
     if not is_positive.any():
         return np.empty(0), np.empty(0)
-    hits, alarms = _counts_above(is_positive, values)
+    hits, alarms = _counts_above(is_positive, ~is_positive, values)
     return hits / hits[-1], hits / (hits + alarms)
 
 
@@ -61,7 +76,9 @@ def calibration_curve(
     )
 
 
-def _counts_above(is_positive: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _counts_above(
+    positives: np.ndarray, negatives: np.ndarray, values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """How many positive and negative rows reach each distinct score, from the highest down."""
     level = np.unique(-values, return_inverse=True)[1]
-    return np.bincount(level, is_positive).cumsum(), np.bincount(level, ~is_positive).cumsum()
+    return np.bincount(level, positives).cumsum(), np.bincount(level, negatives).cumsum()

@@ -10,10 +10,6 @@ import numpy as np
 
 from covey.stats._predictions import Predictions
 
-# With fewer rows of a class than this, a fold's AUC is mostly noise.
-_FEWEST_IN_A_FOLD = 3
-_MOST_RELATED_PAIRS = 0.1
-
 
 @dataclass(frozen=True, eq=False)
 class ClassPredictions(Predictions):
@@ -25,8 +21,6 @@ class ClassPredictions(Predictions):
         The class of interest, or None to average each class against the rest.
     has_probabilities : bool
         Whether `scores` are probabilities, and do not merely rise with them.
-    has_thin_folds : bool
-        Set by :meth:`subset` where it leaves folds too small to be ranked singly.
 
     Examples
     --------
@@ -43,7 +37,6 @@ class ClassPredictions(Predictions):
     positive: int | None = None
     _: KW_ONLY
     has_probabilities: bool = True
-    has_thin_folds: bool = False
 
     @classmethod
     def of_one_model(cls, labels: Any, predicted: Any, scores: Any, **options: Any) -> Self:
@@ -58,49 +51,11 @@ class ClassPredictions(Predictions):
     def weights_by_class(self) -> np.ndarray:
         return 1 / np.bincount(self.labels)[self.labels]
 
-    @cached_property
-    def pools_ranks(self) -> bool:
-        """Whether each repeat's folds are ranked together."""
-        return self.lacks_pairs or self._pairs_related_rows
-
     @property
-    def _pairs_related_rows(self) -> bool:
-        """Whether many of a fold's pairs of unlike rows lie within one group.
+    def sides(self) -> np.ndarray:
+        return self.labels
 
-        What the two rows share then cancels, which flatters the AUC of unrelated rows.
-        """
-        if self.group_numbers is None or self.n_folds < 2:
-            return False
-        cells, rows = self.cells[self.tested], np.nonzero(self.tested)[1]
-
-        def unlike_pairs(sets: np.ndarray) -> int:
-            sides = sets * self.n_classes + self.labels[rows]
-            pairs = [
-                np.square(np.unique(own, return_counts=True)[1]).sum() for own in (sets, sides)
-            ]
-            return int(pairs[0] - pairs[1])
-
-        within = unlike_pairs(cells * len(self.labels) + self.group_numbers[rows])
-        return within > _MOST_RELATED_PAIRS * unlike_pairs(cells)
-
-    @cached_property
-    def lacks_pairs(self) -> bool:
-        """Whether most rows of every class meet no other in their fold, as in leave-one-out."""
-        if self.has_thin_folds or self.has_thin_batches:
-            return True
-        cells, labels = self.cells[self.tested], self.labels[np.nonzero(self.tested)[1]]
-        entries = cells * self.n_classes + labels
-        is_alone = np.bincount(entries)[entries] == np.bincount(cells)[cells]
-        excess = np.bincount(labels, is_alone - 0.5, self.n_classes)
-        return bool((excess[self.present_classes] > 0).all())
-
-    @cached_property
-    def ranked_cells(self) -> np.ndarray:
-        """For each test of a row, the number of the set within which its score is ranked."""
-        repeats = np.indices(self.folds.shape)[0]
-        return self.within_batches(repeats if self.pools_ranks else self.cells)[self.tested]
-
-    def cell_weights(self, n_positive: np.ndarray, n_negative: np.ndarray) -> np.ndarray:
+    def set_weights(self, n_positive: np.ndarray, n_negative: np.ndarray) -> np.ndarray:
         """Folds weigh alike, but a batch by its pairs for each row (van Elteren 1960)."""
         n_pairs = n_positive * n_negative
         return (
@@ -125,7 +80,7 @@ class ClassPredictions(Predictions):
 
     def against_rest(self, label: int) -> Self:
         """The same predictions, with `label` as the class of interest."""
-        return replace(self, positive=int(label))
+        return self if label == self.positive else replace(self, positive=int(label))
 
     def each_class(self) -> Iterator[Self]:
         """Each of the scored classes against the rest."""
@@ -141,16 +96,3 @@ class ClassPredictions(Predictions):
         shape = self.n_classes, self.n_classes
         entries = (self.labels * self.n_classes + self.predicted)[self.tested]
         return np.bincount(entries, minlength=math.prod(shape)).reshape(shape) / self.n_repeats
-
-    def subset(self, rows: Any) -> Self:
-        """The predictions of some rows, such as a subgroup or a site, by mask or by position.
-
-        Where that leaves a fold with too few rows of a class, each repeat's folds are ranked
-        together. That mixes the scales of different models, which lowers an AUC a little.
-        """
-        part = super().subset(rows)
-        entries = (part.cells * part.n_classes + part.labels)[part.tested]
-        counts = np.bincount(entries, minlength=part.n_repeats * part.n_folds * part.n_classes)
-        counts = counts.reshape(-1, part.n_classes)[:, part.present_classes]
-        is_thin = bool((counts[counts.any(axis=1)] < _FEWEST_IN_A_FOLD).any())
-        return replace(part, has_thin_folds=is_thin and self.n_folds > 1)

@@ -9,6 +9,7 @@ from scipy import special
 
 from covey.stats._intervals import UNDEFINED, Figure, Interval, Z
 from covey.stats._logistic import fit_logistic, information, logit
+from covey.stats._predictions import mean_over_tests
 from covey.stats.classes._dependence import Allowance, design_effect, doubt, stability
 from covey.stats.classes._predictions import ClassPredictions
 
@@ -139,7 +140,7 @@ def _by_row(predictions: ClassPredictions, values: np.ndarray | float) -> np.nda
     """For each row, the mean of a value of its tests; 0 if it has none."""
     spread = np.zeros(predictions.tested.shape)
     spread[predictions.tested] = values
-    return spread.sum(axis=0) / np.maximum(predictions.tested.sum(axis=0), 1)
+    return mean_over_tests(spread, predictions.tested)
 
 
 def _squared_errors(predictions: ClassPredictions) -> np.ndarray:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from covey.charts import Chart
 from covey.outcomes.classes.report import _charts, _methods, _tables, _votes
-from covey.outcomes.classes.report._records import ClassDetails, ClassSummary, predictions_of
+from covey.outcomes.classes.report._records import ClassDetails, ClassSummary
 from covey.report import Account, Row, cut_off_words, decision_words, spaced
 from covey.results import FitRecord, SignatureFeature
 from covey.stats import ACCURACY, AUC, BRIER, LOG_LOSS, METRICS, ClassPredictions, shown_beside
@@ -38,7 +38,18 @@ class ClassAccount(Account):
 
     @cached_property
     def predictions(self) -> ClassPredictions:
-        return predictions_of(self.summary, self.details)
+        summary, details, samples = self.summary, self.details, self.details.samples
+        return ClassPredictions(
+            labels=details.labels,
+            predicted=details.predicted,
+            scores=details.scores.astype(float),
+            folds=details.folds,
+            positive=None if summary.positive is None else summary.scored_classes[0],
+            groups=details.groups,
+            batches=samples.batches if samples and not samples.are_batches_held_out else None,
+            cross_validated=not summary.procedure.external,
+            has_probabilities=summary.procedure.probabilities,
+        )
 
     def outcome_words(self) -> str:
         summary = self.summary

@@ -34,7 +34,9 @@ def roc(account: "ClassAccount") -> Chart | None:
         area = Figure(summary.baseline.estimate, summary.baseline.auc_interval)
         x, y = account.details.baseline_roc
         marks.append(Line.nth(len(marks) - 1, x, y, f"Baseline: AUC {figure_words(area)}"))
-    how = "All folds together. " if predictions.pools_ranks else "The mean of the folds' curves. "
+    how = "All folds together. " if predictions.pools_folds else "The mean of the folds' curves. "
+    how *= predictions.cross_validated
+    how += "Only rows of one batch are compared. " * (predictions.batches is not None)
     return Chart(
         "roc",
         marks,
@@ -42,7 +44,7 @@ def roc(account: "ClassAccount") -> Chart | None:
         Axis.of_shares("Sensitivity"),
         alternative=f"ROC curve of {_subject(account)}: {account.metric_words(AUC.name)}.",
         title="ROC curve",
-        caption=f"{how * predictions.cross_validated}The area is the AUC, with its 95% interval.",
+        caption=f"{how}The area is the AUC, with its 95% interval.",
         size=_SQUARE,
     )
 

@@ -6,7 +6,7 @@ from dataclasses import field
 import numpy as np
 
 from covey.results import Details, Development, FitRecord, Part, Procedure, Record, Summary
-from covey.stats import ClassPredictions, Figure
+from covey.stats import Figure
 
 
 class ClassPart(Part):
@@ -79,16 +79,3 @@ class ClassDetails(Details):
     per_class: list[dict[str, Figure]]
     baseline_roc: np.ndarray | None = None
     records: Sequence[ClassFit]
-
-
-def predictions_of(summary: ClassSummary, details: ClassDetails) -> ClassPredictions:
-    return ClassPredictions(
-        labels=details.labels,
-        predicted=details.predicted,
-        scores=details.scores.astype(float),
-        folds=details.folds,
-        positive=None if summary.positive is None else summary.scored_classes[0],
-        groups=details.groups,
-        cross_validated=not summary.procedure.external,
-        has_probabilities=summary.procedure.probabilities,
-    )

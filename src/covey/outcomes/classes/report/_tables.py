@@ -8,7 +8,7 @@ import pandas as pd
 from covey.data import counted
 from covey.outcomes.classes.report import _charts
 from covey.report import Cell, Row, Table, capitalised, figure_cell, number
-from covey.stats import UNDEFINED, q_statistic
+from covey.stats import UNDEFINED, mean_over_tests, q_statistic
 
 if TYPE_CHECKING:
     from covey.outcomes.classes.report._account import ClassAccount
@@ -75,21 +75,22 @@ def families_alone(account: "ClassAccount") -> tuple[str, Row]:
     shared = [name for name in folds[0].aucs if all(name in fold.aucs for fold in folds)]
     labels = np.concatenate([fold.labels for fold in folds])
     predicted = np.array([np.concatenate([own.predicted[n] for own in folds]) for n in shared])
-    rows = []
+    # A family's AUC is the plain mean over folds, which would flatter it beside any stricter one.
+    is_plain = account.predictions.batches is None and not account.predictions.pools_folds
+    metrics, rows = _OF_A_FAMILY if is_plain else _OF_A_FAMILY[:-1], []
     for name, hits in zip(shared, predicted == labels, strict=True):
         recalls = [hits[labels == label].mean() for label in np.unique(labels)]
-        # As the blend's: over the folds that define it, and then over the classes.
         areas = np.array([fold.aucs[name] for fold in folds]).T[account.summary.scored_classes]
         means = [np.nanmean(own) for own in areas if np.isfinite(own).any()]
-        scores = hits.mean(), np.mean(recalls), np.mean(means or np.nan)
+        scores = (hits.mean(), np.mean(recalls), np.mean(means or np.nan))[: len(metrics)]
         noun = account.family(name).noun
         rows.append(
             [name if noun == name else capitalised(noun), *(number(float(own)) for own in scores)]
         )
-    rows.append(["The blend", *(number(account.figure(own).estimate) for own in _OF_A_FAMILY)])
+    rows.append(["The blend", *(number(account.figure(own).estimate) for own in metrics)])
     table = Table(
         "Each family alone (descriptive)",
-        ["Family", *(capitalised(account.metric_names[metric]) for metric in _OF_A_FAMILY)],
+        ["Family", *(capitalised(account.metric_names[metric]) for metric in metrics)],
         rows,
         "These are held-out scores, but picking the best family from this table and reporting its "
         "score would flatter it.",
@@ -112,7 +113,7 @@ def mistakes(account: "ClassAccount") -> pd.DataFrame:
     tested = details.folds >= 0
     wrong = tested & (details.predicted != details.labels)
     n_tests, n_wrong = tested.sum(axis=0), wrong.sum(axis=0)
-    means = np.where(tested[..., None], details.scores, 0).sum(axis=0) / n_tests.clip(1)[:, None]
+    means = mean_over_tests(details.scores, tested)
     calls = details.predicted[..., None] == np.arange(len(classes))
     answers = (calls & wrong[..., None]).sum(axis=0).argmax(axis=1)
     confidence = "probability" if account.summary.procedure.probabilities else "score"

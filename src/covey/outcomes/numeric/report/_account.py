@@ -25,7 +25,7 @@ from covey.report import (
     spaced,
 )
 from covey.results import SignatureFeature
-from covey.stats import UNDEFINED
+from covey.stats import UNDEFINED, mean_over_tests
 
 
 class NumberAccount(Account):
@@ -143,9 +143,8 @@ class NumberAccount(Account):
         observed, scores, tested = self.details.labels, self.details.scores, self.details.folds >= 0
         if scores.shape[2] == 1:
             return None
-        n_tests, scores = tested.sum(axis=0), scores.astype(float)
+        n_tests, means = tested.sum(axis=0), mean_over_tests(scores, tested)
         is_outside = tested & ((observed < scores[..., 1]) | (observed > scores[..., 2]))
-        means = scores.sum(axis=0, where=tested[..., None]) / n_tests.clip(1)[:, None]
         table = pd.DataFrame(means, columns=["prediction", "low", "high"])
         table.insert(0, "observed", observed)
         worst = np.argsort(-np.abs(observed - means[:, 0]), kind="stable")

@@ -90,7 +90,8 @@ def roc(summary: SurvivalSummary) -> Chart:
         Axis.of_shares("Sensitivity"),
         alternative=f"ROC curve for the event {summary.by_horizon}: {auc}.",
         title=f"ROC curve for the event {summary.by_horizon}",
-        caption="Rows are weighted to make up for those that were censored sooner.",
+        caption="Rows are weighted to make up for those that were censored sooner. The "
+        "curve compares the same rows as the AUC does.",
         size=(3.8, 3.6),
     )
 
