@@ -37,7 +37,8 @@ def manuscript_figures():
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium")
+    # The whole browser draws a window that nobody sees, and takes seven times as long for a page.
+    chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     if chromium is None:
         pytest.skip("needs chromium on PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
