@@ -211,3 +211,10 @@ def test_last_years_value_is_not_removed_with_this_years(checked, rng):
     table = cohort(rng, 300).assign(gift=gift, earlier=earlier, y=1 * (gift > 40))
     data = checked(table)
     assert (verdict(data, "gift"), verdict(data, "earlier")) == ("left out", "asked")
+
+
+def test_days_that_count_the_rows_are_not_taken_for_an_id(checked, rng):
+    days = np.arange(1, 201)
+    table = pd.DataFrame({"obs": days, "day": days, "x": rng.normal(size=200)})
+    data = checked(table.assign(y=np.where(days + rng.normal(0, 80, 200) > 100, "yes", "no")))
+    assert verdict(data, "day") == "asked" and data.ids.name == "obs"

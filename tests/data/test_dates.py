@@ -1,6 +1,7 @@
 """Dates, durations and percentages have one reading, however they are written or stored."""
 
 from datetime import datetime, time, timedelta
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -96,6 +97,18 @@ CLOCK = [f"{count // 60:02}:{count % 60:02}" for count in COUNTS]
 def test_a_workbook_and_its_csv_agree(tmp_path, read_text, cells, number_format, shown):
     assert read(formatted(tmp_path, cells, number_format)).X["x"].tolist() == COUNTS
     assert read_text("x,y\n" + "".join(f"{c},a\n" for c in shown)).X["x"].tolist() == COUNTS
+
+
+def test_an_old_workbook_is_read_as_it_is_shown_too():
+    X = read(Path(__file__).with_name("number_formats.xls")).X
+    shown = dict.fromkeys(["ef", "share", "walk"], COUNTS)
+    assert X.to_dict("list") == shown | {"plain": [count / 100 for count in COUNTS]}
+
+
+def test_written_dates_are_found_in_the_middle_of_a_wide_table(rng):
+    table = pd.DataFrame(rng.normal(size=(40, 300))).add_prefix("v").assign(y=LABELS)
+    table.insert(150, "seen", DAYS.dt.strftime("%d %b %Y"))
+    assert read(table).X["seen"].tolist() == DAYS.tolist()
 
 
 def test_ranges_that_a_spreadsheet_turned_into_dates(tmp_path, read_text):

@@ -24,6 +24,8 @@ TABLE = pd.DataFrame(
         (["year=2014.0"], [1]),
         (["seen>=2015-01-01"], [2, 3, 4]),
         (["seen<2015"], [0, 1]),
+        (["seen<=2014"], [0, 1]),
+        (["seen>2016-02"], [4]),
         (["group!=qc"], [0, 1, 3, 4]),
         (["group=case,control"], [0, 1, 3]),
         (["group=='QC'"], [2]),
@@ -33,6 +35,11 @@ TABLE = pd.DataFrame(
 )
 def test_the_rows_that_a_condition_chooses(where, rows):
     assert covey.read(TABLE, where=where).X["marker"].tolist() == TABLE["marker"][rows].tolist()
+
+
+def test_a_last_day_lasts_until_its_end():
+    table = TABLE.assign(seen=TABLE["seen"] + " 14:30")
+    assert len(covey.read(table, where="seen<=2014-12-31").X) == 2
 
 
 @pytest.mark.parametrize(

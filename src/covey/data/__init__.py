@@ -1,7 +1,7 @@
 """Tables from the files that people have."""
 
 from covey.data._dataset import Dataset
-from covey.data._in_memory import as_pandas, as_read, holds_numbers, recipe_of
+from covey.data._in_memory import as_read, holds_numbers, recipe_of
 from covey.data._limits import MAX_TEXT_BYTES, check_training_size
 from covey.data._preview import Preview
 from covey.data._raw import Layout
@@ -31,7 +31,6 @@ from covey.data.columns._abundances import (
     LOGGED,
     Abundances,
     Treatment,
-    blanks_are_low,
     kind_of,
     measured_columns,
 )
@@ -51,6 +50,7 @@ from covey.data.columns._population import (
 from covey.data.columns._positive import named_positive
 from covey.data.columns._target_numbers import written_target
 from covey.data.formats._as_text import read_cells
+from covey.data.formats._frames import as_pandas
 from covey.data.new_rows._batches import within_batches
 from covey.data.new_rows._differences import differences
 from covey.data.new_rows._expected import Expected

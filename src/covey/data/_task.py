@@ -22,6 +22,7 @@ from covey.data.checks._frames_and_arrays import (
 )
 from covey.data.checks._prepare import prepare
 from covey.data.checks._samples import Samples
+from covey.data.columns._numeric import in_few_blocks
 from covey.data.columns._population import remembered_columns
 
 
@@ -131,7 +132,7 @@ def make_task(
     If it is `to_estimate` performance, related rows are grouped and questions are raised.
     Otherwise only a frame is checked, and the findings are advice.
     """
-    whole = X.tocsr() if hasattr(X, "tocsr") else with_missing(X, missing)
+    whole = X.tocsr() if hasattr(X, "tocsr") else in_few_blocks(with_missing(X, missing))
     X = without_columns(whole, drop)
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     options["positive"] = positive

@@ -11,7 +11,7 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, note, question
 from covey._outcome import Labelled
-from covey.data._in_memory import as_pandas, as_read, reading_note
+from covey.data._in_memory import as_read, reading_note
 from covey.data._wording import listing, quoted
 from covey.data.checks._afterwards import AFTERWARDS, afterwards, goes_with
 from covey.data.checks._checked_table import Prepared
@@ -24,6 +24,7 @@ from covey.data.checks._target import with_clean_target
 from covey.data.columns._cells import WrittenColumn, as_number
 from covey.data.columns._missing_codes import MissingCodes, as_entries
 from covey.data.columns._roles import with_dates
+from covey.data.formats._frames import as_pandas
 
 INDEX = "X.index"
 _KEYWORDS = {"drop", "keep", "missing", "groups", "positive", "metric", "batch"}
@@ -83,8 +84,7 @@ def check_in_memory(
         return findings, None
     target = getattr(y, "name", None) or "y"
     kept = frozenset(_listed(keep)) | {*note_of_reader.get("kept", ())}
-    # The copy joins the columns, which pandas reads as thousands of arrays, into a few blocks.
-    index, frame = frame.index, frame.reset_index(drop=True).copy()
+    index, frame = frame.index, frame.reset_index(drop=True)
     dropped = frame.filter(_listed(options.get("drop", ())), axis=1)
     frame = frame.drop(columns=dropped.columns) if dropped.shape[1] else frame
     is_column = np.ndim(y) == 1 and not getattr(getattr(y, "dtype", None), "names", None)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from covey.data._raw import spell
+from covey.data._wording import vocabulary
 from covey.data.checks._distinct_values import Tally, tallies_of
 from covey.data.columns._numeric import MANY_COLUMNS
 
@@ -30,6 +31,9 @@ _SUBJECT_NAME = re.compile(
 # "ID" must be a word of its own: BID and ID1 are genes, and lipid is a measurement.
 _ID_NAME = re.compile(r"(?i:.*[\W_]id|id[\W_][a-z].*)|.*[a-z](?:ID|Id)")
 _DIGIT = re.compile(r"\d")
+_QUANTITIES = vocabulary(
+    "time hour hours day days week weeks month months quarter year years age dose"
+)
 _MIN_ROWS = 10  # in fewer, distinct values are no sign of anything
 
 
@@ -113,12 +117,13 @@ def _is_distinct_words(column: Tally) -> bool:
 
 
 def _counts_rows(column: Tally, may_be_shuffled: bool) -> bool:
+    """Years, days and the like may have a row each too, but they are predictors."""
     n_rows, values = len(column.codes), column.values
     if len(values) != n_rows or n_rows < _MIN_ROWS or not column.is_numeric:
         return False
     if not (np.isfinite(values).all() and (np.diff(values) == 1).all()):
         return False
-    if 1800 < values[0] < 2100:  # years
+    if 1800 < values[0] < 2100 or not _QUANTITIES.isdisjoint(column.words):
         return False
     is_shuffled_count = may_be_shuffled and n_rows >= 30 and values[0] in (0, 1)
     return bool(is_shuffled_count or (column.codes == np.arange(n_rows)).all())

@@ -1,6 +1,7 @@
 """The numeric columns of a table, as arrays."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,14 @@ _BLOCK_CELLS = 4_000_000
 def is_numeric(X: pd.DataFrame) -> np.ndarray:
     usual = np.dtype(np.float64)  # far quicker to see than a kind, among thousands of genes
     return np.array([own is usual or own.kind in "fiub" for own in X.dtypes.tolist()], bool)
+
+
+def in_few_blocks(X: Any) -> Any:
+    """A copy, if a frame has an array for each column, as from ``read_csv``: that slows all."""
+    if not isinstance(X, pd.DataFrame):
+        return X
+    pair = X.iloc[:, X.shape[1] // 2 - 1 : X.shape[1] // 2 + 1]
+    return X if np.may_share_memory(pair.to_numpy(), pair.to_numpy()) else X.copy()
 
 
 def numeric_blocks(X: pd.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:

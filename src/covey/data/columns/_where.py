@@ -80,10 +80,15 @@ def _parts(table: RawTable, condition: str) -> tuple[str, str, str]:
 
 
 def _ordered(column: pd.Series, value: str) -> tuple[pd.Series, Any]:
-    """The column and the bound as dates, or else as numbers. A year stands for its first day."""
+    """The column and the bound as dates, or else as numbers.
+
+    The bound's last field is the unit in which dates are compared: '<=2015' takes all that year.
+    """
     with suppress(ValueError):
         if (dates := as_dates(column)) is not None:
-            return dates, pd.to_datetime(value, format="ISO8601")
+            pd.to_datetime(value, format="ISO8601")  # in other forms, day and month are in doubt
+            bound = pd.Period(value)
+            return dates.dt.tz_localize(None).dt.to_period(bound.freq), bound
     with suppress(ValueError):
         if column.dtype.kind == "f":
             return column, float(value)

@@ -16,7 +16,8 @@ from covey.data.columns._cells import ambiguous_number, is_number, likeliest_mar
 from covey.data.columns._dates import as_duration
 from covey.data.formats._grid import read_grid
 from covey.data.formats._isolation import UnreadableError, read_isolated
-from covey.data.formats._workbook_xml import SheetMarks, check_size, marks_of
+from covey.data.formats._sheet_marks import SheetMarks, marks_of_xls
+from covey.data.formats._workbook_xml import check_size, marks_of_xlsx
 
 _JUDGED_CELLS = 5_000
 
@@ -26,7 +27,7 @@ def read_excel(path: Path, layout: Layout) -> RawTable:
         if is_xlsx := zipfile.is_zipfile(path):
             check_size(path)
         name, _, cells, merged = _choose_sheet(read_isolated("workbook", path), layout.sheet)
-        marks = marks_of(path, name) if is_xlsx else SheetMarks()
+        marks = (marks_of_xlsx if is_xlsx else marks_of_xls)(path, name)
     except (UnreadableError, zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
         raise CoveyError(
             f"Cannot read {path} as a workbook ({error}). Save it again as .xlsx or as CSV, "

@@ -2,13 +2,12 @@
 
 import re
 import zipfile
-from collections import defaultdict
-from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 
 from covey._errors import CoveyError
 from covey.data import _limits
+from covey.data.formats._sheet_marks import SheetMarks
 
 _CELL = re.compile(rb"<(?:\w+:)?c(\s[^<>]*)?(?<!/)>(?:\s*<(?:\w+:)?v>(\d{1,9})<)?")
 _ADDRESS = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,12})""")
@@ -22,21 +21,9 @@ _FORMULA = re.compile(
     rb"(?:<(?:\w+:)?v>([^<]*))?"
 )
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%", "20": "h:mm"}
-_LITERAL = re.compile(r'"[^"]*"|\\.|_.')
-
-Rows = dict[int, set[int]]  # by column, and both from 0
 
 
-@dataclass(frozen=True)
-class SheetMarks:
-    """The cells that are shown as percentages or as hours and minutes, and unsaved formulas."""
-
-    percentages: Rows = field(default_factory=lambda: defaultdict(set))
-    minutes: Rows = field(default_factory=lambda: defaultdict(set))
-    unsaved: Rows = field(default_factory=lambda: defaultdict(set))
-
-
-def marks_of(path: Path, sheet: str) -> SheetMarks:
+def marks_of_xlsx(path: Path, sheet: str) -> SheetMarks:
     marks = SheetMarks()
     with zipfile.ZipFile(path) as archive:
         try:
@@ -44,12 +31,7 @@ def marks_of(path: Path, sheet: str) -> SheetMarks:
             formats = _formats(archive) if "xl/styles.xml" in archive.namelist() else []
         except (KeyError, ElementTree.ParseError):  # laid out as no common program does
             return marks
-    rows_of = {}
-    for style, code in enumerate(formats):
-        if "%" in code:
-            rows_of[style] = marks.percentages
-        elif "h" in code and not set(code) & set("sdy"):
-            rows_of[style] = marks.minutes
+    rows_of = marks.by_style(formats)
     for match in _CELL.finditer(xml) if rows_of else ():
         found = _STYLE.search(match[1] or b"")
         if found and int(found[1]) in rows_of and (place := _place(match[1])):
@@ -74,10 +56,10 @@ def _member_of(archive: zipfile.ZipFile, sheet: str) -> str:
 
 
 def _formats(archive: zipfile.ZipFile) -> list[str]:
-    """The number format of each style, without the text that it only displays."""
+    """The number format of each style."""
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
     codes = _BUILT_IN_FORMATS | {
-        own.attrib["numFmtId"]: _LITERAL.sub("", own.attrib["formatCode"]).lower()
+        own.attrib["numFmtId"]: own.attrib["formatCode"]
         for own in styles.iterfind("{*}numFmts/{*}numFmt")
     }
     return [codes.get(own.get("numFmtId", ""), "") for own in styles.iterfind("{*}cellXfs/{*}xf")]

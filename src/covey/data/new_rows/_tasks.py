@@ -11,11 +11,11 @@ from covey._errors import CoveyError
 from covey._findings import Answer, Finding, ask, done
 from covey._outcome import Labelled, outcome_of_model
 from covey.data._dataset import Dataset
-from covey.data._in_memory import as_pandas
 from covey.data._task import Task, group_codes
 from covey.data._wording import counted, listing, quoted
 from covey.data.checks._frames_and_arrays import out_of_order
 from covey.data.checks._related_rows import tidy_groups
+from covey.data.formats._frames import as_pandas
 from covey.data.new_rows._alignment import aligned
 from covey.data.new_rows._differences import differences
 from covey.data.new_rows._expected import Expected
