@@ -37,6 +37,15 @@ def test_the_rows_that_a_condition_chooses(where, rows):
     assert covey.read(TABLE, where=where).X["marker"].tolist() == TABLE["marker"][rows].tolist()
 
 
+@pytest.mark.parametrize("column", ["sample", "patient", "who", "job"])
+def test_a_condition_names_no_patient_in_a_report(column):
+    table = pd.DataFrame({"sample": range(120), "x": 0.5, "y": ["ill", "well"] * 60})
+    table = table.assign(patient=table.index // 20, who=table.index // 6, job=table.index < 118)
+    table[column] = "Z" + table[column].astype(int).astype(str)
+    chosen = covey.read(table, target="y", where=[f"{column}!=Z0", "y=ill"]).findings[0]
+    assert "Z0" not in chosen.text and "y=ill" in chosen.text and "Z0" in chosen.private
+
+
 def test_a_last_day_lasts_until_its_end():
     table = TABLE.assign(seen=TABLE["seen"] + " 14:30")
     assert len(covey.read(table, where="seen<=2014-12-31").X) == 2

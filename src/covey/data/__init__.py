@@ -14,17 +14,6 @@ from covey.data.checks._checked_table import Prepared
 from covey.data.checks._distinct_values import Tally
 from covey.data.checks._examination import Examination
 from covey.data.checks._frames_and_arrays import out_of_order
-from covey.data.checks._own_rows import (
-    RowMarks,
-    knows_own_rows,
-    leaving_out,
-    marks_beside,
-    marks_file,
-    marks_of,
-    own_rows,
-    with_marks_of,
-    without_own_rows,
-)
 from covey.data.checks._prepare import prepare
 from covey.data.checks._reliance import Reliance, find_reliance
 from covey.data.columns._abundances import (
@@ -55,6 +44,17 @@ from covey.data.new_rows._batches import within_batches
 from covey.data.new_rows._differences import differences
 from covey.data.new_rows._expected import Expected
 from covey.data.new_rows._matching import match_values
+from covey.data.new_rows._own_rows import (
+    RowMarks,
+    knows_own_rows,
+    leaving_out,
+    marks_beside,
+    marks_file,
+    marks_of,
+    own_rows,
+    with_marks_of,
+    without_own_rows,
+)
 from covey.data.new_rows._reading import frame_for, read_new
 from covey.data.new_rows._refusals import Ranges, refusals
 from covey.data.new_rows._screening import NOTE, Screened, screened_predictions

@@ -16,6 +16,7 @@ from covey.data._wording import quoted
 from covey.data.checks._checked_table import Prepared
 from covey.data.checks._distinct_values import Tally, tallies_of
 from covey.data.checks._examination import Examination
+from covey.data.columns._non_features import TIME
 
 LEAKS = AFTERWARDS, FOLLOW_UP = "afterwards", "follow-up"
 _MOST_DATES, _MOST_DROPPED = 12, 30
@@ -60,7 +61,7 @@ def without_leaks(table: Prepared, examination: Examination, dates: list[Tally])
         found += _bare_dates(examination.columns, targets)
     found += _serial_numbers(examination.columns, targets)
     # A column that is known only afterwards is no less so under a second name.
-    times = tallies_of(table.aside["time"]) if "time" in table.aside else []
+    times = tallies_of(table.aside[TIME]) if TIME in table.aside else []
     leaks = {name: own.code for own in found[::-1] for name in own.columns}
     leaks |= {own.name: FOLLOW_UP for own in times}
     gone = [own for own in examination.columns if own.name not in X and not _rises(own)]

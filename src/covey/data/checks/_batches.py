@@ -19,7 +19,7 @@ from covey.data._wording import counted, folded, listing, quoted, vocabulary, wo
 from covey.data.checks._checked_table import Prepared
 from covey.data.checks._links import linked, links_of
 from covey.data.checks._samples import Matrix, Samples
-from covey.data.columns._non_features import SITE
+from covey.data.columns._non_features import SITE, TIME
 from covey.data.columns._numeric import is_numeric, outermost
 
 _TECHNICAL = vocabulary(
@@ -114,7 +114,7 @@ def _column(name: Any, frames: list[pd.DataFrame]) -> pd.Series:
 
 
 def _candidates(table: Prepared, frames: list[pd.DataFrame]) -> Iterator[_Division]:
-    X, taken = table.X, {*table._kept, *table.aside.get("time", ())}
+    X, taken = table.X, {*table._kept, *table.aside.get(TIME, ())}
     if table.groups is not None and not _is_technical(table.groups.name):
         taken.update({table.groups.name}.difference(table.aside.get(SITE, ())))
     is_beside = ~is_numeric(X)

@@ -152,6 +152,7 @@ def _zero_apart(name: Any, cells: np.ndarray, *, is_habit: bool = False) -> Iter
 def _far_values(
     name: Any, cells: np.ndarray, usual: np.ndarray, strata: np.ndarray
 ) -> Iterator[Odd]:
+    """The values beyond the `usual` range, or spelled like codes, each with its verdict."""
     values, counts = np.unique(cells[np.isfinite(cells)], return_counts=True)
     is_far = (values < usual[0]) | (values > usual[1])
     # A 9 is a code only above the answers, and only for a few of them.

@@ -16,12 +16,13 @@ from covey.data._wording import listing, quoted
 from covey.data.checks._afterwards import AFTERWARDS, afterwards, goes_with
 from covey.data.checks._checked_table import Prepared
 from covey.data.checks._distinct_values import Tally, days_of, tallies_of
-from covey.data.checks._identifiers import columns_to_check, find_identifiers, has_id_name
+from covey.data.checks._identifiers import columns_to_check, find_identifiers
 from covey.data.checks._predictors import NoUsableFeature
 from covey.data.checks._prepare import examined
 from covey.data.checks._subjects import STEM, find_stems, find_subjects
 from covey.data.checks._target import with_clean_target
 from covey.data.columns._cells import WrittenColumn, as_number
+from covey.data.columns._id_names import has_id_name
 from covey.data.columns._missing_codes import MissingCodes, as_entries
 from covey.data.columns._roles import with_dates
 from covey.data.formats._frames import as_pandas

@@ -42,7 +42,7 @@ def pairs_of(column: Tally) -> Pairs:
 
 
 class Resemblance:
-    """The rows' labels, if they have any, and some of their features."""
+    """How alike pairs of rows are: in their labels, if they have any, and in some features."""
 
     def __init__(self, features: list[Tally], labels: np.ndarray | None) -> None:
         self._features = features[:: len(features) // _MOST_FEATURES + 1]

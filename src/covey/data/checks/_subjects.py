@@ -14,9 +14,10 @@ from covey._findings import Answer, Finding, done, question
 from covey.data._raw import spell
 from covey.data._wording import folded, quoted, vocabulary
 from covey.data.checks._distinct_values import Tally
-from covey.data.checks._identifiers import has_id_name, has_subject_name, is_free_text, is_measured
+from covey.data.checks._identifiers import is_free_text, is_measured
 from covey.data.checks._related_rows import UNRELATED
 from covey.data.checks._resemblance import Resemblance, pairs_of
+from covey.data.columns._id_names import has_id_name, has_subject_name
 
 STEM = "stem:"
 _MIN_SUBJECTS, _MIN_DOUBTFUL = 5, 3

@@ -11,10 +11,10 @@ from covey._errors import CoveyError
 from covey._findings import Answer, Finding, OpenQuestions, done, question
 from covey.data._raw import Column, RawTable
 from covey.data._wording import folded, listing, quoted
-from covey.data.checks._identifiers import has_id_name
 from covey.data.columns._cells import WrittenColumn, categorical, to_categories, values_among
 from covey.data.columns._counts import find_counters
 from covey.data.columns._dates import as_dates, may_be_dates, restored_bands
+from covey.data.columns._id_names import has_id_name
 from covey.data.columns._numeric import MANY_COLUMNS, is_numeric, numbers_at
 
 

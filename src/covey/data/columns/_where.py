@@ -11,9 +11,11 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey._findings import done
+from covey._privacy import FEWEST_ROWS
 from covey.data._raw import RawTable
 from covey.data._wording import counted, folded, listing, quoted
 from covey.data.columns._dates import as_dates
+from covey.data.columns._id_names import has_id_name
 from covey.data.columns._roles import features_of, labels_of, locate
 
 _SIGN = re.compile(r"[<>!=]=|<>|[<>=]")
@@ -26,12 +28,16 @@ def choose_rows(table: RawTable, conditions: Sequence[str], missing: Sequence[st
     conditions = [conditions] if isinstance(conditions, str) else conditions
     if not conditions:
         return
-    rows = np.flatnonzero(np.all([_meets(table, own, missing) for own in conditions], axis=0))
-    said = " and ".join(conditions)
+    verdicts = [_judged(table, own, missing) for own in conditions]
+    rows = np.flatnonzero(np.all([is_met for is_met, _ in verdicts], axis=0))
+    said, shown = " and ".join(conditions), " and ".join(words for _, words in verdicts)
     if not len(rows):
         raise CoveyError(f"No row has {said}. Loosen --where.")
-    text = f"Only the {counted(len(rows), 'row')} with {said} are used, of {len(table):,}."
-    table.findings.append(done("where", text, n_rows=len(rows), n_in_file=len(table)))
+    text = f"Only the {counted(len(rows), 'row')} with {shown} are used, of {len(table):,}."
+    private = f"They have {said}." * (shown != said)
+    table.findings.append(
+        done("where", text, private=private, n_rows=len(rows), n_in_file=len(table))
+    )
     table.rearrange(rows[:, None], np.asarray(table.lines)[rows].tolist())
     table.empty_lines, table.chosen_rows = [], rows
     for home in filter(None, [table, table.annotations]):
@@ -40,18 +46,20 @@ def choose_rows(table: RawTable, conditions: Sequence[str], missing: Sequence[st
                 home.typed[position] = column.cat.remove_unused_categories()
 
 
-def _meets(table: RawTable, condition: str, missing: Sequence[str]) -> np.ndarray:
+def _judged(table: RawTable, condition: str, missing: Sequence[str]) -> tuple[np.ndarray, str]:
+    """Which rows meet the condition, and its words for a report, which must name no patient."""
     name, sign, value = _parts(table, condition)
     home, position = locate(table, name, "--where")
     if sign in _ORDERS:
         column, bound = _ordered(features_of(home, [position], (), missing).iloc[:, 0], value)
-        return _ORDERS[sign](column, bound).to_numpy()
+        return _ORDERS[sign](column, bound).to_numpy(), condition
     cells = labels_of(home, position, missing).astype(object).fillna("").to_numpy()
     spellings = [cells, home.coded[position][0]] if position in home.coded else [cells]
     keys = np.array(
         [pd.Series(own).map({cell: _key(cell) for cell in set(own)}) for own in spellings]
     )
-    is_equal = np.zeros(len(cells), bool)
+    is_equal, is_private = np.zeros(len(cells), bool), False
+    may_be_ids = has_id_name(home.names[position]) or len(set(cells)) ** 2 > len(cells)
     for word in [value] if (keys == _key(value)).any() else value.split(","):
         is_word = (keys == _key(word)).any(axis=0)
         if word and not is_word.any():  # a slip would silently keep the rows that should go
@@ -60,7 +68,9 @@ def _meets(table: RawTable, condition: str, missing: Sequence[str]) -> np.ndarra
                 f"are {listing(sorted(set(cells) - {''}), 10)}."
             )
         is_equal |= is_word
-    return is_equal if sign in ("=", "==") else ~is_equal
+        is_private |= bool(word) and (may_be_ids or is_word.sum() < FEWEST_ROWS)
+    words = f"chosen values of {quoted(home.names[position])}" if is_private else condition
+    return is_equal if sign in ("=", "==") else ~is_equal, words
 
 
 def _parts(table: RawTable, condition: str) -> tuple[str, str, str]:

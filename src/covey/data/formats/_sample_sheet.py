@@ -12,8 +12,8 @@ from covey._errors import CoveyError, CoveyWarning
 from covey._findings import Answer, Finding, done, question
 from covey.data._raw import Layout, RawTable
 from covey.data._wording import counted, folded, listing, quoted
-from covey.data.checks._identifiers import has_id_name
 from covey.data.columns._cells import categorical, is_number
+from covey.data.columns._id_names import has_id_name
 from covey.data.columns._roles import text_of
 from covey.data.formats._file_names import is_file_name, samples_in
 from covey.data.formats._genes import annotations, transposed

@@ -11,9 +11,9 @@ from covey._errors import CoveyError
 from covey._findings import done
 from covey.data._raw import Place, RawTable
 from covey.data._wording import counted, listing, quoted
-from covey.data.checks._identifiers import has_id_name
 from covey.data.columns._cells import codes_of, values_among
 from covey.data.columns._dates import as_dates
+from covey.data.columns._id_names import has_id_name
 from covey.data.columns._roles import labels_of, text_of
 
 _ROW_KIND = re.compile(
@@ -143,7 +143,7 @@ class _Subjects:
     def differs(self) -> np.ndarray:
         """For each column, whether some subject has two values."""
         is_spread = self._each(np.fmax, self.values) > self._each(np.fmin, self.values)
-        return is_spread.sum(axis=0) > 0
+        return is_spread.any(axis=0)
 
     def bookkeeping(self, positions: list[int]) -> list[int]:
         """The columns that are about the visit or the form, not about the subject."""

@@ -10,7 +10,7 @@ import pandas as pd
 from covey._findings import Answer, Finding, note, question
 from covey._privacy import OTHER
 from covey.data._wording import listing, quoted
-from covey.data.columns._numeric import is_numeric, numbers_at
+from covey.data.columns._numeric import MANY_COLUMNS, is_numeric, numbers_at
 from covey.data.columns._population import (
     Columns,
     describe_columns,
@@ -22,7 +22,6 @@ from covey.data.new_rows._expected import Expected
 from covey.data.new_rows._refusals import Ranges, unseen_values
 
 _MIN_ROWS = 5  # to judge a column as a whole
-_FEW_COLUMNS = 20
 _SHARE_OF_MANY = 0.1  # among many skewed genes, a few always have an outlier
 _MIN_ROWS_TO_COMPARE = 20
 # A difference is named if it is this large, and more standard errors than chance would give.
@@ -99,8 +98,7 @@ def _unseen_findings(
 ) -> Iterator[Finding]:
     for name, unseen in unseen_values(X, expected).items():
         values, n_unseen = expected.categories[name], X[name].isin(unseen).sum()
-        counts = dict(zip(*(own.get(name, ()) for own in _tallies(expected)), strict=True))
-        usual = counts.get(OTHER, 0) / sum(counts.values()) if counts else 0
+        usual = _pooled_share(expected.columns or {}, name)
         known = listing((value for value in values if value != OTHER), 10)
         private = f"Here it has {listing(unseen, 10)}."
         is_common = n_unseen >= max(_MIN_ROWS, (usual + 0.25) * X[name].count())
@@ -123,9 +121,12 @@ def _unseen_findings(
         yield note("unseen-values", text, columns=[name], private=private)
 
 
-def _tallies(expected: Expected) -> list[dict[str, list[Any]]]:
-    columns = expected.columns or {}
-    return [columns["categories"], columns["counts"]] if "counts" in columns else [{}, {}]
+def _pooled_share(columns: Columns, name: str) -> float:
+    """The share of the training rows whose category was too rare to be remembered."""
+    if name not in columns.get("counts", {}):
+        return 0
+    counts = dict(zip(columns["categories"][name], columns["counts"][name], strict=True))
+    return counts.get(OTHER, 0) / max(sum(counts.values()), 1)
 
 
 def _blank_findings(X: pd.DataFrame, is_used: np.ndarray, columns: Columns) -> Iterator[Finding]:
@@ -156,7 +157,7 @@ def _shift_findings(then: Columns, now: Columns, is_judged: np.ndarray) -> Itera
     n_then, n_now = (np.maximum(own["n_rows"] - own["n_missing"], 1) for own in (then, now))
     is_marked = sizes >= np.maximum(_MARKED_SHIFT, _ERRORS * np.sqrt(1 / n_then + 1 / n_now))
     is_marked &= is_judged & (n_now >= _MIN_ROWS_TO_COMPARE)
-    is_wide = is_judged.sum() > 10 * _FEW_COLUMNS
+    is_wide = is_judged.sum() > MANY_COLUMNS
     if is_marked.any() and not (is_wide and is_marked.sum() < _SHARE_OF_MANY * is_judged.sum()):
         marked = sorted(np.flatnonzero(is_marked).tolist(), key=lambda at: -sizes[at])
         changes = [_change(then, now, at) for at in marked[:_MOST_NAMED]] + marked[_MOST_NAMED:]
@@ -168,10 +169,8 @@ def _shift_findings(then: Columns, now: Columns, is_judged: np.ndarray) -> Itera
 
 
 def _change(then: Columns, now: Columns, position: int) -> str:
-    name, profiles = (
-        quoted(then["names"][position]),
-        [profile(own, position) for own in (then, now)],
-    )
+    name = quoted(then["names"][position])
+    profiles = [profile(own, position) for own in (then, now)]
     if not all("counts" in own for own in profiles):
         return f"{name} (mean {now['means'][position]:.3g}, was {then['means'][position]:.3g})"
     counts = pd.DataFrame([own["counts"] for own in profiles]).fillna(0)

@@ -16,10 +16,7 @@ from covey.data.columns._counts import is_log_cpm, to_log_cpm
 from covey.data.columns._covariates import sheet_positions
 from covey.data.columns._dates import band_of
 from covey.data.columns._numeric import without_infinities
-from covey.data.columns._roles import (
-    assemble,
-    written,
-)
+from covey.data.columns._roles import assemble, written
 from covey.data.columns._tick_boxes import is_ticks, tick_code
 from covey.data.formats._libsvm import PREFIX
 from covey.data.new_rows._absent import stand_ins

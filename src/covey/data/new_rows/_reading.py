@@ -10,7 +10,7 @@ from covey._findings import Finding, ask
 from covey.data._dataset import Dataset
 from covey.data._raw import Column, Layout, Place, RawTable, Source
 from covey.data.checks._grouping import facts_of
-from covey.data.checks._identifiers import has_id_name
+from covey.data.columns._id_names import has_id_name
 from covey.data.columns._non_features import BASELINE, Aside, columns_aside
 from covey.data.columns._numeric import outermost, without_infinities
 from covey.data.columns._roles import (

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 from zipfile import BadZipFile
 
 import numpy as np
@@ -19,10 +19,8 @@ import pandas as pd
 from covey._errors import CoveyError
 from covey._files import MARKS_FILE
 from covey._findings import Finding, done
+from covey.data._task import Task
 from covey.data._wording import folded
-
-if TYPE_CHECKING:
-    from covey.data._task import Task
 
 _MOST_COLUMNS = 32
 _CANDIDATES = 200
@@ -84,10 +82,11 @@ def marks_of(model: Any) -> tuple[RowMarks, ...]:
 def knows_own_rows(model: Any) -> bool:
     """False for one that has left its run's folder, also if it was recalibrated since."""
     marks, then = marks_of(model), getattr(getattr(model, "fitted_", model), "development", {})
-    return len(marks) > ("recalibrated_on" in then) and len(marks[0].groups) == then.get("n_rows")
+    n_tables = 2 if "recalibrated_on" in then else 1
+    return len(marks) >= n_tables and len(marks[0].groups) == then.get("n_rows")
 
 
-def with_marks_of(task: "Task", model: Any) -> Any:
+def with_marks_of(task: Task, model: Any) -> Any:
     """A `Model` that also knows the rows of `task` for its own."""
     marks = RowMarks.of(pd.DataFrame(task.X), task.groups, model.used_features)
     return replace(model, row_marks=(*model.row_marks, marks))
@@ -101,7 +100,7 @@ def own_rows(model: Any, X: Any, groups: Any = None) -> np.ndarray:
     return is_own if groups is None else _whole_groups(is_own, pd.factorize(groups)[0])
 
 
-def without_own_rows(task: "Task", model: Any) -> tuple["Task", np.ndarray]:
+def without_own_rows(task: Task, model: Any) -> tuple[Task, np.ndarray]:
     """The task of a validation without the patients of `model`, and the rows that remain."""
     if not (is_own := own_rows(model, task.X, task.groups)).any():
         return task, np.arange(len(task))
