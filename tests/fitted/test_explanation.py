@@ -46,7 +46,10 @@ def test_a_formulas_contribution_is_its_coefficient_times_the_distance_from_the_
 
 def test_a_blends_contributions_are_its_shapley_values(studied):
     model = studied("numeric", "auto").model.fitted_
-    values, typical = model.encode(new_rows("numeric"))[:1], typical_row(model)
+    values, typical = (
+        model.encode_as_fitted(model.laid_out(new_rows("numeric")))[:1],
+        typical_row(model),
+    )
     expected = np.zeros(4)
     for order in permutations(range(4)):
         rows = np.tile(typical, (5, 1))
@@ -73,10 +76,19 @@ def test_many_columns_of_a_linear_model_get_their_own_terms(n_columns):
 def test_of_several_classes_the_predicted_one_is_explained(name):
     X, y = load_iris(return_X_y=True, as_frame=True)
     model = covey.CoveyClassifier(name).fit(X, y).fitted_
-    values = model.encode(X[::30])
+    values = model.encode_as_fitted(model.laid_out(X[::30]))
     found, logs = contributions(model, values), np.log(model.outputs(values).clip(1e-308))
     np.testing.assert_allclose(
         found.iloc[:, 1:].sum(axis=1), logs.max(axis=1) - logs.mean(axis=1), rtol=1e-2
     )
     # A row's explanation does not depend on the others in the file.
     np.testing.assert_allclose(contributions(replace(model), values[2:3]), found[2:3])
+
+
+def test_a_refused_row_gets_no_risk_by_any_time(studied):
+    study, rows = studied("survival", "regression"), new_rows("survival")[:4].assign(age=60.0)
+    rows.loc[rows.index[0], "age"] = 6000
+    with pytest.warns(covey.CoveyWarning, match="No prediction for 1 row"):
+        risks = study.model.predict_risk(rows, [100, 500])
+    assert np.isnan(risks).tolist() == [[True, True], *[[False, False]] * 3]
+    np.testing.assert_allclose(risks[:, 1], study.predict(rows)["risk"])

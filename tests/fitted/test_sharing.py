@@ -50,7 +50,7 @@ def n_found(cells, numbers, tolerance):
 
 
 def inputs_of(model, X):
-    values = model.encode(X)
+    values = model.encode_as_fitted(model.laid_out(X))
     return [(member, member.transform(values)) for member in model.predictor.members]
 
 

@@ -33,12 +33,13 @@ class ModelAttributes:
         return link.columns(results)[link.main_column]
 
     def _for_rows(self, X: Any, part: Callable[[Results], np.ndarray]) -> np.ndarray:
-        """A `part` of the results. A study's model gives NaN where it gives no prediction."""
+        """A `part` of the results and ``outputs``. A study's model gives NaN for refused rows."""
         rows, model = self._laid_out(X), self.fitted_
+        results = self._results(rows)
         if not model.is_of_a_study:
-            return part(model.results(model.encode_as_fitted(rows), self.n_jobs))
-        rows, table, is_refused = model.screened(rows, self.n_jobs)
-        found = part(model.results(model.encode_as_fitted(rows), self.n_jobs))
+            return part(results)
+        bounded, table, is_refused = model.screened(rows, self.n_jobs, results)
+        found = part(results if bounded is rows else self._results(bounded))
         if is_refused.any():
             count, first = counted(is_refused.sum(), "row"), table[NOTE][is_refused].iloc[0]
             warnings.warn(f"No prediction for {count}. {first}", CoveyWarning, stacklevel=3)
@@ -46,7 +47,12 @@ class ModelAttributes:
             found[is_refused] = np.nan
         return found
 
-    def _laid_out(self, X: Any) -> pd.DataFrame | np.ndarray:
+    def _results(self, rows: pd.DataFrame) -> Results:
+        values = self.fitted_.encode_as_fitted(rows)
+        outputs = self.fitted_.outputs(values, self.n_jobs)
+        return {"outputs": outputs} | self.fitted_.link.apply(outputs, values)
+
+    def _laid_out(self, X: Any) -> pd.DataFrame:
         return self.fitted_.laid_out(X)
 
     def __getstate__(self) -> Any:
@@ -155,12 +161,13 @@ class Loaded(ModelAttributes):
 
     def __getattr__(self, name: str) -> Any:
         is_own = hasattr(type(self), name) or "fitted_" not in vars(self)
-        is_wanted = "sklearn" in sys.modules or name == name.strip("_") != "predict_proba"
-        if is_own or not is_wanted:
+        # Programs ask for these names only to see whether they exist, which is worth no import.
+        is_probe = name != name.strip("_") or name == "predict_proba"
+        if is_own or (is_probe and "sklearn" not in sys.modules):
             return object.__getattribute__(self, name)
         estimator = _estimator(self.fitted_)
         vars(self).update(vars(estimator) | vars(self))
-        vars(object)["__class__"].__set__(self, type(estimator))
+        vars(object)["__class__"].__set__(self, type(estimator))  # past the property below
         return getattr(self, name)
 
     @property  # type: ignore[misc]

@@ -39,9 +39,9 @@ class Term:
     """One coefficient for each sum, times a `shape` of the cell in one `column`.
 
     `number` is a category's position among its column's values, a knot, a limit or a power. A
-    blank number counts as `fill`; without one, its row has no prediction. Any other is
-    first brought within `least` and `most`. `deviation` is the
-    standard deviation in training of what the coefficients multiply, if that is known.
+    blank number counts as `fill`; without one, its row has no prediction. Any other is first
+    brought within `least` and `most`. `deviation` is the standard deviation in training of what
+    the coefficients multiply, if that is known.
     """
 
     column: int
@@ -164,14 +164,14 @@ def linear_formula(
         # A blank equals no level, so its coefficient moves into the intercept.
         blank = by_code.get(-1, np.zeros(len(intercepts)))
         intercepts = intercepts + blank
-        for code in range(len(schema.categories.get(column, ()))):
+        for code in range(len(schema.categories[column])):
             if code in by_code or blank.any():
                 terms.append(Term(column, by_code.get(code, 0.0) - blank, "level", code))
     return Formula(intercepts, terms, response)
 
 
 def on_cells(formula: Formula, abundances: Abundances | None) -> Formula:
-    """A `formula` of treated abundances, as one that treats them itself but for normalising."""
+    """From a `formula` of logged and filled abundances, one that logs and fills them itself."""
     if abundances is None:
         return formula
     lows, terms = dict(zip(abundances.columns.tolist(), abundances.low.tolist(), strict=True)), []

@@ -96,10 +96,10 @@ def _with_references(terms: list[Term], schema: Schema) -> Iterator[Term]:
     """Every value of a category gets its line, so that none is mistaken for one of the rare."""
     for column, group in groupby(terms, lambda term: term.column):
         own = list(group)
-        listed = {term.number for term in own if term.shape == "level"}
-        for code in range(len(schema.categories.get(column, ())) * (own[0].shape == "level")):
-            if code not in listed:
-                yield Term(column, 0 * own[0].coefficients, "level", code)
+        if listed := {term.number for term in own if term.shape == "level"}:
+            for code in range(len(schema.categories.get(column, ()))):
+                if code not in listed:
+                    yield Term(column, 0 * own[0].coefficients, "level", code)
         yield from own
 
 

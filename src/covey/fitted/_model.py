@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -114,39 +114,39 @@ class Model:
         """What ``covey predict`` says of each row of a user's table."""
         return self.screened(self.laid_out(X), n_jobs).table
 
-    def screened(self, X: Any, n_jobs: int | None = None) -> Screened:
-        """The same for rows that are `laid_out`."""
-        return screened_predictions(pd.DataFrame(X), self.expected, partial(self._columns, n_jobs))
+    def screened(
+        self, X: pd.DataFrame, n_jobs: int | None = None, known: Results | None = None
+    ) -> Screened:
+        """The same for rows that are `laid_out`, whose results may be `known` already."""
 
-    def _columns(self, n_jobs: int | None, X: pd.DataFrame) -> pd.DataFrame:
-        return pd.DataFrame(self.link.columns(self.results(self.encode_as_fitted(X), n_jobs)))
+        def columns(rows: pd.DataFrame) -> pd.DataFrame:
+            own = (
+                known if known and rows is X else self.results(self.encode_as_fitted(rows), n_jobs)
+            )
+            return pd.DataFrame(self.link.columns(own))
 
-    def encode(self, X: Any) -> np.ndarray:
-        """A user's table as numbers."""
-        return self.encode_as_fitted(self.laid_out(X))
+        return screened_predictions(X, self.expected, columns)
 
-    def laid_out(self, X: Any) -> pd.DataFrame | np.ndarray:
+    def laid_out(self, X: Any) -> pd.DataFrame:
         """A table like that of training. A frame is read as ``covey predict`` reads a file."""
         X = as_pandas(X)
-        is_read = "target" in self.recipe
+        is_read = "target" in self.recipe  # by covey's readers, and so may need their treatment
         if isinstance(X, pd.DataFrame) and self.names and (is_read or list(X) != self.names):
             X, findings = frame_for(self.expected, X)
             if self.is_of_a_study:
                 ask(findings := [*findings, *differences(X, self.expected)])
             for finding in findings:
                 warnings.warn(finding.worded("python", private=True), CoveyWarning, stacklevel=4)
-        if not isinstance(X, pd.DataFrame):
-            X = np.asarray(X)
-            X = pd.DataFrame(X) if X.ndim == 2 else X
+        X = X if isinstance(X, pd.DataFrame) else np.asarray(X)
         if X.ndim != 2 or X.shape[1] != self.schema.n_columns:
             raise CoveyError(
                 f"X has the shape {X.shape}, but the model takes rows of "
                 f"{counted(self.schema.n_columns, 'column')}."
             )
-        return X
+        return X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
 
     def encode_as_fitted(self, X: pd.DataFrame | np.ndarray | Encoded) -> np.ndarray:
-        """The same for rows that are already laid out and transformed as the training rows."""
+        """Rows that are `laid_out`, as numbers."""
         values = self.schema.encode(X)
         values = values if self.abundances is None else self.abundances.apply(values)
         return values if self.fences is None else tamed(values, self.fences)

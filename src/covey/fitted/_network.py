@@ -35,9 +35,8 @@ class Network:
         """The output units' values for each preprocessed row, scaled to sum to 1."""
         outputs = np.clip(x, -INPUT_LIMIT, INPUT_LIMIT, dtype=np.float64)
         for weights, biases in zip(self.weights, self.biases, strict=True):
-            outputs = 1 / (
-                1 + np.exp(-np.clip(outputs @ weights + biases, -_SATURATION, _SATURATION))
-            )
+            net = np.clip(outputs @ weights + biases, -_SATURATION, _SATURATION)
+            outputs = 1 / (1 + np.exp(-net))
         return as_shares(outputs, self.known)
 
 

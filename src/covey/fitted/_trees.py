@@ -100,9 +100,8 @@ class _Walker:
         starts = np.tile(np.arange(0, x.size, x.shape[1]), len(roots)).take(walkers)
         while len(walkers):
             for _ in range(_LEVELS_BETWEEN_SWEEPS):
-                nodes += cells.take(self._columns.take(nodes) + starts) > self._thresholds.take(
-                    nodes
-                )
+                tested = cells.take(self._columns.take(nodes) + starts)
+                nodes += tested > self._thresholds.take(nodes)
                 nodes = self._children.take(nodes)
             reached[walkers] = nodes
             moving = np.flatnonzero(nodes < self._first_leaf)

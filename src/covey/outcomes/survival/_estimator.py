@@ -114,14 +114,14 @@ class CoveySurvival(CoveyEstimator):
     def predict_risk(self, X: Any, times: Any = None) -> np.ndarray:
         """Return each row's risk of the event by the horizon, or by each of `times` in a column."""
         check_is_fitted(self)
-        model, link = self.fitted_, self.fitted_.link
+        link = self.fitted_.link
         assert isinstance(link, SurvivalLink)
         asked = np.asarray(link.horizon if times is None else times, float)
         if not (asked.size and ((asked >= 0) & (asked <= link.times[-1])).all()):
             raise CoveyError(
                 f"The model knows risks from time 0 to {link.times[-1]:g}, not {times}."
             )
-        risks = link.risks(model.outputs(model.encode(X), self.n_jobs), asked.ravel())
+        risks = self._for_rows(X, lambda results: link.risks(results["outputs"], asked.ravel()))
         return risks if asked.ndim else risks[:, 0]
 
     def score(self, X: Any, y: Any) -> float:
