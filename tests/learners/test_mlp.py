@@ -162,7 +162,7 @@ def test_fit_passes_groups_on():
     assert model.fit(x, labels).n_epochs_ < 300
     assert model.fit(x, labels, groups=["one patient"] * 60).n_epochs_ == 300
     for groups in [1, 2], [None] * 60:
-        with pytest.raises(CoveyError, match="one group for each of the 60 rows"):
+        with pytest.raises(CoveyError, match=r"one group per row|no group"):
             model.fit(x, labels, groups=groups)
 
 

@@ -11,7 +11,7 @@ from covey.learners._kernel_ridge import KernelRidge
 from covey.learners._lasso_path import LassoPath, Loss, ladder
 from covey.learners._logistic import COSTS, LogisticPath
 from covey.learners._mlp_training import MLPFold, MLPSetting, default_units
-from covey.learners._panels import best_columns, ranks_jointly
+from covey.learners._panels import best_columns, best_columns_for, ranks_jointly
 from covey.learners._partition import assign_folds
 from covey.learners._preprocess import Scaling, fit_preprocessor, informative_blanks
 from covey.learners._svm_ladder import MAX_ROWS, SVMFold, SVMSetting
@@ -33,12 +33,12 @@ if TYPE_CHECKING:
     from covey.learners._classic._ibk import IBk
     from covey.learners._classic._naive_bayes import NaiveBayes
     from covey.learners._classic._one_r import OneR
-    from covey.learners._classic._options import share, whole_number
     from covey.learners._classic._rbf_network import RBFNetwork
     from covey.learners._classic._rep_tree import REPTree
     from covey.learners._classic._smo import SMO
     from covey.learners._lasso import Lasso
     from covey.learners._mlp import MLP
+    from covey.learners._option_checks import share, whole_number
     from covey.learners._svm import SVM, resolve_setting
 
 __getattr__ = lazy_names(
@@ -52,7 +52,7 @@ __getattr__ = lazy_names(
         "._classic._ibk": "IBk",
         "._classic._naive_bayes": "NaiveBayes",
         "._classic._one_r": "OneR",
-        "._classic._options": "share whole_number",
+        "._option_checks": "share whole_number",
         "._classic._rbf_network": "RBFNetwork",
         "._classic._rep_tree": "REPTree",
         "._classic._smo": "SMO",

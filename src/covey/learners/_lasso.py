@@ -14,9 +14,9 @@ from covey._storable import storable
 from covey.data import group_codes
 from covey.fitted import Calibration, ClassLink, Transform, linear_formula, lines_of
 from covey.learners._base import TableClassifier
-from covey.learners._classic._options import positive_number, whole_number
 from covey.learners._formula import reference_inputs, weighted_columns
 from covey.learners._lasso_path import TOLERANCE, LassoPath, Loss, ladder
+from covey.learners._option_checks import positive_number, whole_number
 from covey.learners._partition import assign_folds
 from covey.learners._preprocess import fit_preprocessor
 from covey.learners._table import Table
@@ -121,17 +121,16 @@ class Lasso(TableClassifier):
 
     @property
     def used_features_(self) -> list[Any]:
-        return [name for _, name, _ in self._used_columns()]
+        return [self._names[at] for at in self._used_columns]
 
     @property
     def formula_(self) -> pd.DataFrame:
-        n_classes, columns = len(self.classes_), [at for at, _, _ in self._used_columns()]
+        n_classes, columns = len(self.classes_), self._used_columns
         transform = Transform(np.arange(self.n_features_in_), self.preprocessor_)
-        softmax = Calibration(1.0, np.zeros(n_classes))
-        formula = linear_formula(transform, self.linear_, softmax, self.schema_, columns)
+        response = Calibration(1.0, np.zeros(n_classes))
+        formula = linear_formula(transform, self.linear_, response, self.schema_, columns)
         link = ClassLink(self.classes_, 1 if n_classes == 2 else None, np.ones(n_classes))
-        names = getattr(self, "feature_names_in_", range(self.n_features_in_))
-        return lines_of(link.printed(formula, None), names, self.schema_)
+        return lines_of(link.printed(formula, None), self._names, self.schema_)
 
     @property
     def intercept_(self) -> np.ndarray:
@@ -142,20 +141,22 @@ class Lasso(TableClassifier):
     def coef_(self) -> np.ndarray:
         numeric = self.preprocessor_.numeric
         coefficients = np.zeros((len(self.classes_), self.n_features_in_))
-        coefficients[:, [column for column, _, _ in self._used_columns()]] = np.nan
+        coefficients[:, self._used_columns] = np.nan
         coefficients[:, numeric] = self.linear_.weights[: len(numeric)].T / self.preprocessor_.scale
         return coefficients[1:] if len(coefficients) == 2 else coefficients
 
-    def _used_columns(self) -> list[tuple[int, Any, list[Any] | None]]:
-        used = weighted_columns(self.preprocessor_, self.linear_).tolist()
-        names = getattr(self, "feature_names_in_", range(self.n_features_in_))
-        return [(at, names[at], self.schema_.categories.get(at)) for at in used]
+    @property
+    def _used_columns(self) -> list[int]:
+        return weighted_columns(self.preprocessor_, self.linear_).tolist()
+
+    @property
+    def _names(self) -> Sequence[Any]:
+        return getattr(self, "feature_names_in_", range(self.n_features_in_))
 
     def _check_options(self) -> None:
         whole_number(self, "cv", 2)
         positive_number(self, "tol")
-        if positive_number(self, "l1_ratio") > 1:
-            raise CoveyError(f"Lasso's l1_ratio must be at most 1, but is {self.l1_ratio!r}.")
+        positive_number(self, "l1_ratio", most=1)
         alphas = [1] if self.alpha is None else np.ravel(self.alpha).tolist()
         if not alphas or not all(
             isinstance(one, Real) and 0 < float(one) < np.inf for one in alphas

@@ -1,28 +1,16 @@
 """The multilayer perceptron as a scikit-learn classifier."""
 
-from collections.abc import Mapping
-from dataclasses import fields
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.utils import check_random_state
 
-from covey._errors import CoveyError
 from covey._storable import storable
+from covey.data import group_codes
 from covey.learners._base import TableClassifier
 from covey.learners._mlp_training import MLPFold, MLPSetting
+from covey.learners._option_checks import positive_number, share, whole_number
 from covey.learners._preprocess import fit_preprocessor
-
-# Each real parameter's range: in words, and as a test.
-_RANGES = {
-    "density": ("above 0 and at most 1", lambda value: 0 < value <= 1),
-    "learning_rate": ("above 0 and at most 1000", lambda value: 0 < value <= 1000),
-    "momentum": ("from 0 to 1", lambda value: 0 <= value <= 1),
-    "validation_fraction": ("from 0 to 0.5", lambda value: 0 <= value <= 0.5),
-}
-_COUNTS = ("hidden_units", "n_layers", "max_epochs", "patience", "n_repeats")
 
 
 @storable("mlp")
@@ -99,18 +87,19 @@ class MLP(TableClassifier):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to a table. Rows with the same value in `groups` are held out together."""
-        setting = checked_setting(vars(self))
+        setting, n_repeats = self._setting(), whole_number(self, "n_repeats")
+        validation_fraction = share(self, "validation_fraction", most=0.5)
         table = self._read_training(X, y)
         self.preprocessor_ = fit_preprocessor(table, scaling="range")
         fold = MLPFold(
             self.preprocessor_.transform(table.values),
             table.labels,
             table.n_classes,
-            groups=None if groups is None else _numbered(groups, len(table)),
+            groups=group_codes(groups, len(table)),
             seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
-            validation_fraction=self.validation_fraction,
+            validation_fraction=validation_fraction,
         )
-        self.networks_ = fold.train(setting, self.n_repeats)
+        self.networks_ = fold.train(setting, n_repeats)
         return self
 
     @property
@@ -123,24 +112,13 @@ class MLP(TableClassifier):
         x = self.preprocessor_.transform(values)
         return np.mean([network.probabilities(x) for network in self.networks_], axis=0)
 
-
-def checked_setting(options: Mapping[str, Any]) -> MLPSetting:
-    """Check any of the parameters of an ``MLP``, and return those that shape one training."""
-    for name, value in options.items():
-        if name in _RANGES:
-            words, allows = _RANGES[name]
-            if not (isinstance(value, Real) and allows(value)):
-                raise CoveyError(f"{name} must be a number {words}, not {value!r}.")
-        elif name == "hidden_units" and value is None:
-            continue
-        elif name in _COUNTS and not (isinstance(value, Integral) and int(value) >= 1):
-            raise CoveyError(f"{name} must be a whole number of at least 1, not {value!r}.")
-    names = {field.name for field in fields(MLPSetting)}
-    return MLPSetting(**{name: value for name, value in options.items() if name in names})
-
-
-def _numbered(groups: Any, n_rows: int) -> np.ndarray:
-    names = np.asarray(groups, object)
-    if names.shape != (n_rows,) or pd.isna(names).any():
-        raise CoveyError(f"groups must name one group for each of the {n_rows} rows, with no gap.")
-    return pd.factorize(names)[0]
+    def _setting(self) -> MLPSetting:
+        return MLPSetting(
+            hidden_units=None if self.hidden_units is None else whole_number(self, "hidden_units"),
+            n_layers=whole_number(self, "n_layers"),
+            density=positive_number(self, "density", most=1),
+            learning_rate=positive_number(self, "learning_rate", most=1000),
+            momentum=share(self, "momentum"),
+            max_epochs=whole_number(self, "max_epochs"),
+            patience=whole_number(self, "patience"),
+        )

@@ -11,9 +11,8 @@ from covey._errors import CoveyError
 from covey.data import Task
 from covey.fitted import Formula, Link, Model, Published
 from covey.folds import Results, Solver
-from covey.learners import Table
+from covey.learners import Table, best_columns_for
 from covey.models._family import Family
-from covey.models._ranking import best_columns_for
 from covey.models._training_set import Inner, TrainingSet
 from covey.models._tuning import TunedFamilies
 from covey.models.regression._method import Regression

@@ -47,9 +47,12 @@ def walk(
             places = [(*line, cost) for cost in costs]
             found.update(zip(places, losses([setting(place) for place in places]), strict=True))
             tried = sorted(tried + costs)
-            own = [found[*line, cost] * (1 - _WORTHWHILE) for cost in tried]
-            costs = [tried[-1] + 1] * (found[*line, tried[-1]] < min(own[:-1], default=0))
-            costs += [tried[0] - 1] * (found[*line, tried[0]] < min(own[1:], default=0))
+            # The line goes on from an end that beats all its other steps.
+            costs, to_beat = [], [found[*line, cost] * (1 - _WORTHWHILE) for cost in tried]
+            if found[*line, tried[-1]] < min(to_beat[:-1], default=0):
+                costs.append(tried[-1] + 1)
+            if found[*line, tried[0]] < min(to_beat[1:], default=0):
+                costs.append(tried[0] - 1)
 
     branch = next(at for at, own in enumerate(space) if all(default[n] in own[n] for n in names))
     *line, own_cost = branch, *(space[branch][name].index(default[name]) for name in names)

@@ -7,7 +7,6 @@ import numpy as np
 
 from covey._storable import storable
 from covey.learners._classic._base import Sample
-from covey.learners._classic._options import confidence, switch, whole_number
 from covey.learners._classic._readable import ReadableLearner
 from covey.learners._classic._tree import (
     ABOVE,
@@ -19,6 +18,7 @@ from covey.learners._classic._tree import (
 )
 from covey.learners._classic._tree_growth import C45, PARTIAL, Settings, grow, layout
 from covey.learners._classic._tree_text import TreeLearner, rules_text
+from covey.learners._option_checks import positive_number, switch, whole_number
 
 
 @storable("j48")
@@ -124,7 +124,8 @@ class PART(ReadableLearner):
 def _grow(
     learner: Any, sample: Sample, method: int, raising: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    level, least = confidence(learner), float(whole_number(learner, "min_leaf_weight"))
+    level = positive_number(learner, "confidence", most=0.5)
+    least = float(whole_number(learner, "min_leaf_weight"))
     deviate = -NormalDist().inv_cdf(level)
     prune = switch(learner, "prune")
     settings = Settings(method, least, len(sample), prune, raising, level, deviate)

@@ -9,8 +9,8 @@ from covey._storable import storable
 from covey.learners._classic._base import Sample
 from covey.learners._classic._cells import row_keys
 from covey.learners._classic._discretise import cuts_of, discretise
-from covey.learners._classic._options import whole_number
 from covey.learners._classic._readable import ReadableLearner, bin_names
+from covey.learners._option_checks import whole_number
 from covey.runtime import helper, kernel
 
 _OPEN_SUBSETS = 5
@@ -68,12 +68,8 @@ class DecisionTable(ReadableLearner):
         self.patience = patience
 
     def _learn(self, sample: Sample) -> DecisionTableModel:
-        patience, labels, n_classes = (
-            whole_number(self, "patience"),
-            sample.labels,
-            sample.n_classes,
-        )
-        bins = discretise(sample)
+        patience = whole_number(self, "patience")
+        bins, labels, n_classes = discretise(sample), sample.labels, sample.n_classes
         columns = select_columns(bins, labels, n_classes, patience)
         chosen = bins[columns].T
         _, first_rows, cells = np.unique(_keys(chosen), return_index=True, return_inverse=True)

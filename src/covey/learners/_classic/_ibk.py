@@ -8,7 +8,7 @@ from covey._errors import CoveyError
 from covey._storable import storable
 from covey.learners._classic._base import ClassicLearner, Sample
 from covey.learners._classic._cells import known_range
-from covey.learners._classic._options import whole_number
+from covey.learners._option_checks import whole_number
 from covey.runtime import helper, kernel
 
 _CELLS_PER_CALL = 10**9

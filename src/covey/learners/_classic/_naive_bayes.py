@@ -8,7 +8,7 @@ from scipy.special import ndtr
 from covey._storable import storable
 from covey.learners._classic._base import ClassicLearner, Sample
 from covey.learners._classic._cells import Slots, membership, softmax
-from covey.learners._classic._options import positive_number
+from covey.learners._option_checks import positive_number
 
 _DEFAULT_PRECISION = 0.01
 _SMALLEST_MASS = 1e-75

@@ -7,8 +7,8 @@ import numpy as np
 from covey._storable import storable
 from covey.learners._classic._base import Sample
 from covey.learners._classic._cells import midpoints
-from covey.learners._classic._options import whole_number
 from covey.learners._classic._readable import ReadableLearner, bin_names
+from covey.learners._option_checks import whole_number
 from covey.runtime import helper, kernel
 
 _CLASS_BITS = 2**32 - 1

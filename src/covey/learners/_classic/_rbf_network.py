@@ -9,7 +9,7 @@ from covey.learners._classic._base import ClassicLearner, Sample
 from covey.learners._classic._cells import Slots, known_range, membership, softmax, typical_values
 from covey.learners._classic._k_means import k_means
 from covey.learners._classic._logistic import fit_logistic
-from covey.learners._classic._options import positive_number, whole_number
+from covey.learners._option_checks import positive_number, whole_number
 
 _FARTHEST = 1e100  # standard deviations, whose square is still finite
 

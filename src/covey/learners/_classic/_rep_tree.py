@@ -5,10 +5,10 @@ import numpy as np
 from covey._storable import storable
 from covey.learners._classic._base import Sample
 from covey.learners._classic._java_random import java_draws
-from covey.learners._classic._options import switch, whole_number
 from covey.learners._classic._tree import LEAF, Tree, reachable_tree
 from covey.learners._classic._tree_growth import REDUCED_ERROR, Settings, grow, layout
 from covey.learners._classic._tree_text import TreeLearner
+from covey.learners._option_checks import switch, whole_number
 from covey.runtime import kernel
 
 _ROUNDING = 1e-9

@@ -9,7 +9,7 @@ from covey._storable import storable
 from covey.fitted import votes
 from covey.learners._classic._base import ClassicLearner, Sample
 from covey.learners._classic._cells import Slots, known_range, row_keys, typical_values
-from covey.learners._classic._options import positive_number
+from covey.learners._option_checks import positive_number
 from covey.learners._svm_ladder import Ladder, pair_table
 from covey.learners._svm_solver import Base, Kernel
 

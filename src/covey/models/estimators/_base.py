@@ -56,7 +56,7 @@ class CoveyEstimator(ModelAttributes, BaseEstimator):
         given = self.get_params(deep=False)
         return {name: value for name, value in given.items() if name not in of_procedure}
 
-    def _laid_out(self, X: Any) -> pd.DataFrame | np.ndarray:
+    def _laid_out(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
         X = in_pandas(X)
         return super()._laid_out(

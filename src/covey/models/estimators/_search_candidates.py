@@ -28,7 +28,7 @@ class Siblings(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    family: Siblings
+    siblings: Siblings
     own: Setting  # the C and gamma of the last step, where the setting names them
 
 
@@ -47,7 +47,7 @@ def ladder_name(estimator: Any) -> str | None:
 
 
 class Planner:
-    """Turns settings into candidates, building each distinct family once."""
+    """Turns settings into candidates, building what siblings share once."""
 
     def __init__(self, estimator: Any, fit_params: Mapping[str, Any], *, routed: bool) -> None:
         """A pipeline stays whole if it has `routed` metadata to hand to its steps."""
@@ -63,23 +63,23 @@ class Planner:
         self._steps = [name for name, _ in estimator.steps] if is_plain else []
         prefix = f"{self._steps[-1]}__" if self._steps else ""
         self._own_names = {f"{prefix}{name}": name for name in ("C", "gamma")}
-        self._families: dict[Hashable, Siblings] = {}
+        self._known: dict[Hashable, Siblings] = {}
         self._numbers: dict[Hashable, int] = {}
 
     def plan(self, setting: Setting) -> Candidate:
         shared = {name: value for name, value in setting.items() if name not in self._own_names}
         key = setting_key(shared), *(name in setting for name in self._own_names)
-        if key not in self._families:
-            self._families[key] = self._family(setting)
-        family = self._families[key]
+        if key not in self._known:
+            self._known[key] = self._siblings(setting)
+        siblings = self._known[key]
         own = {
-            name if family.last.name is None else short: setting[name]
+            name if siblings.last.name is None else short: setting[name]
             for name, short in self._own_names.items()
             if name in setting
         }
-        return Candidate(family, own)
+        return Candidate(siblings, own)
 
-    def _family(self, setting: Setting) -> Siblings:
+    def _siblings(self, setting: Setting) -> Siblings:
         try:
             estimator = configured(self._estimator, setting)
         except (ValueError, AttributeError) as error:
@@ -96,7 +96,7 @@ class Planner:
     def _cut(self, estimator: Any, setting: Setting) -> list[Step]:
         """A pipeline's steps; or the whole, if any name is not that of one step."""
         owners = {name.partition("__")[0] for name in [*setting, *self._fit_params]}
-        whole = Step(-1 - len(self._families), None, estimator)
+        whole = Step(-1 - len(self._known), None, estimator)
         if not (self._steps and owners <= set(self._steps) and hasattr(estimator[-1], "fit")):
             return [whole]
         steps = []

@@ -141,12 +141,12 @@ class CrossValidator:
 
     def score(self, settings: list[Setting]) -> None:
         candidates = [self._planner.plan(setting) for setting in settings]
-        if all(candidate.family.variant for candidate in candidates):
+        if all(candidate.siblings.variant for candidate in candidates):
             work = len(settings) * (count_rows(self._problem.X) or 0) ** 2
             n_jobs = self._n_jobs if work > _WORTH_THREADS else 1
             self._run(settings, candidates, n_jobs=n_jobs, prefer="threads")
             return
-        shares_steps = any(candidate.family.preprocessing for candidate in candidates)
+        shares_steps = any(candidate.siblings.preprocessing for candidate in candidates)
         n_lanes = max(self._n_workers // (self.results.n_folds if shares_steps else 1), 1)
         for start in range(0, len(settings), _UNIT_SIZE * n_lanes):
             part = slice(start, start + _UNIT_SIZE * n_lanes)

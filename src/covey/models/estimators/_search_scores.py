@@ -10,7 +10,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
-from covey.models.estimators._search_candidates import Candidate, Siblings, configured
+from covey.models.estimators._search_candidates import Candidate, configured
 from covey.models.estimators._search_stages import Problem, Stage, Stages, private_copy
 from covey.models.estimators._search_svc import SharedSolver, StandIn, Unsupported, Variant
 
@@ -66,11 +66,11 @@ class _FoldScorer:
 
     def run(self) -> Scores:
         by_steps: dict[tuple, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-        by_family = defaultdict(list)
+        by_siblings = defaultdict(list)
         for row, candidate in enumerate(self._candidates):
-            by_family[candidate.family.last.number].append(row)
-        for number, rows in by_family.items():
-            steps = self._candidates[rows[0]].family.preprocessing
+            by_siblings[candidate.siblings.last.number].append(row)
+        for number, rows in by_siblings.items():
+            steps = self._candidates[rows[0]].siblings.preprocessing
             by_steps[tuple(step.number for step in steps)][number] = rows
         # Sorted, settings that share their first steps follow each other.
         for numbers in sorted(by_steps):
@@ -78,25 +78,25 @@ class _FoldScorer:
             self._stages.trim(at_least=len(numbers) + 1)
         return self._scores
 
-    def _score_after_same_steps(self, families: list[list[int]]) -> None:
-        everyone = [row for rows in families for row in rows]
-        steps = self._candidates[everyone[0]].family.preprocessing
+    def _score_after_same_steps(self, sibling_rows: list[list[int]]) -> None:
+        everyone = [row for rows in sibling_rows for row in rows]
+        steps = self._candidates[everyone[0]].siblings.preprocessing
         with self._failing(everyone):
             with self._timing("fit_time", everyone):
                 stage = self._stages.after(steps, self._problem)
-            for rows in families:
+            for rows in sibling_rows:
                 for row in self._try_fast_path(stage, rows):
                     with self._failing([row]):
                         self._fit_and_score(stage, row)
 
     def _fit_and_score(self, stage: Stage, row: int) -> None:
-        family, own = self._candidates[row]
+        siblings, own = self._candidates[row]
         with self._timing("fit_time", [row]):
-            estimator = configured(family.last.estimator, own)
-            keywords = self._problem.fit_keywords(family.last, self._stages.split.train)
+            estimator = configured(siblings.last.estimator, own)
+            keywords = self._problem.fit_keywords(siblings.last, self._stages.split.train)
             estimator.fit(private_copy(stage.x_fit), private_copy(self._y_fit), **keywords)
-        if family.last.name is not None and not self._problem.scoring.reads_predictions_only:
-            estimator = Pipeline([*stage.fitted, (family.last.name, estimator)])
+        if siblings.last.name is not None and not self._problem.scoring.reads_predictions_only:
+            estimator = Pipeline([*stage.fitted, (siblings.last.name, estimator)])
         with self._timing("score_time", [row]):
             for side, x in self._scorer_input(stage).items():
                 self._score(estimator, private_copy(x), side, row)
@@ -106,8 +106,8 @@ class _FoldScorer:
 
         Any failure is left to the general path, which either succeeds or gives the true cause.
         """
-        family: Siblings = self._candidates[rows[0]].family
-        if family.variant is None:
+        siblings = self._candidates[rows[0]].siblings
+        if siblings.variant is None:
             return rows
         try:
             solver = self._solver(stage)
@@ -119,7 +119,7 @@ class _FoldScorer:
         while blocks:
             block = blocks.pop()
             try:
-                self._solve_and_score(stage, solver, family.variant, block)
+                self._solve_and_score(stage, solver, siblings.variant, block)
             except (Unsupported, ValueError, TypeError):
                 if len(block) > 1:  # one bad setting must not send the others the slow way
                     blocks += [block[: len(block) // 2], block[len(block) // 2 :]]

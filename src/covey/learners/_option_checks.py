@@ -16,17 +16,18 @@ def whole_number(estimator: Any, name: str, least: int = 1) -> int:
     return int(value)
 
 
-def positive_number(estimator: Any, name: str) -> float:
+def positive_number(estimator: Any, name: str, most: float = math.inf) -> float:
     value = getattr(estimator, name)
-    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise _refusal(estimator, name, "a number above 0")
+    if not (isinstance(value, Real) and 0 < float(value) <= most and math.isfinite(value)):
+        limit = f" and at most {most:g}" if most < math.inf else ""
+        raise _refusal(estimator, name, f"a number above 0{limit}")
     return float(value)
 
 
-def share(estimator: Any, name: str) -> float:
+def share(estimator: Any, name: str, most: float = 1.0) -> float:
     value = getattr(estimator, name)
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise _refusal(estimator, name, "a number from 0 to 1")
+    if not isinstance(value, Real) or not 0 <= float(value) <= most:
+        raise _refusal(estimator, name, f"a number from 0 to {most:g}")
     return float(value)
 
 
@@ -35,13 +36,6 @@ def switch(estimator: Any, name: str) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise _refusal(estimator, name, "True or False")
     return bool(value)
-
-
-def confidence(estimator: Any) -> float:
-    value = estimator.confidence
-    if not isinstance(value, Real) or not 0 < float(value) <= 0.5:
-        raise _refusal(estimator, "confidence", "a number above 0 and at most 0.5")
-    return float(value)
 
 
 def _refusal(estimator: Any, name: str, wanted: str) -> CoveyError:
