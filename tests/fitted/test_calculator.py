@@ -67,6 +67,28 @@ def test_it_bounds_a_number_as_the_model_does(studied, visit):
     assert_agrees(visit(study.folder / "calculator.html"), study, rows, n_results=4)
 
 
+def test_it_treats_values_beyond_the_range_as_predict_does(visit, tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.uniform(-1, 1, (1500, 24))).add_prefix("x")
+    table["ill"] = 9 * (table["x0"] + table["x1"]) + rng.logistic(size=1500) > 0
+    changes = [
+        {"x0": 1.1},  # as it is
+        {"x0": 2.3},  # at the edge
+        {"x0": -2.9, "x1": 0.99},  # refused, as the edge says something else
+        dict.fromkeys(table.columns[2:12], 3.6),  # refused, as so many are far out
+    ]
+    rows = pd.DataFrame(changes, columns=table.columns[:-1]).fillna(0.1)
+    with warnings.catch_warnings(action="ignore"):
+        options = {"model": "regression", "folds": 2, "repeats": 1, "jobs": 1}
+        study = covey.fit(table, target="ill", out=tmp_path, **options)
+        expected = study.predict(pd.concat([rows, table[:200]], ignore_index=True))[:4]
+    assert [note[-12:] for note in expected["note"][:3]] == ["", "at the edge.", " the matter."]
+    assert expected["probability_True"].isna().tolist() == [False, False, True, True]
+    page = visit(tmp_path / "calculator.html")
+    found = [enter(page, row)["probability_True"] for _, row in rows.iterrows()]
+    assert found == pytest.approx(expected["probability_True"].tolist(), abs=1e-9, nan_ok=True)
+
+
 def test_it_says_what_it_cannot_take(studied, visit):
     study = studied("classes", "regression")
     page = visit(study.folder / "calculator.html")

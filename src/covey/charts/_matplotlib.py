@@ -169,10 +169,10 @@ def _draw_legend(ax: Any, artists: dict[Any, Any], depth: float | None) -> None:
 
 def _lend_fonts(figure: Any) -> str:
     """Let installed fonts draw what DejaVu Sans cannot. Return the characters that none has."""
-    from matplotlib import text as texts_module
     from matplotlib.font_manager import fontManager, get_font
+    from matplotlib.text import Text as Words
 
-    texts = figure.findobj(texts_module.Text)
+    texts = figure.findobj(Words)
     lacking = {character for text in texts for character in text.get_text() if character > " "}
     families = []
     # Matplotlib takes a family's plainest face, so that is the one to examine.

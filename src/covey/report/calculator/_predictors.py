@@ -17,7 +17,8 @@ class Predictor:
     """A category has `levels`. A number lay from `low` to `high` in development.
 
     Outside `accepted`, ``covey predict`` gives no prediction, nor for the `codes` within it, such
-    as 999. NaN is unknown. A scale has a few whole numbers.
+    as 999, nor if many of a row's numbers are not `ordinary`. NaN is unknown. A scale has a few
+    whole numbers.
     """
 
     position: int
@@ -27,6 +28,7 @@ class Predictor:
     levels: list[str]
     low: float
     high: float
+    ordinary: list[float]
     accepted: list[float]
     codes: list[float]
     is_scale: bool
@@ -63,24 +65,31 @@ def predictors_of(model: Model) -> list[Predictor]:
     for term in model.printed.formula.terms:
         by_column[term.column].append(term)
     recipe, names, units = model.recipe, model.labels, scaled_units(model)
-    seen = accepted = np.full((2, len(names)), np.nan)
-    is_scale = np.zeros(len(names), bool)
+    seen, ordinary, accepted = np.full((3, 2, len(names)), np.nan)
     ranges = None
     if "columns" in recipe:
         ranges = Ranges.among(recipe["columns"], len(by_column.keys() - model.schema.categories))
-        seen, accepted, is_scale = ranges.seen, ranges.accepted.copy(), ranges.is_scale
+        seen, accepted = ranges.seen, ranges.accepted.copy()
+        ordinary = Ranges.of(recipe["columns"]).accepted
     if model.abundances is not None:
-        accepted[:, model.abundances.columns] = np.nan
+        ordinary[:, model.abundances.columns] = accepted[:, model.abundances.columns] = np.nan
     predictors = []
     for at, terms in by_column.items():
-        name = str(names[at])
+        name, levels = str(names[at]), model.schema.categories.get(at, ())
         words: dict[str, Any] = recipe.get("variables", {}).get(name, {})
-        levels = [
-            "any other" if own == OTHER else str(own) for own in model.schema.categories.get(at, ())
-        ]
-        label, unit = words.get("label", name), units.get(name, words.get("unit", ""))
-        (low, high), ends = seen[:, at].tolist(), accepted[:, at].tolist()
-        codes = ranges.codes(at) if ranges and not np.isnan(ends[0]) else []
-        figures = low, high, ends, codes, bool(is_scale[at])
-        predictors.append(Predictor(at, name, label, unit, levels, *figures, terms))
+        predictor = Predictor(
+            position=at,
+            name=name,
+            label=words.get("label", name),
+            unit=units.get(name, words.get("unit", "")),
+            levels=["any other" if own == OTHER else str(own) for own in levels],
+            low=float(seen[0, at]),
+            high=float(seen[1, at]),
+            ordinary=ordinary[:, at].tolist(),
+            accepted=accepted[:, at].tolist(),
+            codes=ranges.codes(at) if ranges and not np.isnan(accepted[0, at]) else [],
+            is_scale=bool(ranges and ranges.is_scale[at]),
+            terms=terms,
+        )
+        predictors.append(predictor)
     return predictors

@@ -9,10 +9,11 @@ from typing import Any
 
 import docx
 import numpy as np
+from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
-from docx.shared import Cm, Pt, RGBColor
+from docx.shared import Cm, Emu, Pt, RGBColor
 
 from covey.charts import Chart, chart_file, writable
 from covey.report._contents import Cell, Table
@@ -20,12 +21,13 @@ from covey.report._contents import Cell, Table
 AUTHOR = "Author"
 _FONT = "Times New Roman"
 _TEXT_WIDTH = Cm(16.6)
-_TABLE_SIZE, _PADDING = Pt(9), Pt(3)
+_TABLE_STYLE, _TABLE_SIZE, _PADDING = "Table text", Pt(9), Pt(3)
 # The widths of characters in ems, where they are far from a half.
 _EMS = dict.fromkeys(" \u00a0.,:;()-fijlrt", 0.3) | dict.fromkeys(ascii_uppercase + "mw%", 0.75)
 _SIZES = {"Normal": 11, "Title": 17, "Heading 1": 14, "Heading 2": 12, "Caption": 10}
 # More columns than this have no room for an interval beside its estimate.
 _ROOMY = 6
+_MOST_ON_ONE_PAGE = 25
 
 
 class WordFile:
@@ -42,22 +44,18 @@ class WordFile:
             style = self._document.styles[name]
             style.element.get_or_add_rPr().clear()  # of the theme's fonts and colours
             style.font.name, style.font.size = _FONT, Pt(size)
-            style.font.bold, style.font.color.rgb = (
-                name not in ("Normal", "Caption"),
-                RGBColor(0, 0, 0),
-            )
-        self._small = self._document.styles.add_style("Table text", 1)
-        self._small.font.name, self._small.font.size = _FONT, _TABLE_SIZE
-        self._small.paragraph_format.space_before = self._small.paragraph_format.space_after = Pt(
-            1.5
-        )
-        self._small.paragraph_format.line_spacing = 1
+            style.font.bold = name not in ("Normal", "Caption")
+            style.font.color.rgb = RGBColor(0, 0, 0)
+        small = self._document.styles.add_style(_TABLE_STYLE, WD_STYLE_TYPE.PARAGRAPH)
+        small.font.name, small.font.size = _FONT, _TABLE_SIZE
+        spacing = small.paragraph_format
+        spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(1.5), Pt(1.5), 1
         footer = page.footer.paragraphs[0]
         footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
         footer._p.append(_element("fldSimple", instr="PAGE"))
 
     def heading(self, text: str, level: int, *, on_new_page: bool = False) -> None:
-        heading = self._document.add_heading(self._worded(text), level)
+        heading = self._styled(self._worded(text), f"Heading {level}" if level else "Title")
         heading.paragraph_format.page_break_before = on_new_page
 
     def paragraph(self, text: str) -> None:
@@ -80,30 +78,23 @@ class WordFile:
         texts += [[self._cell_text(cell, joint) for cell in row] for row in table.cells]
         grid = self._document.add_table(0, len(table.header))
         grid.autofit = False
-        for column, width in zip(grid.columns, _widths(texts), strict=True):
+        widths = _widths(texts)
+        for column, width in zip(grid.columns, widths, strict=True):
             column.width = width
-        _rule(grid._tbl.tblPr, "tblBorders", "top", "bottom")
-        padding = _element("tblCellMar")
-        padding.extend(_element(at, w=str(_PADDING.twips), type="dxa") for at in ("left", "right"))
-        grid._tbl.tblPr.insert_element_before(padding, "w:tblLook")
+        # Word is strict about the order of properties.
+        properties, padding = grid._tbl.tblPr, str(_PADDING.twips)
+        properties.insert_element_before(_rules("tblBorders", "top", "bottom"), "w:tblLayout")
+        sides = (_element(side, w=padding, type="dxa") for side in ("left", "right"))
+        properties.insert_element_before(_element("tblCellMar", *sides), "w:tblLook")
         for line, row in enumerate(texts):
-            added = grid.add_row()
-            marks = added._tr.get_or_add_trPr()
-            marks.extend([_element("cantSplit"), *[_element("tblHeader")] * (line == 0)])
-            for at, (cell, text) in enumerate(zip(added.cells, row, strict=True)):
-                paragraph = cell.paragraphs[0]
-                paragraph._p.style = self._small.style_id
-                run = paragraph.add_run(text)
-                if line == 0:
-                    run.bold = True
-                    _rule(cell._tc.get_or_add_tcPr(), "tcBorders", "bottom")
-                if text.startswith(f"{AUTHOR}:"):
-                    run.font.highlight_color = WD_COLOR_INDEX.YELLOW
-                if at >= table.n_text_columns:
-                    paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-                if len(texts) <= 25 or line == 0:
-                    paragraph.paragraph_format.keep_with_next = True
-        note = self._document.add_paragraph(self._worded(table.note), self._small)
+            is_head, is_kept = line == 0, line == 0 or len(texts) <= _MOST_ON_ONE_PAGE
+            marks = _element("trPr", *map(_element, ["cantSplit", *["tblHeader"] * is_head]))
+            cells = (
+                _cell(text, widths[at], is_head, is_kept, is_number=at >= table.n_text_columns)
+                for at, text in enumerate(row)
+            )
+            grid._tbl.append(_element("tr", marks, *cells))
+        note = self._styled(self._worded(table.note), _TABLE_STYLE)
         note.paragraph_format.space_after = Pt(12)
 
     def figure(self, chart: Chart, number: str) -> None:
@@ -126,8 +117,13 @@ class WordFile:
                 undated.writestr(zipfile.ZipInfo(name), dated.read(name), packing)
         return file.getvalue()
 
+    def _styled(self, text: str, style: str) -> Any:
+        paragraph = self._document.add_paragraph(text)
+        paragraph._p.style = _style_id(style)  # by name, each would search all the styles
+        return paragraph
+
     def _caption(self, number: str, title: str, more: str = "") -> Any:
-        paragraph = self._document.add_paragraph(style="Caption")
+        paragraph = self._styled("", "Caption")
         paragraph.add_run(f"{number}. " * bool(number) + f"{self._worded(title)}.").bold = True
         paragraph.add_run(f" {self._worded(more)}".rstrip())
         return paragraph
@@ -155,12 +151,33 @@ def _widest(texts: list[str], most_ems: float) -> float:
     return _TABLE_SIZE * min(max(ems), most_ems)
 
 
-def _element(tag: str, **attributes: str) -> Any:
-    return OxmlElement(f"w:{tag}", {qn(f"w:{key}"): value for key, value in attributes.items()})
+def _cell(text: str, width: int, is_head: bool, is_kept: bool, *, is_number: bool) -> Any:
+    """As XML, since python-docx takes five times as long. `is_kept` ties it to the next row."""
+    frame = _element("tcPr", _element("tcW", type="dxa", w=str(Emu(width).twips)))
+    layout, font = _element("pPr", _element("pStyle", val=_style_id(_TABLE_STYLE))), _element("rPr")
+    if is_head:
+        frame.append(_rules("tcBorders", "bottom"))
+        font.append(_element("b"))
+    if text.startswith(f"{AUTHOR}:"):
+        font.append(_element("highlight", val="yellow"))
+    if is_kept:
+        layout.append(_element("keepNext"))
+    if is_number:
+        layout.append(_element("jc", val="right"))
+    run = _element("r", font)
+    run.text = text
+    return _element("tc", frame, _element("p", layout, run))
 
 
-def _rule(properties: Any, tag: str, *sides: str) -> None:
-    """Word is strict about order: borders come before the layout and the look."""
-    borders = _element(tag)
-    borders.extend(_element(side, val="single", sz="6", color="000000") for side in sides)
-    properties.insert_element_before(borders, "w:tblLayout", "w:tblLook")
+def _style_id(name: str) -> str:
+    return name.replace(" ", "")
+
+
+def _rules(tag: str, *sides: str) -> Any:
+    return _element(tag, *(_element(side, val="single", sz="6", color="000000") for side in sides))
+
+
+def _element(tag: str, *children: Any, **attributes: str) -> Any:
+    element = OxmlElement(f"w:{tag}", {qn(f"w:{key}"): value for key, value in attributes.items()})
+    element.extend(children)
+    return element

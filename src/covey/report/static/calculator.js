@@ -40,6 +40,8 @@
     return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) ? Number(plain) : NaN;
   };
 
+  const isBeyond = (cell, [low, high]) => cell < (low ?? NaN) || cell > (high ?? NaN);
+
   const read = (box, predictor) => {
     const text = box.value.trim();
     const isBlank = box.options ? box.selectedIndex === 0 : text === "";
@@ -48,7 +50,7 @@
     let fault = "";
     if (!isBlank && !Number.isFinite(cell)) fault = "Write a number, such as 1234.5.";
     else if (!sums.every(Number.isFinite)) fault = isBlank ? "This is needed." : "The formula cannot take this value.";
-    else if (cell < (predictor.accepted[0] ?? NaN) || cell > (predictor.accepted[1] ?? NaN)) fault = "This is not accepted: check the unit.";
+    else if (isBeyond(cell, predictor.accepted)) fault = "This is not accepted: check the unit.";
     else if (predictor.codes.includes(cell)) fault = "This looks like a code for unknown. If so, empty the box.";
     const isOutside = predictor.low < predictor.high && (cell < predictor.low || cell > predictor.high);
     box.setAttribute("aria-invalid", Boolean(fault) || isOutside);
@@ -85,30 +87,50 @@
 
   const remarkOn = (entries) => {
     const nBlank = entries.filter((own) => own.isBlank).length;
+    const numbers = entries.filter((own) => own.predictor.ordinary[0] !== null);
+    const nOdd = numbers.filter((own) => isBeyond(own.cell, own.predictor.ordinary)).length;
     if (entries.length && nBlank === entries.length) return { text: "Enter the patient\u2019s values.", stops: true };
     if (entries.some((own) => own.fault)) return { text: "Correct the marked boxes.", stops: true };
+    if (nOdd > Math.max(1, numbers.length / 4)) return { text: "Too many values are far outside the range seen.", stops: true };
     if (entries.some((own) => own.isOutside)) return { text: "A value is outside the range on which the formula was tested, so do not rely on this." };
     return { text: nBlank ? `${nBlank} of ${entries.length} values are not known, so this is less certain.` : "" };
   };
 
-  const calculate = () => {
-    const entries = boxes.map((box, at) => read(box, model.predictors[at]));
-    const remark = remarkOn(entries);
+  const predicted = (entries) => {
     const sums = model.intercepts.map((start, at) => start + total(entries.map((own) => own.sums[at])));
     const cells = Object.fromEntries(entries.map((own) => [own.predictor.position, own.cell]));
-    let found = remark.stops ? null : results(sums, cells, model.link);
-    // Beyond all that was seen, a straight line soon reaches certainty.
-    const isCertain = ({ name }) => Math.min(found.columns[name], 1 - found.columns[name]) < 1e-6;
-    if (found && model.isRisk && entries.some((own) => own.isOutside) && outputs.every(isCertain)) {
-      [found, remark.text] = [null, "A value outside the range seen would alone decide the matter."];
-    }
-    document.getElementById("remark").textContent = remark.text;
+    return { entries, ...results(sums, cells, model.link) };
+  };
+
+  const atEdge = (entry) => {
+    const { predictor, isOutside } = entry;
+    if (!isOutside || predictor.accepted[0] === null) return entry;
+    const cell = Math.min(Math.max(entry.cell, predictor.low), predictor.high);
+    return { ...entry, cell, sums: added(predictor, cell) };
+  };
+
+  const doubt = ({ columns }) => Math.max(...Object.values(columns).map((risk) => Math.min(risk, 1 - risk)));
+
+  // As screened_predictions in covey.data: beyond all that was seen, a straight line soon reaches certainty.
+  const screened = (entries) => {
+    const { text, stops } = remarkOn(entries);
+    if (stops) return { text };
+    const [found, bounded] = [entries, entries.map(atEdge)].map(predicted);
+    if (!(model.isRisk && doubt(found) < 1e-6 && doubt(bounded) > 100 * doubt(found))) return { text, found };
+    const isAlike = Object.entries(found.columns).every(([name, risk]) => Math.abs(bounded.columns[name] - risk) < 0.25);
+    if (!isAlike) return { text: "A value outside the range seen would alone decide the matter." };
+    return { text: `${text} It was taken at the edge of that range.`, found: bounded };
+  };
+
+  const calculate = () => {
+    const { text, found } = screened(boxes.map((box, at) => read(box, model.predictors[at])));
+    document.getElementById("remark").textContent = text;
     section.hidden = !found;
     for (const output of outputs) {
       output.dataset.value = found?.columns[output.name] ?? "";
       output.value = found ? inWords(found.columns[output.name]) : "\u2013";
     }
-    if (found) showContributions(entries, found.contrast);
+    if (found) showContributions(found.entries, found.contrast);
   };
 
   document.forms[0].addEventListener("input", calculate);
