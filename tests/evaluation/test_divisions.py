@@ -43,3 +43,8 @@ def test_codes_stay_as_they_are_and_rare_ones_are_pooled():
     assert len(subgroups(centre=np.arange(240) % 12)) == 12
     parts = subgroups(land=["a"] * 9 + ["b"] * 5 + ["c"] * 3 + ["d"] * 2)
     assert {name: len(rows) for name, rows in parts.items()} == {"a": 9, "b": 5, "(other)": 5}
+
+
+def test_rare_values_join_a_value_that_is_already_called_other():
+    parts = subgroups(job=["nurse"] * 9 + ["(other)"] * 6 + ["pilot", "diver"])
+    assert {name: len(rows) for name, rows in parts.items()} == {"(other)": 8, "nurse": 9}

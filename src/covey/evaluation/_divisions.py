@@ -76,7 +76,9 @@ def _pooled(column: pd.Series) -> pd.Series:
     rare = counts.index[counts < FEWEST_ROWS]
     if not 1 < len(rare) < len(counts):
         return column
-    coded = column.astype("category").cat.add_categories(OTHER)
+    coded = column.astype("category")
+    if OTHER not in coded.cat.categories:
+        coded = coded.cat.add_categories(OTHER)
     return coded.mask(column.isin(rare), OTHER)
 
 

@@ -37,12 +37,8 @@ def describe_design(task: Task, predictions: Predictions) -> dict[str, Any]:
 def summary_of(result: "Evaluation") -> dict[str, Any]:
     """An undefined figure is None, as is one that has no meaning or was not asked for."""
     searches = (result._final or {}).get("searches", {})
-    wish, chosen, further, new = (
-        result._cut_off,
-        result._chosen,
-        result._further,
-        result.recalibrated,
-    )
+    wish, thresholds = result._cut_off, result._fold_thresholds
+    further, new = result._further, result.recalibrated
     named = ["metric", "estimate", "interval", "chance", "better_than_chance", "metrics"]
     named += ["threshold", "calibration", "baseline", "sites", "pooled_sites", "subgroups"]
     named += ["development", "cut_offs", "net_benefit", "sample_size", "warnings"]
@@ -64,7 +60,7 @@ def summary_of(result: "Evaluation") -> dict[str, Any]:
         "instability": result._run.instability,
         "plain_formula": result._plain_formula,
         "flow": result._rows.flow,
-        "cut_off": wish and wish._asdict() | {"range": [min(chosen), max(chosen)]},
+        "cut_off": wish and wish._asdict() | {"range": [min(thresholds), max(thresholds)]},
         "rests_on": _rests_on(result),
         "site": further.site,
         "batch": (result._rows.samples or {}).get("batch"),

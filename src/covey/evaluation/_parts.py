@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from typing import Any, Self
 
 from covey.evaluation._divisions import Division
+from covey.results import Baseline
 from covey.stats import Predictions
 
 
@@ -25,27 +26,21 @@ class Part(SimpleNamespace):
         )
 
 
-@dataclass(frozen=True)
-class Baseline:
-    """A rival's discrimination, such as its AUC, as `estimate`; and the model's minus that.
-
-    `verdict` is "better", "worse", "equivalent" (within 0.02) or "inconclusive".
-    """
-
-    columns: list[str]
-    estimate: float
-    auc_interval: tuple[float, float]
-    difference: float
-    interval: tuple[float, float]
-    verdict: str
-
-    @classmethod
-    def of(cls, columns: list[str], model: Predictions, rival: Predictions, ratio: float) -> Self:
-        assessment = model.outcome.assessment
-        metric = assessment.discrimination
-        own, added = metric.figure(rival), assessment.difference(metric, model, rival, ratio)
-        paired = added.difference, added.interval, added.verdict
-        return cls(columns, own.estimate, own.interval, *paired)
+def set_against(
+    model: Predictions, rival: Predictions, columns: list[str], test_share_ratio: float
+) -> Baseline:
+    """The discrimination of a `rival` that reads these `columns`, and the model's minus that."""
+    assessment = model.outcome.assessment
+    own = assessment.discrimination.figure(rival)
+    added = assessment.difference(assessment.discrimination, model, rival, test_share_ratio)
+    return Baseline(
+        columns=columns,
+        estimate=own.estimate,
+        auc_interval=own.interval,
+        difference=added.difference,
+        interval=added.interval,
+        verdict=added.verdict,
+    )
 
 
 @dataclass(frozen=True, eq=False)

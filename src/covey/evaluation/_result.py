@@ -1,6 +1,6 @@
 """What :func:`covey.evaluate` and :func:`covey.validate` return."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from pkgutil import resolve_name
 from typing import Any
@@ -13,10 +13,11 @@ from covey.data import Reliance
 from covey.evaluation._assessment import Assessment
 from covey.evaluation._documents import details_of, summary_of
 from covey.evaluation._out_of_fold import OutOfFold
-from covey.evaluation._parts import Baseline, FurtherPredictions, Part, divided
+from covey.evaluation._parts import FurtherPredictions, Part, divided, set_against
 from covey.evaluation._recalibrating import Recalibrated
 from covey.evaluation._shuffling import Permutations
 from covey.evaluation._study_rows import StudyRows
+from covey.results import Baseline
 from covey.stats import CutOff, Figure, Pooled, Predictions, Tuning
 
 
@@ -92,7 +93,7 @@ class Evaluation:
     _index: pd.Index
     _features: list[Any]
     _procedure: dict[str, Any]
-    _final: dict[str, Any] | None = field(default=None)
+    _final: dict[str, Any] | None = None
     _reliance: Reliance | None = None
     _shuffled_aucs: list[float] | None = None
     _: KW_ONLY
@@ -178,7 +179,11 @@ class Evaluation:
     def threshold(self) -> float | None:
         if self._final and "threshold" in self._final:
             return float(self._final["threshold"])
-        return float(np.median(self._chosen)) if self._chosen else self._own.get("threshold")
+        return (
+            float(np.median(self._fold_thresholds))
+            if self._fold_thresholds
+            else self._own.get("threshold")
+        )
 
     @cached_property
     def calibration(self) -> dict[str, Figure] | None:
@@ -194,15 +199,15 @@ class Evaluation:
 
     @cached_property
     def baseline(self) -> Baseline | None:
-        run, rival, columns = self._run, self._further.baseline, self._further.baseline_columns
-        return Baseline.of(columns, run.predictions, rival, run.test_share_ratio) if rival else None
+        return self._set_against(self._further.baseline, self._further.baseline_columns)
 
     @cached_property
     def _plain_formula(self) -> Baseline | None:
-        run = self._run
-        return (
-            Baseline.of([], run.predictions, run.rival, run.test_share_ratio) if run.rival else None
-        )
+        return self._set_against(self._run.rival, [])
+
+    def _set_against(self, rival: Predictions | None, columns: list[str]) -> Baseline | None:
+        ratio = self._run.test_share_ratio
+        return set_against(self.held_out, rival, columns, ratio) if rival else None
 
     @cached_property
     def sites(self) -> dict[str, Part] | None:
@@ -223,7 +228,7 @@ class Evaluation:
         return self._rows.characteristics(self.outcome.subsets(self.held_out.labels))
 
     @property
-    def _chosen(self) -> list[float]:
+    def _fold_thresholds(self) -> list[float]:
         """The cut-off of each fold's model, where that is known."""
         return [own["threshold"] for own in self._run.records if own.get("threshold") is not None]
 

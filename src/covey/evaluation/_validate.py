@@ -32,13 +32,14 @@ from covey.evaluation._documents import describe_design
 from covey.evaluation._out_of_fold import OutOfFold, of_one_model
 from covey.evaluation._outer import data_hash
 from covey.evaluation._parts import FurtherPredictions, divided
+from covey.evaluation._populations import Populations
 from covey.evaluation._recalibrating import (
     are_recalibration_rows,
     check_recalibration,
     recalibrate_on,
 )
 from covey.evaluation._result import Evaluation
-from covey.evaluation._study_rows import Populations, StudyRows
+from covey.evaluation._study_rows import StudyRows
 from covey.fitted import Model
 from covey.folds import fixed_seed
 from covey.models import Procedure, describe, own_model, predict_rows
@@ -112,10 +113,10 @@ def validate(
     from sklearn.exceptions import NotFittedError  # the command validates without scikit-learn
     from sklearn.utils.validation import check_is_fitted
 
-    for name, given in {"model": model, "baseline": baseline}.items():
+    fitted = {"model": model} | ({} if baseline is None else {"baseline": baseline})
+    for name, given in fitted.items():
         try:
-            if name == "model" or given is not None:
-                check_is_fitted(given)
+            check_is_fitted(given)
         except (NotFittedError, TypeError) as error:
             raise CoveyError(
                 f"validate needs a fitted estimator as its {name}. Call fit, or covey.load."
@@ -131,10 +132,10 @@ def validate(
     if has_columns:
         breakdowns = replace(breakdowns, baseline=columns_of(baseline, X))
     with speaking_python():
-        task, predicted = make_task_for(model, X, y, groups, drop=drop, keep=keep, align=align)
-        task, others = without_own_rows(task, model)
+        task, predictable = make_task_for(model, X, y, groups, drop=drop, keep=keep, align=align)
+        task, unseen = without_own_rows(task, model)
         ask(_leaks_in(task, model, keep))
-        rows = predicted[others]
+        rows = predictable[unseen]
         options = {"metric": metric, "recalibrate": recalibrate, "random_state": random_state}
         return validate_task(task, model, breakdowns.take(rows), baseline, **options)
 
@@ -166,12 +167,8 @@ def validate_task(
         )
     is_unchecked = own is not None and "published" not in own.recipe and not knows_own_rows(own)
     is_aligned = any(finding.code == "aligned" for finding in task.findings)
-    if (
-        is_unchecked
-        and populations
-        and not is_aligned
-        and populations.are_nearly_the_same(as_read(task.X))
-    ):
+    may_be_own = is_unchecked and not is_aligned
+    if may_be_own and populations and populations.are_nearly_the_same(as_read(task.X)):
         raise CoveyError(
             "This table is far more like the one that the model was fitted on than other patients "
             "would be, so most of its rows must be the model's own. Give rows that it has never "

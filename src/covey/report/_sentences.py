@@ -17,7 +17,7 @@ from covey.report._words import (
     spaced,
 )
 from covey.results import Part
-from covey.stats import UNDEFINED, Figure
+from covey.stats import NEGLIGIBLE, UNDEFINED, Figure
 
 # What clinicians call the metrics that a cut-off decides.
 CLINICAL_NAMES = {
@@ -90,11 +90,8 @@ def design_words(account: Account) -> str:
         text += f", repeated {procedure.n_repeats} times"
     if procedure.n_groups and not procedure.external:
         text += f", keeping each of {procedure.n_groups:,} groups whole"
-    if (
-        (samples := account.details.samples)
-        and samples.batch_names
-        and not samples.are_batches_held_out
-    ):
+    samples = account.details.samples
+    if samples and samples.batch_names and not samples.are_batches_held_out:
         n_batches = len(samples.batch_names)
         text += f"; the {account.ranking_words} compares rows within each of {n_batches} batches"
     return text
@@ -157,7 +154,7 @@ def reliance_words(account: Account) -> str:
     if not (found := account.summary.rests_on):
         return ""
     name = quoted(found.column)
-    if not found.blank and _KNOWN_FROM_BIRTH & set(found.column.casefold().split("_")[:1]):
+    if not found.blank and found.column.casefold().split("_")[0] in _KNOWN_FROM_BIRTH:
         return f"The result rests mostly on one column, {name}."
     what = f"whether {name} is blank. Is that" if found.blank else f"one column, {name}. Is it"
     return (
@@ -261,8 +258,8 @@ def formula_verdict(account: Account) -> str:
         return ""
     verdict = _verdicts.of_difference(own.verdict, own.interval)
     # Even the most hopeful end of the interval may be a gain that nobody would miss.
-    is_small = verdict == "inconclusive" and round(own.interval[1], 2) <= _verdicts.NEGLIGIBLE
-    is_slight = verdict == "better" and round(own.difference, 3) < _verdicts.NEGLIGIBLE
+    is_small = verdict == "inconclusive" and round(own.interval[1], 2) <= NEGLIGIBLE
+    is_slight = verdict == "better" and round(own.difference, 3) < NEGLIGIBLE
     return "equivalent" if is_small else "barely better" if is_slight else verdict
 
 
@@ -316,12 +313,8 @@ def by_words(account: Account) -> str:
 
 
 def subgroups_words(account: Account) -> str:
-    summary = account.summary
-    text = (
-        f"By {by_words(account)}, {_range(account, summary.subgroups)}."
-        if summary.subgroups
-        else ""
-    )
+    parts = account.summary.subgroups
+    text = f"By {by_words(account)}, {_range(account, parts)}." if parts else ""
     return spaced(text, _withheld_words(account, "subgroups"))
 
 

@@ -4,7 +4,7 @@ import math
 
 from covey.stats import NEGLIGIBLE, Figure
 
-CANNOT_TELL_RISKS = "These rows cannot tell whether risks are right"
+_CANNOT_TELL = "These rows cannot tell whether risks are right"
 # Of a calibration slope or ratio, whose ideal is 1.
 _NEAR, _ROUGHLY = 0.8, 2 / 3
 
@@ -23,7 +23,7 @@ def of_difference(verdict: str, interval: tuple[float, float]) -> str:
     return f"barely {verdict}" if is_small and verdict in ("better", "worse") else verdict
 
 
-def risk_faults(ratio: Figure, slope: Figure, *, has_signal: bool) -> list[str]:
+def _risk_faults(ratio: Figure, slope: Figure, *, has_signal: bool) -> list[str]:
     """What the intervals of observed over expected and of the slope show to be wrong."""
     faults = []
     if excludes_one(ratio):
@@ -37,16 +37,16 @@ def risk_faults(ratio: Figure, slope: Figure, *, has_signal: bool) -> list[str]:
 
 def of_risks(ratio: Figure, slope: Figure, *, has_signal: bool) -> str:
     """An interval that holds 1 reassures only as far as it rules out a fault."""
-    if faults := risk_faults(ratio, slope, has_signal=has_signal):
+    if faults := _risk_faults(ratio, slope, has_signal=has_signal):
         return f"Risks are {' and '.join(faults)} here"
     ends = [*ratio.interval, *slope.interval]
     if excludes_one(slope):
-        return CANNOT_TELL_RISKS
+        return _CANNOT_TELL
     if all(map(is_near_one, ends)):
         return "No miscalibration in mean or slope"
     if all(_ROUGHLY <= end <= 1 / _ROUGHLY for end in ends):
         return "Roughly right in mean and slope"
-    return CANNOT_TELL_RISKS
+    return _CANNOT_TELL
 
 
 def excludes_one(figure: Figure) -> bool:

@@ -6,7 +6,8 @@ from typing import Any
 
 from covey.stats import Figure, Interval
 
-_MOST_DECIMALS = 6
+_MOST_DECIMALS = 6  # to keep an end off a level
+_ROUNDING_ERROR = 1e-13
 
 
 def number(value: float | None, form: str = ".3f") -> str:
@@ -26,9 +27,11 @@ def decimals(interval: Interval, *against: float) -> int:
     --------
     >>> decimals((0.71, 0.89)), decimals((310.4, 420.9)), decimals((0.5004, 0.7), 0.5)
     (2, 0, 4)
+    >>> decimals((1.6e-7, 2.2e-7))
+    8
     """
     ends = [end for end in interval if math.isfinite(end)]
-    largest = max(map(abs, ends), default=0) or 1
+    largest = max((abs(end) for end in ends if abs(end) > _ROUNDING_ERROR), default=1)
     # A ratio's upper end may be huge, while the lower one still needs its decimals.
     size = min(largest, 9 * max(min(map(abs, ends), default=0), 1))
     places = 2 - (size >= 10) - (size >= 100)
@@ -39,7 +42,7 @@ def decimals(interval: Interval, *against: float) -> int:
         round(end, places) == round(level, places) for end in ends for level in excluded
     ):
         places += 1
-    return min(places, _MOST_DECIMALS)
+    return places
 
 
 def interval_words(interval: Interval, *against: float, sign: str = "") -> str:

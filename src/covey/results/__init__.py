@@ -20,6 +20,7 @@ from covey.results._record import Record
 from covey.results._regression import Coefficients, Effect, EffectCurve, EffectLine
 from covey.results._reliance import ranks_first
 from covey.results._summary import (
+    Baseline,
     Development,
     Figures,
     Flow,

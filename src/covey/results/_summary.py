@@ -89,7 +89,10 @@ class Permutations(Record):
 
 
 class Baseline(Record):
-    """`estimate` and `auc_interval` are its own figure of ranking, such as the AUC."""
+    """A rival's AUC, C or R² as `estimate` and `auc_interval`, and the model's minus that.
+
+    `verdict` is "better", "worse", "equivalent" (within 0.02) or "inconclusive".
+    """
 
     columns: list[str]
     estimate: float

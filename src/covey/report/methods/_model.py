@@ -8,7 +8,7 @@ from covey._choices import LEARNERS, REGRESSION
 from covey.folds import OutOfBagSolver
 from covey.models import Family
 from covey.report._account import Account
-from covey.report._words import joined, range_words, value_words
+from covey.report._words import joined, range_words, risk_words, value_words
 from covey.report.methods._abundances import treatment_of
 from covey.report.methods._regression import imputation_sentences, regression_sentences
 from covey.results import FamilySearch, Procedure
@@ -49,27 +49,30 @@ def model_words(account: Account) -> str:
 
 
 def missing_value_sentences(account: Account) -> Iterator[str]:
-    flow, is_regression = account.summary.flow, account.summary.procedure.model == REGRESSION
-    is_imputed = not account.is_external and (is_regression or account.details.records[0].searches)
+    flow, all_kept = account.summary.flow, "No row was left out for a missing feature."
     if flow and flow.n_incomplete == 0:
         yield "No feature had a missing value."
     elif account.is_external:
         yield "Missing values were left to the model's own handling."
-    elif is_regression:
-        yield from imputation_sentences(account)
+    elif account.summary.procedure.model == REGRESSION:
+        yield from (*imputation_sentences(account), _indicator_words(account))
     elif (treated := treatment_of(account)) and treated.blanks == "low":
-        is_imputed = False
         yield (
-            "No row was left out for a missing feature. A blank abundance counted as not detected, "
-            "and any other missing number was replaced by its column's mean in the training rows."
+            f"{all_kept} A blank abundance counted as not detected, and any other missing "
+            "number was replaced by its column's mean in the training rows."
         )
     elif account.details.records[0].searches:
         yield (
-            "No row was left out for a missing feature. A missing number was replaced by its "
-            "column's mean in the training rows."
+            f"{all_kept} A missing number was replaced by its column's mean in the training rows."
         )
-    if flow and flow.n_incomplete and account.summary.n_features <= 200 and is_imputed:
-        yield "Where a feature was missing in ten rows or more, the model could also use that fact."
+        yield _indicator_words(account)
+
+
+def _indicator_words(account: Account) -> str:
+    flow = account.summary.flow
+    if not (flow and flow.n_incomplete and account.summary.n_features <= 200):
+        return ""
+    return "Where a feature was missing in ten rows or more, the model could also use that fact."
 
 
 def model_sentences(account: Account) -> Iterator[str]:
@@ -92,6 +95,24 @@ def model_sentences(account: Account) -> Iterator[str]:
     yield from account.model_methods()
     if procedure.model and account.strata:
         yield "No rows were reweighted or resampled to balance the outcome."
+
+
+def cut_off_sentences(account: Account) -> Iterator[str]:
+    if account.summary.threshold is None:
+        return
+    wish, threshold = account.summary.cut_off, risk_words(account.summary.threshold)
+    if account.summary.development:
+        yield f"Rows were called positive from the model's own cut-off, a risk of {threshold}."
+    elif wish and wish.aim == "threshold":
+        yield f"Rows were called positive from a risk of {threshold}, which was set beforehand."
+    elif wish:
+        yield (
+            f"The cut-off was chosen within each training fold, as the quantile of its inner "
+            f"held-out risks that gives a {wish.aim} of {wish.value:g}; it came to a risk "
+            f"of {threshold}."
+        )
+    else:
+        yield f"Rows were called positive from a risk of {threshold}."
 
 
 def _families(account: Account) -> Iterator[str]:

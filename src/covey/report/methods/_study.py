@@ -13,8 +13,8 @@ from covey.report._sentences import (
 )
 from covey.report._words import joined, spaced
 from covey.report.methods._abundances import abundance_sentences
-from covey.report.methods._model import missing_value_sentences, model_sentences
-from covey.report.methods._questions import cut_off_sentences, question_sentences
+from covey.report.methods._breakdowns import breakdown_sentences
+from covey.report.methods._model import cut_off_sentences, missing_value_sentences, model_sentences
 from covey.report.sections import batch_sentences, selections
 
 _MOST_NAMED = 25
@@ -32,7 +32,7 @@ def methods_of(account: Account) -> dict[str, str]:
             *design,
             *batch_sentences(account),
             *_tests(account),
-            *question_sentences(account),
+            *breakdown_sentences(account),
         ],
         "Measures": [*account.assessment_methods()],
         "Software": [*_provenance(account)],
@@ -68,11 +68,8 @@ def _applied(account: Account) -> Iterator[str]:
 
 
 def _design(account: Account) -> Iterator[str]:
-    summary, procedure, records = (
-        account.summary,
-        account.summary.procedure,
-        account.details.records,
-    )
+    summary, records = account.summary, account.details.records
+    procedure = summary.procedure
     is_nested = was_tuned(account) or records[0].trials is not None
     if procedure.own_splits:
         design = f"on {counted(len(records), 'custom split')} into training and test rows"

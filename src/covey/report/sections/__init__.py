@@ -4,6 +4,7 @@ import pandas as pd
 
 from covey.report._account import Account
 from covey.report._contents import Section
+from covey.report.sections._breakdowns import baseline_section, sites_section, subgroups_section
 from covey.report.sections._checklist import checklist_section, left_to_author
 from covey.report.sections._coefficients import (
     coefficients_frame,
@@ -11,18 +12,15 @@ from covey.report.sections._coefficients import (
     regression_of,
     separation_words,
 )
+from covey.report.sections._development import development_section
 from covey.report.sections._ensemble import ensemble_section
 from covey.report.sections._features import features_frame, features_section, selections
 from covey.report.sections._formula import formula_section
 from covey.report.sections._mistakes import MISTAKES, mistakes_frame, mistakes_section
-from covey.report.sections._parts import baseline_section, sites_section, subgroups_section
 from covey.report.sections._performance import performance_section, shuffles_section
 from covey.report.sections._risks import calibration_chart, calibration_section, decisions_section
-from covey.report.sections._rows import development_section, rows_section
-from covey.report.sections._sample_size import (
-    sample_size_section,
-    sample_size_words,
-)
+from covey.report.sections._rows import rows_section
+from covey.report.sections._sample_size import sample_size_section, sample_size_words
 from covey.report.sections._samples import batch_sentences, samples_section
 from covey.report.sections._search import search_section
 from covey.report.sections._signature import signature_frame, signature_section

@@ -1,6 +1,6 @@
 """The section on a plain regression's effects, and ``tables/coefficients.csv``."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -91,7 +91,7 @@ def _table(account: Account, found: Coefficients) -> Table:
             *_cells(found, line.effect),
             *(_cells(found, line.complete) if has_complete else ()),
         ]
-        for line in found.lines
+        for line in (_in_legible_steps(found, own) for own in found.lines)
     ]
     header = ["Feature", "Comparison", capitalised(found.effect), "p"]
     header += [f"In the {found.n_complete:,} complete rows", "p"] * has_complete
@@ -100,6 +100,17 @@ def _table(account: Account, found: Coefficients) -> Table:
     note += " A spline is summarised by its quartiles." * any(own.knots for own in found.curves)
     title = f"Adjusted {found.effect}s"
     return Table(title, header, rows, note, n_text_columns=2, is_wide=has_complete)
+
+
+def _in_legible_steps(found: Coefficients, line: EffectLine) -> EffectLine:
+    """Between quartiles, where one unit is too large or small a step to show any digits."""
+    if line.level is not None or not (line.effect and line.usual):
+        return line
+    low, high = line.effect.low, line.effect.high
+    is_vast = _nothing(found) == 1 and not (low > 1e-6 and high < 1e6)
+    if high - low > 1e-7 and not is_vast:
+        return line
+    return replace(line, level=line.usual_change, effect=line.usual, complete=None)
 
 
 def _comparison(line: EffectLine) -> str:
@@ -117,10 +128,10 @@ def _cells(found: Coefficients, effect: Effect | None) -> list[Cell | str]:
         return ["–", "–"]
     figure = Figure(effect.estimate, (effect.low, effect.high))
     # The ratio for one unit may be so close to 1 that two decimals say nothing.
-    places = int(np.clip(1 - np.floor(np.log10(effect.high - effect.low + 1e-12)), 0, 9))
+    places = 1 - np.floor(np.log10(effect.high - effect.low + 1e-15))
     cell = figure_cell(figure, _nothing(found))
     if places > 2:
-        estimate, low, high = (number(own, f".{places}f") for own in cell.values)
+        estimate, low, high = (number(own, f".{places:.0f}f") for own in cell.values)
         cell = cell._replace(text=estimate, below=f"{low} to {high}")
     elif _nothing(found) and effect.low < 0.005:  # a ratio is never 0
         estimate, low, high = ("<0.01" if at < 0.005 else f"{at:,.2f}" for at in cell.values)
@@ -140,8 +151,8 @@ def _nothing(found: Coefficients) -> float:
 
 
 def _effects(found: Coefficients) -> Chart | None:
-    shown = [(line, line.usual) for line in found.lines if line.usual][:_MOST_PLOTTED]
-    if not shown:
+    known = [(line, line.usual) for line in found.lines if line.usual]
+    if not (shown := known[:_MOST_PLOTTED]):
         return None
     marks: list[Mark] = [Guide(x=_nothing(found))]
     ends, is_cut = _plotted_ends([own for _, own in shown], _nothing(found))
@@ -161,8 +172,8 @@ def _effects(found: Coefficients) -> Chart | None:
         title="The effect of each feature",
         caption="With 95% intervals. A number is compared between its upper and lower quartiles, "
         "or if those are equal, between that value and the median of the others."
-        + " A dotted interval is cut short."
-        * bool(is_cut.any()),
+        + " A dotted interval is cut short." * bool(is_cut.any())
+        + f" These are the first {len(shown)} of {len(known)}." * (len(shown) < len(known)),
         size=(6.4, 0.9 + 0.26 * len(shown)),
     )
 

@@ -42,10 +42,8 @@ def features_section(account: Account) -> Section | None:
 
 def features_frame(account: Account) -> pd.DataFrame | None:
     """``features.csv``: the features on which a model of many rests most."""
-    if (
-        not (leading := account.details.final and account.details.final.leading)
-        or not leading.features
-    ):
+    leading = account.details.final and account.details.final.leading
+    if not (leading and leading.features):
         return None
     names = account.details.features
     lines = [(names[f.column], f.importance, account.direction(f)) for f in leading.features]

@@ -10,6 +10,7 @@ from covey.report._words import capitalised, number
 from covey.results import FormulaLine
 
 _MOST_UNFOLDED = 40
+_LARGEST_EXPONENT = 700  # that a float can hold
 
 
 def formula_section(account: Account) -> Section | None:
@@ -82,8 +83,8 @@ def _name(account: Account, line: FormulaLine) -> str:
 
 def _ratio(account: Account, line: FormulaLine) -> str:
     """With the digits that a ratio near 1 needs, as that of one unit often is."""
-    if line.column in (None, BASELINE) or not account.ratio or line.coefficient > 700:
-        return ""
     effect = line.coefficient * (line.per_sd or 1)
+    if line.column in (None, BASELINE) or not account.ratio or abs(effect) > _LARGEST_EXPONENT:
+        return ""
     per = f" per SD of {line.per_sd:.3g}" if line.per_sd else ""
     return number(math.exp(effect), ".6g" if abs(effect) < 0.01 else ".4g") + per

@@ -14,7 +14,7 @@ def sample_size_section(account: Account) -> Section | None:
     size, moves = account.summary.sample_size, account.summary.instability
     if size is None:
         return None
-    lead = spaced(sample_size_words(account), instability_words(account))
+    lead = spaced(sample_size_words(account), _instability_words(account))
     advice = (
         "The estimate of performance is honest at any size. But with too few rows, another sample "
         "would give a noticeably different model: use fewer features, or collect more rows."
@@ -29,15 +29,14 @@ def sample_size_words(account: Account) -> str:
     if (size := account.summary.sample_size) is None:
         return ""
     text = size.words().replace("Riley's criteria", "the criteria of Riley et al. (2020)")
-    text += " That is for a model of modest strength, and a stronger one needs fewer." * (
-        not size.is_enough
-    )
+    if not size.is_enough:
+        text += " That is for a model of modest strength, and a stronger one needs fewer."
     if n_groups := account.summary.procedure.n_groups:
         text += f" They assume unrelated rows, whereas these form {n_groups:,} groups."
     return text
 
 
-def instability_words(account: Account) -> str:
+def _instability_words(account: Account) -> str:
     if (moves := account.summary.instability) is None:
         return ""
     usual, large = moves.usual_range, moves.large_range
@@ -73,7 +72,7 @@ def _chart(account: Account, moves: Instability) -> Chart:
         [Band(means, lows, highs, "Lowest to highest"), Line(means, means, "", GREY, "dotted", 1)],
         Axis(f"Mean {name} of a row"),
         Axis(f"Its {name} by single models"),
-        alternative=instability_words(account),
+        alternative=_instability_words(account),
         title=f"How much one row's {name} moves between the folds' models",
         caption=f"Each of {moves.n_models} models predicted the same {moves.n_rows} rows. The band "
         "is averaged over rows with like predictions.",

@@ -73,10 +73,8 @@ def progress_chart(account: Account) -> Chart | None:
 def landscape_chart(account: Account) -> Chart | None:
     """Shaded by the search on all rows if there was one, and otherwise by the first fold's."""
     final, records = account.details.final, account.details.records
-    shown, folds = (
-        _kernel_searches(account, [final or records[0]]),
-        _kernel_searches(account, records),
-    )
+    shown = _kernel_searches(account, [final or records[0]])
+    folds = _kernel_searches(account, records)
     if not (shown and folds):
         return None
     search, best = shown[0], shown[0].settings[shown[0].best]

@@ -1,13 +1,13 @@
-"""The sentences of the methods on cut-offs, a baseline, sites, subgroups and recalibration."""
+"""The sentences of the methods on a baseline, sites, subgroups and recalibration."""
 
 from collections.abc import Iterator
 
 from covey.report._account import Account
 from covey.report._sentences import by_words
-from covey.report._words import joined, number, risk_words
+from covey.report._words import joined, number
 
 
-def question_sentences(account: Account) -> Iterator[str]:
+def breakdown_sentences(account: Account) -> Iterator[str]:
     summary = account.summary
     if summary.baseline:
         yield account.baseline_methods(joined([*map(account.label, summary.baseline.columns)]))
@@ -22,24 +22,6 @@ def question_sentences(account: Account) -> Iterator[str]:
             f"{number(own.intercept)}, slope {number(own.slope)}), and that step was assessed by "
             f"{own.n_folds}-fold cross-validation{repeats}."
         )
-
-
-def cut_off_sentences(account: Account) -> Iterator[str]:
-    if account.summary.threshold is None:
-        return
-    wish, threshold = account.summary.cut_off, risk_words(account.summary.threshold)
-    if account.summary.development:
-        yield f"Rows were called positive from the model's own cut-off, a risk of {threshold}."
-    elif wish and wish.aim == "threshold":
-        yield f"Rows were called positive from a risk of {threshold}, which was set beforehand."
-    elif wish:
-        yield (
-            f"The cut-off was chosen within each training fold, as the quantile of its inner "
-            f"held-out risks that gives a {wish.aim} of {wish.value:g}; it came to a risk "
-            f"of {threshold}."
-        )
-    else:
-        yield f"Rows were called positive from a risk of {threshold}."
 
 
 def _sites(account: Account) -> Iterator[str]:

@@ -61,10 +61,8 @@ def subgroups_section(account: Account) -> Section | None:
     summary, whole = account.summary, account.figure(account.ranking)
     if not summary.subgroups:
         return None
-    lead, total = (
-        subgroups_words(account),
-        Estimate("All rows", whole.estimate, whole.interval, True),
-    )
+    lead = subgroups_words(account)
+    total = Estimate("All rows", whole.estimate, whole.interval, True)
     chart = _forest(account, "subgroups", summary.subgroups, [total], lead)
     note = "One model predicted all subgroups. "
     head = "Subgroup" if all(" = " in name for name in summary.subgroups) else str(summary.by)
