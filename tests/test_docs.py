@@ -181,7 +181,7 @@ def test_the_page_on_stored_formats_runs(follow):
 
 
 def test_every_option_in_the_manual_exists(capsys):
-    names = [command.__name__ for command in COMMANDS]
+    names = COMMANDS
     helps = {name: (main([name, "--help"]), capsys.readouterr().out)[1] for name in names}
     text, option = "\n".join(PAGES.values()), re.compile(r"--[a-z][a-z-]+")
     known = {name: {"--help", *option.findall(own)} for name, own in helps.items()}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from covey._errors import CoveyError, CoveyWarning
 from covey._findings import OpenQuestions
+from covey._lazy import lazy_names
 
 if TYPE_CHECKING:
     from covey.comparison import Comparison, compare
@@ -56,24 +57,25 @@ __all__ = [
 ]
 
 _SUBPACKAGES = ("learners", "optimize", "plots", "stats", "study")
-_HOMES = {
-    "minimize": "optimize",
-    "CoveyRegressor": "outcomes.numeric",
-    "CoveySurvival": "outcomes.survival",
-    **dict.fromkeys(["load", "save"], "fitted"),
-    **dict.fromkeys(["Cancelled", "Study", "check", "fit"], "study"),
-    **dict.fromkeys(["Dataset", "read"], "data"),
-    **dict.fromkeys(["Evaluation", "evaluate", "validate"], "evaluation"),
-    **dict.fromkeys(["Comparison", "compare"], "comparison"),
-}
+_public_name = lazy_names(
+    __name__,
+    {
+        ".comparison": "Comparison compare",
+        ".data": "Dataset read",
+        ".evaluation": "Evaluation evaluate validate",
+        ".fitted": "load save",
+        ".models": "BlendClassifier CoveyClassifier CoveySearchCV EvolvedBaggingClassifier "
+        "HeterogeneousBoostingClassifier",
+        ".optimize": "minimize",
+        ".outcomes.numeric": "CoveyRegressor",
+        ".outcomes.survival": "CoveySurvival",
+        ".study": "Cancelled Study check fit",
+    },
+)
 
 
 def __getattr__(name: str) -> Any:
-    if name in _SUBPACKAGES:
-        return import_module(f"covey.{name}")
-    if name in __all__:
-        return getattr(import_module(f"covey.{_HOMES.get(name, 'models')}"), name)
-    raise AttributeError(f"module 'covey' has no attribute {name!r}")
+    return import_module(f"covey.{name}") if name in _SUBPACKAGES else _public_name(name)
 
 
 def __dir__() -> list[str]:

@@ -79,5 +79,5 @@ def make_folder(path: Path) -> None:
     except OSError as error:
         reason = "a file has that name" if isinstance(error, FileExistsError) else error.strerror
         raise CoveyError(
-            f"Cannot write in the folder {path}: {reason}. Choose another with --out."
+            f"Cannot write in the folder {path}: {reason}. Choose another folder."
         ) from error

@@ -9,10 +9,32 @@ from covey._errors import CoveyError
 
 Door = Literal["command", "python"]
 Kind = Literal["done", "question", "note"]
-Options = Mapping[str, Any]
+Keywords = Mapping[str, Any]
 
 _Result = TypeVar("_Result")
-_FLAGS = {"ids": "--id"}  # the others are spelled like their keywords
+
+
+def as_arguments(keywords: Keywords) -> list[str]:
+    """Keywords of ``covey.fit`` as the words of a command."""
+    arguments = []
+    for name, setting in with_id_renamed(keywords).items():
+        flag = "--" + name.replace("_", "-")
+        for value in _listed(setting):
+            if isinstance(value, bool) and name != "positive":
+                arguments.append(flag if value else f"--no-{flag[2:]}")
+            elif str(value).startswith("-"):
+                arguments.append(f"{flag}={value}")
+            else:
+                arguments += [flag, str(value)]
+    return arguments
+
+
+def with_id_renamed(keywords: Keywords) -> dict[str, Any]:
+    """``covey.read`` names the column of ids with `ids`. In a study that option is `id`."""
+    return {
+        "id" if name == "ids" and isinstance(value, str) else name: value
+        for name, value in keywords.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -23,7 +45,7 @@ class Answer:
     """
 
     text: str
-    options: Options
+    options: Keywords
 
     @classmethod
     def of(cls, text: str, **options: Any) -> Self:
@@ -32,17 +54,7 @@ class Answer:
     @property
     def arguments(self) -> list[str]:
         """The options as arguments to add to the command."""
-        arguments = []
-        for name, setting in self.options.items():
-            flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
-            for value in setting if isinstance(setting, list) else [setting]:
-                if isinstance(value, bool) and name != "positive":
-                    arguments.append(flag if value else f"--no-{flag[2:]}")
-                elif str(value).startswith("-"):
-                    arguments.append(f"{flag}={value}")
-                else:
-                    arguments += [flag, str(value)]
-        return arguments
+        return as_arguments(self.options)
 
     def spelled(self, door: Door) -> str:
         """``--keep age``, or ``keep=['age']``."""
@@ -50,10 +62,10 @@ class Answer:
             return ", ".join(f"{name}={value!r}" for name, value in self.options.items())
         return " ".join(shlex.quote(a) if a.isprintable() else repr(a) for a in self.arguments)
 
-    def added_to(self, options: Options) -> dict[str, Any]:
-        """`options`, with this answer given."""
+    def added_to(self, options: Keywords) -> dict[str, Any]:
+        """A study's `options`, with this answer given."""
         merged = dict(options)
-        for name, value in self.options.items():
+        for name, value in with_id_renamed(self.options).items():
             earlier = merged.get(name) or ()
             if isinstance(value, list) and isinstance(earlier, Mapping):
                 earlier = [f"{key}={own}" for key in earlier for own in _listed(earlier[key])]
@@ -92,10 +104,17 @@ class Finding:
     evidence: Mapping[str, Any] = field(default_factory=dict)
     private: str = ""
 
+    @property
+    def screen_text(self) -> str:
+        """The text with its private part."""
+        return f"{self.text} {self.private}".strip()
+
     def worded(self, door: Door = "command", *, private: bool = False) -> str:
         """The text with its answers, on one line. Only a screen may ask for the `private` part."""
         answers = [f"{answer.text}: {answer.spelled(door)}" for answer in self.answers]
-        return " ".join(filter(None, [self.text, self.private * private, " | ".join(answers)]))
+        return " ".join(
+            filter(None, [self.screen_text if private else self.text, " | ".join(answers)])
+        )
 
     def as_json(self) -> dict[str, Any]:
         """For the user's own screen or program, so with the private part."""
@@ -103,7 +122,7 @@ class Finding:
             "kind": self.kind,
             "code": self.code,
             "columns": list(self.columns),
-            "text": f"{self.text} {self.private}".strip(),
+            "text": self.screen_text,
             "evidence": dict(self.evidence),
             "answers": [{"text": own.text, "options": own.arguments} for own in self.answers],
         }
@@ -160,7 +179,7 @@ class OpenQuestions(CoveyError):
             else f"Please answer these {count} questions first, by adding an option for each."
         ]
         for own in self.questions:
-            lines += ["", f"{own.text} {own.private}".strip()]
+            lines += ["", own.screen_text]
             lines += [f"  - {answer.text}: {answer.spelled(door)}" for answer in own.answers]
         return "\n".join(lines)
 
@@ -175,7 +194,7 @@ def ask(findings: Iterable[Finding]) -> None:
         raise OpenQuestions(questions)
 
 
-def asking_at_once(attempt: Callable[[Options], _Result], options: Options) -> _Result:
+def asking_at_once(attempt: Callable[[Keywords], _Result], options: Keywords) -> _Result:
     """``attempt(options)``; or all its questions, also those that an earlier one hides.
 
     A file with an unknown decimal mark cannot be checked. So the first answers are assumed, to

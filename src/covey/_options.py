@@ -15,10 +15,11 @@ from enum import Enum
 from functools import cache
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, dataclass_transform, get_args, get_origin
 
 from covey._choices import OUTCOMES, all_models, model_help
 from covey._errors import CoveyError
+from covey._findings import as_arguments, with_id_renamed
 
 
 class Group(Enum):
@@ -94,6 +95,8 @@ class Option:
         kind = self.kind
         if value is None:
             return self.default
+        if getattr(value, "ndim", None) == 0:  # one of NumPy's scalars
+            value = value.item()
         if kind is tuple:
             return tuple(_words(value))
         if kind is Path and (isinstance(value, os.PathLike | str) or hasattr(value, "columns")):
@@ -156,9 +159,20 @@ def option(group: Group, help: str, default: Any = None, choices: Words = ()) ->
     return field(default=default, metadata={"group": group, "help": help, "choices": choices})
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Options:
-    """The values of one command's options."""
+    """The values of one command's options. Each subclass is a frozen dataclass."""
+
+    def __init_subclass__(cls) -> None:
+        # Every command waits for the methods that are generated, so the others are written here.
+        dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
 
     @classmethod
     @cache
@@ -171,9 +185,7 @@ class Options:
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> Self:
         """Check and convert a caller's keywords. ``ids="patient"`` is `id`, as in ``read``."""
-        declared, keywords = cls.declared(), dict(keywords)
-        if isinstance(keywords.get("ids"), str):
-            keywords["id"] = keywords.pop("ids")
+        declared, keywords = cls.declared(), with_id_renamed(keywords)
         for name in keywords.keys() - declared.keys():
             close = get_close_matches(name, declared, 1)
             advice = f"Did you mean {close[0]}?" if close else f"They are {', '.join(declared)}."
@@ -200,18 +212,9 @@ class Options:
 
     def arguments(self) -> list[str]:
         """The same as words of a command."""
-        words: list[str] = []
-        for name, value in self.keywords().items():
-            flag = self.declared()[name].flag
-            if isinstance(value, bool):
-                words.append(flag if value else f"--no-{flag[2:]}")
-                continue
-            for word in _words(value if isinstance(value, tuple) else str(value)):
-                words += [f"{flag}={word}"] if word.startswith("-") else [flag, word]
-        return words
+        return as_arguments(self.keywords())
 
 
-@dataclass(frozen=True, kw_only=True)
 class ReadOptions(Options):
     """How a table is read, by every command."""
 
@@ -264,7 +267,6 @@ class ReadOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class TableOptions(ReadOptions):
     """What a labelled table is for, in ``check``, ``fit`` and ``compare``."""
 
@@ -290,7 +292,6 @@ class TableOptions(ReadOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class JudgingOptions(Options):
     """How a time to an event is read, and which rows are compared."""
 
@@ -317,7 +318,6 @@ class JudgingOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class StudyOptions(JudgingOptions, TableOptions):
     """What is studied, and how. ``check`` takes these too, so that it sees what ``fit`` would."""
 
@@ -441,8 +441,9 @@ class StudyOptions(JudgingOptions, TableOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class SharingOptions(Options):
+    """What a report may show."""
+
     ids: bool = option(
         Group.SHARING,
         "Name single rows in the report, by their ids. It is then not safe to share.",
@@ -450,8 +451,9 @@ class SharingOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class MachineOptions(Options):
+    """Where the fits run, which changes no result."""
+
     jobs: int = option(Group.MACHINE, "Worker processes; -1 is one for each available core.", -1)
     scheduler: str | None = option(
         Group.MACHINE, "The address of a Dask scheduler, whose workers are then used instead."
@@ -462,14 +464,14 @@ class MachineOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class FitOptions(MachineOptions, SharingOptions, StudyOptions):
+    """Those of ``fit``."""
+
     out: Path | None = option(
         Group.FIRST, "The folder for the model, the report and the other results."
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class NewRowOptions(ReadOptions):
     """How a table is read for a finished model."""
 
@@ -480,8 +482,9 @@ class NewRowOptions(ReadOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ValidateOptions(JudgingOptions, SharingOptions, NewRowOptions):
+    """Those of ``validate``."""
+
     target: Column = option(
         Group.FIRST, "The column of true outcomes, if it is not named as in training."
     )
@@ -525,8 +528,9 @@ class ValidateOptions(JudgingOptions, SharingOptions, NewRowOptions):
     seed: int = option(Group.DESIGN, "Draws the folds that test a recalibration.", 0)
 
 
-@dataclass(frozen=True, kw_only=True)
 class PredictOptions(NewRowOptions):
+    """Those of ``predict``."""
+
     target: Column = option(
         Group.FIRST, "The column of true outcomes, if it is not named as in training."
     )
@@ -538,8 +542,9 @@ class PredictOptions(NewRowOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ReportOptions(SharingOptions):
+    """Those of ``report``."""
+
     figures: Literal["svg", "pdf", "png", "tiff"] | None = option(
         Group.FIRST, "Also save each figure in this format, in the subfolder figures."
     )
@@ -550,8 +555,9 @@ class ReportOptions(SharingOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class CompareOptions(MachineOptions, TableOptions):
+    """Those of ``compare``."""
+
     model: Words = option(
         Group.FIRST,
         "A model of covey fit, such as auto or j48. Repeat the option for each. A single tuned "
@@ -592,3 +598,11 @@ class CompareOptions(MachineOptions, TableOptions):
         Group.PUBLISHED, "The inner folds and the trainings of each network, as in 10/10 or 1/1."
     )
     iterations: int | None = option(Group.PUBLISHED, "Replaces the published number of iterations.")
+
+
+# For the doors that respell the flags in a message.
+BY_FLAG = {
+    own.flag: own
+    for options in (PredictOptions, ValidateOptions, FitOptions)
+    for own in options.declared().values()
+}

@@ -9,17 +9,14 @@ from typing import Any, cast
 
 from covey._errors import CoveyError, CoveyWarning
 from covey._findings import OpenQuestions
-from covey._options import FitOptions, PredictOptions, ValidateOptions
+from covey._options import BY_FLAG
 
 # What the functions and estimators in scikit-learn's style call these options.
 AS_SCIKIT_LEARN = {"folds": "cv", "repeats": "n_repeats", "trials": "n_trials"}
 
-_FLAGS = {
-    option.flag: option
-    for options in (PredictOptions, ValidateOptions, FitOptions)
-    for option in options.declared().values()
-}
-_CHOICES = sorted({own for option in _FLAGS.values() for own in option.choices if own[0].isalpha()})
+_CHOICES = sorted(
+    {own for option in BY_FLAG.values() for own in option.choices if own[0].isalpha()}
+)
 # A flag, and a value if one plainly follows: quoted, a number, a pair, a choice or an answer's end.
 _MENTION = re.compile(
     r"(?P<answer>: )?(?<![\w'\"-])(?P<flag>--[a-z][a-z-]*)"
@@ -37,7 +34,7 @@ def in_python(message: str, **keywords: str) -> str:
 
     def respell(found: re.Match[str]) -> str:
         flag, value = found["flag"], found["value"]
-        if (option := _FLAGS.get(flag) or _FLAGS.get(flag.replace("--no-", "--"))) is None:
+        if (option := BY_FLAG.get(flag) or BY_FLAG.get(flag.replace("--no-", "--"))) is None:
             return found[0]
         start = f"{found['answer'] or ''}{keywords.get(option.name, option.name)}="
         if option.kind is bool:

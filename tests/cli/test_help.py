@@ -9,9 +9,9 @@ import pytest
 from cyclopts import App
 
 from covey.cli import main
-from covey.cli._commands import COMMANDS
+from covey.cli._commands import COMMANDS, command_named
 
-each_command = pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.__name__)
+each_command = pytest.mark.parametrize("command", COMMANDS)
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_fit_starts_with_the_five_options_that_most_people_need(help_of):
 
 @each_command
 def test_all_but_the_first_options_stand_under_a_question(command, help_of):
-    panels = options_by_heading(help_of(command.__name__))
+    panels = options_by_heading(help_of(command))
     first, *others = [title for title, options in panels.items() if options]
     assert first == "Start with these"
     assert len(panels[first]) <= 5
@@ -47,7 +47,7 @@ def test_all_but_the_first_options_stand_under_a_question(command, help_of):
 
 @each_command
 def test_the_examples_are_whole_and_parse(command, help_of):
-    name = command.__name__
+    name, command = command, command_named(command)
     examples = re.findall(rf"(?m)^ *(covey {name} .*?) *$", help_of(name))
     assert examples
     for example in examples:
@@ -56,7 +56,7 @@ def test_the_examples_are_whole_and_parse(command, help_of):
 
 
 def test_no_help_imports_the_numeric_stack():
-    calls = [["--help"], *([command.__name__, "--help"] for command in COMMANDS)]
+    calls = [["--help"], *([command, "--help"] for command in COMMANDS)]
     script = (
         f"import sys, covey.cli; [covey.cli.main(words) for words in {calls}]; "
         "sys.exit('numpy' in sys.modules)"

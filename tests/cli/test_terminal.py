@@ -55,9 +55,9 @@ def test_a_name_outside_the_encoding_is_escaped_but_data_stays_whole(run):
     assert "yeséβ" in printed.decode()
 
 
-@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.__name__)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help_suits_any_encoding(command, run):
-    assert b"Usage" in run(command.__name__, "--help", encoding="ascii")[0]
+    assert b"Usage" in run(command, "--help", encoding="ascii")[0]
 
 
 def test_escape_characters_never_reach_the_terminal(run):

@@ -136,7 +136,7 @@ def held_by(title, value):
 
 def commands():
     """Each command's flags, and the files, columns and keys that it writes."""
-    for command in (own.__name__ for own in COMMANDS):
+    for command in COMMANDS:
         with mock.patch.dict(os.environ, COLUMNS="300"):
             text = printed_by(command, "--help")
         flags = " ".join(re.findall(r"(?m)^\W+?((?:--[\w-]+ )+)", text)).split()

@@ -1,18 +1,22 @@
 """Nothing of the user's is lost, and after any failure or kill a folder holds one whole run."""
 
+import io
 import json
 import os
 import shutil
 import sys
+import zipfile
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
+import covey
 from covey import CoveyError, CoveyWarning
 from covey.cli import main
-from covey.study._folder import claimed, settle, write_set
+from covey.study._folder import claimed, remove_study, settle, write_set
 from covey.study._names import COMPARISON, RUN, shareable
 from tests.cohorts import cohort
 from tests.processes import write_table
@@ -350,3 +354,34 @@ def test_all_that_shows_the_categories_of_an_old_model_stays_with_the_data():
     model = (Path(__file__).parents[1] / "fixtures/model-v2/lasso.covey").read_bytes()
     files = "model.covey", "formula.csv", "calculator.html", "report.html"
     assert shareable(files, with_ids=False, model=model) == ["report.html"]
+
+
+def test_deleting_a_study_spares_what_was_edited(tmp_path):
+    write_set(tmp_path, {"summary.json": b"{}", "report.html": b"page", "manuscript.docx": b"a"})
+    (tmp_path / "manuscript.docx").write_bytes(b"a, rewritten for the journal")
+    remove_study(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["manuscript.docx"]
+
+
+@pytest.mark.filterwarnings("ignore::covey.CoveyWarning")
+def test_with_ids_no_file_that_is_safe_to_share_names_a_sample(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(8, 1, (40, 120))).add_prefix("g")
+    table.iloc[3] = rng.normal(3, 6, 120)  # a failed sample, which the page names
+    table = table.assign(sample=[f"ZQX{n}" for n in range(40)], y=["yes", "no"] * 20)
+    quick = {"model": "lasso", "folds": 2, "repeats": 1, "jobs": 1}
+    covey.fit(table, id="sample", ids=True, out=tmp_path, **quick)
+
+    def names_a_sample(content):
+        if not zipfile.is_zipfile(io.BytesIO(content)):
+            return b"ZQX3" in content
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        return any(names_a_sample(archive.read(name)) for name in archive.namelist())
+
+    assert names_a_sample((tmp_path / "report.html").read_bytes())
+    safe = (tmp_path / "what-to-share.txt").read_text().partition("no patient:")[2].split()
+    assert "manuscript.docx" in safe
+    files = [path for name in safe for path in tmp_path.glob(name.replace("/", "/*"))]
+    assert not [path for path in files if names_a_sample(path.read_bytes())]
+    for name in "report.html", "tables.zip":
+        assert not names_a_sample(covey.study.download_from(tmp_path, name))

@@ -208,3 +208,11 @@ def test_the_figures_of_predict_allow_for_related_rows_as_a_validation_does(
     expected = [figure["estimate"], *figure["interval"]]
     assert printed_figure(text, name) == pytest.approx(expected, abs=0.00051)
     assert "accuracy" not in text or relation != "batch"
+
+
+def test_the_predictions_of_chosen_rows_keep_the_frames_index(study):
+    new = cohort(30, 1).set_axis(range(130, 100, -1))
+    chosen = study.predict(new, where="age>60", explain=np.False_)
+    assert chosen.index.equals(new.index[new["age"] > 60])
+    expected = study.predict(new).loc[chosen.index]
+    pd.testing.assert_frame_equal(chosen[expected.columns], expected)

@@ -10,7 +10,7 @@ from typing import Any
 from covey._choices import DEFAULT_OUTCOME, OUTCOMES, own_options
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, OpenQuestions
-from covey._options import FitOptions, Group, Option, Options, ValidateOptions
+from covey._options import BY_FLAG, FitOptions, Group, Option, Options
 from covey.app._library import Library
 
 # What a column can be, with the option that makes it so.
@@ -26,18 +26,13 @@ ROLES = {
     "covariates": "Always in",
 }
 _FLAG = re.compile(r"(?<![\w'\"-])--[a-z][a-z-]*")
-_BY_FLAG = {
-    option.flag: option
-    for options in (ValidateOptions, FitOptions)
-    for option in options.declared().values()
-}
 
 
 def in_the_form(message: str) -> str:
     """A message for the command, with its flags called as the form calls them."""
 
     def title(found: re.Match[str]) -> str:
-        return f"“{_BY_FLAG[found[0]].title}”" if found[0] in _BY_FLAG else found[0]
+        return f"“{BY_FLAG[found[0]].title}”" if found[0] in BY_FLAG else found[0]
 
     return _FLAG.sub(title, message)
 
@@ -106,8 +101,7 @@ class Form:
         action, name, value = (change.get(part, "") for part in ("do", "name", "value"))
         values, option = dict(self.values), self.fields.get(name)
         if action == "answer":
-            answer = {"id" if key == "ids" else key: own for key, own in json.loads(value).items()}
-            values = Answer("", answer).added_to(values)
+            values = Answer("", json.loads(value)).added_to(values)
         elif action == "role":
             values = self._with_role(name, value)
         elif action == "type":

@@ -159,7 +159,7 @@ def _run_study(pipe: Connection) -> None:
     keywords, outcome = origin.options | {"out": folder}, None
     try:
         if origin.command == "validate":
-            study.validate_study(inputs[0], inputs[1], ValidateOptions.of(keywords))
+            study.validate_model(inputs[0], inputs[1], ValidateOptions.of(keywords))
         else:
             options = FitOptions.of(keywords | {"jobs": n_jobs})
             with runtime.forking():

@@ -1,12 +1,9 @@
 """What the reading process hands the pages: plain values, for which the server imports nothing."""
 
-import re
 from dataclasses import dataclass, field
 
 from covey._errors import CoveyError
 from covey._findings import Finding
-
-_NUMBER_OR_BLANK = re.compile(r"([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)?")
 
 
 @dataclass(frozen=True)
@@ -45,17 +42,21 @@ class Table:
     errors: list[CoveyError] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Field:
-    """One of a patient's values: a category among `choices`, or else a number."""
+    """One of a patient's values, as it was `typed`: a category among `choices`, or a number."""
 
+    key: str
     name: str
     title: str
-    hint: str
-    choices: list[str] | None
+    typed: str
+    hint: str = ""
+    choices: list[str] | None = None
+    is_mistyped: bool = False
 
-    def accepts(self, cell: str) -> bool:
-        return self.choices is not None or bool(_NUMBER_OR_BLANK.fullmatch(cell.strip()))
+    @property
+    def is_blank(self) -> bool:
+        return not self.typed.strip()
 
 
 @dataclass(frozen=True)
@@ -77,3 +78,10 @@ class Explained:
     contributions: list[tuple[str, float]]
     scale: str
     notes: list[str]
+
+
+@dataclass(frozen=True)
+class Patient:
+    fields: list[Field]
+    result: Explained | None = None
+    error: str = ""

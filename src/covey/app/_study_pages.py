@@ -8,7 +8,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 
 from covey._errors import CoveyError
 from covey._options import FitOptions, PredictOptions, ValidateOptions
-from covey.app._forms import Form, in_the_form
+from covey.app._forms import Form
 from covey.app._library import Entry, NotFound
 from covey.app._web import Visit, go_to, page, route
 from covey.study import Origin, picking_words
@@ -59,7 +59,10 @@ def again(visit: Visit) -> Response:
 def delete(visit: Visit) -> Response:
     entry = visit.library.study(visit.key)
     if visit.posted.get("confirm") != "yes":
-        effect = "Its model, report and results are deleted for good. The data stays."
+        effect = (
+            "Its model, report and results are deleted for good. The data stays, and so does any "
+            "file that you added to its folder or edited there."
+        )
         return page(
             "delete.html", name=entry.folder.name, what="study", effect=effect, back=entry.url
         )
@@ -94,18 +97,9 @@ def reproduce(visit: Visit) -> Response:
 
 def patient(visit: Visit) -> Response:
     """What is typed here is shown again, and kept nowhere."""
-    entry, error, result = _finished(visit), None, None
-    fields = visit.view("patient_fields", model := entry.folder / "model.covey")
-    typed = [visit.posted.get(f"cell-{at}", "") for at in range(len(fields or ()))]
-    pairs = zip(fields or (), typed, strict=True)
-    mistyped = [field.name for field, cell in pairs if not field.accepts(cell)]
-    if visit.is_post and fields and not mistyped:
-        try:
-            result = visit.view("predict_patient", model, typed)
-        except CoveyError as refusal:
-            error = in_the_form(str(refusal))
-    said = {"mistyped": mistyped, "result": result, "error": error}
-    return _tab(visit, entry, "patient", fields=fields, typed=typed, **said)
+    entry = _finished(visit)
+    shown = visit.view("patient", entry.folder / "model.covey", visit.posted)
+    return _tab(visit, entry, "patient", **vars(shown))
 
 
 def validate(visit: Visit) -> Response:

@@ -56,9 +56,7 @@ class Site:
     def start(self, entry: Entry) -> Job:
         library, origin = self.library, entry.origin
         assert origin is not None
-        if not all(
-            map(library.holds, [*origin.inputs, *filter(None, [origin.options.get("labels")])])
-        ):
+        if not all(map(library.holds, origin.paths)):
             raise CoveyError("A file that this study needs is no longer here. Add it again.")
 
         def on_end(job: Job) -> None:

@@ -13,13 +13,6 @@ from cyclopts import App, CycloptsError
 from covey import __version__, runtime
 from covey._errors import CoveyError
 from covey._findings import OpenQuestions
-from covey.cli._check import check
-from covey.cli._compare import compare
-from covey.cli._demo import demo
-from covey.cli._fit import fit
-from covey.cli._predict import predict
-from covey.cli._report import report
-from covey.cli._serve import app
 from covey.cli._terminal import (
     announcing_compilation,
     is_closed_pipe,
@@ -27,9 +20,9 @@ from covey.cli._terminal import (
     plain_warnings,
     say,
 )
-from covey.cli._validate import validate
 
-COMMANDS: list[Callable[..., None]] = [fit, validate, predict, check, compare, report, demo, app]
+# Each is the function of that name in its own module.
+COMMANDS = "fit", "validate", "predict", "check", "compare", "report", "demo", "app"
 HELP = """A prediction model for a small labelled table, and an honest estimate of its performance.
 
 Try `covey app` in a browser, `covey demo`, or these on a table of your own.
@@ -41,7 +34,7 @@ covey fit patients.csv --target outcome --out run
 covey predict run/model.covey new-patients.csv
 ```
 """
-_WITH_MODELS = fit, validate, demo
+_WITH_MODELS = "fit", "validate", "demo"
 INPUT_FAULT = 2
 NOBODY_READS = 141  # as a shell reports a program whose pipe was closed
 
@@ -51,17 +44,16 @@ def run(arguments: Sequence[str], *, owns_process: bool = False) -> int:
         _spare_the_collector()
         # The workers take the cores, and BLAS's own threads would only spin beside them.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    parser = App(
-        name="covey",
-        help=HELP,
-        version=__version__,
-    )
-    for position, command in enumerate(COMMANDS):
-        parser.command(command, sort_key=position)
+    parser = App(name="covey", help=HELP, version=__version__)
+    # All are needed only to list them.
+    chosen = [name for name in arguments[:1] if name in COMMANDS]
+    for position, name in enumerate(chosen or COMMANDS):
+        parser.command(command_named(name), sort_key=position)
     try:
         command, given, _ = parser.parse_args(arguments, exit_on_error=False, print_error=False)
-        streams = plain_streams() if command in COMMANDS else nullcontext()  # help has colours
-        if owns_process and command in _WITH_MODELS:
+        is_help = command.__name__ not in COMMANDS
+        streams = nullcontext() if is_help else plain_streams()  # help has colours
+        if owns_process and command.__name__ in _WITH_MODELS:
             _import_for_good()
         with streams, plain_warnings(), announcing_compilation(), runtime.forking():
             command(*given.args, **given.kwargs)
@@ -84,6 +76,10 @@ def run(arguments: Sequence[str], *, owns_process: bool = False) -> int:
             return NOBODY_READS
         return _refuse(f"The system refused an operation: {error}.")
     return 0
+
+
+def command_named(name: str) -> Callable[..., None]:
+    return getattr(import_module(f"covey.cli._{name}"), name)
 
 
 def _spare_the_collector() -> None:

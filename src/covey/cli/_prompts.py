@@ -1,7 +1,7 @@
 """Questions as prompts, where somebody is there to answer them."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TypeVar
 
 from covey._findings import Answer, Finding, OpenQuestions
@@ -32,8 +32,8 @@ def prompting(attempt: Callable[[_Options], _Result], options: _Options, *words:
 
 def _ask(question: Finding, title: str) -> Answer | None:
     """None if the input ends. There is no default, as Enter is pressed without reading."""
-    answers: Sequence[Answer] = question.answers
-    say(f"\n{title}. {question.text} {question.private}".rstrip())
+    answers = question.answers
+    say(f"\n{title}. {question.screen_text}")
     by_number = {str(number): answer for number, answer in enumerate(answers, 1)}
     for number, answer in by_number.items():
         say(f"  {number}. {answer.text} ({answer.spelled('command')})")

@@ -29,9 +29,9 @@ def validate(model: Path, data: Path | None = None, /, **keywords: Any) -> None:
         The new table. Its columns are matched by name, in any order.
     """
     inputs = [model] if data is None else [model, data]
-    attempt = partial(study.validate_study, None if data is None else model, inputs[-1])
+    attempt = partial(study.validate_model, None if data is None else model, inputs[-1])
     out = keywords["out"]
     finished = prompting(attempt, ValidateOptions.of(keywords), "validate", *inputs)
-    print(f"{finished}\n\nThe report is {out / 'report.html'}.")
+    print(f"{finished.run.report.words()}\n\nThe report is {out / 'report.html'}.")
     if finished.model is not None:
         print(f"The recalibrated model is {out / 'model.covey'}.")

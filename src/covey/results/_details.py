@@ -165,6 +165,7 @@ class Details(Record):
     log_cpm: bool = False
     rows: np.ndarray | None = None
     ids: list[str] | None = None
+    show_ids: bool = False
     groups: np.ndarray | None = None
     folds: np.ndarray
     records: Sequence[FitRecord]

@@ -10,7 +10,7 @@ from covey._lazy import lazy_names
 if TYPE_CHECKING:
     from covey.study._check import Check, check_table
     from covey.study._compare import compare_models
-    from covey.study._downloads import Download, downloads_of, files_to_download
+    from covey.study._downloads import Download, download_from, downloads_in
     from covey.study._examples import EXAMPLES
     from covey.study._fit import fit_study
     from covey.study._folder import remove_study, write_file
@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from covey.study._predict import predict_table
     from covey.study._progress import Cancelled, Progress, Watcher
     from covey.study._python import check, fit, validate
-    from covey.study._reading import preview_table
+    from covey.study._reading import column_titles, preview_table
     from covey.study._report import write_report
     from covey.study._study import Study
-    from covey.study._validate import validate_study
+    from covey.study._validate import validate_model
 
 __all__ = ["Cancelled", "Check", "Progress", "Study", "check", "fit", "validate"]
 
@@ -30,7 +30,7 @@ __getattr__ = lazy_names(
     {
         "._check": "Check check_table",
         "._compare": "compare_models",
-        "._downloads": "Download downloads_of files_to_download",
+        "._downloads": "Download download_from downloads_in",
         "._examples": "EXAMPLES",
         "._fit": "fit_study",
         "._folder": "remove_study write_file",
@@ -38,9 +38,9 @@ __getattr__ = lazy_names(
         "._predict": "predict_table",
         "._progress": "Cancelled Progress Watcher",
         "._python": "check fit validate",
-        "._reading": "preview_table",
+        "._reading": "column_titles preview_table",
         "._report": "write_report",
         "._study": "Study",
-        "._validate": "validate_study",
+        "._validate": "validate_model",
     },
 )

@@ -20,6 +20,9 @@ from covey.data import (
 )
 from covey.study._reading import Table, asking, prepared, read_study
 
+_INDENT = "  "  # of a line that belongs to the one above
+_MOST_VALUES = 12
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Check:
@@ -49,6 +52,12 @@ class Check:
         return tuple(questions_in(self.findings))
 
     @property
+    def batch_columns(self) -> tuple[Any, ...]:
+        """Those that a fit would take for the batches."""
+        found = (own.columns for own in self._settled if own.code == "batch" and own.kind == "done")
+        return next(found, ())
+
+    @property
     def _settled(self) -> list[Finding]:
         return [own for own in self.findings if own.kind != "question"]
 
@@ -58,14 +67,7 @@ class Check:
         if self.dataset and self.used is not None:
             columns, used = self.dataset.X.columns, self.used.X
             facts |= {"n_rows_used": len(used), "n_features_used": used.shape[1]}
-            facts["batch"] = next(
-                (
-                    ", ".join(map(str, own.columns))
-                    for own in self.findings
-                    if (own.kind, own.code) == ("done", "batch")
-                ),
-                None,
-            )
+            facts["batch"] = ", ".join(map(str, self.batch_columns)) or None
             facts["outcome"] = self.used.outcome.name
             facts["sample_size"] = self.sample_size and asdict(self.sample_size)
             facts["left_out"] = columns.difference(used.columns, sort=False).tolist()
@@ -81,7 +83,7 @@ class Check:
             return {}
         lines = _lines(facts := self.summary())
         used = {"Rows": f"{facts['n_rows_used']:,}", "Features": f"{facts['n_features_used']:,}"}
-        return {title: lines[title] for title in lines if title[0] != " "} | used
+        return {title: lines[title] for title in lines if not title.startswith(_INDENT)} | used
 
     def worded(self, door: Door) -> str:
         """The facts and findings, with the options spelled for the command or for Python."""
@@ -148,7 +150,7 @@ def _as_read(dataset: Dataset) -> dict[str, Any]:
 
 def _lines(facts: dict[str, Any]) -> dict[str, str]:
     classes = [f"{quoted(label)} {count:,}" for label, count in facts["classes"].items()]
-    more = f" and {len(classes) - 12:,} more" if len(classes) > 12 else ""
+    more = f" and {len(classes) - _MOST_VALUES:,} more" if len(classes) > _MOST_VALUES else ""
     # Until its outcome is settled, a target of many values may be a number.
     unsettled = "" if more else "Classes"
     title = outcome_named(facts["outcome"]).values_title if "outcome" in facts else unsettled
@@ -156,13 +158,13 @@ def _lines(facts: dict[str, Any]) -> dict[str, str]:
         "Rows": f"{facts['n_rows']:,}",
         "Features": f"{facts['n_features']:,}",
         **{
-            f"  {kind}": f"{len(facts[kind]):,}: {listing(facts[kind], 8)}"
+            _INDENT + kind: f"{len(facts[kind]):,}: {listing(facts[kind], 8)}"
             for kind in ("numeric", "nominal")
             if facts[kind]
         },
         "Missing": counted(facts["n_missing"], "cell"),
         "Target": quoted(facts["target"]),
-        title: title and ", ".join(classes[:12]) + more,
+        title: title and ", ".join(classes[:_MOST_VALUES]) + more,
         "Id": facts["id"] and quoted(facts["id"]),
         "Groups": facts["n_groups"],
     }

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from covey import _files
 from covey._errors import CoveyError, CoveyWarning
 from covey.runtime import try_lock
-from covey.study._names import BUDGET, COMPARISON, RUN, STORE, Kind
+from covey.study._names import BUDGET, COMPARISON, MANUSCRIPT, RUN, STORE, Kind
 from covey.study._swap import finish_swap, free_folder, is_swapping, is_within, swap_in
 
 LIST = ".covey-files.json"
@@ -138,9 +138,11 @@ def write_file(path: Path, content: bytes, *, is_earlier_output: bool = False) -
 
 
 def remove_study(folder: Path) -> None:
-    """Delete a run's files and its store. Any other file stays."""
+    """Delete a run's files and its store. Any other file stays, and so does one that was edited."""
     with claimed(folder):
-        for name in [*written_in(folder, RUN), STORE, f"{STORE}-journal", BUDGET, LIST]:
+        listed = _listed(folder)
+        ours = [own for own in written_in(folder, RUN) if not _is_edited(folder / own, listed[own])]
+        for name in [*ours, STORE, f"{STORE}-journal", BUDGET, LIST]:
             (folder / name).unlink(missing_ok=True)
             if "/" in name:
                 with suppress(OSError):
@@ -166,6 +168,13 @@ def _listed(folder: Path) -> dict[str, _Entry]:
         entries = {name: _Entry(kind.name) for kind in kinds for name in kind.names}
         entries = {name: entry for name, entry in entries.items() if (folder / name).is_file()}
     return {name: entry for name, entry in entries.items() if is_within(folder, name)}
+
+
+def _is_edited(path: Path, entry: _Entry) -> bool:
+    """Without a checksum only the manuscript is taken to be, as it is there for editing."""
+    if entry.checksum is None or not path.is_file():
+        return path.name == MANUSCRIPT
+    return _checksum(path.read_bytes()) != entry.checksum
 
 
 def _is_document(path: Path) -> bool:

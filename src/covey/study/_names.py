@@ -60,15 +60,12 @@ COMPARISON = Kind(
 )
 
 
-def shareable(
-    names: Iterable[str], *, with_ids: bool, model: bytes | None, is_old: bool = False
-) -> list[str]:
-    """Those of a run's files that hold no patient. `is_old` results predate that promise."""
+def shareable(names: Iterable[str], *, with_ids: bool, model: bytes | None) -> list[str]:
+    """Those of a run's files that hold no patient."""
     from covey.fitted import may_hold_patients
 
     private = {*_PER_PATIENT, ORIGIN, GUIDE}
     private |= {PAGE} if with_ids else set()
-    private |= {SUMMARY} if is_old else set()
     private |= {MODEL, FORMULA, CALCULATOR} if model and may_hold_patients(model) else set()
     return sorted(set(names) - private)
 

@@ -49,12 +49,23 @@ class Origin:
     @classmethod
     def read(cls, folder: Path) -> Self | None:
         """None if the folder does not say, as those of earlier releases do not."""
-        with suppress(OSError, ValueError, TypeError):
-            return cls(**json.loads((folder / ORIGIN).read_bytes()))
+        with suppress(OSError):
+            return cls.from_bytes((folder / ORIGIN).read_bytes())
+        return None
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Self | None:
+        with suppress(ValueError, TypeError):
+            return cls(**json.loads(content))
         return None
 
     def as_bytes(self) -> bytes:
         return json.dumps(asdict(self), indent=2).encode()
+
+    @property
+    def paths(self) -> list[str]:
+        """Of all the files that it read."""
+        return list(filter(None, [*self.inputs, self.options.get("labels")]))
 
     @property
     def command_line(self) -> str:

@@ -84,6 +84,7 @@ def validate(model: Any, data: Table, **options: Any) -> "Study":
     -------
     Study
     """
-    from covey.study._validate import validate_study
+    from covey.study._study import Study
+    from covey.study._validate import validate_model
 
-    return validate_study(model, data, ValidateOptions.of(options))
+    return Study(*validate_model(model, data, ValidateOptions.of(options)))

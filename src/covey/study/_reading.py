@@ -81,6 +81,14 @@ def with_ids(table: pd.DataFrame, ids: pd.Series | None) -> pd.DataFrame:
     return table
 
 
+def column_titles(recipe: dict[str, Any]) -> dict[str, str]:
+    """What a paper calls each column that has a label or a unit, as in "Weight (kg)"."""
+    return {
+        str(name): own.get("label", str(name)) + (f" ({own['unit']})" if "unit" in own else "")
+        for name, own in recipe.get("variables", {}).items()
+    }
+
+
 def _layout(options: ReadOptions) -> Layout:
     reading = _reading(options)
     return Layout(**{field.name: reading[field.name] for field in fields(Layout)})

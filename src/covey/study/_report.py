@@ -1,27 +1,13 @@
 """Drawing a folder's report again from its saved results."""
 
-import json
-from dataclasses import replace
 from pathlib import Path
 
 from covey._errors import CoveyError
 from covey._options import ReportOptions
-from covey.report import figure_files, open_report
-from covey.results import FORMAT_VERSION
+from covey.report import figure_files
 from covey.study._folder import claimed, settle, write_set, written_in
-from covey.study._names import (
-    COMPARISON,
-    GUIDE,
-    MANUSCRIPT,
-    MODEL,
-    PAGE,
-    PREDICTIONS,
-    RUN,
-    Kind,
-    guide,
-    shareable,
-)
-from covey.study._study import ids_in
+from covey.study._names import COMPARISON, GUIDE, MANUSCRIPT, PAGE, RUN, SUMMARY, Kind, guide
+from covey.study._run import Run
 
 
 def write_report(folder: Path, options: ReportOptions) -> list[str]:
@@ -40,27 +26,22 @@ def write_report(folder: Path, options: ReportOptions) -> list[str]:
             result = Comparison.load(folder)
             files, charts = {PAGE: render_comparison(result).encode()}, comparison_charts(result)
         else:
-            listed = folder / PREDICTIONS
-            row_ids = ids_in(listed.read_bytes() if listed.is_file() else None)
-            report = replace(open_report(folder), ids=options.ids, row_ids=row_ids)
-            files, charts = report.files(), report.paper_charts
+            run = Run.read(folder).showing_ids(options.ids)
+            files, charts = run.report.files(), run.report.paper_charts
             if options.manuscript:
-                files[MANUSCRIPT] = report.manuscript()
-        names = {*written_in(folder, kind), *files}
-        if kind is RUN:
-            files[GUIDE] = _guide(folder, names, options).encode()
+                files[MANUSCRIPT] = run.report.manuscript()
         # Figures that are there already are drawn again, so that none is older than the page.
-        drawn = {Path(name).suffix[1:] for name in names if name.startswith("figures/")}
+        earlier = written_in(folder, kind)
+        drawn = {Path(name).suffix[1:] for name in earlier if name.startswith("figures/")}
         for extension in sorted(drawn | set(filter(None, [options.figures]))):
             files |= figure_files(charts, extension)
+        if kind is RUN:
+            names = {*earlier, *files}
+            # The folder's own summary stays in its old format, which hid no rare category.
+            safe = run.shareable(names - {SUMMARY} if run.is_old else names)
+            files[GUIDE] = guide(names, safe).encode()
         write_set(folder, files, kind=kind)
     return list(files)
-
-
-def _guide(folder: Path, names: set[str], options: ReportOptions) -> str:
-    model = (folder / MODEL).read_bytes() if (folder / MODEL).is_file() else None
-    is_old = json.loads((folder / RUN.head).read_bytes())["format_version"] < FORMAT_VERSION
-    return guide(names, shareable(names, with_ids=options.ids, model=model, is_old=is_old))
 
 
 def _latest_kind(folder: Path) -> Kind:

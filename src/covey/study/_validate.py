@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,24 +23,34 @@ from covey.evaluation import Breakdowns, validate_task
 from covey.fitted import as_estimator
 from covey.models import own_model
 from covey.study import _names as names
-from covey.study._folder import files_among, written_in
+from covey.study._folder import files_among, write_set, written_in
 from covey.study._origin import Origin
 from covey.study._published import is_formula, read_published
 from covey.study._reading import Table, asking, fitted_model, read_for, row_numbers
-from covey.study._study import Study, study_of
+from covey.study._run import Run
 from covey.study._workspace import workspace
 
-Prepared = tuple[Any, Task, Breakdowns, np.ndarray]
+# The fitted model, its task, the task's divisions, and the numbers of the rows that were read.
+_Ready = tuple[Any, Task, Breakdowns, np.ndarray]
 
 
-def validate_study(model: Any, data: Table, options: ValidateOptions) -> Study:
+class Validated(NamedTuple):
+    """There is a `model` only if one was recalibrated, and a `folder` if the `run` was written."""
+
+    run: Run
+    model: Any
+    folder: Path | None
+
+
+def validate_model(model: Any, data: Table, options: ValidateOptions) -> Validated:
     """`model` is a fitted one, the path of its file or of a formula, or None with ``risk``."""
     if (model is None) == (options.risk is None):
         raise CoveyError(
             "Give a model and a table; or only the table, and its column of risks with --risk."
         )
-    prepare = partial(_prepare_published, model, data)
-    if model is not None and not is_formula(model):
+    if model is None or is_formula(model):
+        prepare = partial(_prepare_published, model, data)
+    else:
         prepare = partial(_prepare, fitted_model(model), data)
     fitted, task, breakdowns, rows = asking(prepare, options)
     origin = Origin.of("validate", [data] if model is None else [model, data], options)
@@ -61,13 +71,13 @@ def validate_study(model: Any, data: Table, options: ValidateOptions) -> Study:
             # It has seen no other rows, so these set the ranges that it accepts.
             updated.fitted_ = replace(own, recipe=replace(task, recipe=own.recipe).remembered())
         roles = {name: task.recipe[name] for name in ("target", "groups")}
-        study = study_of(evaluation, updated, task, rows, origin, ids=options.ids, **roles)
+        run = Run.of(evaluation, updated, task, rows, origin, ids=options.ids, **roles)
         if out:
-            study._write(out, inputs)
-    return study
+            write_set(out, run.files, inputs)
+    return Validated(run, updated, out)
 
 
-def _prepare(model: Any, data: Table, options: ValidateOptions) -> Prepared:
+def _prepare(model: Any, data: Table, options: ValidateOptions) -> _Ready:
     own = own_model(model)
     if options.horizon is not None:
         if own is None:
@@ -89,7 +99,7 @@ def _prepare(model: Any, data: Table, options: ValidateOptions) -> Prepared:
     return model, task, Breakdowns.of_file(dataset, task), row_numbers(dataset)
 
 
-def _prepare_published(path: Any, data: Table, options: ValidateOptions) -> Prepared:
+def _prepare_published(path: Any, data: Table, options: ValidateOptions) -> _Ready:
     model, dataset, numbers = read_published(path and Path(path), data, options)
     task = _task(model, dataset, options)
     if path and Path(path).name in written_in(Path(path).parent, names.RUN):  # a run's own formula
