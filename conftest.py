@@ -1,6 +1,15 @@
-"""What the docstrings' examples need. The tests' own fixtures are in ``tests/conftest.py``."""
+"""What the docstrings' examples need too. The tests' own fixtures are in ``tests/conftest.py``."""
+
+import gc
 
 import pytest
+
+# Imports make millions of objects that live to the end, and scanning them is a tenth of a run.
+gc.set_threshold(100_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -78,11 +78,9 @@ class Python:
         return children
 
     def press_ctrl_c(self):
-        """As a terminal does, signal the whole group. Returns the seconds until the end."""
-        start = time.monotonic()
+        """As a terminal does, signal the whole group. Returns the exit status."""
         os.killpg(self.process.pid, signal.SIGINT)
-        self.status()
-        return time.monotonic() - start
+        return self.status()
 
     def status(self):
         wait_until(lambda: self.process.poll() is not None)

@@ -16,6 +16,8 @@ from tests.cohorts import cohort
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=120_000)
 AXE = Path(sys.prefix, "node_modules", "axe-core", "axe.min.js")
+AUDIT = """axe.run({iframes: false, preload: false, resultTypes: ["violations"]})
+    .then(results => results.violations)"""
 pytestmark = pytest.mark.filterwarnings("ignore::covey.CoveyWarning")
 
 
@@ -40,8 +42,9 @@ def look(page):
     expect(page.locator("main[aria-busy]")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     if AXE.exists():
-        page.evaluate(AXE.read_text("utf-8"))
-        found = page.evaluate("axe.run({iframes: false, preload: false})")["violations"]
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE.read_text("utf-8") + ";null")  # its own value is slow to send back
+        found = page.evaluate(AUDIT)
         assert [(own["id"], own["nodes"][0]["html"]) for own in found] == []
 
 

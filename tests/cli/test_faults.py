@@ -1,4 +1,4 @@
-"""What can go wrong around a run, each with real processes."""
+"""What can go wrong around a run. The run that it befalls is a real process."""
 
 import os
 import shutil
@@ -8,12 +8,14 @@ import sys
 import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 import covey
 from covey._files import write_text
 from covey.cli import main
+from covey.evaluation._fits import Fit
 from tests import processes
 from tests.processes import answer_in, has_ended, wait_until, write_table
 
@@ -30,24 +32,32 @@ RUN = "\nfrom covey.cli import main\nraise SystemExit(main())"
 # As on macOS and Windows.
 SPAWNING = "import contextlib, covey.runtime; covey.runtime.forking = contextlib.nullcontext"
 
-# Notes each unit that starts. Past a count, a unit sits in compiled code, as in a long kernel.
+# `hold` sits in compiled code for ever, and covey's wait for a save has no limit either. So if
+# Ctrl-C ends the run at all, it has waited for neither.
+HOLDING = """
+import ctypes, pathlib, covey.cli._interrupt
+covey.cli._interrupt._LONGEST_WAIT_SECONDS = -1
+log = pathlib.Path({log!r})
+def hold(*_, **__):
+    with log.open("a") as file:
+        file.write("held\\n")
+    lock = ctypes.create_string_buffer(64)
+    while True:
+        ctypes.CDLL(None).pthread_mutex_lock(lock)
+"""
+# Notes each unit that starts, and does something else to those past a count.
 WATCHED = """
-import ctypes, os, pathlib
 from covey.evaluation._fits import Fit
-fit, log = Fit.run, pathlib.Path({log!r})
+fit = Fit.run
 def watched(*arguments):
     with log.open("a") as file:
         file.write("started\\n")
     if log.read_text().count("started") > {n_free}:
-        with log.open("a") as file:
-            file.write("held\\n")
         {then}
     return fit(*arguments)
 Fit.run = watched
 """
-HANG = (
-    "lock = ctypes.create_string_buffer(64); " + "ctypes.CDLL(None).pthread_mutex_lock(lock); " * 2
-)
+STUCK_COMPILER = "import numba; numba.core.compiler.compile_extra = hold"
 
 
 @pytest.fixture(scope="module")
@@ -57,10 +67,8 @@ def table(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def undisturbed(table):
-    folder = table.parent / "undisturbed"
-    options = [*OPTIONS, "--model", "logistic", "--jobs", "1", "--out", str(folder)]
-    assert main(["fit", str(table), *options]) == 0
-    return folder
+    assert fit_here(table, table.parent / "undisturbed") == 0
+    return table.parent / "undisturbed"
 
 
 @pytest.fixture
@@ -102,8 +110,14 @@ def held_fit(fit, log):
     return start
 
 
-def watched(log, n_free, then=HANG):
-    return WATCHED.format(log=str(log), n_free=n_free, then=then)
+def fit_here(table, out):
+    """The same run in this process, which saves the seconds of another's imports."""
+    options = *OPTIONS, "--model", "logistic", "--jobs", "1", "--out", str(out)
+    return main(["fit", str(table), *options])
+
+
+def watched(log, n_free, then="hold()"):
+    return (HOLDING + WATCHED).format(log=str(log), n_free=n_free, then=then)
 
 
 def error_of(run):
@@ -122,25 +136,25 @@ def count_blocks(out):
 
 @on_linux
 @pytest.mark.parametrize(("blow", "n_jobs"), [("ctrl-c", 1), ("ctrl-c", 2), ("kill", 2)])
-def test_a_stopped_run_resumes(blow, n_jobs, held_fit, fit, log, out, undisturbed):
+def test_a_stopped_run_resumes(blow, n_jobs, held_fit, log, table, out, undisturbed):
     run = held_fit(n_jobs)
     workers = run.children()
     assert len(workers) == (n_jobs if n_jobs > 1 else 0)
     if blow == "kill":
         run.process.kill()
     else:
-        assert run.press_ctrl_c() < 2
-        assert run.status() == 130
+        assert run.press_ctrl_c() == 130
         assert run.stderr.endswith("Interrupted. Run the same command again to resume.\n")
     wait_until(lambda: all(map(has_ended, workers)))
     assert "Traceback" not in run.stderr
 
     (out / ".model.covey.covey-123.partial").write_text("half a model")
-    assert fit("--jobs", 2, prelude=watched(log, 1000)).status() == 0
+    with patch.object(Fit, "run", autospec=True, side_effect=Fit.run) as resumed:
+        assert fit_here(table, out) == 0
     assert answer_in(out) == answer_in(undisturbed)
     assert {path.name for path in out.iterdir()} == FILES
     # The fit on all rows is made again from its stored candidates, as a model is not stored.
-    assert log.read_text().count("started") <= N_UNITS + n_jobs + 1
+    assert N_UNITS <= log.read_text().count("started") + resumed.call_count <= N_UNITS + n_jobs + 1
 
 
 def test_kills_at_arbitrary_moments_change_nothing(fit, out, undisturbed):
@@ -155,11 +169,11 @@ def test_kills_at_arbitrary_moments_change_nothing(fit, out, undisturbed):
 
 
 @on_linux
-def test_ctrl_c_while_compiling(fit, tmp_path):
-    run = fit("--jobs", 1, env={"NUMBA_CACHE_DIR": str(tmp_path / "cache")})
-    run.wait_until(lambda: "Compiling" in run.stderr)
-    assert run.press_ctrl_c() < 2
-    assert run.status() == 130
+def test_ctrl_c_while_compiling(fit, log, tmp_path):
+    prelude = HOLDING.format(log=str(log)) + STUCK_COMPILER
+    run = fit("--jobs", 1, prelude=prelude, env={"NUMBA_CACHE_DIR": str(tmp_path / "cache")})
+    run.wait_until(lambda: "Compiling" in run.stderr and "held" in log.read_text())
+    assert run.press_ctrl_c() == 130
     assert "Traceback" not in run.stderr
 
 
@@ -205,9 +219,10 @@ def spawned_by(run):
 
 
 @on_linux
-def test_a_dead_worker_and_a_second_run(previous, held_fit, fit, out):
+def test_a_dead_worker_and_a_second_run(previous, held_fit, table, out, capsys):
     run = held_fit(2, "--seed", 1)
-    assert "Another covey run is working" in error_of(fit())
+    assert fit_here(table, out) == 2
+    assert "Error: Another covey run is working" in capsys.readouterr().err
     workers = run.children()
     workers[0].kill()
     assert "A worker process died" in error_of(run)
@@ -232,11 +247,10 @@ def test_a_full_disk(previous, fit, out):
     assert {path.name for path in out.iterdir()} == FILES
 
 
-def test_a_damaged_store(previous, fit, out):
+def test_a_damaged_store(previous, table, out, capsys):
     (out / "results.sqlite").write_bytes(b"not a database" * 500)
-    run = fit()
-    assert run.status() == 0
-    assert "is damaged" in run.stderr
+    assert fit_here(table, out) == 0
+    assert "is damaged" in capsys.readouterr().err
     assert answer_in(out) == previous
 
 
