@@ -178,3 +178,10 @@ def test_long_rows_are_read_like_short_ones(read_text, sep, mark):
 def test_tabs_that_an_editor_took_off_the_ends_of_lines(read_text):
     data = read_text("y\ta\tb\tc\nu\t1\t2\t3\nv\t4\nu\t5\t6\nv\t7\t8\n", target="y")
     assert data.X["c"].isna().tolist() == [False, True, True, True]
+
+
+def test_a_rare_word_among_few_numbers_is_named_only_on_the_screen(read_text):
+    cells = ["1", "2", "3"] * 10 + ["moved to Oslo"] + ["3b"] * 5
+    (found,) = read_text("grade,y\n" + "".join(f"{cell},a\n" for cell in cells)).findings
+    assert found.answers[0].options == {"missing": ["grade=WORD", "grade=3b"]}
+    assert "Oslo" not in found.worded() and "Oslo" in found.worded(private=True)

@@ -42,7 +42,7 @@ def columns_to_check(X: pd.DataFrame, also: Collection[int] = ()) -> list[Tally]
     named = []
     if X.shape[1] > MANY_COLUMNS:
         # A name with a digit is a gene's or a probe's, and needs no slow match.
-        plain = np.flatnonzero(~X.columns.astype(str).str.contains("[0-9]"))
+        plain = np.flatnonzero(~X.columns.astype(str).str.contains("[0-9]")).tolist()
         named = list(compress(plain, map(has_id_name, X.columns[plain].tolist())))[:MANY_COLUMNS]
     return [_as_id(column) for column in tallies_of(X, [*also, *named])]
 

@@ -69,7 +69,7 @@ def as_dates(column: pd.Series) -> pd.Series | None:
 
 def may_be_dates(numbers: np.ndarray) -> np.ndarray:
     """For each column, a quick test that nearly all measurements fail."""
-    return (numbers > _MOST_FOR_NO_DATE).any(axis=0)
+    return np.asarray((numbers > _MOST_FOR_NO_DATE).any(axis=0))
 
 
 def _from_text(cells: list[str]) -> np.ndarray | None:

@@ -1,5 +1,6 @@
 """Giving a table's columns their roles and types."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, OpenQuestions, done, question
+from covey._privacy import FEWEST_ROWS
 from covey.data._raw import Column, RawTable
 from covey.data._wording import folded, listing, quoted
 from covey.data.columns._cells import WrittenColumn, categorical, to_categories, values_among
@@ -236,7 +238,10 @@ def _settle_as_numbers(table: RawTable, position: int, missing: Sequence[str]) -
         return True
     if column.has_many_numbers:
         row = int(column.is_word.argmax())
-        codes = [f"{column.name}={word}" for word in dict.fromkeys(column.cells[column.is_word])]
+        # A report shows the answer, so it must not quote one patient's cell.
+        sizes = Counter(column.cells[column.is_word])
+        words = dict.fromkeys(word if sizes[word] >= FEWEST_ROWS else "WORD" for word in sizes)
+        codes = [f"{column.name}={word}" for word in words]
         table.findings.append(
             done(
                 "numbers-as-categories",

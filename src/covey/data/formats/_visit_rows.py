@@ -143,7 +143,7 @@ class _Subjects:
     def differs(self) -> np.ndarray:
         """For each column, whether some subject has two values."""
         is_spread = self._each(np.fmax, self.values) > self._each(np.fmin, self.values)
-        return is_spread.any(axis=0)
+        return np.asarray(is_spread.any(axis=0))
 
     def bookkeeping(self, positions: list[int]) -> list[int]:
         """The columns that are about the visit or the form, not about the subject."""
