@@ -202,12 +202,21 @@ class Options:
         }
 
     def for_the_outcome(self) -> dict[str, Any]:
-        """Those by which an outcome reads its labels. Columns reach it with the table instead."""
+        """Those by which an outcome reads its labels. It gets `columns_aside` with the table."""
         return {
             name: getattr(self, name)
             for name, own in self.declared().items()
             if name == "positive"
             or (own.group is Group.OUTCOME and name != "outcome" and own.names != "column")
+        }
+
+    def columns_aside(self) -> dict[str, Any]:
+        """The columns that are read for a purpose besides that of a feature, by their options."""
+        return {
+            name: getattr(self, name)
+            for name, own in self.declared().items()
+            if own.names == "column" and own.group in (Group.OUTCOME, Group.QUESTIONS)
+            if getattr(self, name)
         }
 
     def arguments(self) -> list[str]:

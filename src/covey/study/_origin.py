@@ -7,8 +7,8 @@ from hashlib import file_digest
 from pathlib import Path
 from typing import Any, Self
 
+from covey._files import is_path
 from covey._options import FitOptions, Options, ValidateOptions, shell_line
-from covey.study._folder import files_among
 from covey.study._names import ORIGIN
 
 
@@ -41,8 +41,8 @@ class Origin:
             if declared[name].is_of_the_study
         }
         checksum = None
-        for path in files_among(inputs[-1]):
-            with path.open("rb") as file:
+        if is_path(table := inputs[-1]):
+            with Path(table).open("rb") as file:
                 checksum = file_digest(file, "sha256").hexdigest()
         return cls(command, list(map(_full_path, inputs)), given, checksum)
 
@@ -98,4 +98,4 @@ def picking_words(n_analyses: int, *, before_another: bool = False) -> str:
 
 
 def _full_path(given: Any) -> str | None:
-    return next((str(path.absolute()) for path in files_among(given)), None)
+    return str(Path(given).absolute()) if is_path(given) else None

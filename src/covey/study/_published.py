@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
+from covey._files import is_path
 from covey._findings import Answer, Finding, OpenQuestions, ask, done, question
 from covey._options import ValidateOptions
-from covey._outcome import outcome_of_file
+from covey._outcome import Outcome, outcome_of_file
 from covey.data import (
     Dataset,
     counted,
@@ -23,14 +24,16 @@ from covey.data import (
     read_cells,
 )
 from covey.fitted import Model, Published, as_estimator
-from covey.study._folder import files_among
 from covey.study._reading import Table, read_labelled, row_numbers
+
+_ZIPPED_WORKBOOKS = ".xlsx", ".xlsm", ".xlsb", ".ods"  # a model's file is a zip too
 
 
 def is_formula(model: Any) -> bool:
     """Whether `model` is the path of a table. A damaged model.covey is none."""
-    paths = [path for path in files_among(model) if path.is_file() and path.suffix != ".covey"]
-    return any(path.suffix == ".xlsx" or not zipfile.is_zipfile(path) for path in paths)
+    if not (is_path(model) and (path := Path(model)).is_file()) or path.suffix == ".covey":
+        return False
+    return path.suffix.lower() in _ZIPPED_WORKBOOKS or not zipfile.is_zipfile(path)
 
 
 def read_published(
@@ -47,11 +50,9 @@ def read_published(
         options = replace(options, log_cpm=True)
     if paper and paper.pooled_columns:
         options = replace(options, nominal=(*options.nominal, *paper.pooled_columns))
-    aside = {role: columns, "site": options.site, "by": options.by, "time": options.time}
-    dataset = read_labelled(data, options, aside=aside)
+    dataset = read_labelled(data, options, aside={role: columns} | options.columns_aside())
     assert dataset.y is not None
     X = _predictors(dataset, role)
-    assert dataset.y is not None
     concerns = {*X.columns, dataset.y.name}
     findings = [own for own in dataset.findings if not own.columns or concerns & set(own.columns)]
     ask(findings)
@@ -81,7 +82,7 @@ def read_published(
     return as_estimator(model), rows, row_numbers(dataset)
 
 
-def _outcome(dataset: Dataset, paper: Published | None, options: ValidateOptions) -> Any:
+def _outcome(dataset: Dataset, paper: Published | None, options: ValidateOptions) -> Outcome:
     """As ``covey fit`` would read it, but with the formula's class and horizon."""
     assert dataset.y is not None
     given = options.for_the_outcome()
@@ -104,7 +105,9 @@ def _predictors(dataset: Dataset, role: str) -> pd.DataFrame:
     return X
 
 
-def _unit_of_risks(X: pd.DataFrame, dataset: Dataset, outcome: Any, options: Any) -> float:
+def _unit_of_risks(
+    X: pd.DataFrame, dataset: Dataset, outcome: Outcome, options: ValidateOptions
+) -> float:
     """1, or 100 for percentages."""
     name = X.columns[0]
     if not is_numeric(X).all():

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
 import covey
-from covey._files import PathLike
+from covey._files import PathLike, is_path
 from covey._findings import asking_at_once
 from covey._options import NewRowOptions, ReadOptions, StudyOptions, TableOptions, ValidateOptions
 from covey.data import Dataset, Expected, Layout, Prepared, Preview, prepare, read_new, read_table
-from covey.study._folder import files_among, settle
+from covey.study._folder import settle
 
 Table: TypeAlias = PathLike | pd.DataFrame
 
@@ -35,8 +36,7 @@ def preview_table(data: Table, options: ReadOptions) -> Preview:
 
 
 def read_study(data: Table, options: StudyOptions) -> Dataset:
-    aside = {"baseline": options.baseline, "site": options.site, "by": options.by}
-    aside["time"] = options.time
+    aside = options.columns_aside()
     return read_labelled(data, options, covariates=options.covariates, aside=aside)
 
 
@@ -54,10 +54,10 @@ def prepared(dataset: Dataset, options: StudyOptions) -> Prepared:
 
 def fitted_model(model: Any) -> Any:
     """`model`, loaded if it is a path."""
-    for path in files_among(model):
-        settle(path.parent)
-        return covey.load(path)
-    return model
+    if not is_path(model):
+        return model
+    settle(Path(model).parent)
+    return covey.load(model)
 
 
 def read_for(model: Any, data: Table, options: NewRowOptions, **roles: Any) -> Dataset:

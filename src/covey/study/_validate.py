@@ -84,14 +84,13 @@ def _prepare(model: Any, data: Table, options: ValidateOptions) -> _Ready:
             raise CoveyError("Only covey's own models take --horizon. Leave it out.")
         model = as_estimator(own.outcome.learning.with_horizon(own, options.horizon))
     baseline = getattr(model, "baseline_", None)
-    aside = {"site": options.site, "by": options.by, **(own.outcome.aside if own else {})}
     dataset = read_for(
         model,
         data,
         options,
         target=options.target,
         groups=options.groups,
-        aside=aside | ({"time": options.time} if options.time else {}),
+        aside=(own.outcome.aside if own else {}) | options.columns_aside(),
         baseline=baseline and Expected.of(baseline),
     )
     task, _ = without_own_rows(_task(model, dataset, options), model)
