@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from _command import COVEY, wall_seconds
 from _common import parser, print_table
@@ -24,7 +25,10 @@ def contests(folder: Path, n_runs: int) -> Iterator[list[str]]:
     table, model = folder / "breast-cancer.csv", folder / "model.covey"
     few, many = folder / "few.csv", folder / "many.csv"
     rows = pd.read_csv(table)
-    rows.sample(200, random_state=0).to_csv(few, index=False)
+    others = rows.sample(200, random_state=0)
+    # The model's own patients would get no figures.
+    others.iloc[:, :-1] *= np.random.default_rng(0).normal(1, 0.03, (200, rows.shape[1] - 1))
+    others.to_csv(few, index=False)
     rows.iloc[:, :-1].sample(50_000, replace=True, random_state=0).to_csv(many, index=False)
     outputs = (folder / f"output-{number}" for number in count())
 

@@ -2,7 +2,6 @@
 
 import hashlib
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 
 from covey import __version__
@@ -14,6 +13,8 @@ _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
 @cache
 def numerics() -> dict[str, str]:
     """The versions of all code that can change a result. They are alike on every system."""
+    from importlib import metadata  # slow to import, and only a fit needs it
+
     root, source = Path(__file__).parents[1], hashlib.sha256()
     for name in sorted(path.relative_to(root).as_posix() for path in root.rglob("*.py")):
         if not name.startswith(_WITHOUT_NUMERICS):

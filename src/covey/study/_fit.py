@@ -15,11 +15,12 @@ from covey.evaluation import Breakdowns, evaluate_task, saved_budget
 from covey.models import Procedure, family_named
 from covey.stats import CutOff
 from covey.study import _names as names
-from covey.study._folder import files_among
+from covey.study._folder import files_among, write_set
 from covey.study._origin import Origin
 from covey.study._progress import Watcher
 from covey.study._reading import Table, asking, prepared, read_study, row_numbers
-from covey.study._study import Study, study_of
+from covey.study._run import Run
+from covey.study._study import Study
 from covey.study._workspace import store_path, workers, workspace
 
 # Above this many rows five folds estimate as well as ten, in half the time.
@@ -60,10 +61,10 @@ def fit_study(data: Table, options: FitOptions, watch: Watcher) -> Study:
         )
         watch("writing")
         roles = {"target": str(task.recipe["target"]), "groups": task.recipe["groups"]}
-        study = study_of(evaluation, model, task, rows, origin, ids=options.ids, **roles)
+        run = Run.of(evaluation, model, task, rows, origin, ids=options.ids, **roles)
         if out:
-            study._write(out, inputs)
-    return study
+            write_set(out, run.files, inputs)
+    return Study(run, model, out)
 
 
 def _prepare(data: Table, options: FitOptions) -> tuple[Task, Breakdowns, np.ndarray]:

@@ -106,7 +106,8 @@ class Study:
         origin = self._run.origin
         inputs = files_among(*origin.paths) if origin else []
         with workspace(folder, names.RUN, self._run.files, inputs):
-            self._write(folder, inputs)
+            write_set(folder, self._run.files, inputs)
+        self.folder = folder
 
     def __str__(self) -> str:
         return self._report.words()
@@ -128,11 +129,3 @@ class Study:
         if self.model is None:
             raise CoveyError("This is a validation, which made no model. Use the study it tested.")
         return self.model
-
-    def _write(self, folder: Path, inputs: list[Path]) -> None:
-        write_set(folder, self._run.files, inputs)
-        self.folder = folder
-
-
-def study_of(evaluation: Any, model: Any, *arguments: Any, **keywords: Any) -> Study:
-    return Study(Run.of(evaluation, model, *arguments, **keywords), model)
