@@ -5,6 +5,7 @@ import io
 import json
 import re
 import threading
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -216,3 +217,16 @@ def test_the_predictions_of_chosen_rows_keep_the_frames_index(study):
     assert chosen.index.equals(new.index[new["age"] > 60])
     expected = study.predict(new).loc[chosen.index]
     pd.testing.assert_frame_equal(chosen[expected.columns], expected)
+
+
+def test_a_doubt_about_the_times_costs_predict_only_its_figures():
+    example = covey.study.EXAMPLES["survival"]
+    table = example.make()
+    model = covey.fit(table[:100], **example.options, model="regression", folds=2, jobs=1).model
+    new = table[100:200].astype({"months": object})
+    predict = partial(covey.study.predict_table, model, options=PredictOptions())
+    whole, untimed = predict(new), predict(new.drop(columns="months"))
+    with pytest.warns(covey.CoveyWarning, match="'months' holds numbers, but also words"):
+        mistyped = predict(new.assign(months=["n.k.", *new["months"][1:]]))
+    assert "C-index" in whole.figures and not untimed.figures and not mistyped.figures
+    assert whole.table.equals(untimed.table) and whole.table.equals(mistyped.table)

@@ -42,7 +42,7 @@ def figures_of(model: Any, data: Dataset, results: Results) -> str:
         return "\n".join(_lines(model, grouped_by_ids(replace(data, findings=())), results))
     except OpenQuestions as error:
         asked = " ".join(question.text for question in error.questions)
-        return f"There are no figures, as they depend on a question for covey validate. {asked}"
+        return f"There are no figures, as covey validate would first ask this. {asked}"
     except CoveyError as error:
         return f"There are no figures. {error}"
 

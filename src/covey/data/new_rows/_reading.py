@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from covey._findings import Finding, ask
+from covey._findings import Finding, OpenQuestions, ask
 from covey.data._dataset import Dataset
 from covey.data._raw import Column, Layout, Place, RawTable, Source
 from covey.data.checks._grouping import facts_of
@@ -72,11 +72,7 @@ def read_new(
         _restore_empty_rows(table)
 
     X = features_for(table, found, expected, missing, blanked.keys() - found.keys())
-    aside = dict(aside or {})
-    for option, names in (with_target or {}).items():
-        if target_at and all(_place(table, None, name, option) for name in names):
-            aside[option] = names
-    set_aside = columns_aside(table, aside, target_at, (), missing)
+    set_aside = columns_aside(table, aside or {}, target_at, (), missing)
     if baseline and (own_columns := _baseline_columns(table, baseline, missing)) is not None:
         set_aside[BASELINE] = own_columns
     kept = positions_of(table, keep, "--keep")
@@ -86,6 +82,8 @@ def read_new(
     ask(table.findings)
 
     y = labels_of(*target_at, missing) if target_at else None
+    if target_at and with_target:
+        set_aside |= _aside_if_readable(table, with_target, target_at, missing)
     related = labels_of(*groups_at, missing).astype(object) if groups_at else None
     rest = [] if table.transposed else sorted({*free} - {found.get(n) for n in expected.used})
     beside = outermost(np.array(rest, np.intp)).tolist()
@@ -117,6 +115,18 @@ def frame_for(expected: Expected, frame: pd.DataFrame) -> tuple[pd.DataFrame, li
     table = load(frame, Layout(missing=missing), remembered=missing)
     X = features_for(table, find_columns(table, table.positions, expected), expected, missing)
     return X.set_axis(frame.index), table.findings
+
+
+def _aside_if_readable(
+    table: RawTable, aside: Mapping[str, Sequence[str]], target: Place, missing: Sequence[str]
+) -> dict[str, pd.DataFrame]:
+    """No prediction depends on these columns, so a question about them is only a finding."""
+    if all(_place(table, None, name, option) for option in aside for name in aside[option]):
+        try:
+            return columns_aside(table, aside, target, (), missing)
+        except OpenQuestions as error:
+            table.findings += error.questions
+    return {}
 
 
 def _baseline_columns(
