@@ -1,6 +1,6 @@
 """Writing HTML. Every string is escaped, so a user's text stays text.
 
-A template engine would take longer to load and compile than all the rest of a report takes.
+A template engine would take as long to load and compile as all the rest of a report takes.
 """
 
 import re

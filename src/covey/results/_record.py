@@ -19,7 +19,7 @@ class Record:
         for own in fields(self):  # type: ignore[arg-type]
             value = given.pop(own.name, own.default)
             if value is MISSING:
-                if own.default_factory is MISSING:
+                if not callable(own.default_factory):
                     raise TypeError(f"{type(self).__name__} needs {own.name!r}.")
                 value = own.default_factory()
             vars(self)[own.name] = value

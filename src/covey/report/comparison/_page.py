@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from covey.comparison import Comparison, sections
 from covey.report._contents import Cell
-from covey.report._html import Content, page, tag
+from covey.report._html import Content, page, tag, whole_options
 from covey.report._html_parts import chart_html, table_html
 from covey.report.comparison._charts import dataset_charts, ranks_chart
 
@@ -54,7 +54,7 @@ def _answers(result: Comparison) -> Iterator[Markup]:
         verdict = tag("p", sections.verdict(result)), tag("p note", _PICKING_FLATTERS)
         yield tag("section answer whole", tag("h2", "Do the models differ?"), verdict)
     if result.warnings:
-        warnings = tag("ul", (tag("li", own) for own in result.warnings))
+        warnings = tag("ul", (tag("li", whole_options(own)) for own in result.warnings))
         yield tag("section answer whole caution", tag("h2", "Warnings"), warnings)
 
 

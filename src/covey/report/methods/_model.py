@@ -15,6 +15,7 @@ from covey.results import FamilySearch, Procedure
 
 Runs = dict[str, list[FamilySearch]]
 
+_MOST_WITH_INDICATORS = 200  # features; a wider table gets no indicators of blanks
 _MODEL_NAMES = {
     "auto": "a blend of models",
     "regression": "a plain regression",
@@ -70,7 +71,7 @@ def missing_value_sentences(account: Account) -> Iterator[str]:
 
 def _indicator_words(account: Account) -> str:
     flow = account.summary.flow
-    if not (flow and flow.n_incomplete and account.summary.n_features <= 200):
+    if not (flow and flow.n_incomplete and account.summary.n_features <= _MOST_WITH_INDICATORS):
         return ""
     return "Where a feature was missing in ten rows or more, the model could also use that fact."
 
