@@ -203,11 +203,11 @@ class Options:
 
     def for_the_outcome(self) -> dict[str, Any]:
         """Those by which an outcome reads its labels. It gets `columns_aside` with the table."""
+        of_outcomes = {name for outcome in OUTCOMES.values() for name in outcome.options}
         return {
             name: getattr(self, name)
             for name, own in self.declared().items()
-            if name == "positive"
-            or (own.group is Group.OUTCOME and name != "outcome" and own.names != "column")
+            if name in of_outcomes and own.names != "column"
         }
 
     def columns_aside(self) -> dict[str, Any]:
@@ -484,6 +484,9 @@ class FitOptions(MachineOptions, SharingOptions, StudyOptions):
 class NewRowOptions(ReadOptions):
     """How a table is read for a finished model."""
 
+    target: Column = option(
+        Group.FIRST, "The column of true outcomes, if it is not named as in training."
+    )
     align: bool | None = option(
         Group.GENES,
         "The table was measured on another scale: give each feature its mean and deviation in "
@@ -494,9 +497,6 @@ class NewRowOptions(ReadOptions):
 class ValidateOptions(JudgingOptions, SharingOptions, NewRowOptions):
     """Those of ``validate``."""
 
-    target: Column = option(
-        Group.FIRST, "The column of true outcomes, if it is not named as in training."
-    )
     groups: Column = option(
         Group.FIRST,
         "A column, such as the patient, whose equal rows are related. By default that of "
@@ -540,9 +540,6 @@ class ValidateOptions(JudgingOptions, SharingOptions, NewRowOptions):
 class PredictOptions(NewRowOptions):
     """Those of ``predict``."""
 
-    target: Column = option(
-        Group.FIRST, "The column of true outcomes, if it is not named as in training."
-    )
     out: Path | None = option(
         Group.FIRST, "The CSV file to write. By default, the predictions are printed."
     )

@@ -60,7 +60,8 @@ class Library:
         root = folder.expanduser().resolve()
         make_folder(root)
         status = root.stat()
-        if status.st_mode & stat.S_ISVTX or status.st_uid != getattr(os, "getuid", int)():
+        is_anothers = hasattr(os, "getuid") and status.st_uid != os.getuid()
+        if is_anothers or status.st_mode & stat.S_ISVTX:  # the sticky bit, as of /tmp
             raise CoveyError(f"{root} is shared with other users. Give a folder of your own.")
         root.chmod(0o700)
         for name in (_TABLES, _NOTES):

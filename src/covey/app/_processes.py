@@ -156,7 +156,7 @@ def _run_study(pipe: Connection) -> None:
     except EOFError:  # the app has ended
         os._exit(0)
     inputs: list[Any] = origin.inputs
-    keywords, outcome = origin.options | {"out": folder}, None
+    keywords, failure = origin.options | {"out": folder}, None
     try:
         if origin.command == "validate":
             study.validate_model(inputs[0], inputs[1], ValidateOptions.of(keywords))
@@ -165,10 +165,10 @@ def _run_study(pipe: Connection) -> None:
             with runtime.forking():
                 fit_study(inputs[0], options, Watcher(pipe.send))
     except CoveyError as error:
-        outcome = error
+        failure = error
     except MemoryError:
-        outcome = CoveyError(_ENDED)
+        failure = CoveyError(_ENDED)
     except Exception as error:
-        outcome = CoveyError(f"covey failed ({type(error).__name__}: {error}).")
-    pipe.send(outcome)
+        failure = CoveyError(f"covey failed ({type(error).__name__}: {error}).")
+    pipe.send(failure)
     os._exit(0)  # everything is on disk, and unloading the libraries takes long

@@ -152,9 +152,10 @@ def _use(visit: Visit, entry: Entry, use: str, form: Form, result: Any = None) -
 
 
 def _finished(visit: Visit) -> Entry:
+    """The visit's study, unless it is unfinished or has a link that leads out of the library."""
     entry = visit.library.study(visit.key)
-    files = (path for path in entry.folder.glob("*") if path.is_symlink())
-    if not entry.is_done or not all(map(visit.library.holds, files)):
+    links = (path for path in entry.folder.glob("*") if path.is_symlink())
+    if not entry.is_done or not all(map(visit.library.holds, links)):
         raise NotFound
     return entry
 

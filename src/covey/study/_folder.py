@@ -154,6 +154,7 @@ def files_among(*tables: object) -> list[Path]:
 
 
 def _listed(folder: Path) -> dict[str, _Entry]:
+    """The files that covey wrote there. A list of an earlier release names only their kinds."""
     try:
         listed = dict(json.loads((folder / LIST).read_bytes()))
         entries = {
