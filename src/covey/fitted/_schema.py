@@ -117,9 +117,8 @@ class Schema:
                 values[:, position] = _encode_column(column, frame.columns[position], declared)
         if coded:
             codes = np.array(list(coded.values()))
-            values.T[list(coded)] = (
-                np.where(codes < 0, np.nan, codes) if codes.min(initial=0) else codes
-            )
+            has_blanks = codes.min(initial=0) < 0
+            values.T[list(coded)] = np.where(codes < 0, np.nan, codes) if has_blanks else codes
         return values
 
 
