@@ -83,8 +83,7 @@ def test_the_additive_basis_follows_a_bend_and_bounds_a_wild_cell():
     x = np.column_stack([rng.lognormal(size=300), rng.random(300) < 0.4])
     y = np.log(x[:, 0]) ** 2
     basis = AdditiveBasis.fit(x)
-    assert basis.sources(2).tolist() == [0, 1, 0, 0, 0]
-    assert basis.bends(2).tolist() == [0, 0, 1, 2, 3]
+    assert basis.spreads(2, [5, 4, 3, 2]).tolist() == [5, 1, 4, 3, 2]
     model = Ridge(1e-3).fit(basis.transform(x), y)
     assert model.score(basis.transform(x), y) > 0.75
     assert basis.transform(np.array([[1e9, 0.0]])).max() < 2 * x.max()

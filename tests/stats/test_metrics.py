@@ -213,7 +213,7 @@ def test_chance():
 def test_a_small_subgroup_is_not_ranked_across_the_folds_models():
     """A model leans away from the subgroup's rows that it lacks, so pooling would give under ½."""
     rng, labels, found = np.random.default_rng(0), np.arange(200) % 2, []
-    rows = np.arange(200) < 24
+    rows = np.arange(200) < 30
     for _ in range(40):
         folds = np.array([rng.permutation(200) % 10 for _ in range(3)])
         risks = np.array([[labels[rows & (own != at)].mean() for at in own] for own in folds])
@@ -260,8 +260,8 @@ def test_curves_match_scikit_learn():
     precision, recall, _ = reference.precision_recall_curve(labels, column)
     found = precision_recall_curve(predictions)
     np.testing.assert_allclose(found, [recall[-2::-1], precision[-2::-1]])
-    observed, stated = calibration.calibration_curve(labels, column, n_bins=4, strategy="quantile")
-    found = calibration_curve(predictions, n_bins=4)
+    observed, stated = calibration.calibration_curve(labels, column, n_bins=6, strategy="quantile")
+    found = calibration_curve(predictions)
     np.testing.assert_allclose(found[:2], [stated, observed])
     assert found[2].sum() == 120
     assert auc(labels, column) == pytest.approx(reference.roc_auc_score(labels, column))

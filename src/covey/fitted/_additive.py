@@ -1,5 +1,6 @@
 """The terms of an additive model: each number, its rank, and a small spline of that rank."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -50,13 +51,11 @@ class AdditiveBasis:
         terms[:, self.curved] = numbers.clip(2 * low - high, 2 * high - low).T
         return np.ascontiguousarray(terms)
 
-    def sources(self, n_inputs: int) -> np.ndarray:
-        """The input column behind each term."""
-        return np.concatenate([np.arange(n_inputs), *[self.curved] * (1 + len(_CROSSINGS))])
-
-    def bends(self, n_inputs: int) -> np.ndarray:
-        """For each term: 0 for an input, 1 for a rank, and more the more its spline bends."""
-        return np.repeat([0, 1, *_CROSSINGS], [n_inputs, *[len(self.curved)] * 3])
+    def spreads(self, n_inputs: int, of_a_number: Sequence[float]) -> np.ndarray:
+        """A size for each term: 1, or those `of_a_number` for itself, its rank and its splines."""
+        inputs = np.ones(n_inputs)
+        inputs[self.curved] = of_a_number[0]
+        return np.append(inputs, np.repeat(of_a_number[1:], len(self.curved)))
 
 
 @storable("additive")

@@ -101,7 +101,9 @@ class Learning(ABC):
     def estimator_options(self, procedure: "Procedure") -> dict[str, Any]:
         """The arguments with which the outcome's estimator would fit the same model."""
         options = {name: own for name, own in vars(procedure).items() if own is not None}
-        return {name: own for name, own in options.items() if name not in ("metric", "cut_off")}
+        options.pop("metric", None)
+        cut_off = options.pop("cut_off", None)
+        return options | ({cut_off.aim: cut_off.value} if cut_off else {})
 
     def check_cut_off(self, cut_off: CutOff, labels: np.ndarray, where: str) -> None:
         """Refuse a cut-off that these training rows cannot give. `where` says what they are."""

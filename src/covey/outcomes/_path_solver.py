@@ -9,10 +9,6 @@ import numpy as np
 from covey.fitted import Linear, Scorer
 from covey.folds import Options, Prepared, Solver
 from covey.learners import LassoPath, Loss, ladder, reference_inputs
-from covey.models import ParameterWords
-
-PENALTY_WORDS = ParameterWords("penalty", "a penalty of {:.3g}")
-PATH_WORDS = {"alpha": PENALTY_WORDS, "l1_ratio": ParameterWords("L1 share", "an L1 share of {:g}")}
 
 
 class PathSolver(Solver):
@@ -71,3 +67,11 @@ class PathSolver(Solver):
     def _steps(self, batch: Sequence[Options], l1_ratio: float) -> list[int]:
         wanted = [options["alpha"] for options in batch]
         return np.abs(np.subtract.outer(wanted, self.alphas(l1_ratio))).argmin(axis=1).tolist()
+
+
+def free_terms(fold: Prepared, n_terms: int) -> np.ndarray:
+    """A mask of the covariates, among terms of which the fold's inputs are the first."""
+    is_free = np.zeros(n_terms, bool)
+    if fold.is_covariate is not None:
+        is_free[: len(fold.is_covariate)] = fold.is_covariate
+    return is_free

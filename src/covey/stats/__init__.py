@@ -21,7 +21,7 @@ from covey.stats._jackknife import (
 )
 from covey.stats._likelihood import LeastSquares, Likelihood, LogisticLikelihood
 from covey.stats._logistic import fit_logistic, logit, spline_terms
-from covey.stats._metric import Metric
+from covey.stats._metric import RANGE, Metric
 from covey.stats._pooling import Pooled, pooled_figures, random_effects
 from covey.stats._predictions import Predictions, default_repeats, mean_over_tests
 from covey.stats._regression import PRIOR_DEVIATION, Imputed, Regressed, level_of, regress

@@ -1,9 +1,10 @@
-"""The likelihoods of plain regressions, as functions of each row's linear predictor."""
+"""The likelihoods of plain regressions, and Newton's method, which fits any of them."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
 import numpy as np
+from scipy.special import expit
 
 
 class Likelihood(Protocol):
@@ -35,19 +36,20 @@ class Likelihood(Protocol):
 @dataclass(frozen=True)
 class LogisticLikelihood:
     is_event: np.ndarray
+    weights: np.ndarray | float = 1.0
 
     has_intercept: ClassVar = True
     has_scale: ClassVar = False
     effect: ClassVar = "odds ratio"
 
     def loss(self, linear: np.ndarray) -> float:
-        return float(np.sum(np.logaddexp(0, linear) - self.is_event * linear))
+        return float(np.sum(self.weights * (np.logaddexp(0, linear) - self.is_event * linear)))
 
     def gradients(self, design: np.ndarray, linear: np.ndarray) -> np.ndarray:
-        return design * (self.is_event - _risks(linear))[:, None]
+        return design * (self.weights * (self.is_event - expit(linear)))[:, None]
 
     def information(self, design: np.ndarray, linear: np.ndarray) -> np.ndarray:
-        return (design.T * (_risks(linear) * _risks(-linear))) @ design
+        return (design.T * (self.weights * expit(linear) * expit(-linear))) @ design
 
 
 @dataclass(frozen=True)
@@ -68,5 +70,27 @@ class LeastSquares:
         return design.T @ design
 
 
-def _risks(linear: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -linear))
+def newton(
+    likelihood: Likelihood,
+    design: np.ndarray,
+    point: np.ndarray,
+    ridges: np.ndarray,
+    offset: np.ndarray | float = 0.0,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The coefficients and their information, by Newton's method with halved steps."""
+
+    def loss(point: np.ndarray) -> float:
+        return likelihood.loss(design @ point + offset) + ridges @ point**2 / 2
+
+    current = loss(point)
+    for _ in range(60):
+        linear = design @ point + offset
+        information = likelihood.information(design, linear)
+        gradient = likelihood.gradients(design, linear).sum(axis=0) - ridges * point
+        step = np.linalg.solve(information + np.diag(ridges), gradient)
+        if likelihood.has_scale or gradient @ step < 1e-9:  # least squares needs one step
+            return point + step, information
+        while not (found := loss(point + step)) <= current and np.abs(step).max() > 1e-12:
+            step /= 2
+        point, current = point + step, found
+    return point, information

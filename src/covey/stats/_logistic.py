@@ -3,9 +3,11 @@
 import numpy as np
 from scipy import special
 
+from covey.stats._likelihood import LogisticLikelihood, newton
+
 # A risk of exactly 0 or 1 has no logit. Its row must still count, most of all when it is wrong.
 _SUREST = 1e-6
-_RIDGE = 1e-8
+RIDGE = 1e-8
 
 
 def logit(risks: np.ndarray) -> np.ndarray:
@@ -18,36 +20,13 @@ def fit_logistic(
     offset: np.ndarray | float = 0.0,
     weights: np.ndarray | float = 1.0,
 ) -> np.ndarray:
-    """The coefficients of a logistic regression, by Newton's method with halved steps.
+    """The coefficients of a logistic regression.
 
     `design` has shape (n_rows, n_terms), and holds its own column of ones. A ridge too slight to
     move an ordinary fit keeps the answer finite where the classes are separated.
     """
-
-    def loss(point: np.ndarray) -> float:
-        odds = design @ point + offset
-        losses = weights * (np.logaddexp(0, odds) - outcome * odds)
-        return float(np.sum(losses) + _RIDGE * point @ point / 2)
-
-    point = np.zeros(design.shape[1])
-    current = loss(point)
-    for _ in range(100):
-        fitted = special.expit(design @ point + offset)
-        gradient = design.T @ (weights * (outcome - fitted)) - _RIDGE * point
-        step = np.linalg.solve(information(design, fitted, weights), gradient)
-        if gradient @ step < 1e-10:
-            return point + step
-        while (found := loss(point + step)) > current:
-            step /= 2
-        point, current = point + step, found
-    return point
-
-
-def information(
-    design: np.ndarray, fitted: np.ndarray, weights: np.ndarray | float = 1.0
-) -> np.ndarray:
-    curvatures = weights * fitted * (1 - fitted)
-    return (design.T * curvatures) @ design + _RIDGE * np.eye(design.shape[1])
+    start, ridges = np.zeros(design.shape[1]), np.full(design.shape[1], RIDGE)
+    return newton(LogisticLikelihood(outcome, weights), design, start, ridges, offset)[0]
 
 
 def spline_terms(x: np.ndarray, knots: np.ndarray) -> np.ndarray:

@@ -36,8 +36,6 @@ class Metric:
         ``chance``, ``percent``, ``chance_percent``, ``commonest``, ``subject`` and ``averaged``.
     weighs_classes : bool
         Whether a rare class counts for as much as a common one, so that its size limits precision.
-    always_shown : bool
-        Whether it stands beside any headline.
     """
 
     name: str
@@ -48,7 +46,6 @@ class Metric:
     higher_is_better: bool = True
     meaning: str = RANGE
     weighs_classes: bool = True
-    always_shown: bool = False
 
     def figure(self, predictions: Predictions) -> Figure:
         estimate = self.value(predictions)

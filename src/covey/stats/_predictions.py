@@ -11,7 +11,7 @@ from covey.stats._intervals import group_numbers
 from covey.stats._jackknife import Jackknife
 
 # Shares of the rows that keep a partner within their fold, and of the pairs that lie in one group.
-_FEWEST_PARTNERED, _MOST_RELATED_PAIRS = 0.25, 0.1
+_FEWEST_PARTNERED, _MOST_RELATED_PAIRS = 0.5, 0.1
 # Tables up to these sizes are cross-validated three times and twice.
 _MOST_ROWS_FOR_THREE, _MOST_ROWS_FOR_TWO = 500, 1000
 
@@ -118,7 +118,7 @@ class Predictions:
 
     @cached_property
     def lacks_pairs(self) -> bool:
-        """Whether the folds leave few rows of each side a partner, as leave-one-out does."""
+        """Whether the folds part most rows of each side from all partners, as in leave-one-out."""
         if self.n_folds < 2:
             return False
         sides = self.sides[np.nonzero(self.tested)[1]]
@@ -127,6 +127,12 @@ class Predictions:
             for pooled in (False, True)
         )
         return bool(in_all.any() and (in_folds < _FEWEST_PARTNERED * in_all)[in_all > 0].all())
+
+    @cached_property
+    def is_ranked(self) -> np.ndarray:
+        """A mask of the rows that have a partner in some repeat."""
+        rows = np.nonzero(self.tested)[1]
+        return np.bincount(rows, self._n_partners(self.ranked_sets), len(self.labels)) > 0
 
     def _pairs_related_rows(self) -> bool:
         """Whether many of a fold's pairs lie within one group.

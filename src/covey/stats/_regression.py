@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import special
 
-from covey.stats._likelihood import Likelihood
+from covey.stats._likelihood import Likelihood, newton
 
 # The standard deviation of the prior on a log ratio that has no finite estimate (Gelman et al.
 # 2008). It is for a category's value, or for two standard deviations of a number.
@@ -56,7 +56,7 @@ def regress(likelihood: Likelihood, x: np.ndarray, groups: np.ndarray | None = N
     start[:first] = level_of(likelihood, np.zeros(len(x)))
     at_start = _variances(likelihood.information(design, design @ start), ridges)
     while True:
-        point, information = _newton(likelihood, design, start, ridges)
+        point, information = newton(likelihood, design, start, ridges)
         runs_away = _variances(information, ridges) > _RUNAWAY**2 * at_start
         runs_away[:first] = False
         if not (runs_away & (ridges == _RIDGE)).any():
@@ -89,7 +89,7 @@ def level_of(likelihood: Likelihood, offset: np.ndarray) -> float:
     if not likelihood.has_intercept:
         return -float(offset.mean())
     ones, start = np.ones((len(offset), 1)), np.array([-offset.mean()])
-    return float(_newton(likelihood, ones, start, np.zeros(1), offset)[0][0])
+    return float(newton(likelihood, ones, start, np.zeros(1), offset)[0][0])
 
 
 def _redundant(x: np.ndarray) -> np.ndarray:
@@ -103,32 +103,6 @@ def _redundant(x: np.ndarray) -> np.ndarray:
             is_redundant[at] = False
             left -= np.outer(left[at], left[at] / left[at, at])
     return is_redundant
-
-
-def _newton(
-    likelihood: Likelihood,
-    design: np.ndarray,
-    point: np.ndarray,
-    ridges: np.ndarray,
-    offset: np.ndarray | float = 0.0,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The coefficients and their information, by Newton's method with halved steps."""
-
-    def loss(point: np.ndarray) -> float:
-        return likelihood.loss(design @ point + offset) + ridges @ point**2 / 2
-
-    current = loss(point)
-    for _ in range(60):
-        linear = design @ point + offset
-        information = likelihood.information(design, linear)
-        gradient = likelihood.gradients(design, linear).sum(axis=0) - ridges * point
-        step = np.linalg.solve(information + np.diag(ridges), gradient)
-        if likelihood.has_scale or gradient @ step < 1e-9:  # least squares needs one step
-            return point + step, information
-        while not (found := loss(point + step)) <= current and np.abs(step).max() > 1e-12:
-            step /= 2
-        point, current = point + step, found
-    return point, information
 
 
 def _variances(information: np.ndarray, ridges: np.ndarray) -> np.ndarray:

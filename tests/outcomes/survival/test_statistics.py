@@ -4,9 +4,11 @@ import pytest
 from covey.outcomes.survival import Survival, _pairs
 from covey.outcomes.survival._censoring import AtHorizon, follow_up_quartiles, incidence
 from covey.outcomes.survival._cox import RiskSets
+from covey.outcomes.survival._metrics import AUC
 from covey.outcomes.survival._predictions import SurvivalPredictions
 from covey.outcomes.survival._proportional_hazards import of_columns
 from covey.outcomes.survival._risks import roc_curve
+from covey.stats import Figure, wilson_interval
 from tests.outcomes.survival.cohorts import cohort
 from tests.r import from_r
 
@@ -131,3 +133,9 @@ def test_the_roc_curve_compares_only_rows_of_one_batch():
     batches, folds = 1 * (is_case ^ (np.arange(300) % 7 == 0)), np.arange(300)[None] % 5
     held = held_out(labels, 0.2 + batches[None] / 2, folds, batches=batches)
     assert roc_curve(held) == pytest.approx(np.linspace(0, 1, 51))
+
+
+def test_a_perfect_auc_is_as_sure_as_its_rarer_kind_of_row():
+    labels = np.column_stack([np.r_[1:41, 90, 91], np.arange(42) < 40]).astype(float)
+    held = held_out(labels, 1 / (1 + labels[None, :, 0]), np.zeros((1, 42), int))
+    assert AUC.figure(held) == Figure(1.0, wilson_interval(2, 2))

@@ -68,8 +68,6 @@ class ClassLearning(Learning):
 
     def estimator_options(self, procedure: Procedure) -> dict[str, Any]:
         own = {"metric": procedure.metric or ACCURACY.name, "positive": self.outcome.positive_label}
-        cut_off = procedure.cut_off
-        own |= {cut_off.aim: cut_off.value} if cut_off else {}
         return super().estimator_options(procedure) | own
 
     def check_cut_off(self, cut_off: CutOff, labels: np.ndarray, where: str) -> None:

@@ -4,12 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import combinations
 
-from covey._sample_size import (
-    MARGIN,
-    Criteria,
-    Z,
-    against_overfitting,
-)
+from covey._sample_size import MARGIN, Criteria, Z, against_overfitting
 
 
 def for_classes(sizes: Sequence[int], n_parameters: int, r2: float | None = None) -> Criteria:

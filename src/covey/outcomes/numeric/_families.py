@@ -9,10 +9,18 @@ from covey.fitted import Additive, AdditiveBasis, Linear, Scorer
 from covey.folds import Options, OutOfBagSolver, Prepared, Solver
 from covey.learners import KernelRidge, Loss, grow_regression_forest
 from covey.models import Family, ParameterWords, SearchPlan, Shape
-from covey.outcomes._path_solver import PATH_WORDS, PENALTY_WORDS, PathSolver
+from covey.outcomes._path_solver import PathSolver, free_terms
+from covey.outcomes._shared_families import (
+    PATH_WORDS,
+    PENALTY_WORDS,
+    forest_family,
+    lasso_family,
+    untuned_plan,
+)
 
 _ADDITIVE_L1_RATIO = 0.2
-_SPREADS_BY_BENDS = np.array([1.0, 0.7, 0.5, 0.35])
+# The sizes expected of a curved number's terms: itself, its rank and its two splines.
+_SPREADS = (1.0, 0.7, 0.5, 0.35)
 # Each column has four terms in the additive model, so a wide table offers it only its best.
 _MOST_ADDITIVE_COLUMNS = 2000
 
@@ -43,10 +51,8 @@ class AdditiveSolver(LassoSolver):
         return self._basis.transform(x)
 
     def _penalties(self) -> dict[str, Any]:
-        bends, free = self._basis.bends(self.fold.x_train.shape[1]), self.fold.is_covariate
-        if free is not None:
-            free = np.pad(free, (0, len(bends) - len(free)))
-        return {"free": free, "spreads": _SPREADS_BY_BENDS[bends]}
+        spreads = self._basis.spreads(self.fold.x_train.shape[1], _SPREADS)
+        return {"free": free_terms(self.fold, len(spreads)), "spreads": spreads}
 
 
 class RidgeSolver(Solver):
@@ -149,11 +155,6 @@ def _kernel_plan(shape: Shape, n_trials: int | None = None) -> SearchPlan:
     return shape.plan(branches, scaling="standard", gamma=0.2 + narrowing, penalty=1.0)
 
 
-def _tree_plan(shape: Shape, n_trees: int, *, randomised: bool) -> SearchPlan:
-    only = {"n_trees": [n_trees], "random_thresholds": [randomised]}
-    return shape.plan([only], n_trees=n_trees, random_thresholds=randomised)
-
-
 ADDITIVE = Family(
     name="additive",
     noun="additive model",
@@ -190,37 +191,19 @@ KERNEL_RIDGE = Family(
     n_inner_folds=5,
     is_cheap_in_bulk=True,
 )
-EXTRA_TREES = Family(
+EXTRA_TREES = forest_family(
     name="extra_trees",
     noun="extra trees",
     sentence="{n_trees} extremely randomised regression trees (Geurts et al. 2006)",
-    parameters={"n_trees": ParameterWords("trees", "{} trees")},
     solver=TreeSolver,
-    plan=lambda shape: _tree_plan(shape, 300, randomised=True),
-    plan_in_blend=lambda shape, _: _tree_plan(shape, 50, randomised=True),
-    is_tuned=False,
-    n_inner_folds=5,
+    plan=lambda shape: untuned_plan(shape, n_trees=300, random_thresholds=True),
+    plan_in_blend=lambda shape, _: untuned_plan(shape, n_trees=50, random_thresholds=True),
 )
-FOREST = Family(
-    name="forest",
-    noun="random forest",
+FOREST = forest_family(
     sentence="a random forest of {n_trees} regression trees (Breiman 2001)",
-    parameters={"n_trees": ParameterWords("trees", "{} trees")},
     solver=TreeSolver,
-    plan=lambda shape: _tree_plan(shape, 300 if shape.n_rows <= 5000 else 100, randomised=False),
-    is_tuned=False,
-    n_inner_folds=5,
-)
-LASSO = Family(
-    name="lasso",
-    noun="lasso",
-    sentence=(
-        "a linear regression with a lasso or elastic-net penalty (Friedman et al. 2010), in which "
-        "each category was contrasted with its commonest value"
+    plan=lambda shape: untuned_plan(
+        shape, n_trees=300 if shape.n_rows <= 5000 else 100, random_thresholds=False
     ),
-    parameters=PATH_WORDS,
-    solver=LassoSolver,
-    plan=_lasso_plan,
-    is_cheap_in_bulk=True,
-    has_formula=True,
 )
+LASSO = lasso_family("a linear regression", solver=LassoSolver, plan=_lasso_plan)

@@ -110,7 +110,7 @@ def _metric(name: str, words: str, statistic: Statistic, scale: Scale, **rest: A
     def interval(predictions: Predictions, _: float) -> tuple[float, float]:
         return _figure(statistic, predictions, scale).interval
 
-    return Metric(name, words, partial(_value, statistic), interval, always_shown=True, **rest)
+    return Metric(name, words, partial(_value, statistic), interval, **rest)
 
 
 _GUESSED = {

@@ -80,7 +80,7 @@ class Numeric(Outcome):
         return _without_leverage(labels)[:, None]
 
     def describe(self, labels: np.ndarray) -> dict[str, Any]:
-        return {"observed": {"mean": float(labels.mean()), "sd": float(labels.std(ddof=1))}}
+        return {"observed": {"mean": float(labels.mean()), "sd": float(pd.Series(labels).std())}}
 
     def sample_size(self, labels: np.ndarray, n_parameters: int) -> SampleSize:
         criteria = for_numbers(labels.mean(), labels.std(ddof=1), n_parameters)

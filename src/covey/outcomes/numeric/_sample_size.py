@@ -1,14 +1,9 @@
 """The rows that Riley's criteria ask for, to predict a number."""
 
 import math
+from bisect import bisect_left
 
-from covey._sample_size import (
-    ANTICIPATED,
-    OPTIMISM,
-    SHRINKAGE,
-    Criteria,
-    Z,
-)
+from covey._sample_size import ANTICIPATED, OPTIMISM, SHRINKAGE, Criteria, Z
 
 
 def for_numbers(
@@ -20,12 +15,9 @@ def for_numbers(
         apparent = (r2 * (n_rows - n_parameters - 1) + n_parameters) / (n_rows - 1)
         return 1 + (n_parameters - 2) / (n_rows * math.log1p(-apparent))
 
-    low, high = n_parameters + 2, 10**9
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if shrinkage(middle) >= SHRINKAGE else (middle + 1, high)
+    counts = range(n_parameters + 2, 10**9)
     criteria = {
-        "shrinkage": low,
+        "shrinkage": counts.start + bisect_left(counts, SHRINKAGE, key=shrinkage),
         "optimism": math.ceil(1 + n_parameters * (1 - r2) / OPTIMISM),
         "spread": 234 + n_parameters,
     }

@@ -2,8 +2,8 @@
 
 import math
 
-from covey.models import Family, ParameterWords, SearchPlan, Shape
-from covey.outcomes._path_solver import PATH_WORDS, PENALTY_WORDS
+from covey.models import Family, SearchPlan, Shape
+from covey.outcomes._shared_families import PENALTY_WORDS, forest_family, lasso_family, untuned_plan
 from covey.outcomes.survival import _solvers
 
 # The default adds a lasso from so many columns, of which only a few may matter, and a forest from
@@ -30,12 +30,8 @@ def _lasso_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan | None:
     return _lasso_plan(shape, (1.0,)) if is_wide else None
 
 
-def _forest_plan(shape: Shape, n_trees: int = 300) -> SearchPlan:
-    return shape.plan([{"n_trees": [n_trees]}], n_trees=n_trees)
-
-
 def _forest_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan | None:
-    return _forest_plan(shape, 60) if shape.n_rows >= _ROWS_FOR_A_FOREST else None
+    return untuned_plan(shape, n_trees=60) if shape.n_rows >= _ROWS_FOR_A_FOREST else None
 
 
 ADDITIVE = Family(
@@ -58,23 +54,14 @@ ADDITIVE = Family(
     n_inner_folds=5,
     is_cheap_in_bulk=True,
 )
-LASSO = Family(
-    name="lasso",
-    noun="Cox lasso",
-    sentence=(
-        "a Cox model with a lasso or elastic-net penalty (Friedman et al. 2010), in which each "
-        "category was contrasted with its commonest value"
-    ),
-    parameters=PATH_WORDS,
+LASSO = lasso_family(
+    "a Cox model",
+    "Cox lasso",
     solver=_solvers.LassoSolver,
     plan=_lasso_plan,
     plan_in_blend=_lasso_in_blend,
-    is_cheap_in_bulk=True,
-    has_formula=True,
 )
-FOREST = Family(
-    name="forest",
-    noun="random forest",
+FOREST = forest_family(
     sentence=(
         "a random forest of {n_trees} regression trees, grown on martingale residuals (Therneau "
         "et al. 1990) and scaled to log hazard ratios by a Cox model"
@@ -85,10 +72,7 @@ FOREST = Family(
             "models. Biometrika 77:147–160."
         )
     },
-    parameters={"n_trees": ParameterWords("trees", "{} trees")},
     solver=_solvers.ForestSolver,
-    plan=_forest_plan,
+    plan=lambda shape: untuned_plan(shape, n_trees=300),
     plan_in_blend=_forest_in_blend,
-    is_tuned=False,
-    n_inner_folds=5,
 )

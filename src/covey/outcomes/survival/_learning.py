@@ -33,9 +33,7 @@ class SurvivalLearning(Learning):
     estimator_name = "CoveySurvival"
 
     def estimator_options(self, procedure: Procedure) -> dict[str, Any]:
-        own = {"horizon": self.outcome.horizon}
-        own |= {procedure.cut_off.aim: procedure.cut_off.value} if procedure.cut_off else {}
-        return super().estimator_options(procedure) | own
+        return super().estimator_options(procedure) | {"horizon": self.outcome.horizon}
 
     def check_cut_off(self, cut_off: CutOff, labels: np.ndarray, where: str) -> None:
         state = AtHorizon.of(labels, self.outcome.horizon)

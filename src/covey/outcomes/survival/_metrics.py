@@ -13,15 +13,12 @@ from covey.outcomes.survival._predictions import SurvivalPredictions
 from covey.stats import (
     LOG_SCALE,
     LOGIT_SCALE,
+    RANGE,
     SKILL_SCALE,
     Figure,
     Metric,
     Scale,
     wilson_interval,
-)
-
-_RANGE = (
-    " The true figure probably lies between {low:.2f} and {high:.2f}; guessing gets {chance:.2f}."
 )
 
 
@@ -33,8 +30,16 @@ class CensoredMetric(Metric):
     scale: Scale
 
     def figure(self, held: Any) -> Figure:
-        figure = held.figure(self.estimate(held), self.scale)
-        return as_share(figure, held.state.is_case.sum()) if self.scale is LOGIT_SCALE else figure
+        if self.scale is LOGIT_SCALE:
+            return share_of_pairs(held, self.estimate(held), held.state)
+        return held.figure(self.estimate(held), self.scale)
+
+
+def share_of_pairs(held: SurvivalPredictions, estimate: Estimate, state: AtHorizon) -> Figure:
+    """Pairs that are all in order prove no more than the rarer kind of row among them can."""
+    kinds = state.is_case, ~state.is_case & ~state.is_lost
+    n_rows = min(int(np.sum(own & held.is_ranked)) for own in kinds)
+    return as_share(held.figure(estimate, LOGIT_SCALE), n_rows)
 
 
 def as_share(figure: Figure, n_rows: float) -> Figure:
@@ -98,8 +103,7 @@ CONCORDANCE = _metric(
     lambda held: held.concordance,
     LOGIT_SCALE,
     meaning="This is how often, of two rows, the one that had the event sooner was given the "
-    "higher risk." + _RANGE,
-    always_shown=True,
+    "higher risk. " + RANGE,
 )
 UNO_CONCORDANCE = _metric(
     "uno_concordance",
@@ -107,7 +111,7 @@ UNO_CONCORDANCE = _metric(
     lambda held: held.ranked(partial(_pairs.uno, held.state, held.labels, held.hazards)),
     LOGIT_SCALE,
     meaning="This is how often, of two rows, the one that had the event sooner, and by the "
-    "horizon, was given the higher risk." + _RANGE,
+    "horizon, was given the higher risk. " + RANGE,
 )
 AUC = _metric(
     "roc_auc",
@@ -115,8 +119,7 @@ AUC = _metric(
     lambda held: auc_at(held, held.state),
     LOGIT_SCALE,
     meaning="This is how often a row with the event by the horizon was given a higher risk than "
-    "one without." + _RANGE,
-    always_shown=True,
+    "one without. " + RANGE,
 )
 BRIER = _metric(
     "brier", "Brier score", _brier, LOG_SCALE, chance=_chance_brier, higher_is_better=False

@@ -187,7 +187,7 @@ def labels_of_y(y: Any, n_rows: int) -> np.ndarray:
             f"y must be a structured array or a DataFrame of {n_rows:,} rows with two fields: "
             "whether the event happened, and then the time."
         )
-    status, times = (np.asarray(y[name], float) for name in names)
+    status, times = (pd.to_numeric(y[name], errors="coerce").astype(float) for name in names)
     codes = [CENSORED, EVENT, COMPETING]
     if np.isin(times, codes).all() and not np.isin(status, codes).all():
         status, times = times, status

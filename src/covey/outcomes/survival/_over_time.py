@@ -11,7 +11,7 @@ from covey._privacy import FEWEST_ROWS
 from covey.outcomes.survival import _censoring
 from covey.outcomes.survival._censoring import EVENT, AtHorizon
 from covey.outcomes.survival._link import OTHER_TIMES, RISK, SCORE
-from covey.outcomes.survival._metrics import as_share, auc_at, scaled_brier_at
+from covey.outcomes.survival._metrics import auc_at, scaled_brier_at, share_of_pairs
 from covey.outcomes.survival._predictions import SurvivalPredictions
 from covey.outcomes.survival._risks import observed_risk, risk_bins
 from covey.outcomes.survival._times import lack_of_support, round_ticks
@@ -75,6 +75,6 @@ def performance(held: SurvivalPredictions) -> list[dict[str, Any]]:
         state, skill = AtHorizon.of(held.labels, share * horizon), UNDEFINED
         if at < width:
             skill = held.figure(scaled_brier_at(held, state, held.column(at)), SKILL_SCALE)
-        auc = as_share(held.figure(auc_at(held, state), LOGIT_SCALE), state.is_case.sum())
+        auc = share_of_pairs(held, auc_at(held, state), state)
         lines.append({"time": share * horizon, "roc_auc": auc, "scaled_brier": skill})
     return lines

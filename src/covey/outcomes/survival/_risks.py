@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from covey._privacy import FEWEST_ROWS
 from covey.outcomes.survival._censoring import Estimate, ratio_of_sums
@@ -15,6 +16,7 @@ from covey.stats import (
     LOGIT_SCALE,
     UNDEFINED,
     Figure,
+    LogisticLikelihood,
     benefit_lines,
     cut_off_lines,
     fit_logistic,
@@ -64,11 +66,10 @@ def _last_coefficient(
     for design, offset, tested in zip(designs, offsets, held.tested, strict=True):
         weights = state.weights * tested
         fitted = fit_logistic(design, state.is_case, offset, weights)
-        risks = np.exp(-np.logaddexp(0, -(design @ fitted + offset)))
-        information = (design.T * weights * risks * (1 - risks)) @ design
-        column = design @ np.linalg.pinv(information)[-1]
+        likelihood, linear = LogisticLikelihood(state.is_case, weights), design @ fitted + offset
+        information = likelihood.information(design, linear)
         values.append(fitted[-1] if np.linalg.eigvalsh(information)[0] > 1e-5 else np.nan)
-        influences.append(column * weights * (state.is_case - risks))
+        influences.append(likelihood.gradients(design, linear) @ np.linalg.pinv(information)[-1])
     return Estimate(np.array(values), state.influence(np.array(influences)))
 
 
@@ -98,7 +99,7 @@ def calibration_curve(held: SurvivalPredictions) -> dict[str, Any]:
     knots = np.unique(np.quantile(odds, [0.1, 0.5, 0.9] if n_cases >= _CASES_FOR_A_BEND else []))
     fitted = fit_logistic(spline_terms(odds, knots), state.is_case[rows], 0.0, state.weights[rows])
     risks = np.linspace(means[0], means[-1], 40)
-    smooth = np.exp(-np.logaddexp(0, -spline_terms(logit(risks), knots) @ fitted))
+    smooth = special.expit(spline_terms(logit(risks), knots) @ fitted)
     return {"bins": bins, "predicted": risks, "observed": smooth}
 
 

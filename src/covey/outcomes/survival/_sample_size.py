@@ -2,12 +2,7 @@
 
 import math
 
-from covey._sample_size import (
-    MARGIN,
-    Criteria,
-    Z,
-    against_overfitting,
-)
+from covey._sample_size import MARGIN, Criteria, Z, against_overfitting
 
 
 def for_events(

@@ -1,4 +1,4 @@
-"""Solvers whose scores are log hazard ratios: a column for the event, and any for its rival."""
+"""Solvers of log hazard ratios: a column for the event, and one for any competing event."""
 
 import math
 from collections.abc import Sequence
@@ -11,14 +11,14 @@ from covey._privacy import FEWEST_ROWS
 from covey.fitted import Additive, AdditiveBasis, Linear, Scorer
 from covey.folds import Options, OutOfBagSolver, Prepared, Solver
 from covey.learners import LassoPath, Loss, grow_regression_forest
-from covey.outcomes._path_solver import PathSolver
+from covey.outcomes._path_solver import PathSolver, free_terms
 from covey.outcomes.survival._censoring import EVENT
 from covey.outcomes.survival._link import HazardForest, risk_sets
 
 # One over the variance that the log hazard ratio is expected to have, before any row is seen.
 PENALTIES = [2.0**power for power in range(6, -4, -1)]
 # The sizes expected of a curved number's terms: itself, its rank and its two splines.
-_SPREADS = np.array([0.7, 0.7, 0.35, 0.2])
+_SPREADS = (0.7, 0.7, 0.35, 0.2)
 # Among more inputs than this, no study has events enough to learn a shape for each.
 _MOST_CURVED = 200
 _MOST_ROWS_PER_TREE = 5000
@@ -35,6 +35,33 @@ def _side_by_side(models: Sequence[Any]) -> Linear:
     return Linear(weights, np.concatenate([own.intercepts for own in models]))
 
 
+class _Components:
+    """A wide table as its principal components, for which the ridge penalty is the same.
+
+    The free terms stay as they are, and come first. The largest component has a standard deviation
+    of `stretch`, by whose square a penalty must be divided.
+    """
+
+    def __init__(self, terms: np.ndarray, spreads: np.ndarray, is_free: np.ndarray) -> None:
+        self._free, self._means, deviations = np.flatnonzero(is_free), terms.mean(0), terms.std(0)
+        scales = spreads * ~is_free / np.where(deviations > 1e-9, deviations, np.inf)
+        standard = (terms - self._means) * scales
+        squares, rows = np.linalg.eigh(standard @ standard.T)
+        rows, squares = (own[..., squares > 1e-9 * squares[-1]] for own in (rows, squares))
+        self._scaled, self._to_rows = standard * scales, rows / squares
+        lengths, n_free = np.sqrt(squares), len(self._free)
+        self.terms = np.hstack([terms[:, is_free], rows])
+        self.spreads = np.r_[np.ones(n_free), lengths / lengths[-1]]
+        self.is_free = np.arange(len(self.spreads)) < n_free
+        self.stretch = lengths[-1] / math.sqrt(len(terms))
+
+    def of_the_table(self, linear: Linear) -> Linear:
+        """A model of the components, as one of the table's own terms."""
+        weights = self._scaled.T @ (self._to_rows @ linear.weights[~self.is_free])
+        weights[self._free] = linear.weights[self.is_free]
+        return Linear(weights, -self._means @ weights)
+
+
 class RidgeSolver(Solver):
     """Cox's model with a ridge ``penalty`` on all but the covariates."""
 
@@ -43,18 +70,17 @@ class RidgeSolver(Solver):
     def __init__(self, fold: Prepared, seed: int) -> None:
         super().__init__(fold, seed)
         terms, spreads = self._terms()
-        is_free = np.zeros(terms.shape[1], bool)
-        if fold.is_covariate is not None:
-            is_free[: len(fold.is_covariate)] = fold.is_covariate
+        is_free = free_terms(fold, len(spreads))
         spreads[is_free] = 1.0
         alphas = np.array(PENALTIES) * max(np.square(spreads[~is_free]).sum(), 1) / len(terms)
-        self._axes: tuple[np.ndarray, np.ndarray] | None = None
+        self._components: _Components | None = None
         if np.count_nonzero(~is_free) > _TERMS_PER_ROW * len(terms):
-            terms, spreads, is_free, stretch = self._rotated(terms, spreads, is_free)
-            alphas /= stretch**2
+            self._components = own = _Components(terms, spreads, is_free)
+            terms, spreads, is_free = own.terms, own.spreads, own.is_free
+            alphas /= own.stretch**2
         self._paths = [
             LassoPath(terms, loss, alphas, 0.0, free=is_free, spreads=spreads, tolerance=1e-6)
-            for loss in (_cox_loss(fold.labels, own) for own in range(fold.outcome.n_causes))
+            for loss in (_cox_loss(fold.labels, cause) for cause in range(fold.outcome.n_causes))
         ]
 
     def model(self, options: Options) -> Scorer:
@@ -74,28 +100,7 @@ class RidgeSolver(Solver):
     def _linear(self, steps: list[int]) -> Linear:
         """A score for each cause and step."""
         linear = _side_by_side([path.models(steps) for path in self._paths])
-        if self._axes is None:
-            return linear
-        (terms, to_rows), n_free = self._axes, len(self._free)
-        weights = terms.T @ (to_rows @ linear.weights[n_free:])
-        weights[self._free] = linear.weights[:n_free]
-        return Linear(weights, -self._means @ weights)
-
-    def _rotated(self, terms: np.ndarray, spreads: np.ndarray, is_free: np.ndarray) -> Any:
-        """A wide table as its principal components, for which the ridge penalty is the same."""
-        self._free, self._means, deviations = np.flatnonzero(is_free), terms.mean(0), terms.std(0)
-        scales = spreads * ~is_free / np.where(deviations > 1e-9, deviations, np.inf)
-        standard = (terms - self._means) * scales
-        squares, rows = np.linalg.eigh(standard @ standard.T)
-        rows, lengths = (own[..., squares > 1e-9 * squares[-1]] for own in (rows, squares))
-        self._axes, lengths = (standard * scales, rows / lengths), np.sqrt(lengths)
-        n_free = len(self._free)
-        return (
-            np.hstack([terms[:, is_free], rows]),
-            np.r_[np.ones(n_free), lengths / lengths[-1]],
-            np.arange(n_free + len(lengths)) < n_free,
-            lengths[-1] / math.sqrt(len(terms)),
-        )
+        return self._components.of_the_table(linear) if self._components else linear
 
 
 class AdditiveSolver(RidgeSolver):
@@ -112,11 +117,8 @@ class AdditiveSolver(RidgeSolver):
         return AdditiveBasis.fit(x if x.shape[1] <= _MOST_CURVED else x[:, :0])
 
     def _terms(self) -> tuple[np.ndarray, np.ndarray]:
-        basis, n_inputs = self._basis, self.fold.x_train.shape[1]
-        is_curved = np.zeros(n_inputs, bool)
-        is_curved[basis.curved] = True
-        spreads = np.where(is_curved[basis.sources(n_inputs)], _SPREADS[basis.bends(n_inputs)], 1)
-        return basis.transform(self.fold.x_train), spreads
+        x = self.fold.x_train
+        return self._basis.transform(x), self._basis.spreads(x.shape[1], _SPREADS)
 
     def _expanded(self, x: np.ndarray) -> np.ndarray:
         return self._basis.transform(x)

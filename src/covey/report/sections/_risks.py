@@ -54,30 +54,40 @@ def calibration_chart(
     observed: np.ndarray,
     size: float,
     *,
+    intervals: np.ndarray | None = None,
     smooth: np.ndarray | None = None,
     risks: np.ndarray | None = None,
     labels: tuple[str, str] = ("Predicted risk", "Observed risk"),
 ) -> Chart:
     """The mean risk `given` to groups of about `size` rows, against the share `observed`.
 
-    `smooth` has four rows: risks, a curve, and the ends of its band. Every row's `risks` make a
-    histogram at the foot.
+    `intervals` has two rows, the ends of each share's. `smooth` has risks, a curve, and the ends of
+    any band. Every row's `risks` make a histogram at the foot.
     """
     # Against the whole square, a rare outcome's curve would be a speck in its corner.
     highest = 1 if risks is None else max(np.quantile(risks, 0.99), *observed)
-    end = next(own for own in (0.1, 0.2, 0.5, 1.0) if highest <= own or own == 1)
+    if intervals is not None:
+        highest = max(*given, *intervals[1])
+    end = next(own for own in (0.05, 0.1, 0.2, 0.5, 1.0) if highest <= own or own == 1)
     marks: list[Mark] = [
         Points(given, observed, "Observed, in groups"),
         Line([0, end], [0, end], "Perfect calibration", GREY, "dotted", 1),
     ]
     if smooth is None:
         marks.append(Line(given, observed))
+    elif len(smooth) == 2:
+        marks.append(Line.nth(1, smooth[0], smooth[1], "Smoothed"))
     else:
         marks += [
             Band(smooth[0], *smooth[2:]),
             Line(smooth[0], smooth[1], "Smoothed, with 95% band"),
         ]
     caption, foot = f"A point stands for about {size:,.0f} rows.", -0.02 * end
+    if intervals is not None:
+        marks.append(
+            Line(given.repeat(3), np.vstack([intervals, given * np.nan]).T.ravel(), width=1)
+        )
+        caption += " Its bar is a 95% interval."
     if risks is not None:
         counts, edges = np.histogram(risks, 40, (0, end))
         foot = -0.13 * end

@@ -51,13 +51,11 @@ def precision_recall_curve(predictions: ClassPredictions) -> tuple[np.ndarray, n
     return hits / hits[-1], hits / (hits + alarms)
 
 
-def calibration_curve(
-    predictions: ClassPredictions, n_bins: int = 0
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def calibration_curve(predictions: ClassPredictions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Mean probability, share of rows with the outcome, and rows per repeat, in bins of like size.
 
-    The outcome is the positive class or, without one, that the most probable class is right. By
-    default there are 3 to 10 bins of at least 20 rows, where the rows allow it.
+    The outcome is the positive class or, without one, that the most probable class is right. There
+    are 3 to 10 bins of at least 20 rows, where the rows allow it.
     """
     if predictions.positive is None:
         scores, tested = predictions.scores, predictions.tested
@@ -65,7 +63,7 @@ def calibration_curve(
         values = scores.max(axis=2)[tested]
     else:
         happened, values = predictions.positive_scores()
-    n_bins = n_bins or min(max(len(values) // predictions.n_repeats // 20, 3), 10)
+    n_bins = min(max(len(values) // predictions.n_repeats // 20, 3), 10)
     bins = np.searchsorted(np.quantile(values, np.arange(1, n_bins) / n_bins), values)
     bins = np.unique(bins, return_inverse=True)[1]  # Tied probabilities leave bins empty.
     sizes = np.bincount(bins)

@@ -38,6 +38,8 @@ class ClassMetric(Metric):
         How a model that aims at this metric decides. Without one it cannot be the headline.
     of_a_class : bool
         Whether it is that of the positive class, or else a mean of each against the rest.
+    always_shown : bool
+        Whether it stands beside any headline.
     needs_probabilities : bool
     is_scorer : bool
         Whether scikit-learn's scorer of this name means the same.
@@ -48,6 +50,7 @@ class ClassMetric(Metric):
     chance: Callable[..., float]
     rule: DecisionRule | None = None
     of_a_class: bool = False
+    always_shown: bool = False
     needs_probabilities: bool = False
     is_scorer: bool = False
     share: _shares.Share | None = None

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import special
 
 from covey.stats._intervals import UNDEFINED, Figure, Interval, Z
-from covey.stats._logistic import fit_logistic, information, logit
+from covey.stats._likelihood import LogisticLikelihood
+from covey.stats._logistic import RIDGE, fit_logistic, logit
 from covey.stats._predictions import mean_over_tests
 from covey.stats.classes._dependence import Allowance, design_effect, doubt, stability
 from covey.stats.classes._predictions import ClassPredictions
@@ -116,12 +117,12 @@ def logistic_covariance(
     A row counts once however often it was tested. Each variance is the larger of the model's and
     the sandwich estimate, and allows for groups and for cross-validation.
     """
-    fitted = special.expit(design @ coefficients + offset)
-    weights = _by_row(predictions, 1)
-    covariance = np.linalg.inv(information(design, fitted) * weights.sum() / len(fitted))
-    residuals, scales = predictions.positive_scores()[0] - fitted, []
-    for term, column in enumerate((design @ covariance).T):
-        errors = _by_row(predictions, column * residuals)
+    likelihood = LogisticLikelihood(predictions.positive_scores()[0])
+    linear, weights, scales = design @ coefficients + offset, _by_row(predictions, 1), []
+    information = likelihood.information(design, linear) + RIDGE * np.eye(design.shape[1])
+    covariance = np.linalg.inv(information * weights.sum() / len(linear))
+    for term, influence in enumerate((likelihood.gradients(design, linear) @ covariance).T):
+        errors = _by_row(predictions, influence)
         sandwich = max(errors @ errors, 1e-300)
         # On the scale of a share's errors, which have a variance of a quarter.
         effect = design_effect(predictions, errors * np.sqrt(weights.sum() / 4 / sandwich), weights)

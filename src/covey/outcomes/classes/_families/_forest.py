@@ -5,7 +5,8 @@ import numpy as np
 from covey.fitted import LogProbabilities, Scorer, log_scores
 from covey.folds import Options, OutOfBagSolver
 from covey.learners import grow_forest
-from covey.models import Family, ParameterWords, SearchPlan, Shape
+from covey.models import Family, SearchPlan, Shape
+from covey.outcomes._shared_families import forest_family
 
 
 class ForestSolver(OutOfBagSolver):
@@ -45,17 +46,14 @@ def _family(name: str, noun: str, sentence: str, *, random: bool) -> Family:
             setting |= {"n_genes": most, "n_trees": 150}  # now grown again in each inner fold
         return SearchPlan([{option: [value] for option, value in setting.items()}], setting)
 
-    return Family(
+    return forest_family(
         name=name,
         noun=noun,
         sentence=sentence,
-        parameters={"n_trees": ParameterWords("trees", "{} trees")},
         solver=ForestSolver,
         plan=plan,
         plan_in_blend=plan_in_blend,
         stands_alone=not random,
-        is_tuned=False,
-        n_inner_folds=5,
     )
 
 

@@ -1,8 +1,9 @@
 """Logistic regression with an L1 or elastic-net penalty, which leaves most columns out."""
 
 from covey.learners import Loss
-from covey.models import Family, SearchPlan, Shape
-from covey.outcomes._path_solver import PATH_WORDS, PathSolver
+from covey.models import SearchPlan, Shape
+from covey.outcomes._path_solver import PathSolver
+from covey.outcomes._shared_families import lasso_family
 
 _L1_RATIOS = (1.0, 0.5)
 
@@ -23,17 +24,6 @@ def _plan(shape: Shape) -> SearchPlan:
     return shape.plan(space, alpha=2.0**-5, l1_ratio=1.0)
 
 
-LASSO_FAMILY = Family(
-    name="lasso",
-    noun="lasso",
-    sentence=(
-        "a logistic regression with a lasso or elastic-net penalty (Friedman et al. 2010), in "
-        "which each category was contrasted with its commonest value"
-    ),
-    parameters=PATH_WORDS,
-    solver=LassoSolver,
-    plan=_plan,
-    is_cheap_in_bulk=True,
-    has_formula=True,
-    frees_covariates=True,
+LASSO_FAMILY = lasso_family(
+    "a logistic regression", solver=LassoSolver, plan=_plan, frees_covariates=True
 )

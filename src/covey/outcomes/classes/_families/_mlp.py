@@ -8,13 +8,7 @@ import numpy as np
 from covey.fitted import LogProbabilities, Scorer, log_scores
 from covey.folds import Options, Prepared, Solver
 from covey.learners import MLPFold, MLPSetting, default_units
-from covey.models import (
-    Family,
-    ParameterWords,
-    PublishedRules,
-    SearchPlan,
-    Shape,
-)
+from covey.models import Family, ParameterWords, PublishedRules, SearchPlan, Shape
 
 
 class MLPSolver(Solver):

@@ -9,13 +9,7 @@ import numpy as np
 from covey.fitted import Scorer, class_scores, votes
 from covey.folds import Options, Prepared, Solver
 from covey.learners import MAX_ROWS, SVMFold, SVMSetting
-from covey.models import (
-    Family,
-    ParameterWords,
-    PublishedRules,
-    SearchPlan,
-    Shape,
-)
+from covey.models import Family, ParameterWords, PublishedRules, SearchPlan, Shape
 
 _MAX_BLENDED_ROWS = 8_000
 # A tenth of the held-out solutions' tolerance, and a hundredth of the margin.

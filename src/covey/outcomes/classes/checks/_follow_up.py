@@ -47,8 +47,8 @@ def find_follow_up(
     found = [own for own in table.columns if _is_follow_up(own, table, uneventful, is_status)]
     # The longest is the likeliest to end with the last contact.
     names = [own.name for own in sorted(found, key=lambda own: -np.nanmean(own.ranks * own.cells))]
-    for name in set(names) - table.unsettled:  # settled, but its near-copies are not
-        yield _question([name], table.target)
+    # A column that the user has settled may have near-copies that are not.
+    yield from (_question([name], table.target) for name in names if name not in table.unsettled)
     if unsettled := [name for name in names if name in table.unsettled]:
         yield _question(unsettled, table.target)
     dates = sorted(table.dates[:6], key=lambda own: np.nanmedian(own.cells))

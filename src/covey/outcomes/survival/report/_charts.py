@@ -5,7 +5,7 @@ import numpy as np
 from covey.charts import GREY, Axis, Band, Chart, Guide, Line, Mark, Points
 from covey.outcomes.survival._times import DAYS_IN
 from covey.outcomes.survival.report._records import SurvivalSummary
-from covey.report import figure_words
+from covey.report import calibration_chart, figure_words
 
 
 def group_names(summary: SurvivalSummary) -> list[str]:
@@ -101,25 +101,11 @@ def calibration(summary: SurvivalSummary) -> Chart | None:
     bins = [own for own in curve.bins if np.isfinite(own.observed.estimate)] if curve else []
     if not (curve and bins):
         return None
-    given = np.array([own.predicted for own in bins])
-    observed, low, high = np.transpose([(b.observed.estimate, *b.observed.interval) for b in bins])
-    end = next((own for own in (0.05, 0.1, 0.25, 0.5) if max(*given, *high) <= own), 1.0)
-    whiskers = np.column_stack([low, high, low * np.nan]).ravel()
-    ticks = {at: f"{at:g}" for at in np.linspace(0, end, 6).round(2).tolist()}
-    points = "; ".join(f"{a:.2f} and {b:.2f}" for a, b in zip(given, observed, strict=True))
-    return Chart(
-        "calibration",
-        [
-            Line([0, end], [0, end], "Perfect calibration", GREY, "dotted", 1),
-            Line(given.repeat(3), whiskers, width=1),
-            Points(given, observed, "In groups, with 95% intervals"),
-            Line.nth(1, curve.predicted, curve.observed, "Smoothed"),
-        ],
-        Axis(f"Predicted risk {summary.by_horizon}", (-0.02 * end, 1.02 * end), ticks),
-        Axis(f"Observed risk ({summary.estimator})", (-0.02 * end, 1.02 * end), ticks),
-        alternative=f"Calibration curve. Predicted and observed risks: {points}.",
-        title="Calibration curve",
-        caption="Near the diagonal, risks can be taken at face value. A point stands for about "
-        f"{np.mean([own.n_rows for own in bins]):,.0f} rows.",
-        size=(3.8, 3.6),
+    return calibration_chart(
+        np.array([own.predicted for own in bins]),
+        np.array([own.observed.estimate for own in bins]),
+        float(np.mean([own.n_rows for own in bins])),
+        intervals=np.transpose([own.observed.interval for own in bins]),
+        smooth=np.array([curve.predicted, curve.observed]),
+        labels=(f"Predicted risk {summary.by_horizon}", f"Observed risk ({summary.estimator})"),
     )
