@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# Without bytecode, each of the tests' many processes would compile covey's source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test tools lint docs benchmarks
 

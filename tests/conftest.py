@@ -18,6 +18,12 @@ FLAGS = [
 ]
 
 
+def pytest_collection_modifyitems(items):
+    """In a new checkout these compile the usual kernels, and no later test compiles them again."""
+    ranks = {"test_kernels.py": -2, "test_imports.py": -1}
+    items.sort(key=lambda item: ranks.get(item.path.name, 0))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real data and reference results beside the checkout."""

@@ -29,6 +29,7 @@ def follow(tmp_path, monkeypatch):
     """Do what a page says. Its commands run only `with_commands`, as they may need files."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # starting workers takes longer than these fits
     script = types.ModuleType("manual")
     monkeypatch.setitem(sys.modules, "manual", script)
 
@@ -47,7 +48,7 @@ def follow(tmp_path, monkeypatch):
 
 def run(words):
     if words[0] == "covey":
-        assert main([*words[1:], *["--jobs", "1"] * (words[1] == "fit")]) == 0, words
+        assert main(words[1:]) == 0, words
         return
     package, version = words[-1].split("==")
     assert f"{package}=={version}" in (ROOT / "Makefile").read_text()

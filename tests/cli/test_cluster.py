@@ -22,13 +22,22 @@ from covey.runtime import map_units, numerics
 from covey.study import _workspace
 from tests.processes import PATIENCE, answer_in, wait_until, write_table
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
+
+# Its dashboard's measurements would take as much of the cores as the work does.
+UNWATCHED = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+}
 
 
 @pytest.fixture(scope="module")
 def client():
     local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
     with (
+        dask.config.set(UNWATCHED),
         distributed.LocalCluster(n_workers=2, threads_per_worker=2, **local) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):

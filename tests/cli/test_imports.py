@@ -5,32 +5,35 @@ import sys
 
 import numpy as np
 import pandas as pd
-import pytest
 
 WATCHED = """
 import sys
 from covey.cli import main
-assert main(sys.argv[1:]) == 0
-print(*sys.modules)
+for command in {commands}:
+    assert main(command.split()) == 0, command
+    assert not (found := {unwanted} & set(sys.modules)), (command, found)
 """
 SLOW = {"sklearn", "matplotlib", "docx", "scipy.stats", "scipy.optimize"}
 
 
-def imported_by(*arguments):
-    command = [sys.executable, "-c", WATCHED, *map(str, arguments)]
-    return set(subprocess.check_output(command, text=True).splitlines()[-1].split())
+def assert_never_import(unwanted, commands):
+    script = WATCHED.format(commands=commands, unwanted=unwanted)
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize("outcome", ["classes", "numeric", "survival"])
-def test_the_default_commands_import_no_slow_library(outcome, tmp_path):
+def test_the_default_commands_import_no_slow_library(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(80, 3)), columns=list("abc"))
-    frame["y"] = rng.normal(size=80) if outcome == "numeric" else rng.choice(["yes", "no"], 80)
-    options = ["--folds", 2, "--repeats", 1, "--jobs", 1, "--target", "y"]
-    if outcome == "survival":
-        frame["days"] = rng.exponential(300, 80)
-        options += ["--time", "days"]
-    frame.to_csv(table := tmp_path / "table.csv", index=False)
-    frame[list("abc")].to_csv(new := tmp_path / "new.csv", index=False)
-    assert not SLOW & imported_by("fit", table, *options, "--out", tmp_path / "run")
-    assert not {*SLOW, "numba"} & imported_by("predict", tmp_path / "run" / "model.covey", new)
+    features = pd.DataFrame(rng.normal(size=(80, 3)), columns=list("abc"))
+    features.to_csv("new.csv", index=False)
+    labelled = features.assign(y=rng.choice(["yes", "no"], 80))
+    labelled.to_csv("classes.csv", index=False)
+    labelled.assign(days=rng.exponential(300, 80)).to_csv("survival.csv", index=False)
+    features.assign(y=rng.normal(size=80)).to_csv("numeric.csv", index=False)
+
+    outcomes = {"classes": "", "numeric": "", "survival": "--time days"}
+    quick = "--target y --folds 2 --repeats 1 --jobs 1"
+    fits = [f"fit {name}.csv {quick} {own} --out {name}" for name, own in outcomes.items()]
+    assert_never_import(SLOW, fits)
+    predictions = [f"predict {name}/model.covey new.csv" for name in outcomes]
+    assert_never_import({*SLOW, "numba"}, predictions)

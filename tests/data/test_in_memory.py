@@ -129,7 +129,6 @@ def other_types(X, y, kind):
 
 
 @pytest.mark.parametrize("model", ["logistic", "naive_bayes"])
-@pytest.mark.parametrize("kind", ["numpy_nullable", "pyarrow", "arrow table", "polars"])
 @pytest.mark.parametrize(
     "labels",
     [
@@ -139,7 +138,7 @@ def other_types(X, y, kind):
     ],
     ids=["text", "numbers", "truth"],
 )
-def test_other_types_give_the_same_result(study, rng, kind, model, labels):
+def test_other_types_give_the_same_result(study, rng, model, labels):
     X, y = study[0], study[1].map(labels)
     X = X.assign(stage=pd.Categorical(rng.choice(["I", "II", "III"], len(X))), smokes=X.bmi > 26)
     X = X.assign(
@@ -156,7 +155,9 @@ def test_other_types_give_the_same_result(study, rng, kind, model, labels):
         del summary["procedure"]["data_hash"]
         return summary, estimator.predict_proba(X).tolist(), estimator.predict(X).tolist()
 
-    assert outcome(*other_types(X, y, kind)) == outcome(X, y)
+    expected = outcome(X, y)
+    for kind in "numpy_nullable", "pyarrow", "arrow table", "polars":
+        assert outcome(*other_types(X, y, kind)) == expected, kind
 
 
 @pytest.mark.parametrize("model", [logistic(), IBk()], ids=["covey", "learner"])

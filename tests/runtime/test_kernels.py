@@ -12,21 +12,26 @@ from covey.runtime import announcing_compilation, try_lock
 
 SCRIPT = """
 import covey
+from covey.learners._svm_solver import _advance
 from sklearn.datasets import load_wine
 
 X, y = load_wine(return_X_y=True)
 model = covey.CoveyClassifier("svm", n_trials=12, random_state=0).fit(X, y)
-print(model.predict_proba(X).tolist())
+print("fresh" if _advance.stats.cache_misses else "cached", model.predict_proba(X).tolist())
 """
 
 
+def answer(**environment):
+    """How a new process got the SVM's kernel, and what it predicted."""
+    command = [sys.executable, "-c", SCRIPT]
+    how, _, risks = subprocess.check_output(command, env=os.environ | environment).partition(b" ")
+    return {how.decode(): risks}
+
+
 def test_freshly_compiled_kernels_answer_exactly_as_cached_ones(tmp_path):
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    fresh, cached = (
-        subprocess.check_output([sys.executable, "-c", SCRIPT], env=environment) for _ in range(2)
-    )
-    assert list(tmp_path.rglob("*.nbc"))
-    assert fresh == cached
+    answers = answer()  # in a new checkout this compiles, and the other tests need not
+    answers |= answer() if "fresh" in answers else answer(NUMBA_CACHE_DIR=str(tmp_path))
+    assert answers["fresh"] == answers["cached"]
 
 
 KERNELS = """

@@ -41,7 +41,7 @@ def test_each_unit_runs_once_on_one_thread_with_the_callers_settings(mapping):
         assert {pool["num_threads"] for pool in threadpool_info()} == {1}
         return shared + unit, get_config()["transform_output"]
 
-    with config_context(transform_output="pandas"):
+    with config_context(transform_output="pandas"), threadpool_limits(2):
         assert mapping(work, 10, iter(range(7))) == [(10 + unit, "pandas") for unit in range(7)]
     assert mapping(work, 10, []) == []
 
