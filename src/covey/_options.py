@@ -15,11 +15,12 @@ from enum import Enum
 from functools import cache
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, dataclass_transform, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from covey._choices import OUTCOMES, all_models, model_help
 from covey._errors import CoveyError
 from covey._findings import as_arguments, with_id_renamed
+from covey._record import Record
 
 
 class Group(Enum):
@@ -159,20 +160,8 @@ def option(group: Group, help: str, default: Any = None, choices: Words = ()) ->
     return field(default=default, metadata={"group": group, "help": help, "choices": choices})
 
 
-@dataclass_transform(kw_only_default=True, frozen_default=True)
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Options:
-    """The values of one command's options. Each subclass is a frozen dataclass."""
-
-    def __init_subclass__(cls) -> None:
-        # Every command waits for the methods that are generated, so the others are written here.
-        dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(other) == vars(self)
-
-    def __hash__(self) -> int:
-        return hash(tuple(vars(self).values()))
+class Options(Record):
+    """The values of one command's options."""
 
     @classmethod
     @cache

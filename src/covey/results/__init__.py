@@ -16,7 +16,6 @@ from covey.results._folder import damaged, read_documents
 from covey.results._migration import FORMAT_VERSION
 from covey.results._parsing import Document, Misfit, parse
 from covey.results._privacy import shareable_details, shareable_summary
-from covey.results._record import Record
 from covey.results._regression import Coefficients, Effect, EffectCurve, EffectLine
 from covey.results._reliance import ranks_first
 from covey.results._summary import (

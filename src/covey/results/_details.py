@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from covey.results._record import Record
+from covey._record import Record
 from covey.results._regression import Coefficients
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import field
 
-from covey.results._record import Record
+from covey._record import Record
 
 
 class Effect(Record):

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import field
 from typing import Any
 
+from covey._record import Record
 from covey._sample_size import SampleSize
-from covey.results._record import Record
 from covey.stats import Figure, Interval, Pooled, Tuning
 
 

@@ -5,7 +5,8 @@ from dataclasses import field
 
 import numpy as np
 
-from covey.results import Details, Development, FitRecord, Part, Procedure, Record, Summary
+from covey._record import Record
+from covey.results import Details, Development, FitRecord, Part, Procedure, Summary
 from covey.stats import Figure
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from covey.results import Details, Development, FitRecord, Record, Summary
+from covey._record import Record
+from covey.results import Details, Development, FitRecord, Summary
 from covey.stats import Figure
 
 

@@ -5,9 +5,10 @@ from dataclasses import field
 
 import numpy as np
 
+from covey._record import Record
 from covey.outcomes.survival._times import DAYS_IN, by_words, time_words
 from covey.report import joined
-from covey.results import Development, Part, Record, Summary
+from covey.results import Development, Part, Summary
 from covey.stats import Figure
 
 

@@ -1,4 +1,4 @@
-"""The base of all that the two documents hold."""
+"""The base of the options, and of all that the saved results hold."""
 
 from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
 from typing import Any, dataclass_transform
@@ -6,7 +6,7 @@ from typing import Any, dataclass_transform
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
 class Record:
-    """Each subclass is a frozen dataclass whose fields are given by keyword.
+    """Each subclass behaves as if it were a ``dataclass(frozen=True, kw_only=True)``.
 
     They share these methods, since generating them for each would slow every command's start.
     """
@@ -29,8 +29,14 @@ class Record:
     def __setattr__(self, name: str, value: Any) -> None:
         raise FrozenInstanceError(f"cannot assign to field {name!r}")
 
+    def __delattr__(self, name: str) -> None:
+        raise FrozenInstanceError(f"cannot delete field {name!r}")
+
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(other) == vars(self)
+        return vars(other) == vars(self) if type(other) is type(self) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
 
     def __repr__(self) -> str:
         given = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
