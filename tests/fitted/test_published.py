@@ -180,6 +180,8 @@ def typed_sums(tmp_path, lines):
         ("cells;<=1.000;Ref.\n;>1.000;0,5", [0, 0, 0.5, 0.5]),
         ("cells;per 1,000;1.0", [0.8, 1, 1.5, 2]),
         ("cells;>1000;1,125", [0, 0, 1.125, 1.125]),
+        ("cells;>1000;1,125\nsex;;0,5\nstage;II;0.25", [0, 0.75, 1.625, 1.125]),
+        ("cells;>1000;1,125\nsex;;0.5", [0, 0.5, 1125.5, 1125]),
         ("salt;0.3-0.6;1\n;>=1.3;2", [1, 0, 0, 2]),
         ("salt;0,3-0,6;1,5\n;0,7-1,2;2", [1.5, 1.5, 2, 0]),
         ("age;50-59;1\n;>60;2", [0, 1, 1, 2]),
@@ -209,6 +211,7 @@ def test_the_time_of_a_baseline_may_have_a_separator_of_thousands(tmp_path):
     ("lines", "message"),
     [
         ("stage;I;ref\n;II;1\n;IIII;2", "coefficient for 'IIII'"),
+        ("sex;0;ref\n;2;1\n;;0.3;blank", "coefficient for '2'"),
         ("sex;2;1", "coefficient for '2'"),
         ("age;45-54;ref\n;55-64;1", "leave out the value 80"),
         ("age;;1;^2;60", "has a centre"),

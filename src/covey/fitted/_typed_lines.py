@@ -71,20 +71,29 @@ def typed_lines(cells: pd.DataFrame, path: Path) -> Iterator[Line]:
     continues = (cells["column"] == "") & (cells["level"] + cells["transform"] != "")
     is_bare = (cells[_CELLS_OF_A_TERM] == "").all(axis=1)
     cells["column"] = cells["column"].mask(continues).ffill().fillna("")
-    figures = " ".join(
-        re.sub(_TRAILER, "", own) for own in [*cells["coefficient"], *cells["ratio"]]
-    )
-    thousands = "." if set(re.findall(r"[,.·](?=\d)", figures)) == {","} else ","
+    thousands = _thousands_mark([*cells["coefficient"], *cells["ratio"]])
     for number, row in cells[~(is_bare & continues.shift(-1, fill_value=False))].iterrows():
         typed = {str(key): own for key, own in row.items()}
         yield _line(typed, thousands, f"Line {number} of {path.name}")
 
 
+def _thousands_mark(figures: list[str]) -> str:
+    """The mark that is not the decimal one. There is none if the `figures` use both as that."""
+    text = " ".join(re.sub(_TRAILER, "", own) for own in figures)
+    if set(re.findall(r"[,.·](?=\d)", text)) == {","}:
+        return "."
+    return "" if re.search(r",\d", _ungrouped(text, ",")) else ","
+
+
+def _ungrouped(text: str, thousands: str) -> str:
+    grouped = rf"(?<![\d.,·])[1-9]\d{{0,2}}({re.escape(thousands)}\d{{3}})+(?!\d)"
+    return re.sub(grouped, lambda found: found[0].replace(thousands, ""), text)
+
+
 def _plain(cell: str, thousands: str) -> str:
     """In lower case, and with its numbers as Python writes them. Papers have dashes for minus."""
-    grouped = rf"(?<![\d.,·])[1-9]\d{{0,2}}(\{thousands}\d{{3}})+(?!\d)"
-    cell = re.sub(grouped, lambda found: found[0].replace(thousands, ""), cell.lower())
-    return re.sub(r"^[\u2010-\u2015−-]\s*", "-", re.sub("[,·]", ".", cell))
+    cell = re.sub("[,·]", ".", _ungrouped(cell.lower(), thousands))
+    return re.sub(r"^[\u2010-\u2015−-]\s*", "-", cell)
 
 
 def _line(typed: dict[str, str], thousands: str, place: str) -> Line:

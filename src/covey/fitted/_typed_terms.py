@@ -84,8 +84,8 @@ def merged(terms: Iterable[Term]) -> list[Term]:
 
 def check_category(lines: Sequence[Line], cells: pd.Series, values: list[Any]) -> list[Finding]:
     """Refuse what looks like a misspelt level, and note what else counts as the reference."""
-    name = quoted(cells.name)
-    levels = list(dict.fromkeys(own.level for own in lines if own.transform != "blank"))
+    name, of_levels = quoted(cells.name), [own for own in lines if own.transform != "blank"]
+    levels = list(dict.fromkeys(own.level for own in of_levels))
     if "" in levels:
         raise CoveyError(
             f"The formula takes {name} as a number, but it holds {listing(values)}. Write in the "
@@ -93,7 +93,7 @@ def check_category(lines: Sequence[Line], cells: pd.Series, values: list[Any]) -
         )
     matched = match_values(levels, values)
     n_unlisted = 0 if OTHER in levels else len(values) - len(set(matched.values()))
-    has_reference = bool(matched.keys() - {own.level for own in lines if own.coefficient})
+    has_reference = bool(matched.keys() - {own.level for own in of_levels if own.coefficient})
     is_in_excess = n_unlisted > (0 if has_reference else 1)  # there is only one reference
     absent = [level for level in levels if level not in matched]
     if absent and (is_in_excess or (n_unlisted and not matched)):
@@ -102,7 +102,7 @@ def check_category(lines: Sequence[Line], cells: pd.Series, values: list[Any]) -
             f"{listing(values, 10)}. Spell them alike, and give the reference a coefficient of 0."
         )
     taken = [f"{counted(n_unlisted, 'value')} without a coefficient"] if is_in_excess else []
-    if (n_blank := cells.isna().sum()) and all(own.transform != "blank" for own in lines):
+    if (n_blank := cells.isna().sum()) and len(of_levels) == len(lines):
         taken.append(counted(n_blank, "blank"))
     return [note("as-reference", f"In {name}, the reference is taken for {own}.") for own in taken]
 
