@@ -179,11 +179,9 @@ class Evaluation:
     def threshold(self) -> float | None:
         if self._final and "threshold" in self._final:
             return float(self._final["threshold"])
-        return (
-            float(np.median(self._fold_thresholds))
-            if self._fold_thresholds
-            else self._own.get("threshold")
-        )
+        if self._fold_thresholds:
+            return float(np.median(self._fold_thresholds))
+        return self._own.get("threshold")
 
     @cached_property
     def calibration(self) -> dict[str, Figure] | None:

@@ -120,10 +120,9 @@ class Model:
         """The same for rows that are `laid_out`, whose results may be `known` already."""
 
         def columns(rows: pd.DataFrame) -> pd.DataFrame:
-            own = (
-                known if known and rows is X else self.results(self.encode_as_fitted(rows), n_jobs)
-            )
-            return pd.DataFrame(self.link.columns(own))
+            results = known if rows is X else None
+            results = results or self.results(self.encode_as_fitted(rows), n_jobs)
+            return pd.DataFrame(self.link.columns(results))
 
         return screened_predictions(X, self.expected, columns)
 

@@ -1,7 +1,6 @@
 """The one conversion from a user's table to numbers."""
 
 import warnings
-import weakref
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -14,9 +13,6 @@ from covey._errors import CoveyError, CoveyWarning
 from covey._privacy import FEWEST_ROWS, OTHER
 from covey._storable import storable
 from covey.data import holds_numbers, is_numeric, listing, match_values, quoted
-
-# By the identity of their index, which all the folds of a table share.
-_category_lists: dict[int, list[Any]] = {}
 
 
 @storable("schema")
@@ -35,7 +31,7 @@ class Schema:
                 if dtype.kind in "fiub":
                     continue
                 if isinstance(dtype, pd.CategoricalDtype):
-                    categories[position] = _category_list(dtype).copy()
+                    categories[position] = dtype.categories.tolist()
                 elif (declared := _declared_values(X.iloc[:, position])) is not None:
                     categories[position] = declared
         return cls(X.shape[1], categories)
@@ -111,7 +107,7 @@ class Schema:
         for position in (~is_plain).nonzero()[0].tolist():
             column, declared = bare[position], self.categories.get(position)
             cells = column.array
-            if isinstance(cells, pd.Categorical) and _category_list(cells.dtype) == declared:
+            if isinstance(cells, pd.Categorical) and cells.categories.tolist() == declared:
                 coded[position] = cells.codes
             else:
                 values[:, position] = _encode_column(column, frame.columns[position], declared)
@@ -162,15 +158,6 @@ def _encode_column(column: pd.Series, name: Any, declared: list[Any] | None) -> 
             ) from error
     local, present = pd.factorize(column)
     return _codes(name, present.tolist(), declared)[local]
-
-
-def _category_list(dtype: pd.CategoricalDtype) -> list[Any]:
-    """Not to be modified. Listing them anew would take as long as the simplest learners do."""
-    index = dtype.categories
-    if id(index) not in _category_lists:
-        _category_lists[id(index)] = index.tolist()
-        weakref.finalize(index, _category_lists.pop, id(index))
-    return _category_lists[id(index)]
 
 
 def _codes(name: Any, present: list[Any], declared: list[Any]) -> np.ndarray:

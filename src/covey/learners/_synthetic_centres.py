@@ -65,9 +65,8 @@ def with_synthetic_centres(
     # A number is read to more digits than a class, often from columns that move together, as in a
     # spectrum. So its copy is judged mostly where rows can lie, and its centres spread further.
     is_fine = isinstance(models[0], KernelExpansion) and len(x) > x.shape[1]
-    blur = (_FINE_BLUR if is_fine else _BLUR) * (x[clusters.rows] - means[clusters.numbers]).std(
-        axis=0
-    )
+    deviations = (x[clusters.rows] - means[clusters.numbers]).std(axis=0)
+    blur = (_FINE_BLUR if is_fine else _BLUR) * deviations
     slopes = _along_slopes(models, x[clusters.rows])
     ends = np.cumsum([len(model.intercepts) for model in models])
     # With far fewer weights than the rows have cells, the cells cannot be solved for.

@@ -114,11 +114,10 @@ def describe(model: Any) -> Description:
 def _of_model(model: Model) -> Description:
     searches, predictor, panel = model.searches, model.predictor, model.panel
     best = {family: own["settings"][own["best"]] for family, own in searches.items()}
-    genes = None
-    for family in best:
-        if genes is None and "n_genes" in best[family] and isinstance(predictor, Mixture):
-            columns = predictor.families[family][0].transform.columns
-            genes = SelectedGenes(family=family, columns=columns)
+    genes, selecting = None, [family for family in best if "n_genes" in best[family]]
+    if selecting and isinstance(predictor, Mixture):
+        columns = predictor.families[selecting[0]][0].transform.columns
+        genes = SelectedGenes(family=selecting[0], columns=columns)
     is_blend = len(searches) > 1
     return replace(
         describe(predictor.estimator if isinstance(predictor, Learner) else None),

@@ -7,6 +7,7 @@ from covey._lazy import lazy_names
 from covey.report._account import Account
 from covey.report._contents import Answer, Cell, Row, Section, Table, figure_cell
 from covey.report._interval_words import jackknife_sentences
+from covey.report._page import bare_page
 from covey.report._report import Report, figure_files, open_report, report_of
 from covey.report._sentences import CLINICAL_NAMES, cut_off_words, decision_words
 from covey.report._words import (

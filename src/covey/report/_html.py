@@ -6,6 +6,7 @@ A template engine would take as long to load and compile as all the rest of a re
 import re
 from collections.abc import Iterable
 from importlib import resources
+from typing import Literal
 
 from markupsafe import Markup, escape
 
@@ -19,7 +20,7 @@ _INLINE = {"a", "b", "bdi", "i", "output", "small", "span", "strong"}
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
-def tag(name: str, /, *contents: Content, **attributes: str | bool | None) -> Markup:
+def tag(name: str, /, *contents: Content, **attributes: str | Literal[True] | None) -> Markup:
     """An element. `name` may be followed by classes, and an attribute that is None is left out.
 
     Examples

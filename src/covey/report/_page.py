@@ -50,6 +50,12 @@ def study_page(report: "Report", *, fragment: bool) -> str:
     )
 
 
+def bare_page(report: "Report") -> str:
+    """Only the main figures, for when the rest cannot be drawn."""
+    advice = "The full report could not be drawn. Run covey report on this folder."
+    return page("covey", tag("p", advice), tag("pre", report.words()))
+
+
 def _answers(account: Account) -> Iterator[Markup]:
     headline, reliance = headline_answer(account), reliance_words(account)
     scale = _scale(*headline.scale) if headline.scale else None

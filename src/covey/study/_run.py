@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
-from html import escape
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,7 +18,7 @@ from covey._errors import CoveyWarning
 from covey.data import Task, csv_bytes, marks_file, marks_of
 from covey.evaluation import Evaluation
 from covey.fitted import formula_file, model_bytes
-from covey.report import Report, calculator_page, open_report, report_of
+from covey.report import Report, bare_page, calculator_page, open_report, report_of
 from covey.results import FORMAT_VERSION, read_documents
 from covey.study import _names as names
 from covey.study._folder import written_in
@@ -158,9 +157,4 @@ def _page_and_tables(report: Report) -> dict[str, bytes]:
             "the main figures. The model and all results are saved; covey report tries again."
         )
         warnings.warn(message, CoveyWarning, stacklevel=1)
-        page = (
-            '<!DOCTYPE html>\n<meta charset="utf-8">\n<title>covey</title>\n'
-            "<p>The full report could not be drawn. Run covey report on this folder.</p>\n"
-            f"<pre>{escape(report.words())}</pre>\n"
-        )
-        return {names.PAGE: page.encode()}
+        return {names.PAGE: bare_page(report).encode()}

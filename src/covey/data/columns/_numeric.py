@@ -25,7 +25,9 @@ def in_few_blocks(X: Any) -> Any:
     if not isinstance(X, pd.DataFrame):
         return X
     pair = X.iloc[:, X.shape[1] // 2 - 1 : X.shape[1] // 2 + 1]
-    return X if np.may_share_memory(pair.to_numpy(), pair.to_numpy()) else X.copy()
+    # Two columns of one array come out as a view of it, and any others as a new array each time.
+    is_joined = np.may_share_memory(pair.to_numpy(), pair.to_numpy())
+    return X if is_joined else X.copy()
 
 
 def numeric_blocks(X: pd.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:

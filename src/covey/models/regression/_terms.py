@@ -166,11 +166,9 @@ def _references(rows: TrainingSet, wishes: Any) -> dict[int, Any]:
 
 
 def _position(level: Any, levels: list[Any]) -> int | None:
-    return (
-        levels.index(level)
-        if level in levels
-        else match_values([str(level)], levels).get(str(level))
-    )
+    if level in levels:
+        return levels.index(level)
+    return match_values([str(level)], levels).get(str(level))
 
 
 def _split(word: str, names: Sequence[str]) -> tuple[str, str]:

@@ -4,11 +4,7 @@ from collections.abc import Mapping
 
 from covey.report._account import Account
 from covey.report._contents import Cell, Row, Section, Table, figure_cell
-from covey.report._sentences import (
-    CLINICAL_NAMES,
-    development_words,
-    recalibration_words,
-)
+from covey.report._sentences import CLINICAL_NAMES, development_words, recalibration_words
 from covey.report._words import capitalised, number, risk_words, spaced
 from covey.report.sections._profiles import KEY, profile_lines, share_words
 from covey.report.sections._risks import CALIBRATION_NAMES

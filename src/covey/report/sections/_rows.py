@@ -6,9 +6,7 @@ from covey.charts import GREY, Axis, Chart, Line, Mark, Text, shortened
 from covey.data import counted
 from covey.report._account import Account
 from covey.report._contents import Cell, Row, Section, Table
-from covey.report._sentences import (
-    selection_words,
-)
+from covey.report._sentences import selection_words
 from covey.report._words import spaced
 from covey.report.sections._profiles import KEY, profile_lines
 from covey.results import Flow
