@@ -132,7 +132,7 @@ def test_no_centre_is_a_row_or_tells_where_the_rows_lie(n_rows, n_columns):
     assert distances.min() > 0.15 * np.median(distances)
     if n_columns > n_rows:  # a row would be the only such point in the span of centres made of rows
         assert np.linalg.matrix_rank(centres) > n_rows
-    new = saved.encode(X[n_rows:])
+    new = saved.encode_as_fitted(X[n_rows:])
     assert np.abs(saved.outputs(new) - unsaved.outputs(new)).mean() < (0.03 if n_rows > 20 else 0.1)
 
 
@@ -170,7 +170,7 @@ def test_a_saved_model_is_the_one_that_was_tested(model):
     X, y = table[[*MEASURED, "job"]], table["ill"]
     with warnings.catch_warnings(action="ignore"):
         unsaved, saved = fitted_on(X[:120], y[:120], model, n_trials=1 if model == "mlp" else None)
-    new = saved.encode(X[120:])
+    new = saved.encode_as_fitted(X[120:])
     assert np.abs(saved.outputs(new) - unsaved.outputs(new)).mean() < (
         1e-6 if model == "mlp" else 0.025
     )
