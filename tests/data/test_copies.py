@@ -56,6 +56,26 @@ def test_replicates_that_share_no_cell_stay_in_one_fold(checked, rng):
     assert len(data.X) == 120 and data.groups.groupby(subject).nunique().mean() < 1.2
 
 
+def test_replicates_are_found_among_thousands_of_rows(checked, rng):
+    subject = rng.permutation(np.arange(900).repeat(3))
+    values = rng.normal(size=(900, 6))[subject] + rng.normal(0, 0.01, (2700, 6))
+    table = pd.DataFrame(values).add_prefix("x").assign(y=rng.integers(2, size=900)[subject])
+    assert checked(table).groups.groupby(subject).nunique().mean() < 1.05
+
+
+@pytest.mark.parametrize(("n_pasted", "noise"), [(60, 9), (300, 9), (300, 0.5)])
+def test_yes_and_no_answers_that_were_pasted_again_stay_together(checked, rng, n_pasted, noise):
+    trait = rng.normal(size=(300, 1))
+    table = pd.DataFrame(1 * (trait + rng.normal(size=(300, 12)) > 0)).add_prefix("q")
+    table["y"] = 1 * (trait[:, 0] + rng.normal(0, noise, 300) > 0)
+    patient = rng.permutation(np.r_[:300, :n_pasted])
+    data = checked(table.iloc[patient])
+    groups = pd.Series(data.X.index if data.groups is None else data.groups.to_numpy())
+    n_groups = groups.groupby(patient[data.X.index]).nunique()
+    is_unusual = ~table.duplicated(table.columns[:-1], keep=False)
+    assert n_groups[is_unusual].max() == 1
+
+
 def test_among_genes_a_copy_must_agree_in_the_middle_too(checked, rng):
     genes = pd.DataFrame(rng.normal(size=(30, 400)).round(2)).add_prefix("g")
     others = genes[3:6].copy()

@@ -21,6 +21,7 @@ _LEAST_SHARED = 2 / 3  # of the cells that both rows have
 _SHORT_SCALE = 15
 _MOST_STACKED, _FEWEST_STACKED = 101, 20  # versions, and rows in each
 _MOST_ALIKE = 30
+_FEWEST_DISCORDANT = 12  # among fewer, a shortfall may be chance
 
 
 class Copies(NamedTuple):
@@ -41,8 +42,9 @@ def find_copies(columns: list[Tally], targets: np.ndarray, is_used: np.ndarray) 
     cells, n_rows = np.array([column.codes for column in columns], np.int32).T, len(targets)
     stacked = _stacked(cells, targets, is_used)
     pairs = _matched(columns, cells, targets) if stacked is None else stacked
+    equal = _equal_rows(cells, targets)
     if (n_copies := len(np.unique(pairs[1]))) < max(_FEW * n_rows, 2):
-        return None
+        return Copies(linked(n_rows, equal), np.arange(n_rows), []) if equal.size else None
     families, differs = linked(n_rows, pairs), _differing(cells, pairs)
     is_varying = (differs.mean(axis=0) > 0.5) & (n_copies >= _MOST * n_rows)
     is_counter = np.array([_counts_copies(column, families) for column in columns]) & is_varying
@@ -69,7 +71,31 @@ def find_copies(columns: list[Tally], targets: np.ndarray, is_used: np.ndarray) 
             if np.bincount(alike).max() < 0.1 * n_rows:
                 families = linked(n_rows, np.hstack([pairs, links_of(alike)]))
                 break
+    families = linked(n_rows, np.hstack([links_of(families), equal]))
     return Copies(families, linked(n_rows, pairs[:, is_same]), counters)
+
+
+def _equal_rows(cells: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The links between equal rows, if they share their outcome far more than similar rows do.
+
+    On short scales any one such pair may be chance, but then many of them differ in their outcome.
+    """
+    order = np.lexsort(cells.T)
+    pairs = np.array([order[:-1], order[1:]])
+    is_equal = (cells[pairs[0]] == cells[pairs[1]]).all(axis=1)
+    patterns = np.cumsum(~is_equal)
+    sizes = np.bincount(patterns[is_equal], minlength=len(cells))[patterns] + 1
+    # The commoner a pattern, the more of its rows are equal by chance.
+    rarest = pairs[:, is_equal & (sizes == sizes[is_equal].min(initial=_MOST_ALIKE))]
+    similar = pairs[:, ~is_equal]
+    n_discordant = (targets[similar[0]] != targets[similar[1]]).any(axis=1).sum()
+    if n_discordant * rarest.shape[1] <= _FEWEST_DISCORDANT * similar.shape[1]:
+        return pairs[:, :0]
+    # A strong signal makes equal rows agree too. But chance leaves more rows single than in pairs.
+    usual, n_single = discord(targets, similar), len(cells) - len(np.unique(pairs[:, is_equal]))
+    is_copied = usual > 0.5 or n_single < rarest.shape[1] / 2
+    is_copied &= discord(targets, rarest) < 0.4 * usual
+    return pairs[:, is_equal & (sizes <= _MOST_ALIKE) & is_copied]
 
 
 def _stacked(cells: np.ndarray, targets: np.ndarray, is_used: np.ndarray) -> np.ndarray | None:

@@ -6,7 +6,8 @@ import pandas as pd
 from covey.data.checks._links import discord, linked
 from covey.data.columns._numeric import is_numeric, numbers_at
 
-_LEAST_ROWS, _MOST_ROWS = 30, 2000
+_LEAST_ROWS, _SCREENED_ROWS = 30, 1500
+_BLOCK_CELLS = 4_000_000
 _LEAST_COLUMNS, _MOST_COLUMNS = 3, 300
 _NEIGHBOURS, _MOST_REPLICATES = 20, 8
 _CHANCE, _CHANCE_AMONG_REPLICATES = 0.01, 0.15
@@ -19,8 +20,7 @@ def find_replicates(X: pd.DataFrame, targets: np.ndarray) -> np.ndarray | None:
     They are a row's nearest neighbours, up to a gap in their distances or in their outcomes.
     """
     numeric = np.flatnonzero(is_numeric(X))
-    is_sized = len(numeric) >= _LEAST_COLUMNS and _LEAST_ROWS <= len(X) <= _MOST_ROWS
-    if not (is_sized and targets.var(axis=0).any()):
+    if len(numeric) < _LEAST_COLUMNS or len(X) < _LEAST_ROWS:
         return None
     values = pd.DataFrame(numbers_at(X, numeric[:: len(numeric) // _MOST_COLUMNS + 1]))
     ranks = values.rank(pct=True).fillna(0.5).to_numpy(np.float32)
@@ -28,19 +28,37 @@ def find_replicates(X: pd.DataFrame, targets: np.ndarray) -> np.ndarray | None:
     ranks = ranks[:, (np.diff(np.sort(ranks, axis=0), axis=0) > 0).sum(axis=0) > 15]
     if ranks.shape[1] < _LEAST_COLUMNS:
         return None
-    squares = (ranks**2).sum(axis=1)
-    distances = squares[:, None] + squares - 2 * ranks @ ranks.T
-    np.fill_diagonal(distances, np.inf)
-    others = np.argpartition(distances, _NEIGHBOURS)[:, :_NEIGHBOURS]
-    others = np.take_along_axis(others, np.take_along_axis(distances, others, 1).argsort(), 1)
-    nearest = np.sqrt(np.take_along_axis(distances, others, 1).clip(1e-4))
+    if len(X) > _SCREENED_ROWS:
+        # Comparing all pairs is slow, so first see whether one side of the table has replicates.
+        side = np.argsort(ranks @ np.random.default_rng(0).normal(size=ranks.shape[1]))
+        side = side[:_SCREENED_ROWS]
+        if _families(ranks[side], targets[side]) is None:
+            return None
+    return _families(ranks, targets)
+
+
+def _families(ranks: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
+    if not targets.var(axis=0).any():
+        return None
+    blocks = np.array_split(np.arange(len(ranks)), len(ranks) ** 2 // _BLOCK_CELLS + 1)
+    nearest, others = map(np.vstack, zip(*(_neighbours(ranks, own) for own in blocks), strict=True))
     for is_link in _before_a_gap(nearest, others), _while_agreeing(nearest, others, targets):
         pairs = np.array([np.nonzero(is_link)[0], others[is_link]])
         if pairs.size and discord(targets, pairs) <= 0.5:
-            sizes = np.bincount(families := linked(len(X), pairs))
-            if np.count_nonzero(sizes > 1) >= _LEAST_FAMILIES and sizes.max() <= len(X) / 10:
+            sizes = np.bincount(families := linked(len(ranks), pairs))
+            if np.count_nonzero(sizes > 1) >= _LEAST_FAMILIES and sizes.max() <= len(ranks) / 10:
                 return families
     return None
+
+
+def _neighbours(ranks: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How far the nearest others are from each of these `rows`, and which they are, in order."""
+    squares = (ranks**2).sum(axis=1)
+    distances = squares[rows, None] + squares - 2 * ranks[rows] @ ranks.T
+    distances[np.arange(len(rows)), rows] = np.inf
+    others = np.argpartition(distances, _NEIGHBOURS)[:, :_NEIGHBOURS]
+    others = np.take_along_axis(others, np.take_along_axis(distances, others, 1).argsort(), 1)
+    return np.sqrt(np.take_along_axis(distances, others, 1).clip(1e-4)), others
 
 
 def _before_a_gap(nearest: np.ndarray, others: np.ndarray) -> np.ndarray:
