@@ -28,6 +28,14 @@ def prepared(read_text):
     return prepared
 
 
+def test_shares_are_still_shares_without_their_rarest_features(read_text):
+    rng = np.random.default_rng(0)
+    amounts = np.hstack([rng.lognormal(0, 2, (N, 60)), np.diag(rng.uniform(0, 300, N))])
+    shares = pd.DataFrame(1e4 * amounts / amounts.sum(axis=1, keepdims=True)).add_prefix("taxon")
+    data = prepare(read_text(shares.assign(y=LABELS).to_csv(index=False)))
+    assert data.X.shape[1] == 60 and data.recipe["kind"] == "proportions"
+
+
 def test_a_clean_table_has_no_warning_and_a_recipe_of_plain_data(prepared):
     data = prepared()
     assert data.warnings == ()
@@ -43,6 +51,9 @@ def test_a_clean_table_has_no_warning_and_a_recipe_of_plain_data(prepared):
         ("tube", [f"T-{n}" for n in SHUFFLED], "identifiers"),
         ("site", "Leeds", "constant"),
         ("dose", 5, "constant"),
+        ("dose", np.where(ROWS == 7, 37.25, 0), "nearly constant"),
+        ("troponin", np.where(ROWS < 2, NOISE, np.nan), "nearly constant"),
+        ("hiv", np.where(ROWS < 4, "yes", "no"), "nearly constant"),
         ("tbg", np.nan, "empty"),
         ("seen", [f"2020-01-{n % 28 + 1:02}" for n in ROWS], "dates"),
         ("note", [f"came back after {n} days" for n in ROWS], "free text"),
@@ -59,6 +70,7 @@ def test_a_useless_column_is_left_out_visibly(prepared, name, values, reason):
     [
         *((name, SHUFFLED * 37 + 1000) for name in ["platelets", "ID1", "Id-2", "BID", "lipid"]),
         ("site_id", ROWS % 7),
+        ("rare", 1 * (ROWS < 5)),
         ("year", ROWS + 1950),
         ("sample", ["blood"] * 30 + ["urine"] * 30),
     ],

@@ -54,18 +54,18 @@ def test_mount_washington_has_one_usable_label(shared):
 
 # All that is asked about the reference data, or done to it. Each was read against its source.
 JUSTIFIED = {
-    "anneal.arff": "constant",
+    "anneal.arff": "constant nearly-constant",
     "bupa.arff": "copies event",  # four rows are equal in five blood tests
     "colic.arff": "copies",
     "diabetes.arff": "missing-code " * 5,  # pressures and insulin of 0
     "haberman.arff": "event",
     "ionosphere.arff": "constant copies near-copies",
     "segment.arff": "constant copies",
-    "sick.arff": "empty constant",
+    "sick.arff": "empty constant nearly-constant",
     "zoo.arff": "identifier",
     "gbsg.csv": "identifier follow-up",
     "heart_hungarian.csv": "constant",  # three zeros, and otherwise blank
-    "indo_rct.csv": "identifier afterwards",
+    "indo_rct.csv": "identifier nearly-constant afterwards",
     "lung.csv": "event follow-up",
     "mgus2.csv": "identifier follow-up",
     "biopsy.csv": "identifier subjects",

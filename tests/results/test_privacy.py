@@ -30,13 +30,21 @@ def test_no_line_of_a_table_stands_for_fewer_than_five_rows(seed):
 def test_few_values_get_no_quartiles_and_others_lose_their_digits():
     spread = {"quartiles": [1.23456, 98.7654, 1234.56], "usual": [0.5, 2000], "n_missing": 0}
     few = spread | {"n_rows": 20, "n_missing": 17}
-    column = {"all": spread | {"n_rows": 43}, "by_class": [few, spread | {"n_rows": 3}]}
+    column = {"all": spread | {"n_rows": 43}, "by_class": [few]}
     [own] = shareable_details({"characteristics": [column]})["characteristics"]
     assert own["all"] == {"quartiles": [1.23, 98.8, 1235], "n_rows": 43, "n_missing": 0}
-    assert own["by_class"] == [{"n_rows": 20, "n_missing": 17}, None]
+    assert own["by_class"] == [{"n_rows": 20, "n_missing": 17}]
 
 
 def test_small_sites_are_counted_but_not_shown():
     summary = shareable_summary({"sites": {"A": {"n_rows": 5}, "B": {"n_rows": 4}}})
     assert summary == {"sites": {"A": {"n_rows": 5}}, "n_withheld": {"sites": 1}}
     assert shareable_summary(summary) == summary
+
+
+def test_a_small_class_cannot_be_had_by_subtraction():
+    counts = [{"f": 30, "m": 30}, {"f": 0, "m": 2}, {"f": 20, "m": 20}]
+    column = {"all": profile({"f": 50, "m": 52}), "by_class": list(map(profile, counts))}
+    details = shareable_details({"characteristics": [column]})
+    assert details["characteristics"][0]["by_class"] == [profile(counts[0]), None, None]
+    assert shareable_details(details) == details

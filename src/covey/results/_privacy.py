@@ -36,9 +36,16 @@ def shareable_details(details: Document) -> Document:
 
 def _characteristic(column: Document) -> Document:
     pools = _pools(column["all"].get("counts") or {})
+    strata = column.get("by_class") or []
+    # Few withheld rows could be had by taking the other classes from all, so the next go too.
+    n_withheld, withheld = 0, set()
+    for n_rows, at in sorted((own["n_rows"], at) for at, own in enumerate(strata) if own):
+        if n_rows < FEWEST_ROWS or 0 < n_withheld < FEWEST_ROWS:
+            n_withheld += n_rows
+            withheld.add(at)
     strata = [
-        _profile(own, pools) if own and own["n_rows"] >= FEWEST_ROWS else None
-        for own in column.get("by_class") or ()
+        _profile(own, pools) if own and at not in withheld else None
+        for at, own in enumerate(strata)
     ]
     return column | {"all": _profile(column["all"], pools), "by_class": strata}
 

@@ -8,20 +8,26 @@ import pandas as pd
 
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, done, note
+from covey._privacy import FEWEST_ROWS
 from covey.data._wording import listing
 from covey.data.checks._checked_table import Prepared
 from covey.data.checks._codes_and_typos import find_odd_cells, odd_cell_findings
 from covey.data.checks._distinct_values import Tally
 from covey.data.checks._identifiers import is_free_text
 from covey.data.checks._spellings import with_one_spelling
-from covey.data.columns._numeric import is_numeric, numeric_blocks, without_infinities
+from covey.data.columns._abundances import kind_of
+from covey.data.columns._numeric import is_numeric, numbers_at, numeric_blocks, without_infinities
 
 _LEFT_OUT = {
     "empty": "Left out as empty: {}.",
     "constant": "Left out as constant: {}.",
+    "nearly-constant": "Left out as nearly constant: {}. Fewer than five rows differ from the "
+    "rest, and a model would give those rows away.",
     "date": "Left out as dates: {}. To use one, make it a number, such as an age or a month.",
     "text": "Left out as free text: {}. To use it, code it in a few categories.",
 }
+_MAY_BE_KEPT = "text", "nearly-constant"
+_FEW_OF_ALL = 0.1  # in a tiny table, four rows are a large part
 _MOST_CODES = 9
 
 
@@ -34,14 +40,22 @@ def with_usable_columns(dataset: Prepared) -> Prepared:
     findings: list[Finding] = []
     X = without_infinities(dataset.X, findings)
     faults = np.full(X.shape[1], "", object)
+    n_differing = np.zeros(X.shape[1], np.int64)
     for positions, values in numeric_blocks(X):
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         faults[positions] = np.select([np.isnan(low), low == high], ["empty", "constant"], "")
+        n_differing[positions] = np.minimum((values > low).sum(0), (values < high).sum(0))
+    is_kept = X.columns.isin(list(dataset._kept))
     for at in np.flatnonzero(~is_numeric(X)):
-        faults[at] = _fault_of_words(X.iloc[:, at], X.columns[at] in dataset._kept)
+        column = X.iloc[:, at]
+        tally = Tally.of(column.name, column.array)
+        faults[at] = _fault_of_words(column, tally, is_kept[at])
+        n_differing[at] = tally.n_present - tally.sizes.max(initial=0)
+    is_few = (n_differing < FEWEST_ROWS) & (n_differing <= _FEW_OF_ALL * len(X))
+    faults[is_few & (faults == "") & ~is_kept] = "nearly-constant"
     for fault, text in _LEFT_OUT.items():
         if names := X.columns[faults == fault].tolist():
-            overrule = [Answer.of("To use it as it is", keep=names)] * (fault == "text")
+            overrule = [Answer.of("To use one as it is", keep=names[:1])] * (fault in _MAY_BE_KEPT)
             findings.append(done(fault, text.format(listing(names)), *overrule, columns=names))
     if (faults != "").all():
         reasons = " ".join(finding.text for finding in findings)
@@ -49,10 +63,15 @@ def with_usable_columns(dataset: Prepared) -> Prepared:
             "The table has no usable feature. Add columns that describe the rows, or check that "
             f"the cells were split at the right separator (--sep). {reasons}".strip()
         )
+    recipe = dataset.recipe
+    # Without their rarest features, a sample's shares no longer show what they are by adding up.
+    if (faults == "nearly-constant").any() and not recipe.get("kind"):
+        is_shares = kind_of(numbers_at(X, np.flatnonzero(is_numeric(X)))) == "proportions"
+        recipe = recipe | {"kind": "proportions"} if is_shares else recipe
     X = X.loc[:, faults == ""] if (faults != "").any() else X
     worded = [name for name in X.columns[~is_numeric(X)] if X[name].dtype != "category"]
     X = X.astype(dict.fromkeys(worded, "category")) if worded else X
-    return replace(dataset, X=X).noting(*findings)
+    return replace(dataset, X=X, recipe=recipe).noting(*findings)
 
 
 def with_clean_cells(dataset: Prepared) -> Prepared:
@@ -108,8 +127,7 @@ def _may_be_codes(column: Tally) -> bool:
     return column.is_whole and 3 <= len(column.values) <= min(_MOST_CODES, column.n_present / 5)
 
 
-def _fault_of_words(column: pd.Series, is_kept: bool) -> str:
-    tally = Tally.of(column.name, column.array)
+def _fault_of_words(column: pd.Series, tally: Tally, is_kept: bool) -> str:
     if len(tally.values) < 2:
         return "constant" if tally.n_present else "empty"
     if column.dtype.kind in "mM":
