@@ -253,6 +253,25 @@ def test_rows_that_complete_each_other_are_one(read_text, table):
     assert "48 rows became 24" in data.warnings[0]
 
 
+@pytest.mark.parametrize(
+    "names, visits",
+    [(("record_id", "redcap_event_name"), ("base_arm_1", "m6_arm_1")), (("pt", "month"), (0, 6))],
+)
+def test_a_column_from_a_later_visit_is_a_question(read_text, names, visits):
+    def asked(**options):
+        data = read_text(by_visit(names, visits).to_csv(index=False), target="outcome", **options)
+        return [own.columns for own in data.findings if own.kind == "question"]
+
+    assert asked() == [("crp",)]
+    assert asked(keep=["crp"]) == asked(drop=["crp"]) == []
+
+
+def test_another_form_of_the_first_visit_is_no_question(read_text):
+    table = by_visit(visits=["base_arm_1"] * 2).assign(redcap_repeat_instance=[None] * N + [1] * N)
+    data = read_text(table.to_csv(index=False), target="outcome")
+    assert [own.code for own in data.findings] == ["visits-joined"]
+
+
 def test_few_subjects_may_have_come_back_so_far(read_text):
     data = read_text(by_visit()[: N + 3].to_csv(index=False), target="outcome")
     assert (data.X["age"].count(), data.y.count()) == (N, 3)

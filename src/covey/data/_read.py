@@ -152,7 +152,8 @@ def read(
     dropped = positions_of(table, drop, "--drop")
     for option in SITE, TIME:
         dropped |= positions_of(table, aside.get(option) or (), f"--{option}")
-    joined_by = join_visits(table, [groups_at, ids_at], target_at, dropped, missing)
+    kept = {home.names[at] for home, at in places_of(table, keep, "--keep")}
+    joined_by = join_visits(table, [groups_at, ids_at], target_at, dropped, kept, missing)
     y = target_of(*target_at, missing) if target_at else None
     group_column = groups_of(*groups_at, missing, table.findings) if groups_at else None
 
@@ -160,7 +161,6 @@ def read(
         at for home, at in filter(None, [target_at, groups_at, ids_at]) if home is table
     }
     as_nominal = positions_of(table, nominal, "--nominal")
-    kept = {home.names[at] for home, at in places_of(table, keep, "--keep")}
     kept.update(table.names[at] for at in as_nominal)
     roles = [home.names[at] for home, at in filter(None, [target_at, groups_at, ids_at])]
     given = covariate_names(table, covariates, [*roles, *(table.names[at] for at in dropped)])

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from covey._errors import CoveyError
-from covey._findings import done
+from covey._findings import Answer, Finding, done, question
 from covey.data._raw import Place, RawTable
 from covey.data._wording import counted, listing, quoted
 from covey.data.columns._cells import codes_of, values_among
@@ -20,9 +21,11 @@ _ROW_KIND = re.compile(
     r"(?:redcap_)?(?:event[ _]name|repeat[ _]instrument|repeat[ _]instance)", re.IGNORECASE
 )
 _FORM_STATUS = re.compile(r".+_(?:complete|timestamp)|Complete\?(?:\.\d+)?")
+_FORM_KIND = re.compile(rf"(?i:.*repeat[ _](?:instrument|instance))|{_FORM_STATUS.pattern}")
 _CHECKBOX = re.compile(r".+___\w+")
 _MOST_VISITS = 30
 _MIN_SUBJECTS = 3
+_SHARE_OF_LATE_ENTRIES = 0.1
 _JUDGED_COLUMNS = 500
 
 
@@ -31,6 +34,7 @@ def join_visits(
     named: Sequence[Place | None],
     target_at: Place | None,
     dropped: Collection[int],
+    kept: Collection[str],
     missing: Sequence[str],
 ) -> str | None:
     """Make one row of each subject's rows, if they complete each other. Return the id's name.
@@ -61,7 +65,10 @@ def join_visits(
         compared = [at for at in compared if at not in bookkeeping]
         clashing = subjects.clashing(compared)
         if not clashing:
+            features = [at for at in compared if at != target and table.names[at] not in kept]
+            later = subjects.recorded_later(features, bookkeeping)
             subjects.join(bookkeeping)
+            table.findings += [_about_later_visits(later)] if later else []
             return table.names[key]
         if (
             key in likely
@@ -76,6 +83,17 @@ def join_visits(
                 "the columns with two; or --drop those that the labelled rows lack."
             )
     return None
+
+
+def _about_later_visits(names: list[str]) -> Finding:
+    return question(
+        "later-visit",
+        f"The values of {listing(names, 12)} come from another visit than a subject's first. Are "
+        "they known at the time of prediction?",
+        Answer.of("No, they are recorded afterwards", drop=names),
+        Answer.of("Yes, they are known beforehand", keep=names),
+        columns=names,
+    )
 
 
 def join_visits_by(
@@ -193,6 +211,23 @@ class _Subjects:
         is_lost = is_filled.any(axis=0) & ~labelled.any(axis=0) & bool(len(labelled))
         return [self.table.names[at] for at in positions if is_lost[at]]
 
+    def recorded_later(self, positions: list[int], bookkeeping: list[int]) -> list[str]:
+        """The columns that many subjects have only from another visit than their first row's."""
+        names, first_rows = self.table.names, self.order[self.starts][self.subject]
+        visits = [at for at in bookkeeping if not _FORM_KIND.fullmatch(names[at])]
+        if bookkeeping:
+            visit = np.nan_to_num(self.values[:, visits], nan=-1)
+            is_first = (visit == visit[first_rows]).all(axis=1)
+        else:
+            is_first = first_rows == np.arange(len(first_rows))
+        is_filled = ~np.isnan(self.values[:, positions])
+        n_ever, n_first = (
+            self._each(np.logical_or, own).sum(axis=0)
+            for own in (is_filled, is_filled & is_first[:, None])
+        )
+        is_later = n_ever - n_first > _SHARE_OF_LATE_ENTRIES * n_ever
+        return [names[at] for at in compress(positions, is_later)]
+
     def join(self, bookkeeping: Sequence[int] = ()) -> None:
         """Give each subject the first value that it has in each column."""
         table, n_rows = self.table, len(self.table)
@@ -210,7 +245,6 @@ class _Subjects:
         text = (
             f"The rows of each {quoted(key)} were joined, as no column has two values for one: "
             f"{counted(n_rows, 'row')} became {self.count:,}"
-            f"{f', without {listing(left_out)}' if left_out else ''}. Drop any column that was "
-            "filled in at a later visit than the prediction is for."
+            f"{f', without {listing(left_out)}' if left_out else ''}."
         )
         table.findings.append(done("visits-joined", text, columns=[key]))
