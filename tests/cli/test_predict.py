@@ -86,8 +86,9 @@ def test_doubled_line_ends_make_no_empty_rows(patients, predict):
         pd.testing.assert_frame_equal(predict(doubled)[0], predict(table)[0])
 
 
-def test_an_unseen_value_is_named_and_treated_as_missing(patients, predict):
-    out, err = predict(patients[:3].assign(sex="other"))
+def test_an_unseen_value_is_a_question_and_if_kept_counts_as_missing(patients, predict):
+    assert "Is 'sex' misspelt" in predict(patients[:1].assign(sex="other"), status=2)[1]
+    out, err = predict(patients[:3].assign(sex="other"), "--keep", "sex")
     assert "'other'" in err
     pd.testing.assert_frame_equal(out, predict(patients[:3].assign(sex=""))[0])
 

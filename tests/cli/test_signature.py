@@ -79,7 +79,7 @@ def test_the_formula_alone_recomputes_predict(tmp_path, n_classes, options):
         sums = sums_by_hand(formula, table)
         assert len(sums) == (1 if n_classes == 2 else 3)
         logits = np.column_stack(list(sums.values()))
-        predicted = predict(run, table[formula["column"].dropna().unique()])
+        predicted = predict(run, table[formula["column"].dropna().unique()], "--keep", "stage")
         is_refused = predicted["prediction"].isna()
         assert set(predicted.index[is_refused]) <= {wild}
         np.testing.assert_allclose(

@@ -54,6 +54,14 @@ def test_faulty_rows_get_their_reasons_alone_or_among_others(fitted, n_others):
         assert (f"'{next(iter(fault))}'" if len(fault) == 1 else "none") in table["note"][0]
 
 
+@pytest.mark.filterwarnings("ignore::covey._errors.CoveyWarning")
+def test_any_probe_of_an_array_may_go_below_zero():
+    rng = np.random.default_rng(0)
+    probes = pd.DataFrame(rng.normal(rng.uniform(0, 250, 1000), 100, (40, 1000))).add_prefix("p")
+    study = covey.fit(probes[:20].assign(y=["no", "yes"] * 10), **QUICK | {"model": "logistic"})
+    assert study.predict(probes[20:])["prediction"].notna().all()
+
+
 def test_extreme_patients_are_predicted(fitted):
     study, column = fitted
     extremes = [{"age": 18}, {"age": 101}, {"glucose": 220}, {"crp": 250}, {"age": None}]

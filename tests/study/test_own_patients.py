@@ -57,6 +57,12 @@ def test_rows_that_agree_by_chance_are_not_own(n_rows, n_columns):
         assert not marks.found_in(symptoms(500, n_columns, 100 + seed)).any()
 
 
+def test_a_fifth_of_a_table_of_few_answers_is_recognised():
+    for seed in range(4):
+        table = pd.DataFrame(np.random.default_rng(seed).integers(2, size=(270, 11)))
+        assert RowMarks.of(table[:150], None).found_in(table[120:])[:30].all()
+
+
 def test_own_rows_that_cannot_be_told_from_others_are_refused():
     table = symptoms(2000, 12, 0)
     with pytest.raises(CoveyError, match="cannot tell which"):

@@ -19,7 +19,7 @@ from covey.data.columns._population import (
 )
 from covey.data.new_rows._alignment import ALIGN, FEWEST_TO_ALIGN, matrix_columns, scale_question
 from covey.data.new_rows._expected import Expected
-from covey.data.new_rows._refusals import Ranges, unseen_values
+from covey.data.new_rows._refusals import Ranges, foreign_codes, unseen_values
 
 _MIN_ROWS = 5  # to judge a column as a whole
 _SHARE_OF_MANY = 0.1  # among many skewed genes, a few always have an outlier
@@ -96,17 +96,20 @@ def _units_question(column: pd.Series, seen: np.ndarray, n_rows: int) -> Finding
 def _unseen_findings(
     X: pd.DataFrame, expected: Expected, vouched: Collection[str]
 ) -> Iterator[Finding]:
+    refused = dict(foreign_codes(X, expected))
     for name, unseen in unseen_values(X, expected).items():
         values, n_unseen = expected.categories[name], X[name].isin(unseen).sum()
         usual = _pooled_share(expected.columns or {}, name)
         known = listing((value for value in values if value != OTHER), 10)
         private = f"Here it has {listing(unseen, 10)}."
         is_common = n_unseen >= max(_MIN_ROWS, (usual + 0.25) * X[name].count())
-        if is_common and name not in vouched:
+        # A model that saw no rare value has learned nothing by which to predict a new one.
+        is_guessed = OTHER not in values and unseen != refused.get(name)
+        if (is_common or is_guessed) and name not in vouched:
             yield question(
                 "other-codes",
-                f"Is {quoted(name)} in other codes? In training it had {known}. If so, it is best "
-                "recoded in the file.",
+                f"Is {quoted(name)} misspelt, or in other codes? In training it had {known}. If "
+                "so, it is best corrected in the file.",
                 Answer.of("Predict without it", drop=[name]),
                 Answer.of("These are new categories", keep=[name]),
                 columns=[name],

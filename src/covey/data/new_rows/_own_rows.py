@@ -34,6 +34,9 @@ _DISAGREEMENT = 3.0  # the evidence that a differing cell takes away, in nats
 _FALSE_ALARMS = 0.01  # for a whole file
 _MOST_CHANCE_TWINS = 0.2
 _FEWEST_NEW_ROWS = 20
+# A factor for another mix of patients, and standard errors. To refuse a file takes more evidence
+# than to leave out a few rows.
+_BEYOND_DOUBT, _LIKELY = (1.5, 4), (1, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,12 +222,12 @@ def _shared(known: np.ndarray, groups: np.ndarray, new: np.ndarray) -> np.ndarra
     is_near = is_rare & (evidence > 1.5 * among_strangers)
     is_own = (is_rare & is_equal) | (is_near & (is_near.sum() >= _FEW))
     are_twins_common = np.mean(sizes[of_patients] > 1) > _MOST_CHANCE_TWINS
-    if _repeats_too_many(sizes, of_new[~is_own]) and are_twins_common:
+    if are_twins_common and _repeats_too_many(sizes, of_new[~is_own], *_BEYOND_DOUBT):
         raise CoveyError(
             "Many of these rows are the model's own patients, and so many patients have the same "
             "values that covey cannot tell which. Remove those that the model was fitted on."
         )
-    overlaps = is_own.sum() >= _FEW or _repeats_too_many(sizes, of_new)
+    overlaps = is_own.sum() >= _FEW or _repeats_too_many(sizes, of_new, *_LIKELY)
     return is_own | (is_equal & overlaps & (not are_twins_common))
 
 
@@ -264,15 +267,14 @@ def _sort_keys(marks: np.ndarray) -> Iterator[np.ndarray]:
         yield rolled.view(f"S{2 * n_columns}").ravel()
 
 
-def _repeats_too_many(sizes: np.ndarray, kinds: np.ndarray) -> bool:
-    """Whether new rows of these `kinds` repeat far more known patients than strangers would.
+def _repeats_too_many(sizes: np.ndarray, kinds: np.ndarray, factor: float, errors: float) -> bool:
+    """Whether new rows of these `kinds` repeat more known patients than strangers would.
 
     `sizes` counts the known patients of each kind. By Good and Turing's rule, the kinds that two
     of them have tell how often a stranger would repeat one that a single patient has.
     """
     n_single, n_double = np.count_nonzero(sizes == 1), np.count_nonzero(sizes == 2)
-    # Half as much again allows for another mix of patients.
-    n_by_chance = 1.5 * len(kinds) * 2 * (n_double + 1) / sizes.sum()
+    n_by_chance = factor * len(kinds) * 2 * (n_double + 1) / sizes.sum()
     chance = 1 - np.exp(-n_by_chance / max(n_single, 1))
-    most = n_single * chance + 4 * np.sqrt(n_single * chance * (1 - chance)) + 1
+    most = n_single * chance + errors * np.sqrt(n_single * chance * (1 - chance)) + 1
     return bool(np.count_nonzero(sizes[np.unique(kinds)] == 1) > most)

@@ -22,6 +22,7 @@ _COLUMNS_PER_MARGIN = 15  # among more columns, some cell of an ordinary row is 
 _SHARE_OF_A_FAILED_ROW = 0.25
 _SMALL_CODES = (-1, -7, -8, -9)
 _MOST_NAMED = 3
+_MANY_SIGNED = 50
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,10 @@ class Ranges:
             least, most = low - margins[0], high + margins[1]
             # A glucose of 6 is close to one of 60, but not in proportion.
             in_proportion = np.fmin(low / 2, usual_low * (usual_low / usual_high) ** (2 * widening))
-            least = np.where(
-                (low > 0) & (usual_low < 3 * low), np.fmax(least, in_proportion), least
-            )
+            is_positive = (low > 0) & (usual_low < 3 * low)
+            # Where other features of a matrix go below zero, as on an array, any of them may.
+            is_positive &= np.count_nonzero(low < 0) < _MANY_SIGNED
+            least = np.where(is_positive, np.fmax(least, in_proportion), least)
         is_whole = (quantiles % 1 == 0).all(axis=0) & (span > 0) & (span <= 10)
         is_scale = is_whole & (low == usual_low) & (high == usual_high)
         # Another cohort may have one more grade. But 2 is no answer to 0 or 1, nor 0 to 1 or 2.
@@ -109,7 +111,7 @@ def refusals(X: pd.DataFrame, expected: Expected) -> np.ndarray:
         notes[X[name].isna().to_numpy()] = f"{quoted(name)} is blank, and the formula needs it."
     for name in expected.logged:
         notes[(X[name] <= 0).to_numpy()] = f"{quoted(name)} must be above 0, for its logarithm."
-    for name, cells in _foreign_codes(X, expected):
+    for name, cells in foreign_codes(X, expected):
         known = listing(expected.categories[name])
         text = f"The value of {quoted(name)} is not coded as in training, which had {known}."
         notes[X[name].isin(cells).to_numpy()] = text
@@ -120,7 +122,7 @@ def refusals(X: pd.DataFrame, expected: Expected) -> np.ndarray:
     return notes
 
 
-def _foreign_codes(X: pd.DataFrame, expected: Expected) -> Iterator[tuple[str, list[Any]]]:
+def foreign_codes(X: pd.DataFrame, expected: Expected) -> Iterator[tuple[str, list[Any]]]:
     """The unknown values that are no new category, but an old one in another code: 1, or 'Male'."""
     for name, unseen in unseen_values(X, expected).items():
         known = [folded(value) for value in expected.categories[name] if value != OTHER]
