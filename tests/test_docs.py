@@ -171,7 +171,8 @@ def test_the_examples_that_name_the_readers_files(follow):
     shutil.copy("run/model.covey", ".")
     follow("sharing.md")
     assert summary_of("early")["n_rows"] == summary_of("late")["n_rows"] == 60
-    assert len(pd.read_csv("risks.csv")) == 80
+    assert len(pd.read_csv("risks.csv")) == summary_of("external")["n_rows"] == 80
+    assert Path("compared/comparison.csv").exists()
     assert Path("run/manuscript.docx").exists()
     assert list(Path("run/figures").glob("*.tiff"))
 
