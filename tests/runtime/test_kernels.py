@@ -72,6 +72,29 @@ def test_only_compiling_is_announced_and_not_loading(new_process):
     assert [n_announcements(), n_announcements()] == [2, 0]
 
 
+def test_other_numba_code_compiles_as_it_did_before_a_kernel(tmp_path):
+    script = """
+import numba, numpy as np
+from covey.runtime import kernel
+
+def total(values):
+    found = 0.0
+    for value in values:
+        found += value
+    return found
+
+for jit in numba.njit, kernel, numba.njit:
+    compiled = jit(total)
+    compiled(np.ones(3))
+    print(compiled.inspect_llvm(compiled.signatures[0]).count("fadd"))
+"""
+    (tmp_path / "script.py").write_text(script)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    counts = subprocess.check_output([sys.executable, tmp_path / "script.py"], env=environment)
+    before, ours, after = map(int, counts.split())
+    assert ours == 1 and after == before
+
+
 def test_a_kernel_waits_while_another_process_compiles_its_module(new_process):
     total, answers = new_process(), []
     caller = threading.Thread(target=lambda: answers.append(total((20, 2))))

@@ -10,6 +10,7 @@ allocates nothing, so it runs without reference counts (``_nrt=False``).
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy import int64
 
 from covey.learners._forest_trees import MAX_RANKS, Ranks, Room, trailing_zeros
 from covey.runtime import helper, kernel
@@ -54,10 +55,10 @@ class Work(NamedTuple):
             following,
             totals,
             left,
-            np.zeros(n_columns, np.int64),
+            np.zeros(n_columns, int64),
             np.zeros(MAX_RANKS * _MOST_CLASSES_COUNTED, np.uint32),
             np.zeros(MAX_RANKS // 64, np.uint64),
-            np.zeros((n_rows + 1, 4), np.int64),
+            np.zeros((n_rows + 1, 4), int64),
         )
 
 
@@ -68,7 +69,7 @@ def _uniform(state: np.ndarray) -> float:
     bits = state[0]
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+    return int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
 @helper(_nrt=False, forceinline=True)
@@ -99,7 +100,7 @@ def _random_split(
     threshold = low * (1 - share) + high * share
     if not low <= threshold < high:
         threshold = low
-    running = 0
+    running = int64(0)
     if n_present == 1:
         deviation = 0.0
         for i in range(size):
@@ -112,7 +113,7 @@ def _random_split(
     # Rows are grouped by class, so each class's entry ends as the running total after it.
     for i in range(size):
         # The shift drops a row on the right. A product would compile to an unpredictable jump.
-        running += np.int64(work.node_weights[i]) >> ((values[rows[i]] > threshold) << 5)
+        running += int64(work.node_weights[i]) >> ((values[rows[i]] > threshold) << 5)
         left[work.node_labels[i]] = running
     if running == 0 or running == weight:
         return _CONSTANT, 0.0
@@ -155,7 +156,7 @@ def _best_split(ranks: Ranks, column: int, node: tuple, work: Work) -> tuple[flo
     score = _CONSTANT  # of the cut after the previous rank
     below = above = previous = np.uint64(0)
     first = second = 0.0
-    n_ranks = 0
+    n_ranks = int64(0)
     while words:
         word = trailing_zeros(words)
         words &= words - one
@@ -227,7 +228,7 @@ def _centre(numbers: np.ndarray, size: int, work: Work) -> tuple[float, float]:
     shift /= size
     for i in range(size):
         work.deviations[i] = numbers[rows[i]] - first - shift
-        squares += work.deviations[i] ** 2
+        squares += work.deviations[i] * work.deviations[i]
     return squares, first + shift
 
 
@@ -265,7 +266,7 @@ def grow_trees(
     out_of_bag: np.ndarray,
     room: Room,
     work: Work,
-) -> tuple[int, int]:
+) -> tuple[int64, int]:
     """Grow one tree per seed in `room`, and return the numbers of splits and leaves used.
 
     `values` has shape (n_columns, n_rows), and `by_class` lists the rows by class. The first leaves
@@ -274,7 +275,7 @@ def grow_trees(
     `numbers`, they are the outcome, the labels are all 0, and no row counts twice.
     """
     n_columns, n_rows = values.shape
-    n_splits, n_leaves = 0, room.leaves.shape[1]
+    n_splits, n_leaves = int64(0), room.leaves.shape[1]
     weights, rows, node_rows = work.weights, work.rows, work.node_rows
     candidates, stack, totals = work.candidates, work.stack, work.totals
     for tree in range(len(seeds)):
@@ -282,9 +283,9 @@ def grow_trees(
         for row in range(n_rows):
             weights[row] = n_draws == 0
         for _ in range(n_draws):
-            row = int(_uniform(work.state) * n_rows)
-            weights[row] = 1 if len(numbers) else weights[row] + 1
-        n_drawn = 0
+            drawn = int64(_uniform(work.state) * n_rows)
+            weights[drawn] = 1 if len(numbers) else weights[drawn] + 1
+        n_drawn = int64(0)
         for i in range(n_rows):
             rows[n_drawn] = by_class[i]
             n_drawn += weights[by_class[i]] > 0
@@ -293,7 +294,7 @@ def grow_trees(
 
         # A node is its stretch of rows, its known constant columns and the link that leads to it.
         stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, n_drawn, 0, -1
-        pending = 1
+        pending = int64(1)
         while pending:
             pending -= 1
             start, size = stack[pending, 0], stack[pending, 1]
@@ -301,7 +302,7 @@ def grow_trees(
             label = labels[rows[start]]
             link = ~label
             if len(numbers) or label != labels[rows[start + size - 1]]:
-                present = weight = np.int64(0)  # a literal would compile the helpers twice
+                present = weight = int64(0)
                 for i in range(size):
                     row = rows[np.uint64(start + i)]
                     present += labels[row] != label
@@ -319,15 +320,15 @@ def grow_trees(
                 if len(numbers):
                     perfect, mean = _centre(numbers, size, work)
 
-                best, best_column, best_threshold = _NO_SPLIT, 0, 0.0
+                best, best_column, best_threshold = _NO_SPLIT, int64(0), 0.0
                 seen = n_constant if weight >= 2 * min_leaf else n_columns
-                n_tried, undrawn_constant = 0, n_constant * count_constant
+                n_tried, undrawn_constant = int64(0), n_constant * count_constant
                 while seen < n_columns and best < perfect:
                     if n_tried >= max_features and best > _NO_SPLIT:
                         break
                     n_tried += 1
                     first = seen - undrawn_constant
-                    pick = first + int(_uniform(work.state) * (n_columns - first))
+                    pick = first + int64(_uniform(work.state) * (n_columns - first))
                     if pick < seen:
                         undrawn_constant -= 1
                         continue
@@ -335,7 +336,7 @@ def grow_trees(
                     candidates[pick], candidates[seen] = candidates[seen], column
                     two_valued = ranks.counts[column] == 2
                     if randomised or two_valued:
-                        low, high = ranks.lowest[column, 0], ranks.lowest[column, int(two_valued)]
+                        low, high = ranks.lowest[column, 0], ranks.lowest[column, int64(two_valued)]
                         found = _random_split(values[column], two_valued, low, high, node, work)
                     else:
                         found = _best_split(ranks, column, node, work)
@@ -351,7 +352,7 @@ def grow_trees(
                     link = n_splits
                     n_splits += 1
                     room.columns[link], room.thresholds[link] = best_column, best_threshold
-                    n_left = n_right = 0
+                    n_left = n_right = int64(0)
                     for i in range(size):
                         row = node_rows[i]
                         rows[np.uint64(start + n_left)] = node_rows[np.uint64(n_right)] = row

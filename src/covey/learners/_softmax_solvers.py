@@ -4,6 +4,8 @@ They share the loss, and so this file. Arrays have one row per class or feature,
 inner loop runs along the table's rows and vectorises.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy import float32, uint64
 
@@ -59,14 +61,14 @@ def fit_calibration(
 
     `scores` are centred. Return the summed log-loss of the `labels` themselves.
     """
-    size, n = len(point), uint64(len(labels))
+    size, n = len(point), len(labels)
     system, direction = np.empty((size + 1, size + 1)), np.empty(size)
     shares, tops, sums = np.empty(scores.shape, float32), np.empty(n, float32), np.empty(n)
     before, step, gain = np.inf, 1.0, np.inf
     for iteration in range(100):
         for c in range(size - 1):
             slope, intercept = float32(point[size - 1]), float32(point[c])
-            for i in range(n):
+            for i in range(uint64(n)):
                 shares[c, i] = slope * scores[c, i] + intercept
         loss = _softmax(shares, targets, tops, sums)
         # Newton's error squares with each step, so a step that promised little was the last.
@@ -168,7 +170,8 @@ def fit_regression(
     vectors, numbers = np.empty((2 * MEMORY + 2, size)), np.empty((2, MEMORY))
     gradient, direction = vectors[2 * MEMORY], vectors[2 * MEMORY + 1]
     curvatures, alphas = numbers[0], numbers[1]
-    iteration, before, step, slope, stretch = 0, np.inf, 1.0, 0.0, 1.0
+    iteration: Any = np.int64(0)
+    before, step, slope, stretch = np.inf, 1.0, 0.0, 1.0
     while True:
         _multiply(point, features, logits)
         loss = _softmax(logits, targets, tops, sums)

@@ -13,7 +13,7 @@ with unsigned integers, since numba's test for a negative index stops vectorisat
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy import float32, int32, uint64
+from numpy import float32, int32, int64, uint64
 
 from covey.runtime import REORDER, helper, kernel
 
@@ -29,6 +29,7 @@ _LANES = 16
 _PASS = 4
 _SLICE_CYCLES = 5e8
 _MAX_NEWTON_SIZE = 1500
+_MAX_CONSTRAINTS = 100
 _BURST = 16
 _PLACE_BITS = 2**16 - 1
 _NOBODY = 2**63 - 2**16
@@ -102,8 +103,8 @@ def solve(
     own = _KernelRows(
         np.empty((widest, widest + _LANES), float32),
         _no_slots(widest),
-        np.empty(widest, np.int64),
-        np.empty(4, np.int64),
+        np.empty(widest, int64),
+        np.empty(4, int64),
     )
     held_out = _KernelRows(
         # With one pair, each row is needed in one pass only.
@@ -114,8 +115,10 @@ def solve(
     )
     biases = np.empty((int(plan[-1, OUTPUT]) + 1, len(pairs)))
     decisions = np.empty((*biases.shape, padded(n_held_out)))
-    progress = np.zeros(6)
-    work = own, held_out, np.empty((3 + len(biases), widest)), progress
+    progress, most_free = np.zeros(6), min(widest, _MAX_NEWTON_SIZE)
+    limits, scratch = np.empty((3 + len(biases), widest)), np.empty((3, widest), float32)
+    free, room = np.empty(widest, uint64), np.empty((4 + most_free + _MAX_CONSTRAINTS) * most_free)
+    work = own, held_out, limits, scratch, free, room, progress
     while not _advance(source, pairs, weights, plan, solutions, *work, decisions, biases):
         pass  # Python sees Ctrl-C between the calls.
     return Solved(decisions[..., :n_held_out], biases, not progress[_UNCONVERGED])
@@ -126,12 +129,12 @@ def padded(count: int) -> int:
 
 
 def _no_slots(n_rows: int) -> np.ndarray:
-    slots = np.empty(n_rows + 1, np.int64)
+    slots = np.empty(n_rows + 1, int64)
     slots[:-1], slots[-1] = -1, 0
     return slots
 
 
-@kernel(fastmath=REORDER)
+@kernel(fastmath=REORDER, _nrt=False)
 def _advance(
     source: Kernel,
     pairs: np.ndarray,
@@ -141,6 +144,9 @@ def _advance(
     own: _KernelRows,
     held_out: _KernelRows,
     limits: np.ndarray,
+    scratch: np.ndarray,
+    free: np.ndarray,
+    room: np.ndarray,
     progress: np.ndarray,
     decisions: np.ndarray,
     biases: np.ndarray,
@@ -148,15 +154,14 @@ def _advance(
     """Go on solving. Return False, to be called again, when a slice of time is used up.
 
     `limits` holds the pair's signed weights, its two bounds, and then β for each output.
+    `scratch` is for SMO, and `free` and `room` are for Newton's steps.
     """
-    scratch = np.empty((3, limits.shape[1]), float32)
-    free = np.empty(limits.shape[1], uint64)
     signed_weights, low, high = limits[0], limits[1], limits[2]
-    cycles, entered = 0.0, -1
+    cycles, entered = 0.0, int64(-1)
     while progress[_PAIR] < len(pairs):
-        pair, step = int(progress[_PAIR]), int(progress[_STEP])
+        pair, step = int64(progress[_PAIR]), int64(progress[_STEP])
         start, end = pairs[pair, OFFSET], pairs[pair, END]
-        n, tolerance, target = uint64(end - start), plan[step, TOLERANCE], int(plan[step, TARGET])
+        n, tolerance, target = uint64(end - start), plan[step, TOLERANCE], int64(plan[step, TARGET])
         beta, residual = solutions[target, 0, start:end], solutions[target, 1, start:end]
         if entered != pair:
             is_new = step == 0 and not progress[_STARTED]
@@ -186,7 +191,7 @@ def _advance(
                         found += uint64(1)
                         if own.slots[k] < 0:
                             _compute_row(source, own, k, n)
-                _newton(own.cells, own.slots, beta, residual, low, high, free[:n_free])
+                _newton(own.cells, own.slots, beta, residual, low, high, free[:n_free], room)
                 progress[_SMO_CYCLES] = 0
                 cycles += 3 * newton_cycles
             else:
@@ -195,7 +200,7 @@ def _advance(
                 progress[_SMO_CYCLES] += burst * iteration_cycles
                 progress[_ITERATIONS] += burst
                 cycles += burst * iteration_cycles
-        output = int(plan[step, OUTPUT])
+        output = int64(plan[step, OUTPUT])
         if output >= 0:
             # Free variables lie on the margin, where the residual is the bias, as in LIBSVM.
             biases[output, pair] = free_total / n_free if n_free else (top + bottom) / 2
@@ -323,25 +328,25 @@ def _start(
         residual[k] = y + ratio * (solutions[source, 1, start + k] - y) if ratio else y
 
 
-@helper(fastmath={"reassoc"})
+@helper(fastmath={"reassoc"}, _nrt=False)
 def _survey(
     beta: np.ndarray, residual: np.ndarray, low: np.ndarray, high: np.ndarray, scratch: np.ndarray
-) -> tuple[uint64, float, float, int, float]:
+) -> tuple[uint64, float, float, int64, float]:
     """Note in `scratch` which variables cannot rise or fall, and sum up the others.
 
     Returns the place and value of the top residual that can rise, the bottom one that can fall,
     and the number of free variables with the sum of their residuals.
     """
-    highest, lowest, n_free, free_total = np.int64(-_NOBODY), np.int64(_NOBODY), 0, 0.0
+    highest, lowest, n_free, free_total = int64(-_NOBODY), int64(_NOBODY), int64(0), 0.0
     for k in range(uint64(len(beta))):
         can_rise, can_fall, value = beta[k] < high[k], beta[k] > low[k], residual[k]
         scratch[1, k] = float32(0) if can_rise else _BARRED
         scratch[2, k] = float32(0) if can_fall else _BARRED
         # An integer that sorts as the value does, with the place in its lowest bits.
-        bits = np.float64(value).view(np.int64)
-        key = (bits ^ ((bits >> 63) & (2**63 - 1))) & ~_PLACE_BITS | np.int64(k)
-        highest = max(highest, key if can_rise else np.int64(-_NOBODY))
-        lowest = min(lowest, key if can_fall else np.int64(_NOBODY))
+        bits = np.float64(value).view(int64)
+        key = (bits ^ ((bits >> 63) & (2**63 - 1))) & ~_PLACE_BITS | int64(k)
+        highest = max(highest, key if can_rise else int64(-_NOBODY))
+        lowest = min(lowest, key if can_fall else int64(_NOBODY))
         n_free += can_rise & can_fall
         free_total += value if can_rise & can_fall else 0.0
     rising, falling = uint64(highest & _PLACE_BITS), uint64(lowest & _PLACE_BITS)
@@ -366,9 +371,9 @@ def _decide(
         for k in range(width):
             decisions[output, pair, k] = bias
     # Four neighbours a pass. A β of 0 adds exactly nothing, so no output depends on the others.
-    for i in range(0, int(n) if width else 0, _PASS):
+    for i in range(0, int64(n) if width else 0, _PASS):
         for output in range(len(biases)):
-            beta, used = limits[3 + output], -1
+            beta, used = limits[3 + output], int64(-1)
             for j in range(_PASS):
                 row = members[i + j]
                 if beta[i + j]:
@@ -386,7 +391,7 @@ def _decide(
                 sums[k] = sums[k] + w * p[k] + x * q[k] + y * r[k] + z * s[k]
 
 
-@helper(fastmath=REORDER)
+@helper(fastmath=REORDER, _nrt=False)
 def _smo(
     source: Kernel,
     own: _KernelRows,
@@ -406,7 +411,7 @@ def _smo(
     """
     n, K, slots = uint64(len(beta)), own.cells, own.slots
     diagonal, cannot_rise, cannot_fall = scratch[0], scratch[1], scratch[2]
-    index_bits = 1
+    index_bits = int64(1)
     while index_bits < n:
         index_bits = 2 * index_bits + 1
     value_bits = int32(~index_bits)
@@ -451,7 +456,7 @@ def _smo(
         i = uint64(best & index_bits)
 
 
-@helper(fastmath=REORDER)
+@helper(fastmath=REORDER, _nrt=False)
 def _newton(
     K: np.ndarray,
     slots: np.ndarray,
@@ -460,25 +465,25 @@ def _newton(
     low: np.ndarray,
     high: np.ndarray,
     free: np.ndarray,
+    room: np.ndarray,
 ) -> None:
     """Move the free variables to their joint optimum, fixing each one that meets a bound.
 
     With K = UᵀU on these variables, the step is U⁻¹ times the part of U⁻ᵀr that is orthogonal to
     the constraints. A fixed variable is one more constraint, so one factorisation serves all.
     """
-    m = uint64(len(free))
-    U = np.empty((len(free), len(free)))
+    m, n_rows = uint64(len(free)), len(free) + 4 + _MAX_CONSTRAINTS
+    work = room[: n_rows * len(free)].reshape(n_rows, len(free))
+    gradient, direction, position, movable = work[0], work[1], work[2], work[3]
+    U, constraints = work[4:-_MAX_CONSTRAINTS], work[-_MAX_CONSTRAINTS:]
     if not _factorise(K, slots, free, U):
         return
-    constraints = np.empty((min(len(free), 100), len(free)))
-    work = np.empty((4, len(free)))
-    gradient, direction, position, movable = work[0], work[1], work[2], work[3]
     for a in range(m):
         gradient[a] = residual[free[a]] - residual[free[0]]
         position[a], movable[a], constraints[0, a] = beta[free[a]], 1.0, 1.0
     blocked = uint64(0)
     _solve_transposed(U, gradient, blocked)
-    for count in range(min(len(free) - 1, len(constraints))):
+    for count in range(min(len(free) - 1, _MAX_CONSTRAINTS)):
         normal = constraints[count]
         if count:
             for a in range(m):
@@ -520,7 +525,7 @@ def _newton(
             residual[k] -= change * K[slot, k]
 
 
-@helper(fastmath=REORDER)
+@helper(fastmath=REORDER, _nrt=False)
 def _factorise(K: np.ndarray, slots: np.ndarray, free: np.ndarray, U: np.ndarray) -> bool:
     """Cholesky factor of K on `free`, in U's upper triangle with the diagonal inverted.
 
@@ -556,7 +561,7 @@ def _factorise(K: np.ndarray, slots: np.ndarray, free: np.ndarray, U: np.ndarray
     return True
 
 
-@helper(fastmath=REORDER)
+@helper(fastmath=REORDER, _nrt=False)
 def _solve_transposed(U: np.ndarray, vector: np.ndarray, first: uint64) -> None:
     """Overwrite `vector`, which is zero before `first`, by U⁻ᵀ times it."""
     m = uint64(len(vector))
@@ -566,7 +571,7 @@ def _solve_transposed(U: np.ndarray, vector: np.ndarray, first: uint64) -> None:
             vector[b] -= value * U[a, b]
 
 
-@helper(fastmath=REORDER)
+@helper(fastmath=REORDER, _nrt=False)
 def _remove_component(vector: np.ndarray, along: np.ndarray) -> None:
     product, norm = 0.0, 0.0
     for a in range(uint64(len(vector))):

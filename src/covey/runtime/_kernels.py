@@ -91,4 +91,20 @@ def _in_turn(lock: Path) -> Iterator[None]:
                 time.sleep(0.005)
             _turns.add(lock)
             held.callback(_turns.remove, lock)
+            held.enter_context(_without_unrolling())
         yield
+
+
+@contextmanager
+def _without_unrolling() -> Iterator[None]:
+    """Unrolled loops take LLVM up to twice as long, and the kernels are no faster for them.
+
+    The option holds for the whole process, so it is put back for other people's code.
+    """
+    from llvmlite.binding import set_option
+
+    set_option("covey", "-unroll-max-count=1")
+    try:
+        yield
+    finally:
+        set_option("covey", f"-unroll-max-count={2**32 - 1}")
