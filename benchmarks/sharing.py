@@ -11,7 +11,7 @@ from accuracy import gene_tasks, published_tasks
 from sklearn.metrics import log_loss
 
 from covey.data import make_task, take_rows
-from covey.models import Procedure, remembering
+from covey.models import Procedure, shareable
 
 HEADER = [
     "Table",
@@ -30,7 +30,7 @@ FORMS = [".2f", ".2f", ".1f", ".4f", ".3f", ".3f", ".0f", ".0f"]
 def compared(model: str, X: Any, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> list[float]:
     task, procedure = make_task(take_rows(X, train), y[train]), Procedure(model, random_state=0)
     fitting, (tested, _) = cpu_seconds(lambda: procedure.fit_in_unit(task))
-    finishing, saved = cpu_seconds(lambda: remembering(tested, task, procedure))
+    finishing, saved = cpu_seconds(lambda: shareable(tested, task))
     classes, rows = task.outcome.classes, take_rows(X, test)
     before, after = (own.outputs(own.encode_as_fitted(rows)) for own in (tested, saved))
     return [

@@ -19,6 +19,7 @@ from covey.models import (
     predict_by_panel_size,
     predict_fold,
     predict_rows,
+    shareable,
     with_feature_shares,
 )
 
@@ -48,12 +49,7 @@ class Fit(NamedTuple):
     def run(self, task: Task, memos: list[Memo]) -> UnitResult:
         procedure, outcome = self.procedure, task.outcome
         if self.test is None:
-            model = with_feature_shares(procedure.fit_in_unit(task, *memos)[0], task)
-            record = describe(model).as_record() | describe_signature(model, task)
-            if isinstance(procedure, Procedure) and self.task == 0:  # and not of the baseline
-                found = procedure.coefficients(task)
-                record |= {"regression": asdict(found)} if found else {}
-            return UnitResult({}, record, model)
+            return self._on_all_rows(task, memos)
         labelled = task if self.shuffle is None else task.with_labels_of(self.shuffle)
         training, X_test = procedure.fold(labelled, self.train, self.test)
         if self.shuffle is not None:
@@ -75,6 +71,16 @@ class Fit(NamedTuple):
             arrays |= _under(f"first {size}", results)
             record.setdefault("panel_sizes", []).append(size)
         return UnitResult(arrays, record)
+
+    def _on_all_rows(self, task: Task, memos: list[Memo]) -> UnitResult:
+        procedure = self.procedure
+        model = with_feature_shares(procedure.fit_in_unit(task, *memos)[0], task)
+        record = describe(model).as_record() | describe_signature(model, task)
+        if not isinstance(procedure, Procedure):
+            return UnitResult({}, record, model)
+        if self.task == 0 and (found := procedure.coefficients(task)):  # and not the baseline's
+            record["regression"] = asdict(found)
+        return UnitResult({}, record, shareable(model, task))
 
 
 def _under(prefix: str, results: Results) -> Results:

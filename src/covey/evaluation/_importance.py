@@ -9,7 +9,7 @@ from covey.data import Task
 from covey.fitted import Encoded
 from covey.models import predict_rows
 
-MAX_IMPORTANCE_COLUMNS = 100
+_MOST_COLUMNS = 100
 # Each fold predicts about so many altered rows, which keeps the cost below that of the fit.
 _IMPORTANCE_ROWS = 1200
 
@@ -22,7 +22,7 @@ def importance(
     Only covey's own model of a narrow table has this ``importance``.
     """
     donors, outcome = training.X, training.outcome
-    if not isinstance(donors, Encoded) or len(donors.columns) > MAX_IMPORTANCE_COLUMNS:
+    if not isinstance(donors, Encoded) or len(donors.columns) > _MOST_COLUMNS:
         return {}
     rng = np.random.default_rng([seed, *outcome.strata(labels)[:8], len(donors)])
     n_columns = len(donors.columns)

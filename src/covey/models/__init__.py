@@ -24,7 +24,7 @@ from covey.models._panel_description import (
     predict_by_panel_size,
 )
 from covey.models._predicting import own_model, predict_fold, predict_rows
-from covey.models._procedure import AnyProcedure, Procedure, remembering
+from covey.models._procedure import AnyProcedure, Procedure, remembering, shareable
 from covey.models._training_set import Inner, TrainingSet, as_table, training_set
 from covey.models._weighting import class_weighting
 from covey.models.regression._method import Regression

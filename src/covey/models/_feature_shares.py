@@ -8,6 +8,7 @@ import numpy as np
 from covey.data import MANY_COLUMNS, Task
 from covey.fitted import Mixture, Model
 from covey.models._training_set import TrainingSet, training_set
+from covey.runtime import one_thread
 
 _MOST_CELLS = 1_500_000
 _FEWEST_TRIED = 300
@@ -15,12 +16,14 @@ _FEWEST_TRIED = 300
 
 def with_feature_shares(model: Any, task: Task) -> Any:
     """`model` with its ``importance``, if it is one of covey's own and has many columns."""
-    if not isinstance(model, Model) or model.importance is not None or model.panel is not None:
+    if not isinstance(model, Model) or model.panel is not None:
         return model
     is_wide = model.schema.n_columns > MANY_COLUMNS or model.abundances is not None
     if not (is_wide and isinstance(model.predictor, Mixture)):
         return model
-    return replace(model, importance=_shares(model, training_set(task, omics=model.abundances)))
+    with one_thread():
+        shares = _shares(model, training_set(task, omics=model.abundances))
+    return replace(model, importance=shares)
 
 
 def _shares(model: Model, rows: TrainingSet) -> np.ndarray:

@@ -164,7 +164,9 @@ class Procedure:
     def fit(self, task: Task) -> Model:
         """The finished model, which can be saved and can read other files."""
         self.check(task, len(task))
-        return remembering(self.fit_in_unit(task, self.store)[0], task, self)
+        ready = self.prepared(task)
+        model = with_feature_shares(self.fit_in_unit(ready, self.store)[0], ready)
+        return remembering(shareable(model, ready), task, self)
 
     def fit_in_unit(
         self, task: Task, memo: Any = None, *, with_untuned: bool = False
@@ -182,12 +184,15 @@ def _treats_omics(method: Method) -> bool:
     return isinstance(method, TunedFamilies)
 
 
-def remembering(model: Model, task: Task, procedure: Procedure) -> Model:
-    """With all that another file is read by and compared with, and with nothing of any one row."""
+def shareable(model: Model, task: Task) -> Model:
+    """With nothing of any one row."""
     rows = training_set(task, omics=model.abundances)
     with one_thread():
-        model = with_feature_shares(model, task)
-        model = without_rows(model, rows.table.values, rows.strata, rows.groups)
+        return without_rows(model, rows.table.values, rows.strata, rows.groups)
+
+
+def remembering(model: Model, task: Task, procedure: Procedure) -> Model:
+    """With all that another file is read by and compared with."""
     return replace(
         with_marks_of(task, model),
         # A finished regression is the plain equation. A fold's must predict wild rows too.
