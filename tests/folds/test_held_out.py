@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_classification
 from sklearn.feature_selection import SelectKBest, f_classif
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -13,14 +14,15 @@ from covey.folds._store import Memo
 from covey.learners._table import Table
 from covey.outcomes.classes import Classes
 from covey.outcomes.classes._families._forest import ForestSolver
+from covey.outcomes.classes._families._logistic import LogisticSolver
 from covey.outcomes.classes._families._svm import SVMSolver
 from covey.stats import auc
 
 
-def held_out(X, y, groups=None):
+def held_out(X, y, groups=None, **more):
     splits = make_splits(4, y, groups, 0)
     table = Table(X, np.zeros(X.shape[1], np.int64), y, 2)
-    options = {"gene_score": "bss_wss", "seed": 0, "memo": Memo(), "identity": ""}
+    options = {"gene_score": "bss_wss", "seed": 0, "memo": Memo(), "identity": "", **more}
     return HeldOut(
         table, Classes(np.arange(table.n_classes), None), groups, splits, **options
     ), splits
@@ -75,3 +77,51 @@ def test_the_commonest_classes_are_scored_as_a_table_of_their_own():
     ]
     [scores] = some.scores(SVMSolver, [setting])
     np.testing.assert_allclose(scores[:, 1], np.concatenate(expected), atol=0.1)
+
+
+@pytest.mark.parametrize("n_columns", [8, 300])
+@pytest.mark.parametrize(
+    ("kind", "setting", "plain", "factor"),
+    [
+        (SVMSolver, {"C": 4.0, "gamma": 0.003}, SVC(C=4.0, gamma=0.003), 1),
+        # With two classes scikit-learn penalises one vector, the difference of our two.
+        (LogisticSolver, {"C": 0.0625}, LogisticRegression(C=0.125, tol=1e-9), 2),
+    ],
+)
+def test_folds_that_share_their_scaling_are_plain_fits_on_scaled_rows(
+    n_columns, kind, setting, plain, factor
+):
+    X, y = make_classification(80, n_columns, random_state=0)
+    folds, splits = held_out(X, y, shares_scaling=True)
+    scaled = StandardScaler().fit_transform(X)
+    expected = cross_val_predict(plain, scaled, y, cv=splits, method="decision_function")
+    [scores] = folds.scores(kind, [setting])
+    np.testing.assert_allclose(factor * scores[:, 1], expected[folds.rows], atol=0.1)
+
+
+@pytest.mark.parametrize("view", [{}, {"n_genes": 10}])
+def test_folds_that_share_their_scaling_never_read_their_own_labels(view):
+    X, y = make_classification(60, 300, random_state=0)
+    splits, sizes = make_splits(4, y, None, 0), np.zeros(300, np.int64)
+    flipped = y.copy()
+    flipped[splits[0].test] ^= 1
+    options = {"gene_score": "bss_wss", "seed": 0, "shares_scaling": True}
+    outcome, setting = Classes(np.arange(2), None), {"C": 1.0, **view}
+    first, second = (
+        HeldOut(Table(X, sizes, labels, 2), outcome, None, splits, memo=Memo(), **options).scores(
+            LogisticSolver, [setting]
+        )[0][: len(splits[0].test)]
+        for labels in (y, flipped)
+    )
+    np.testing.assert_array_equal(first, second)
+
+
+def test_the_first_folds_give_the_scores_that_they_give_among_all():
+    X, y = make_classification(80, 6, random_state=0)
+    folds, _ = held_out(X, y)
+    setting = {"C": 4.0, "gamma": 0.1}
+    first = folds.first_folds(21)
+    [some], [every] = (own.scores(SVMSolver, [setting]) for own in (first, folds))
+    assert first.rows.tolist() == folds.rows[:40].tolist()
+    np.testing.assert_array_equal(some, every[:40])
+    assert folds.first_folds(61) is folds.first_folds(None) is folds

@@ -8,13 +8,13 @@ from covey.learners._calibration import calibrate
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
-@pytest.mark.parametrize("signal", [0.5, 30.0])
-def test_it_reaches_the_optimum_of_platts_smoothed_loss(n_classes, signal):
+@pytest.mark.parametrize(("signal", "prior"), [(0.5, 1.0), (30.0, 1.0), (30.0, 0.5)])
+def test_it_reaches_the_optimum_of_platts_smoothed_loss(n_classes, signal, prior):
     rng = np.random.default_rng(0)
     labels = rng.integers(n_classes, size=90)
     own = np.eye(n_classes)[labels]
     scores = rng.normal(size=own.shape) + signal * own
-    doubt = 1 / (np.bincount(labels) + 2)[labels, None]
+    doubt = prior / (np.bincount(labels) + 2 * prior)[labels, None]
     targets = own * (1 - doubt) + (1 - own) * doubt / (n_classes - 1)
 
     def logs(point):
@@ -22,7 +22,7 @@ def test_it_reaches_the_optimum_of_platts_smoothed_loss(n_classes, signal):
 
     best = minimize(lambda point: -(targets * logs(point)).sum(), np.zeros(n_classes + 1)).x
     for unit in (1.0, 1e-5):
-        calibration, loss = calibrate(scores * unit + 1, labels)
+        calibration, loss = calibrate(scores * unit + 1, labels, prior)
         probabilities = calibration.apply(scores * unit + 1)
         np.testing.assert_allclose(probabilities, np.exp(logs(best)), atol=1e-3)
         assert loss == pytest.approx(log_loss(labels, probabilities))

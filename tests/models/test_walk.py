@@ -57,3 +57,15 @@ def test_with_many_classes_the_svm_is_tuned_on_the_commonest_and_predicts_all():
     assert model.fitted_.predictor.by_family(X)[0].argmax(axis=1).tolist() == y.tolist()
     evaluation = evaluate(model, X, y, cv=2, n_repeats=1)
     assert "compared on the rows of the 20 commonest classes" in evaluation._repr_html_()
+
+
+def test_plentiful_rows_rank_settings_on_the_first_folds_unless_they_are_grouped():
+    X, y = make_blobs(1200, 3, centers=2, cluster_std=6, random_state=0)
+    model = CoveyClassifier(random_state=0)
+    plain, grouped = (
+        evaluate(model, X, y, groups=groups, cv=2, n_repeats=1)._repr_html_()
+        for groups in ("none", np.arange(1200) // 2)
+    )
+    assert "on 3 inner folds" in plain
+    assert "ranked on as few of the folds as held out 250 rows" in plain
+    assert "as few of the folds" not in grouped

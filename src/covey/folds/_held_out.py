@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -20,37 +21,43 @@ Setting = Mapping[str, Any]
 
 # Larger views are prepared again when they are needed, with the same result.
 _KEPT_CELLS = 250_000
+# In a larger table preparing is a small part of the work, and each scaling takes much memory.
+_MOST_SHARED_ROWS, _MOST_SHARED_CELLS = 5000, 3_000_000
 
 
 class _Fold:
-    """A fold's views and the solvers at work on them."""
+    """A fold's views and the solvers at work on them.
+
+    Given the `whole` table's fold, it divides that one's solvers wherever no column is selected.
+    """
 
     def __init__(
         self,
-        table: Table,
-        outcome: Any,
-        groups: np.ndarray | None,
-        gene_score: str | None,
-        covariates: tuple[int, ...],
+        features: FoldFeatures,
         seed: int,
-        number: int,
-        split: Split,
-        judged: np.ndarray | None = None,
+        whole: "_Fold | None" = None,
+        kept_cells: int = _KEPT_CELLS,
     ) -> None:
-        self._features = FoldFeatures(
-            table, outcome, groups, *split, gene_score, covariates, judged
-        )
-        self._seed = seed
+        self._features, self._seed, self._whole = features, seed, whole
+        self._kept_cells = kept_cells
         self._views: dict[View, Prepared] = {}
         self.solvers: dict[tuple[type[Solver], View], tuple[Transform, Any]] = {}
 
     def solver(self, kind: type[Solver], view: View) -> tuple[Transform, Any]:
+        if view.n_genes and view.n_genes >= len(self._features.table.sizes):
+            view = view._replace(n_genes=None)
         if (kind, view) not in self.solvers:
-            prepared = self._views.get(view) or self._features.prepare(view)
-            if prepared.x_train.size <= _KEPT_CELLS:
-                self._views[view] = prepared
-            self.solvers[kind, view] = prepared.transform, kind(prepared, self._seed)
+            self.solvers[kind, view] = self._new_solver(kind, view)
         return self.solvers[kind, view]
+
+    def _new_solver(self, kind: type[Solver], view: View) -> tuple[Transform, Any]:
+        if self._whole and view.n_genes is None:
+            transform, solver = self._whole.solver(kind, view)
+            return transform, solver.divided(self._features.train, self._features.test)
+        prepared = self._views.get(view) or self._features.prepare(view)
+        if prepared.x_train.size <= self._kept_cells:
+            self._views[view] = prepared
+        return prepared.transform, kind(prepared, self._seed)
 
 
 class HeldOut:
@@ -58,6 +65,8 @@ class HeldOut:
 
     A setting holds the solver's options and may add ``n_genes`` and ``scaling``. `identity` must
     cover all other arguments but `n_jobs` and `calibrates`, as it heads each key in `memo`.
+    `shares_scaling` lets the folds impute and scale as the whole table does, which reads no label.
+    It is only for a table of training rows.
     """
 
     def __init__(
@@ -72,13 +81,11 @@ class HeldOut:
         memo: Memo,
         covariates: tuple[int, ...] = (),
         calibrates: bool = True,
+        shares_scaling: bool = False,
         identity: str = "",
         n_jobs: int | None = None,
     ) -> None:
-        self.rows = np.concatenate([split.test for split in splits])
-        self.labels = table.labels[self.rows]
-        self._table, self._groups, self._seed = table, groups, seed
-        self._outcome, self._splits = outcome, splits
+        self._table, self._outcome, self._groups, self._seed = table, outcome, groups, seed
         self._sibling = partial(
             HeldOut,
             gene_score=gene_score,
@@ -88,15 +95,26 @@ class HeldOut:
             calibrates=calibrates,
             n_jobs=n_jobs,
         )
-        self._new_fold = partial(_Fold, table, outcome, groups, gene_score, covariates, seed)
-        self._loop = InnerLoop(splits, self._new_fold)
+        self._features = partial(
+            FoldFeatures, table, outcome, groups, gene_score=gene_score, covariates=covariates
+        )
+        self._judge = outcome.learning.calibrator if calibrates else outcome.learning.as_fitted
         self._whole: dict[int, _Fold] = {}
         self._models: dict[str, tuple[Transform, Scorer]] = {}
-        judge = outcome.learning.calibrator if calibrates else outcome.learning.as_fitted
-        self._calibrator = judge(self.labels)
         self._calibrations: dict[str, tuple[np.ndarray, Any, float]] = {}
-        self._memo, self._identity = memo, identity
+        self._memo = memo
         self._n_jobs = n_jobs or 1  # not joblib's configured workers: solvers must stay here
+        is_small = len(table) <= _MOST_SHARED_ROWS and table.values.size <= _MOST_SHARED_CELLS
+        whole = self._all_rows(None) if shares_scaling and is_small else None
+        self._folds = [_Fold(self._features(*split), seed, whole) for split in splits]
+        self._use(splits, f"{identity}/shared" if whole else identity)
+
+    def _use(self, splits: Sequence[Split], identity: str) -> None:
+        self._splits, self._identity = splits, identity
+        self.rows = np.concatenate([split.test for split in splits])
+        self.labels = self._table.labels[self.rows]
+        self._calibrator = self._judge(self.labels)
+        self._loop = InnerLoop(splits, partial(_numbered, self._folds))
 
     def scores(self, kind: type[Solver], settings: Sequence[Setting]) -> list[np.ndarray]:
         """For each setting, float32 scores with a line for each of `rows`."""
@@ -144,6 +162,16 @@ class HeldOut:
         identity = f"{self._identity}/{n_classes}"
         return self._sibling(table, outcome, self._groups, splits, identity=identity)
 
+    def first_folds(self, n_rows: int | None) -> "HeldOut":
+        """As few of the folds as hold out `n_rows`, to compare settings on. Work is shared."""
+        counts = np.cumsum([len(split.test) for split in self._splits])
+        n_folds = int(counts.searchsorted(n_rows or np.inf)) + 1
+        if n_folds >= len(self._splits):
+            return self
+        fewer = copy(self)
+        fewer._use(self._splits[:n_folds], f"{self._identity}/first {n_folds}")
+        return fewer
+
     def refit(
         self, kind: type[Solver], setting: Setting, max_rows: int | None = None
     ) -> tuple[Transform, Scorer]:
@@ -157,7 +185,7 @@ class HeldOut:
 
     def release(self) -> None:
         """Free the inner folds' working memory. Results stay, and the solvers on all rows."""
-        for fold in self._loop.folds.values():
+        for fold in *self._folds, *self._loop.folds.values():
             fold.solvers.clear()
 
     def _cross_validate(self, kind: type[Solver], view: View, batch: list[Options]) -> list[Any]:
@@ -173,11 +201,16 @@ class HeldOut:
             strata = self._outcome.strata(self._table.labels)
             sample = stratified_sample(rows, strata, size, self._seed)
             # All rows rank the columns, so that every family of a blend reads the same ones.
-            self._whole[size] = self._new_fold(0, Split(sample, rows[:0]), rows)
+            features = self._features(sample, rows[:0], judged=rows)
+            self._whole[size] = _Fold(features, self._seed, kept_cells=_MOST_SHARED_CELLS)
         return self._whole[size]
 
     def _key(self, kind: type[Solver], setting: Setting) -> str:
         return f"{self._identity}/{kind.name}/{sorted(setting.items())}"
+
+
+def _numbered(folds: list[_Fold], number: int, split: Split) -> _Fold:
+    return folds[number]
 
 
 def _fold_scores(how: tuple[type[Solver], View], fold: _Fold, batch: list[Options]) -> Any:

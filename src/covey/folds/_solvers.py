@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -19,6 +19,14 @@ class Solver:
 
     def __init__(self, fold: Prepared, seed: int) -> None:
         self.fold, self.seed = fold, seed
+
+    def divided(self, train: np.ndarray, test: np.ndarray) -> Self:
+        """The solver of a fold of its own training rows. It may share whatever reads no label."""
+        fold = self.fold
+        groups = None if fold.groups is None else fold.groups[train]
+        sides = {"x_train": fold.x_train[train], "x_test": fold.x_train[test]}
+        part = fold._replace(labels=fold.labels[train], groups=groups, **sides)
+        return type(self)(part, self.seed)
 
     def model(self, options: Options) -> Scorer:
         raise NotImplementedError

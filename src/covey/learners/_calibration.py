@@ -11,14 +11,15 @@ from covey.learners._softmax_solvers import fit_calibration
 class Calibrator:
     """Fits calibrations to any number of held-out scores of the same rows.
 
-    Targets are smoothed as by Platt (1999), so separable scores get a finite slope. The slope is
-    never negative: scores that point the wrong way give the class shares.
+    Targets are smoothed as by Platt (1999), as if each class had erred in `prior` more rows, so
+    separable scores get a finite slope. The slope is never negative: scores that point the wrong
+    way give the class shares.
     """
 
-    def __init__(self, labels: np.ndarray, n_classes: int) -> None:
+    def __init__(self, labels: np.ndarray, n_classes: int, prior: float = 1.0) -> None:
         counts = np.bincount(labels, minlength=n_classes)
         # Laplace's rule of succession: the chance that the next row like these has another class.
-        doubt = 1 / (counts + 2.0)
+        doubt = prior / (counts + 2 * prior)
         targets = np.repeat(doubt[None] / max(n_classes - 1, 1), n_classes, axis=0)
         np.fill_diagonal(targets, 1 - doubt)
         self._labels, self._targets = labels, targets.astype(np.float32).take(labels, axis=1)
@@ -38,6 +39,8 @@ class Calibrator:
         return Calibration(slope, fitted[:-1] - slope * means), loss / len(scores)
 
 
-def calibrate(scores: np.ndarray, labels: np.ndarray) -> tuple[Calibration, float]:
+def calibrate(
+    scores: np.ndarray, labels: np.ndarray, prior: float = 1.0
+) -> tuple[Calibration, float]:
     """The calibration of held-out `scores`, and its mean log-loss."""
-    return Calibrator(labels, scores.shape[1]).fit(scores)
+    return Calibrator(labels, scores.shape[1], prior).fit(scores)

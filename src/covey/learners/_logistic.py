@@ -1,6 +1,8 @@
 """Multinomial logistic regression with an L2 penalty, along one ladder of costs."""
 
+from copy import copy
 from functools import reduce
+from typing import Self
 
 import numpy as np
 
@@ -46,6 +48,15 @@ class LogisticPath:
         self._curvatures[:, : self._n_axes], self._curvatures[:, -1] = squares, len(x)
         self._curvatures *= 0.1 / n_classes
         self._solutions: list[np.ndarray] = []
+
+    def divided(self, train: np.ndarray, test: np.ndarray) -> Self:
+        """The path of a fold of its rows. The axes span those too, so they are not found again."""
+        part = copy(self)
+        part._features, part._targets = self._features.take(train, 1), self._targets.take(train, 1)
+        part._tested = self._features[: self._n_axes].T[test].astype(float)
+        part._curvatures = self._curvatures * (len(train) / self._targets.shape[1])
+        part._solutions = []
+        return part
 
     def model(self, cost: float) -> Linear:
         on_axes, intercepts = self._fitted(cost)

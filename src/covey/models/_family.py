@@ -100,6 +100,8 @@ class SearchPlan:
         A larger table is sampled down to this for the final fit.
     n_tuning_classes : int or None
         Settings are compared on the rows of so many of the commonest classes.
+    n_tuning_rows : int or None
+        Settings are compared on as few of the inner folds as hold out so many rows.
     first_cost : float or None
         With no optimizer or budget from the user, walk the space from this C, at or beside the
         default's, instead of searching it.
@@ -115,6 +117,7 @@ class SearchPlan:
     first_cost: float | None = None
     ladder: str | None = None
     n_tuning_classes: int | None = None
+    n_tuning_rows: int | None = None
 
     def is_walked(self, optimizer: Any, n_trials: int | None) -> bool:
         return self.first_cost is not None and optimizer == "auto" and n_trials is None

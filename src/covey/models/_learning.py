@@ -13,7 +13,7 @@ from covey.fitted import Formula, Link, Model, Published
 from covey.folds import Results, Solver
 from covey.learners import Table, best_columns_for
 from covey.models._family import Family
-from covey.models._training_set import Inner, TrainingSet
+from covey.models._training_set import ROWS_FOR_THREE_FOLDS, Inner, TrainingSet
 from covey.models._tuning import TunedFamilies
 from covey.models.regression._method import Regression
 from covey.stats import CutOff, Likelihood
@@ -63,6 +63,8 @@ class Learning(ABC):
     families : sequence of Family
         Each is a ``--model``. Those with a ``plan_in_blend`` make the default, in this order.
     plain : PlainFit
+    plenty_for_a_blend : int
+        Above so many training rows the default model has three inner folds, not five.
     baseline_model : str
         The ``--model`` that is fitted to the columns of ``--baseline``.
     risk_shape : str
@@ -77,6 +79,7 @@ class Learning(ABC):
 
     families: ClassVar[Sequence[Family]]
     plain: ClassVar[PlainFit]
+    plenty_for_a_blend: ClassVar[int] = ROWS_FOR_THREE_FOLDS
     baseline_model: ClassVar[str] = REGRESSION
     estimator_name: ClassVar[str] = ""
     ranking: ClassVar[str] = "correlation"

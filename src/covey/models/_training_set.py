@@ -31,6 +31,7 @@ from covey.models._omics import learn_abundances
 
 # Settings are compared on at most so many rows on each side of an inner split.
 MAX_TUNING_ROWS = 2500
+ROWS_FOR_THREE_FOLDS = 3000
 
 
 class Inner(NamedTuple):
@@ -79,12 +80,14 @@ class TrainingSet:
     def shape(self, selection: str, max_features: int | None = None) -> Shape:
         return Shape.of(self.table, selection, max_features, self.outcome.learning.ranking)
 
-    def inner_splits(self, cv: Any, small_table_folds: int = 5) -> list[Split]:
+    def inner_splits(
+        self, cv: Any, small_table_folds: int = 5, plenty: int = ROWS_FOR_THREE_FOLDS
+    ) -> list[Split]:
         """Those of `cv`. By default more rows get fewer folds, which then estimate as well."""
         strata, seed = self.strata, self.seed
         if cv is not None:
             return make_splits(cv, strata, self.groups, seed, given=self.task.as_given)
-        n_folds = small_table_folds if len(strata) <= 1000 else 5 if len(strata) <= 3000 else 3
+        n_folds = 3 if len(strata) > plenty else 5 if len(strata) > 1000 else small_table_folds
         return [
             Split(*(stratified_sample(side, strata, MAX_TUNING_ROWS, seed) for side in split))
             for split in make_splits(n_folds, strata, self.groups, seed)

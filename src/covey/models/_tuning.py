@@ -23,8 +23,6 @@ from covey.runtime import staggered
 if TYPE_CHECKING:
     from covey.models._procedure import Procedure
 
-_BLEND_FOLDS = 5
-
 Plans = Sequence[tuple[Family, SearchPlan]]
 
 
@@ -55,9 +53,10 @@ class TunedFamilies:
                     "grid_size": int(Space(plan.space).size),
                     "max_rows": plan.n_fitted_rows,
                     "tuning_classes": plan.n_tuning_classes,
+                    "tuning_rows": plan.n_tuning_rows,
                     "walked": plan.is_walked(options.optimizer, options.n_trials),
                 }
-                for family, plan in self._plans(rows.shape(options.selection, options.max_features))
+                for family, plan in self._plans(rows)
             },
             "max_tuning_rows": MAX_TUNING_ROWS if options.cv is None else None,
             "calibrated": self._calibrates(rows),
@@ -66,8 +65,11 @@ class TunedFamilies:
     def fit(self, rows: TrainingSet, *, with_untuned: bool) -> tuple[Model, Model | None]:
         options, only = self.procedure, self._only
         shape = rows.shape(options.selection, options.max_features)
-        plans = self._plans(shape)
-        splits = rows.inner_splits(options.cv, only.n_inner_folds if only else _BLEND_FOLDS)
+        plans = self._plans(rows)
+        if only:
+            splits = rows.inner_splits(options.cv, only.n_inner_folds)
+        else:
+            splits = rows.inner_splits(options.cv, plenty=rows.outcome.learning.plenty_for_a_blend)
         scope = None if options.store is None else fingerprint(rows.table, rows.groups)
         stem = scope and fingerprint(scope, splits, rows.outcome, rows.covariates, rows.seed)
         with open_store(options.store) as store:
@@ -79,6 +81,7 @@ class TunedFamilies:
                     shape,
                     memo,
                     calibrates=self._calibrates(rows),
+                    shares_scaling=only is None,
                     identity=f"{stem}/{shape.gene_score}",
                     n_jobs=options.n_jobs,
                 )
@@ -96,14 +99,20 @@ class TunedFamilies:
             finally:
                 store.commit(scope, memo.added)
 
-    def _plans(self, shape: Shape) -> Plans:
+    def _plans(self, rows: TrainingSet) -> Plans:
+        options = self.procedure
+        shape = rows.shape(options.selection, options.max_features)
         if only := self._only:
             return [(only, only.plan(shape))]
-        n_trials = self.procedure.n_trials
-        plans = (
-            (own, own.plan_in_blend and own.plan_in_blend(shape, n_trials)) for own in self.families
-        )
-        return [(family, plan) for family, plan in plans if plan]
+        plans = [
+            (own, plan)
+            for own in self.families
+            if own.plan_in_blend and (plan := own.plan_in_blend(shape, options.n_trials))
+        ]
+        if options.cv is None and rows.groups is None:
+            return plans
+        # The first of these folds need not stand for the rest.
+        return [(family, replace(plan, n_tuning_rows=None)) for family, plan in plans]
 
     def _mix(
         self, rows: TrainingSet, held_out: HeldOut, design: InnerFolds, plans: Plans, *, tuned: bool
@@ -112,7 +121,8 @@ class TunedFamilies:
         options, learning = self.procedure, rows.outcome.learning
         refitted, trials, failures = {}, {}, {}
         for family, plan in staggered(plans):
-            losses = partial(_losses, held_out.among_commonest(plan.n_tuning_classes), family)
+            judges = held_out.among_commonest(plan.n_tuning_classes).first_folds(plan.n_tuning_rows)
+            losses = partial(_losses, judges, family)
             n_trials = options.n_trials if tuned else 1
             try:
                 found = plan.search(losses, options.optimizer, n_trials, rows.seed)

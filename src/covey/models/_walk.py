@@ -59,7 +59,7 @@ def walk(
     middle = space[branch]["C"].index(first_cost)
     follow(tuple(line), list(dict.fromkeys([own_cost, middle - 1, middle, middle + 1])))
     for axis, size in enumerate(sizes[:-1]):
-        for step in 1, -1:
+        for step in -1, 1:  # a smaller γ is cheaper and mostly better, which spares the larger
             while True:
                 *line, cost = best()
                 line[axis] += step

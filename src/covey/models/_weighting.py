@@ -7,6 +7,8 @@ from covey.learners import calibrate
 
 _GREEDY_ROUNDS = 20
 _PRIOR_ROWS = 300  # equal weights count as much as the evidence of so many held-out rows
+# Jeffreys' prior. With Platt's whole error, a blend that seldom errs would stay too modest.
+_PRIOR_ERRORS = 0.5
 
 
 def blend_weights(errors: np.ndarray, *, equal: bool = False) -> np.ndarray:
@@ -30,5 +32,6 @@ def blend_weights(errors: np.ndarray, *, equal: bool = False) -> np.ndarray:
 def class_weighting(held_out: np.ndarray, labels: np.ndarray, *, equal: bool = False) -> Weighting:
     """For probabilities of shape (n_families, n_rows, n_classes), by their Brier score."""
     weights = blend_weights(held_out - np.eye(held_out.shape[2])[labels], equal=equal)
-    calibration = calibrate(log_mean(weights, held_out), labels)[0] if len(weights) > 1 else None
-    return Weighting(weights, calibration)
+    if len(weights) == 1:
+        return Weighting(weights, None)
+    return Weighting(weights, calibrate(log_mean(weights, held_out), labels, _PRIOR_ERRORS)[0])

@@ -44,6 +44,7 @@ class FamilyLimits(Record):
     grid_size: float
     max_rows: int | None = None
     tuning_classes: int | None = None
+    tuning_rows: int | None = None
     walked: bool = False
 
 

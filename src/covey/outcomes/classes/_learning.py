@@ -29,6 +29,7 @@ from covey.outcomes.classes._families._forest import EXTRA_TREES_FAMILY, FOREST_
 from covey.outcomes.classes._families._lasso import LASSO_FAMILY
 from covey.outcomes.classes._families._logistic import LOGISTIC_FAMILY, LogisticSolver
 from covey.outcomes.classes._families._mlp import MLP_FAMILY
+from covey.outcomes.classes._families._plenty import PLENTY_OF_ROWS
 from covey.outcomes.classes._families._svm import SVM_FAMILY
 from covey.outcomes.classes._outcome import Classes
 from covey.outcomes.classes._recalibration import fit_recalibration
@@ -50,6 +51,7 @@ class ClassLearning(Learning):
         EXTRA_TREES_FAMILY,
     )
     plain = PlainFit(LogisticSolver, [{"C": 4.0**power} for power in (-3, -1, 1)], {"C": 0.25})
+    plenty_for_a_blend = PLENTY_OF_ROWS
     baseline_model = LOGISTIC_FAMILY.name
     estimator_name = "CoveyClassifier"
     ranking = "bss_wss"
@@ -131,6 +133,8 @@ class ClassLearning(Learning):
 
     def lined_up(self, results: Results, outcome: Classes) -> Results:
         """A class that the training rows lack gets the probability 0."""
+        if outcome.n_classes == self.outcome.n_classes:
+            return results
         known = pd.Index(self.outcome.classes).get_indexer(outcome.classes)
         scores = np.zeros((len(results["scores"]), self.outcome.n_classes))
         scores[:, known] = results["scores"]

@@ -11,7 +11,7 @@ from covey.report._account import Account
 from covey.report._words import joined, range_words, risk_words, value_words
 from covey.report.methods._abundances import treatment_of
 from covey.report.methods._regression import imputation_sentences, regression_sentences
-from covey.results import FamilySearch, Procedure
+from covey.results import FamilySearch
 
 Runs = dict[str, list[FamilySearch]]
 
@@ -141,7 +141,7 @@ def _tuning(account: Account, runs: Runs) -> Iterator[str]:
     if tuned:
         after = f" after {calibration}, which the fitted model kept" * bool(calibration)
         yield f"Settings were chosen by the {account.loss} on {folds}{after}."
-        yield from (_search(account.family(name), own, procedure) for name, own in tuned.items())
+        yield from (_search(account, account.family(name), own) for name, own in tuned.items())
     else:
         yield "No setting was tuned."
     for name, searches in runs.items():
@@ -203,7 +203,8 @@ def _panel(account: Account) -> Iterator[str]:
             yield "Their coefficients were neither penalised nor rescaled."
 
 
-def _search(family: Family, searches: list[FamilySearch], procedure: Procedure) -> str:
+def _search(account: Account, family: Family, searches: list[FamilySearch]) -> str:
+    procedure = account.summary.procedure
     counts, limits = [len(own.settings) for own in searches], procedure.families[family.name]
     labels = {name: words.label for name, words in family.parameters.items() if not words.remark}
     varied = joined(
@@ -227,6 +228,8 @@ def _search(family: Family, searches: list[FamilySearch], procedure: Procedure) 
         )
     if limits.tuning_classes:
         text += f", and compared on the rows of the {limits.tuning_classes} commonest classes"
+    if limits.tuning_rows and limits.tuning_rows < account.summary.n_rows:
+        text += f"; they were ranked on as few of the folds as held out {limits.tuning_rows} rows"
     if (n_averaged := max(search.n_averaged for search in searches)) > 1:
         text += f"; the best {n_averaged} were averaged"
     for name, words in family.parameters.items():

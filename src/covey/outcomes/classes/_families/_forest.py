@@ -6,7 +6,8 @@ from covey.fitted import LogProbabilities, Scorer, log_scores
 from covey.folds import Options, OutOfBagSolver
 from covey.learners import grow_forest
 from covey.models import Family, SearchPlan, Shape
-from covey.outcomes._shared_families import forest_family
+from covey.outcomes._shared_families import forest_family, untuned_plan
+from covey.outcomes.classes._families._plenty import PLENTY_OF_ROWS
 
 
 class ForestSolver(OutOfBagSolver):
@@ -14,13 +15,14 @@ class ForestSolver(OutOfBagSolver):
 
     def with_out_of_bag(self, options: Options) -> tuple[Scorer, np.ndarray]:
         fold = self.fold
+        root = fold.x_train.shape[1] ** 0.5  # as in Geurts et al. (2006)
         forest, out_of_bag = grow_forest(
             fold.x_train,
             fold.labels,
             fold.n_classes,
             n_trees=options["n_trees"],
             randomised=options["random_thresholds"],
-            max_features=round(fold.x_train.shape[1] ** 0.5),  # as in Geurts et al. (2006)
+            max_features=round(options.get("breadth", 1) * root),
             count_constant=True,
             bootstrap=True,
             seed=self.seed,
@@ -37,14 +39,15 @@ def _family(name: str, noun: str, sentence: str, *, random: bool) -> Family:
 
     def plan_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan:
         """With a quarter of the weight, a sixteenth of the votes' variance reaches the blend."""
-        return with_trees(shape, 200 if shape.selects_genes else 100)
+        if shape.selects_genes or shape.n_rows <= PLENTY_OF_ROWS:
+            return with_trees(shape, 100)
+        return with_trees(shape, 50, breadth=2)  # the same work, spent on better splits
 
-    def with_trees(shape: Shape, n_trees: int) -> SearchPlan:
+    def with_trees(shape: Shape, n_trees: int, **options: int) -> SearchPlan:
         """Forests are not tuned. They choose among all columns themselves, if memory allows."""
-        setting = {"n_trees": n_trees, "random_thresholds": random}
-        if shape.selects_genes and (most := shape.gene_counts(())[0]) < shape.n_columns:
-            setting |= {"n_genes": most, "n_trees": 150}  # now grown again in each inner fold
-        return SearchPlan([{option: [value] for option, value in setting.items()}], setting)
+        if shape.n_inputs() < shape.n_columns:  # so they are grown again in each inner fold
+            n_trees = min(n_trees, 150)
+        return untuned_plan(shape, n_trees=n_trees, random_thresholds=random, **options)
 
     return forest_family(
         name=name,

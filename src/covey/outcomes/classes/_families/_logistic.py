@@ -1,7 +1,9 @@
 """Logistic regression with an L2 penalty."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from covey.models import Family, ParameterWords, SearchPlan, Shape
 
 # A covariate is stretched so far that its coefficient is too small for the penalty to notice.
 _STRETCH = 1000.0
+_TUNING_ROWS = 400
 
 
 class LogisticSolver(Solver):
@@ -23,6 +26,11 @@ class LogisticSolver(Solver):
             self._stretch = np.where(fold.is_covariate, _STRETCH, 1)
             x_train, x_test = x_train * self._stretch, x_test * self._stretch
         self._path = LogisticPath(x_train, fold.labels, fold.n_classes, x_test)
+
+    def divided(self, train: np.ndarray, test: np.ndarray) -> Self:
+        part = copy(self)
+        part._path = self._path.divided(train, test)
+        return part
 
     def model(self, options: Options) -> Scorer:
         linear = self._path.model(options["C"])
@@ -40,7 +48,7 @@ def _plan(shape: Shape) -> SearchPlan:
 
 def _plan_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan:
     """On wide tables it keeps all the genes, and so sees what the SVM's selection misses."""
-    plan = replace(_plan(shape), first_cost=0.25)
+    plan = replace(_plan(shape), first_cost=0.25, n_tuning_rows=_TUNING_ROWS)
     if not shape.selects_genes:
         return plan
     most = shape.gene_counts(())

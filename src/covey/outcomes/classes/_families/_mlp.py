@@ -17,6 +17,7 @@ class MLPSolver(Solver):
     name = "mlp"
 
     def __init__(self, fold: Prepared, seed: int) -> None:
+        super().__init__(fold, seed)
         self._networks = MLPFold(
             fold.x_train, fold.labels, fold.n_classes, fold.x_test, fold.groups, seed
         )

@@ -10,19 +10,22 @@ from covey.fitted import Scorer, class_scores, votes
 from covey.folds import Options, Prepared, Solver
 from covey.learners import MAX_ROWS, SVMFold, SVMSetting
 from covey.models import Family, ParameterWords, PublishedRules, SearchPlan, Shape
+from covey.outcomes.classes._families._plenty import PLENTY_OF_ROWS
 
 _MAX_BLENDED_ROWS = 8_000
 # A tenth of the held-out solutions' tolerance, and a hundredth of the margin.
 _REFIT_TOLERANCE = 0.01
 # Each pair of classes is a problem of its own, and 190 of them can speak for the rest.
 _MOST_TUNING_CLASSES = 20
+# The best three settings are averaged, so their exact order matters little.
+_TUNING_ROWS = 250
 
 
 class SVMSolver(Solver):
     name = "svm"
 
     def __init__(self, fold: Prepared, seed: int) -> None:
-        self._n_classes = fold.n_classes
+        super().__init__(fold, seed)
         self._ladders = SVMFold(fold.x_train, fold.labels, fold.n_classes, fold.x_test)
 
     def model(self, options: Options) -> Scorer:
@@ -31,7 +34,7 @@ class SVMSolver(Solver):
     def held_out(self, batch: Sequence[Options]) -> list[np.ndarray]:
         """Loose solutions rank the settings, and are calibrated, as well as tight ones."""
         decisions = self._ladders.decisions([SVMSetting(**own, tol=None) for own in batch])
-        return [class_scores(pairwise, self._n_classes) for pairwise in decisions]
+        return [class_scores(pairwise, self.fold.n_classes) for pairwise in decisions]
 
 
 class SVMVotes(SVMSolver):
@@ -44,8 +47,8 @@ class SVMVotes(SVMSolver):
 
     def held_out(self, batch: Sequence[Options]) -> list[np.ndarray]:
         decisions = self._ladders.decisions([SVMSetting(**options) for options in batch])
-        winners = votes(np.array(decisions), self._n_classes).argmax(axis=-1)
-        return list(np.eye(self._n_classes, dtype=np.float32)[winners])
+        winners = votes(np.array(decisions), self.fold.n_classes).argmax(axis=-1)
+        return list(np.eye(self.fold.n_classes, dtype=np.float32)[winners])
 
 
 def _plan(shape: Shape) -> SearchPlan:
@@ -68,14 +71,21 @@ def _plan_in_blend(shape: Shape, n_trials: int | None) -> SearchPlan:
     space: list[dict[str, Any]] = [
         {
             "C": [2.0**k for k in costs],
-            "scaling": shape.scalings,
+            "scaling": ["standard"] if shape.n_rows > PLENTY_OF_ROWS else shape.scalings,
             "gamma": [2.0**k / n_inputs for k in widths],
             **view,
         }
         for view, n_inputs in views
     ]
     default = {**_plan(shape).default, "scaling": "standard"}
-    plan = SearchPlan(space, default, n_averaged=3, n_fitted_rows=_MAX_BLENDED_ROWS, first_cost=4.0)
+    plan = SearchPlan(
+        space,
+        default,
+        n_averaged=3,
+        n_fitted_rows=_MAX_BLENDED_ROWS,
+        first_cost=4.0,
+        n_tuning_rows=_TUNING_ROWS,
+    )
     # The genes that part some classes say little about how many all of them need.
     if shape.n_classes <= _MOST_TUNING_CLASSES or shape.selects_genes:
         return plan
