@@ -1,5 +1,6 @@
 """How much a model of many columns rests on each."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -27,33 +28,53 @@ def with_feature_shares(model: Any, task: Task) -> Any:
 
 
 def _shares(model: Model, rows: TrainingSet) -> np.ndarray:
-    """Each column's share of the squared changes that it makes to a typical row's prediction.
-
-    A column moves from one deviation below its mean to one above.
-    """
+    """Each column's share of the variances that they give a typical row's prediction, in turn."""
     values, sizes = rows.table.values, rows.table.sizes
+    targets = rows.outcome.targets(rows.table.labels)
+    targets = targets - targets.mean(axis=0)
     known = np.maximum(np.count_nonzero(values == values, axis=0), 1)
     typical = np.nansum(values, axis=0) / known
     centred = np.nan_to_num(values - typical)
     steps = np.sqrt(np.einsum("rc,rc->c", centred, centred) / known)
-    ends = np.where(
-        sizes > 0, [np.zeros(len(sizes)), sizes - 1], [typical - steps, typical + steps]
-    )
-    typical = np.where(sizes > 0, typical.round(), typical)
+    # How much of the targets each column explains on its own.
+    together = ((targets.T @ centred) ** 2).sum(axis=0) / np.maximum(steps**2, 1e-300)
+    of_categories = {}
+    for column in np.flatnonzero(sizes).tolist():
+        members = values[:, [column]] == np.arange(sizes[column])
+        counts = members.sum(axis=0)
+        typical[column], of_categories[column] = counts.argmax(), counts / known[column]
+        together[column] = len(values) * np.sum((targets.T @ members) ** 2 / counts.clip(1))
+
+    def moves(column: int) -> Iterable[tuple[float, float]]:
+        if column in of_categories:
+            return enumerate(of_categories[column])
+        return (typical[column] - steps[column], 0.5), (typical[column] + steps[column], 0.5)
 
     # Only the columns that go most with the outcome are tried, and the rest are set in proportion.
-    targets = rows.outcome.targets(rows.table.labels)
-    together = (((targets - targets.mean(axis=0)).T @ centred) ** 2).sum(axis=0)
-    together /= np.maximum(steps**2, 1e-300)
     used = model.used_columns[np.argsort(-together[model.used_columns], kind="stable")]
     tried, rest = np.split(used, [max(_FEWEST_TRIED, _MOST_CELLS // len(sizes))])
-    scores = []
-    for end in ends:
-        moved = np.tile(typical, (len(tried), 1))
-        moved[np.arange(len(tried)), tried] = end[tried]
-        scores.append(model.link.explained(model.results(moved))[1])
     shares, weakest = np.zeros(len(sizes)), tried[len(tried) // 2 :]
-    shares[tried] = np.nan_to_num((scores[1] - scores[0]) ** 2).sum(axis=1)
+    if len(tried):
+        shares[tried] = _variances(model, typical, {own: moves(own) for own in tried.tolist()})
     if len(rest):
         shares[rest] = together[rest] * np.median(shares[weakest] / together[weakest].clip(1e-300))
     return (shares / max(shares.sum(), 1e-300)).astype(np.float32)
+
+
+def _variances(
+    model: Model, row: np.ndarray, moves: Mapping[int, Iterable[tuple[float, float]]]
+) -> np.ndarray:
+    """Of the prediction for `row`, as each column alone takes some values with some weights."""
+    each = [(at, *move) for at, own in enumerate(moves.values()) for move in own]
+    places, cells, weights = map(np.array, zip(*each, strict=True))
+    columns, parts = np.array(list(moves))[places], []
+    for start in range(0, len(cells), len(moves)):
+        part = slice(start, start + len(moves))
+        moved = np.tile(row, (len(cells[part]), 1))
+        moved[np.arange(len(moved)), columns[part]] = cells[part]
+        parts.append(model.link.explained(model.results(moved))[1])
+    variances = np.zeros(len(moves))
+    for scores in np.vstack(parts).T:
+        errors = scores - np.bincount(places, weights * scores)[places]
+        variances += np.bincount(places, weights * np.nan_to_num(errors**2))
+    return variances

@@ -23,7 +23,8 @@ def features_section(account: Account) -> Section | None:
         leads.append(
             "A feature's importance is its share of the squared changes in the final model's "
             "prediction for a typical row, as each feature in turn goes from one standard "
-            "deviation below its mean to one above. Features that move together share it."
+            "deviation below its mean to one above, or a category takes each of its values. "
+            "Features that move together share it."
         )
         tables.insert(0, _leading(account, leading))
     if len(rises):
