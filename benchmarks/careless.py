@@ -104,7 +104,8 @@ def answered(table: Path, options: dict[str, Any]) -> dict[str, Any]:
 
 def wall(job: Job) -> tuple[float, float]:
     arguments = Answer("", job.options).arguments
-    ours = wall_seconds(*COVEY, "fit", job.table, *arguments, "--out", job.table.with_suffix(""))
+    with tempfile.TemporaryDirectory() as out:  # a new one, so that nothing is resumed
+        ours = wall_seconds(*COVEY, "fit", job.table, *arguments, "--out", out)
     return wall_seconds(sys.executable, job.script), ours
 
 
@@ -119,19 +120,19 @@ def cpu(job: Job) -> tuple[float, float]:
         return cpu_seconds(partial(exec, fitting, script))[0], cpu_seconds(honest)[0]
 
 
-def contest(jobs: dict[str, Job], measure: Callable[[Job], Any]) -> Iterator[list[str]]:
+def contest(jobs: dict[str, Job], measure: Callable[[Job], Any], runs: int) -> Iterator[list[str]]:
     ratios = []
     for name, job in jobs.items():
-        theirs, ours = measure(job)
+        theirs, ours = np.median([measure(job) for _ in range(runs)], axis=0)
         ratios.append(ours / theirs)
         yield [name, job.size, f"{theirs:.2f}", f"{ours:.2f}", f"{ratios[-1]:.2f}"]
     yield ["Geometric mean", "", "", "", f"{geometric_mean(ratios):.2f}"]
 
 
-def first_run(folder: Path) -> list[str]:
-    cache = {"NUMBA_CACHE_DIR": str(folder / "kernels")}
-    first, second = (wall_seconds(*COVEY, "demo", "--out", folder / run, env=cache) for run in "ab")
-    return [f"{first:.1f}", f"{second:.1f}", f"{first / second:.1f}"]
+def first_two_runs() -> list[float]:
+    with tempfile.TemporaryDirectory() as folder:
+        cache = {"NUMBA_CACHE_DIR": f"{folder}/kernels"}
+        return [wall_seconds(*COVEY, "demo", "--out", f"{folder}/{n}", env=cache) for n in (1, 2)]
 
 
 def synthetic(n_rows: int, n_classes: int = 2, n_levels: int = 0) -> tuple[pd.DataFrame, Any]:
@@ -169,6 +170,7 @@ def main() -> None:
     arguments.add_argument("--outcomes", nargs="+", choices=KINDS, default=list(KINDS))
     arguments.add_argument("--tables", nargs="+", help="only these")
     options = arguments.parse_args()
+    runs = 1 if options.quick else 3
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch:
         for measure in [measure for measure in (wall, cpu) if measure.__name__ in options.parts]:
@@ -177,9 +179,11 @@ def main() -> None:
                 names = names[: 1 if options.quick else None]
                 jobs = {name: job_of(options.shared, kind, name, Path(scratch)) for name in names}
                 header = [f"{kind}: {measure.__name__}", "Size", "Script, s", "covey, s", "Ratio"]
-                print_table(header, contest(jobs, measure))
-        if "first" in options.parts:
-            print_table(["First run, s", "Second, s", "Ratio"], [first_run(Path(scratch))])
+                print_table(header, contest(jobs, measure, runs))
+    if "first" in options.parts:
+        first, second = np.median([first_two_runs() for _ in range(runs)], axis=0)
+        cells = [f"{own:.1f}" for own in (first, second, first / second)]
+        print_table(["First run, s", "Second, s", "Ratio"], [cells])
     if "growth" in options.parts:
         with threadpool_limits(1):
             rows = growth(100 if options.quick else 500)
