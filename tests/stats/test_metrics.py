@@ -22,6 +22,7 @@ from covey.stats import (
     roc_curve,
     summarise,
 )
+from covey.stats.classes._shares import OF_THE_CLASS, OVERLAP, _changes, fold_drift
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -99,6 +100,22 @@ def test_folds_that_differ_by_chance_do_not_stretch_accuracy():
     is_right = np.arange(60) // 5 < np.array([7, 10, 12, 12, 6])[folds]
     found = figures(labels, (labels == is_right)[None].astype(int), scores, folds[None], positive=1)
     assert width(found["accuracy"]) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("share", "true_share"), [(OF_THE_CLASS, lambda r: r), (OVERLAP, lambda r: r / (1 + r))]
+)
+def test_the_drift_that_folds_show_is_the_variance_of_their_true_shares(share, true_share):
+    rng = np.random.default_rng(0)
+    labels, folds = np.arange(20_000) % 2, np.array([rng.permutation(20_000) % 40 for _ in "ab"])
+    rates = rng.uniform(0.3, 0.7, (2, 40))  # at which each fit calls rows positive, on noise
+    ranks = rng.random(20_000)
+    called = (ranks < np.take_along_axis(rates, folds, axis=1)) * 1
+    noise = ClassPredictions(labels, called, np.eye(2)[called], folds, positive=1)
+    [counted], [success] = share.trials(noise)
+    seen, _ = fold_drift(noise, *_changes(noise, counted, success))
+    # A change from the mean of two repeats is half their difference, and partly the other fit's.
+    assert 4 * seen == pytest.approx(true_share(rates).var(), rel=0.2)
 
 
 def test_one_repeat_of_a_large_table_is_nearly_as_sure_as_a_new_file():

@@ -98,7 +98,7 @@ class Share:
             return variance
         if is_measured:
             # But no more than the changes that rows of one fold are seen to share.
-            seen, error = fold_drift(predictions, weights > 0, success - success.mean(axis=0))
+            seen, error = fold_drift(predictions, *_changes(predictions, weights > 0, success))
             return min(variance, (max(seen, 0) + error) * len(success) / (len(success) - 1))
         # The folds' differences show the drift too, but are mostly noise in a small table.
         seen, error = fold_drift(predictions, weights > 0, success)
@@ -124,6 +124,16 @@ class FMeasure(Share):
 
     def to_share(self, value: float) -> float:
         return value / (2 - value)
+
+
+def _changes(predictions: ClassPredictions, counted: np.ndarray, success: np.ndarray) -> Masks:
+    """The rows that ever count, and how far each test of them moves the share from its usual value.
+
+    A decision can change which rows count, as for F, and that moves the share too.
+    """
+    may_count = counted.any(axis=0) & predictions.tested
+    parts = counted * (success - success[counted].mean()) * may_count.sum() / counted.sum()
+    return may_count, parts - parts.mean(axis=0)
 
 
 def fold_drift(
