@@ -58,7 +58,9 @@ def race(shared, name, n_epochs):
     """Each contestant's mean CPU seconds per fit, and its test error in percent."""
     results = []
     for seed, (x, y, x_test, y_test) in enumerate(prepared_folds(shared, name)):
-        for model in contestants(default_units(x.shape[1], y.max() + 1), n_epochs, seed):
+        models = contestants(default_units(x.shape[1], y.max() + 1), n_epochs, seed)
+        models[0].fit(x, y)  # each shape of table may load other kernels
+        for model in models:
             seconds, _ = cpu_seconds(partial(model.fit, x, y))
             results.append((seconds, 100 * (1 - model.score(x_test, y_test))))
     return np.reshape(results, (N_FOLDS, 3, 2)).mean(axis=0).T
