@@ -12,6 +12,7 @@ from _studies import Scenario, saved_studies
 
 from covey.evaluation._shuffling import shuffle_labels, shuffle_test
 from covey.learners import assign_folds
+from covey.outcomes.classes import Classes
 from covey.outcomes.classes._rows_needed import rows_needed
 from covey.stats import ACCURACY, METRICS, ClassPredictions, summarise
 
@@ -39,8 +40,9 @@ def _p_values(scenario: Scenario, rng: np.random.Generator) -> float:
         trains = folds != np.arange(N_FOLDS)[:, None]
         scores = fit_all("bayes", X, labels, groups, trains, rng)[0][folds, np.arange(len(y))][None]
         positive = 1 if y.max() == 1 else None
+        design = {"groups": groups, "outcome": Classes(np.arange(y.max() + 1), positive)}
         return ClassPredictions(
-            labels, scores.argmax(axis=2), scores, folds[None], positive, groups=groups
+            labels, scores.argmax(axis=2), scores, folds[None], positive, **design
         )
 
     real = held_out(y)

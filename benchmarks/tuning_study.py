@@ -49,7 +49,8 @@ class Study:
         if plain == name:
             return data
         best = np.argsort(-tnom(data.X, data.y), kind="stable")[: PUBLISHED_GENES[plain]]
-        return data.X.iloc[:, best], data.y
+        genes = data.X.iloc[:, best]
+        return covey.read(genes.assign(label=data.y), target="label", keep=list(genes))
 
     def compare(self, family: str, methods: Any, names: Any, **design: Any) -> covey.Comparison:
         return covey.compare(
