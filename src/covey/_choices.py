@@ -44,6 +44,7 @@ OUTCOMES = {
         "covey.outcomes.numeric:Numeric", "A number", "Such as a weight or a score"
     ),
 }
+OUTCOME_OPTIONS = frozenset(name for outcome in OUTCOMES.values() for name in outcome.options)
 
 BLEND, REGRESSION = "auto", "regression"
 FOR_ANY_OUTCOME = (BLEND, REGRESSION, "lasso", "forest")

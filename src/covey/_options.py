@@ -17,7 +17,7 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
-from covey._choices import OUTCOMES, all_models, model_help
+from covey._choices import OUTCOME_OPTIONS, OUTCOMES, all_models, model_help
 from covey._errors import CoveyError
 from covey._findings import as_arguments, with_id_renamed
 from covey._record import Record
@@ -192,11 +192,10 @@ class Options(Record):
 
     def for_the_outcome(self) -> dict[str, Any]:
         """Those by which an outcome reads its labels. It gets `columns_aside` with the table."""
-        of_outcomes = {name for outcome in OUTCOMES.values() for name in outcome.options}
         return {
             name: getattr(self, name)
             for name, own in self.declared().items()
-            if name in of_outcomes and own.names != "column"
+            if name in OUTCOME_OPTIONS and own.names != "column"
         }
 
     def columns_aside(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from covey._choices import DEFAULT_OUTCOME, OUTCOMES, own_options
+from covey._choices import DEFAULT_OUTCOME, OUTCOME_OPTIONS, OUTCOMES, own_options
 from covey._errors import CoveyError
 from covey._findings import Answer, Finding, OpenQuestions
 from covey._options import BY_FLAG, FitOptions, Group, Option, Options
@@ -148,8 +148,7 @@ class Form:
         if "target" in changed:
             values |= {name: None for name, own in self.fields.items() if own.names == "label"}
         if "outcome" in changed and (chosen := OUTCOMES.get(values["outcome"])):
-            of_any = {name for outcome in OUTCOMES.values() for name in outcome.options}
-            values |= dict.fromkeys(of_any.difference(chosen.options))
+            values |= dict.fromkeys(OUTCOME_OPTIONS.difference(chosen.options))
         return values
 
     def _parsed(self, option: Option) -> Any:

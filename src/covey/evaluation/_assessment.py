@@ -33,11 +33,12 @@ class Assessment(ABC):
     def __init__(self, outcome: Any) -> None:
         self.outcome = outcome
 
-    def headline(self, name: Any = None) -> Metric:
+    def headline(self, name: Any = None, *, within_batches: bool = False) -> Metric:
+        """Only discrimination is judged `within_batches`: other figures compare across them."""
         if name is not None and name not in list(self.headlines):
             offered = ", ".join(self.headlines)
             raise CoveyError(f"There is no metric {name!r}. Choose from {offered}.")
-        return self.metrics[name or self.headlines[0]]
+        return self.discrimination if within_batches else self.metrics[name or self.headlines[0]]
 
     def predictions(self, predictions: Predictions, estimator: Any) -> Predictions:
         """The record that the metrics take, if they need more.

@@ -180,10 +180,9 @@ def evaluate_task(
     """:func:`evaluate`; `with_model` adds the fit on all rows and the columns' importance."""
     breakdowns, seed = breakdowns or Breakdowns(), fixed_seed(random_state)
     procedure = procedure.seeded(seed, cut_off)
-    assessment = task.outcome.assessment
-    headline = assessment.headline(metric or procedure.metric)
-    if task.batches is not None:  # the other figures compare rows of different batches too
-        headline = assessment.discrimination
+    headline = task.outcome.assessment.headline(
+        metric or procedure.metric, within_batches=task.batches is not None
+    )
     check_count("n_permutations", n_permutations, 0)
     fit = Fit(procedure, seed, np.arange(len(task)), None)
     with warnings.catch_warnings(record=True) as caught:

@@ -153,9 +153,9 @@ def validate_task(
     """:func:`validate`. The fitted `baseline` is left out if `breakdowns` lacks its columns."""
     own, seed = own_model(model), fixed_seed(random_state)
     options = own.options if own else {}
-    headline = task.outcome.assessment.headline(metric or options.get("metric"))
-    if task.batches is not None:  # the other figures compare rows of different batches too
-        headline = task.outcome.assessment.discrimination
+    headline = task.outcome.assessment.headline(
+        metric or options.get("metric"), within_batches=task.batches is not None
+    )
     findings = [finding.worded() for finding in task.findings]
     if recalibrate:
         check_recalibration(own, task, seed)

@@ -13,7 +13,12 @@ from covey.learners._logistic import COSTS, LogisticPath
 from covey.learners._mlp_training import MLPFold, MLPSetting, default_units
 from covey.learners._panels import best_columns, best_columns_for, ranks_jointly
 from covey.learners._partition import assign_folds
-from covey.learners._preprocess import Scaling, fit_preprocessor, informative_blanks
+from covey.learners._preprocess import (
+    MOST_WITH_BLANKS,
+    Scaling,
+    fit_preprocessor,
+    informative_blanks,
+)
 from covey.learners._svm_ladder import MAX_ROWS, SVMFold, SVMSetting
 from covey.learners._table import Table
 from covey.learners._without_rows import without_rows

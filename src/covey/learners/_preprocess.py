@@ -14,7 +14,7 @@ Scaling = Literal["standard", "range", "rank"]
 MAX_LEVELS = 100
 # With fewer blank cells than this, a column's blanks get no coefficient of their own.
 FEWEST_BLANKS = 10
-_MOST_WITH_BLANKS = 200
+MOST_WITH_BLANKS = 200  # columns; a wider table gets no indicators of blanks
 _QUANTILES = (np.arange(32) + 0.5) / 32
 
 
@@ -69,7 +69,7 @@ def informative_blanks(values: np.ndarray) -> np.ndarray:
 
     Of columns that are blank together, the first stands for all. A wide table has none.
     """
-    if values.shape[1] > _MOST_WITH_BLANKS:
+    if values.shape[1] > MOST_WITH_BLANKS:
         return np.empty(0, int)
     is_blank = np.isnan(values)
     counts = is_blank.sum(axis=0)

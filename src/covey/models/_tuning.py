@@ -47,6 +47,7 @@ class TunedFamilies:
     def describe(self, rows: TrainingSet) -> dict[str, Any]:
         """The size of each family's grid, and the most rows on which it is fitted and tuned."""
         options = self.procedure
+        shape = rows.shape(options.selection, options.max_features)
         return {
             "families": {
                 family.name: {
@@ -56,7 +57,7 @@ class TunedFamilies:
                     "tuning_rows": plan.n_tuning_rows,
                     "walked": plan.is_walked(options.optimizer, options.n_trials),
                 }
-                for family, plan in self._plans(rows)
+                for family, plan in self._plans(rows, shape)
             },
             "max_tuning_rows": MAX_TUNING_ROWS if options.cv is None else None,
             "calibrated": self._calibrates(rows),
@@ -65,7 +66,7 @@ class TunedFamilies:
     def fit(self, rows: TrainingSet, *, with_untuned: bool) -> tuple[Model, Model | None]:
         options, only = self.procedure, self._only
         shape = rows.shape(options.selection, options.max_features)
-        plans = self._plans(rows)
+        plans = self._plans(rows, shape)
         if only:
             splits = rows.inner_splits(options.cv, only.n_inner_folds)
         else:
@@ -99,9 +100,8 @@ class TunedFamilies:
             finally:
                 store.commit(scope, memo.added)
 
-    def _plans(self, rows: TrainingSet) -> Plans:
+    def _plans(self, rows: TrainingSet, shape: Shape) -> Plans:
         options = self.procedure
-        shape = rows.shape(options.selection, options.max_features)
         if only := self._only:
             return [(only, only.plan(shape))]
         plans = [

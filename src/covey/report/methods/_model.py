@@ -6,6 +6,7 @@ from typing import Any
 
 from covey._choices import LEARNERS, REGRESSION
 from covey.folds import OutOfBagSolver
+from covey.learners import MOST_WITH_BLANKS
 from covey.models import Family
 from covey.report._account import Account
 from covey.report._words import joined, range_words, risk_words, value_words
@@ -15,7 +16,6 @@ from covey.results import FamilySearch
 
 Runs = dict[str, list[FamilySearch]]
 
-_MOST_WITH_INDICATORS = 200  # features; a wider table gets no indicators of blanks
 _MODEL_NAMES = {
     "auto": "a blend of models",
     "regression": "a plain regression",
@@ -71,7 +71,7 @@ def missing_value_sentences(account: Account) -> Iterator[str]:
 
 def _indicator_words(account: Account) -> str:
     flow = account.summary.flow
-    if not (flow and flow.n_incomplete and account.summary.n_features <= _MOST_WITH_INDICATORS):
+    if not (flow and flow.n_incomplete and account.summary.n_features <= MOST_WITH_BLANKS):
         return ""
     return "Where a feature was missing in ten rows or more, the model could also use that fact."
 

@@ -126,7 +126,9 @@ class FMeasure(Share):
         return value / (2 - value)
 
 
-def _changes(predictions: ClassPredictions, counted: np.ndarray, success: np.ndarray) -> Masks:
+def _changes(
+    predictions: ClassPredictions, counted: np.ndarray, success: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The rows that ever count, and how far each test of them moves the share from its usual value.
 
     A decision can change which rows count, as for F, and that moves the share too.
